@@ -19,7 +19,8 @@ from mpikit.errors import ClusterError
 from mpikit.settings import Settings
 
 if TYPE_CHECKING:
-    from mpikit.cluster.connection import Client, Connection
+    from mpikit.cluster.connection import Connection
+    from mpikit.cluster.learner import Client
 
 _SILENCE_SECONDS = 30  # after which a controller counts as lost
 _CONTROLLER_OPTIONS = [

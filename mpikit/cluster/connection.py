@@ -1,16 +1,16 @@
-"""ipyparallel's Client, fitted for engines that come and go. All use of its internals is here."""
+"""ipyparallel's Client, fitted for engines that come and go.
+
+All use of its internals is here and in learner.py.
+"""
 
 import functools
 import logging
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import ipyparallel
 from traitlets.log import get_logger
-
-from mpikit.errors import ClusterError
 
 
 def _not_about_signing(record: logging.LogRecord) -> bool:
@@ -87,59 +87,3 @@ class Connection(ipyparallel.Client):  # type: ignore[misc]
         awaited = msg["parent_header"].get("msg_id") in self.outstanding
         if awaited or msg["metadata"].get("is_broadcast"):
             super()._handle_apply_reply(msg)
-
-
-class Client(Connection):
-    """The learner's client: it waits for ranks if there are none, and says when it uses them."""
-
-    def __init__(
-        self,
-        info: dict[str, Any],
-        folder: Path,
-        wake: Callable[[], object],
-        use: Callable[[], None],
-    ) -> None:
-        self._wake, self._use = wake, use
-        super().__init__(info, folder)
-
-    def knows(self, engine_names: list[str]) -> bool:
-        return all(name in list(self._engines.values()) for name in engine_names)
-
-    def learn(self, engines: dict[int, str]) -> None:
-        """Make the controller's list ours."""
-
-        def update() -> None:
-            for number in list(self._ids):
-                if engines.get(number) != (name := self._engines[number]):
-                    self._unregister_engine({"content": {"id": number, "uuid": name}})
-            self._update_engines(engines)
-
-        self._io_loop.add_callback(update)
-
-    @property
-    def ids(self) -> list[int]:
-        self._wait_for_ranks()
-        return list(super().ids)
-
-    def _build_targets(self, targets: Any) -> Any:
-        self._wait_for_ranks()
-        return super()._build_targets(targets)
-
-    def _wait_for_ranks(self) -> None:
-        if not (self._connecting or self.closed or threading.current_thread() is self._io_thread):
-            self._wake()
-
-    def load_balanced_view(self, *args: Any, **kwargs: Any) -> Any:
-        """A task was seen to wait for ever after the ranks had been replaced."""
-        raise ClusterError(
-            "mpikit replaces its engines, and a load-balanced task can then be lost."
-            " Use client[:].map, or an ipyparallel Cluster of your own."
-        )
-
-    def send_apply_request(self, *args: Any, **kwargs: Any) -> Any:
-        self._use()
-        return super().send_apply_request(*args, **kwargs)
-
-    def send_execute_request(self, *args: Any, **kwargs: Any) -> Any:
-        self._use()
-        return super().send_execute_request(*args, **kwargs)

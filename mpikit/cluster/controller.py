@@ -9,6 +9,17 @@ import threading
 from typing import Any, ClassVar
 
 from ipyparallel.controller.app import IPController
+from ipyparallel.controller.task_scheduler import TaskScheduler
+
+
+class Scheduler(TaskScheduler):  # type: ignore[misc]
+    def _register_engine(self, uid: bytes) -> None:
+        """An engine that comes while we start is both listed and announced to us.
+
+        Counted twice, it would outlive its one unregistration, and swallow tasks.
+        """
+        if uid not in self.targets:
+            super()._register_engine(uid)
 
 
 class Controller(IPController):  # type: ignore[misc]
@@ -26,6 +37,9 @@ class Controller(IPController):  # type: ignore[misc]
         super().init_hub()
         self.heartmonitor_process = threading.Thread()  # which does nothing when started
         self.hub.query_handlers["registration_request"] = self._register_at_once
+
+    def launch_python_scheduler(self, name: str, options: dict[str, Any], children: Any) -> None:
+        super().launch_python_scheduler(name, options | {"scheduler_class": Scheduler}, children)
 
     def _register_at_once(self, sender: Any, request: dict[str, Any]) -> None:
         self.hub.register_engine(sender, request)

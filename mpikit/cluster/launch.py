@@ -11,6 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import psutil
+
 from mpikit.cluster import causes, will
 from mpikit.cluster.base import Base, read_log
 from mpikit.errors import ClusterError
@@ -32,6 +34,7 @@ class Launch(ABC):
         self.folder = Path(tempfile.mkdtemp(prefix="ranks-", dir=base.folder))
         self.names = [f"{self.folder.name}-{rank}" for rank in range(size)]
         self.library = ""
+        self.processes: list[psutil.Process] = []  # by rank, where they are on this machine
         self.used = False  # by something that may have left state behind
         self.calls: list[Any] = []  # the latest job's, by rank
         self._called_off = called_off
@@ -82,12 +85,6 @@ class Launch(ABC):
         answers = self._greet()
         self.library = answers[0][1]
         return [pid for pid, _ in answers]
-
-    def introduce(self, client: Any) -> None:
-        """Return once the learner's client knows these engines."""
-        if not client.knows(self.names):
-            client.learn(self.base.engines())
-            self._wait_briefly(lambda: client.knows(self.names))
 
     def submit(self, n: int, folder: Path) -> None:
         self.used = True
@@ -182,7 +179,7 @@ class Launch(ABC):
                 )
         return result
 
-    def _wait_briefly(self, ready: Callable[[], bool], seconds: float = 10) -> None:
+    def wait_briefly(self, ready: Callable[[], bool], seconds: float = 10) -> None:
         deadline = time.monotonic() + seconds
         while not ready() and self.base.alive() and time.monotonic() < deadline:
             time.sleep(0.003)

@@ -17,25 +17,24 @@ from mpikit.errors import ClusterError
 class LocalLaunch(Launch):
     def __init__(self, base: Base, size: int, called_off: threading.Event) -> None:
         super().__init__(base, size, called_off)
-        self._ranks: list[psutil.Process] = []
         self._own = [psutil.Process(), *processes.family(base.keeper)]
         self._load = cores.Load(self._own_seconds)
 
     def start(self) -> list[int]:
         pids = super().start()
         try:
-            self._ranks = [psutil.Process(pid) for pid in pids]
+            self.processes = [psutil.Process(pid) for pid in pids]
         except psutil.Error:
             raise self._failure("A rank died as it started.") from None
-        launched = [*processes.family(self.base.keeper), self._launcher.process, *self._ranks]
+        launched = [*processes.family(self.base.keeper), self._launcher.process, *self.processes]
         self._own = list({*self._own, *launched})
         return pids
 
     def dead(self, n: int) -> list[int]:
         """Leaves out ranks that mpiexec killed only because another had died."""
-        dead = [rank for rank in range(n) if not processes.alive(self._ranks[rank])]
+        dead = [rank for rank in range(n) if not processes.alive(self.processes[rank])]
         if dead and self.base.forks:
-            self._wait_briefly(lambda: all(self._exit_note(rank).is_symlink() for rank in dead), 1)
+            self.wait_briefly(lambda: all(self._exit_note(rank).is_symlink() for rank in dead), 1)
         return [rank for rank in dead if self.exit_status(rank) is not None] or dead
 
     def exit_status(self, rank: int) -> int | None:
@@ -45,18 +44,18 @@ class LocalLaunch(Launch):
             return None
 
     def cpu_seconds(self, rank: int) -> float | None:
-        return processes.cpu_seconds(self._ranks[rank])
+        return processes.cpu_seconds(self.processes[rank])
 
     def kill(self) -> None:
         self.used = True
-        processes.kill(self._ranks)
+        processes.kill(self.processes)
 
     def close(self) -> None:
         # Ranks first: one that loses mpiexec in MPI_Init exits, leaving its file in /dev/shm.
-        processes.kill(self._ranks or self._unfinished_ranks())
+        processes.kill(self.processes or self._unfinished_ranks())
         if self._launcher and self._launcher.process:
             processes.kill_family(self._launcher.process)
-        if not self._ranks:  # any that were forked meanwhile
+        if not self.processes:  # any that were forked meanwhile
             processes.kill(self._unfinished_ranks())
         for process in self._own:  # a keeper that was killed has not done this for its children
             if not processes.alive(process):
@@ -94,7 +93,7 @@ class LocalLaunch(Launch):
         return self._load.waiting(n)
 
     def _exit_note(self, rank: int) -> Path:
-        return self.folder / f"{self._ranks[rank].pid}.exit"
+        return self.folder / f"{self.processes[rank].pid}.exit"
 
     def _unfinished_ranks(self) -> list[psutil.Process]:
         """Ranks that have been forked, but have not answered yet."""

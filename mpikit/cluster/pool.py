@@ -4,7 +4,6 @@ import contextlib
 import errno
 import math
 import operator
-import os
 import shutil
 import tempfile
 import threading
@@ -105,25 +104,15 @@ class Pool:
 
     def client(self) -> Any:
         """Also what the client calls before each use, to be sure of its ranks."""
-        from mpikit.cluster.connection import Client
+        from mpikit.cluster.learner import Client
 
         with self._turn:
             launch = self._ready(self.default_ranks(), True, lambda launch: launch.alive(), None)
             base = launch.base
             if not base.client or base.client.closed:
-                info = base.connection_info() or {}
-                base.client = Client(info, base.folder, self.client, self._lend_to_client)
-            launch.introduce(base.client)
+                base.client = Client(base, self.client)
+            base.client.meet(launch)
             return base.client
-
-    def _lend_to_client(self) -> None:
-        """The learner's own calls may leave anything behind, so the next run gets new ranks."""
-        self._last_use = time.monotonic()
-        launch = self._order.launch
-        if launch and not launch.used and launch.base.client:
-            launch.used = True
-            for name in launch.names:
-                launch.base.client.call(name, "settle", os.getcwd())
 
     def _take_back(self, ranks: Ranks, launch: Launch) -> None:
         """Submitting marked the launch as used, so an interrupt in here leaves it unusable."""
@@ -172,20 +161,28 @@ class Pool:
         return order
 
     def _see_to(self, order: Order) -> None:
-        """Carry out the order; then stop its ranks if nobody uses them for long."""
+        """Carry out the order; then look after its ranks between runs."""
         self._crew.carry_out(order)
         self._last_use = time.monotonic()
-        while order.launch and not order.called_off.wait(min(self._idle_limit / 10, 5)):
-            client = order.launch.base.client
+        while order.launch and not order.called_off.wait(min(self._idle_limit / 10, 1)):
             with self._turn_if_free() as free:
                 if order is not self._order:
                     return
-                if not free or (client and not client.closed and client.outstanding):
+                if free:
+                    self._look_after(order.launch)
+                else:
                     self._last_use = time.monotonic()
-                elif time.monotonic() - self._last_use > self._idle_limit:
-                    self._recent.clear()
-                    # The learner may still hold the client, which needs its controller.
-                    self._place(Order(0, order.settings if client else None))
+
+    def _look_after(self, launch: Launch) -> None:
+        client, base_settings = launch.base.client, launch.base.settings
+        if client and not client.closed and client.outstanding:
+            self._last_use = time.monotonic()
+            if not launch.alive():  # without heartbeats, nothing else would fail the client's calls
+                self._place(Order(launch.size, base_settings))
+        elif time.monotonic() - self._last_use > self._idle_limit:
+            self._recent.clear()
+            # The learner may still hold the client, which needs its controller.
+            self._place(Order(0, base_settings if client else None))
 
     @contextlib.contextmanager
     def _turn_if_free(self) -> Iterator[bool]:

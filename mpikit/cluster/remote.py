@@ -30,7 +30,7 @@ class RemoteLaunch(Launch):
         if not super().clean():
             return False
         calls = [self.connection.call(name, "identify") for name in self.names]
-        self._wait_briefly(lambda: all(call.done() for call in calls), seconds=5)
+        self.wait_briefly(lambda: all(call.done() for call in calls), seconds=5)
         return all(call.done() and not isinstance(call.result(), Exception) for call in calls)
 
     def kill(self) -> None:
@@ -38,7 +38,7 @@ class RemoteLaunch(Launch):
         if self.library:  # they have started
             for name in self.names:
                 self.connection.kill(name)
-            self._wait_briefly(lambda: len(self.dead(self.size)) == self.size, seconds=3)
+            self.wait_briefly(lambda: len(self.dead(self.size)) == self.size, seconds=3)
         will.carry_out(self.base.folder)
 
     def _ids_to_free(self) -> set[int]:

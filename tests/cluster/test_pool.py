@@ -151,34 +151,3 @@ class TestSettings:
         assert cluster.status().state == "failed"
         setting("MPIEXEC", "")
         assert len(pids()) == 2
-
-
-@pytest.mark.mpi
-class TestClient:
-    def test_its_engines_are_the_ranks_in_order_even_after_a_restart(self):
-        client = mpikit.client()
-        mpikit.run(DEADLOCK, 2)
-        view = client[:]
-        view.execute("from mpi4py import MPI; rank = MPI.COMM_WORLD.rank", block=True)
-        assert client.ids == view["rank"] == [0, 1, 2, 3]
-        assert view.apply_sync(os.getcwd) == [os.getcwd()] * 4
-
-    def test_ranks_that_it_used_serve_no_run(self):
-        used = mpikit.client()[:].apply_sync(os.getpid)
-        assert not set(used) & set(pids(4))
-
-    def test_it_maps_over_the_ranks_and_refuses_to_balance_tasks(self):
-        assert mpikit.client()[:].map_sync(abs, [-1, -2, -3, -4]) == [1, 2, 3, 4]
-        with pytest.raises(mpikit.MpikitError, match="load-balanced"):
-            mpikit.client().load_balanced_view()
-
-    def test_closing_it_harms_nothing(self):
-        mpikit.client().close()
-        assert len(mpikit.client()) == 4
-
-
-@pytest.mark.mpi
-def test_ranks_draw_different_random_numbers():
-    view = mpikit.client()[:]
-    view.execute("import numpy; draw = numpy.random.random()", block=True)
-    assert len(set(view["draw"])) == 4

@@ -1,0 +1,97 @@
+"""mpikit.client() behaves as ipyparallel's own, though its engines come and go."""
+
+import os
+import time
+
+import pytest
+from ipyparallel.controller.task_scheduler import TaskScheduler
+from ipyparallel.error import RemoteError
+from machine import eventually
+
+import mpikit
+from mpikit import cluster
+from mpikit.cluster.controller import Scheduler
+
+pytestmark = pytest.mark.mpi
+DEADLOCK = "comm.recv(source=(rank + 1) % size)"
+
+
+def test_its_engines_are_the_ranks_in_order_even_after_a_restart():
+    client = mpikit.client()
+    mpikit.run(DEADLOCK, 2)
+    view = client[:]
+    view.execute("from mpi4py import MPI; rank = MPI.COMM_WORLD.rank", block=True)
+    assert client.ids == view["rank"] == [0, 1, 2, 3]
+    assert view.apply_sync(os.getcwd) == [os.getcwd()] * 4
+
+
+def test_ranks_that_it_used_serve_no_run():
+    used = mpikit.client()[:].apply_sync(os.getpid)
+    assert not set(used) & set(mpikit.run(lambda comm: os.getpid()).results)
+
+
+def test_ranks_draw_different_random_numbers():
+    view = mpikit.client()[:]
+    view.execute("import numpy; draw = numpy.random.random()", block=True)
+    assert len(set(view["draw"])) == 4
+
+
+@pytest.mark.parametrize("kind", ["direct_view", "load_balanced_view"])
+def test_a_view_that_is_kept_works_on_the_next_ranks(kind):
+    view = getattr(mpikit.client(), kind)()
+    mpikit.run(DEADLOCK, 2)
+    assert view.map_async(abs, range(-20, 0)).get(60) == list(range(20, 0, -1))
+
+
+def test_a_broadcast_reaches_every_rank():
+    assert mpikit.client().broadcast_view().apply_async(abs, -1).get(60) == [1] * 4
+
+
+@pytest.mark.parametrize(("kind", "left"), [(TaskScheduler, [b"a"]), (Scheduler, [])])
+def test_an_engine_that_is_announced_twice_leaves_no_ghost(kind, left):
+    """If ipyparallel's own scheduler leaves none either, ours can go."""
+    scheduler = kind()
+    scheduler._register_engine(b"a")
+    scheduler._register_engine(b"a")
+    scheduler.targets.remove(b"a")
+    assert scheduler.targets == left
+
+
+def test_queued_tasks_fail_with_their_ranks_and_never_reach_the_next(tmp_path):
+    code = "import time; open(path, 'w'); time.sleep(600)"
+    view = mpikit.client().load_balanced_view()
+    tasks = [view.apply_async(exec, code, {"path": str(tmp_path / str(i))}) for i in range(6)]
+    eventually(lambda: len(list(tmp_path.iterdir())) == 4)
+    assert mpikit.run("comm.barrier()", timeout=60).ok
+    for each in tasks:
+        with pytest.raises(RemoteError):
+            each.get(60)
+    assert len(list(tmp_path.iterdir())) == 4
+
+
+def test_a_call_that_kills_its_rank_fails_and_the_next_works():
+    client = mpikit.client()
+    with pytest.raises(RemoteError, match="died"):
+        client[1].apply_async(os._exit, 3).get(60)
+    assert client[:].apply_async(abs, -1).get(60) == [1] * 4
+
+
+def test_a_call_fails_when_the_cluster_is_stopped_under_it():
+    call = mpikit.client()[0].apply_async(time.sleep, 600)
+    cluster.stop()
+    with pytest.raises(RemoteError, match="died"):
+        call.get(60)
+
+
+def test_an_interrupt_is_passed_on_as_px_does_it(tmp_path):
+    client, started = mpikit.client(), tmp_path / "started"
+    call = client[2].execute(f"import time; open({str(started)!r}, 'w'); time.sleep(600)")
+    eventually(started.exists)
+    client.send_signal("SIGINT", targets=[2], block=True)
+    with pytest.raises(RemoteError, match="KeyboardInterrupt"):
+        call.get(60)
+
+
+def test_closing_it_harms_nothing():
+    mpikit.client().close()
+    assert len(mpikit.client()) == 4
