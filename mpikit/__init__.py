@@ -7,25 +7,26 @@ if TYPE_CHECKING:
     from mpikit.cluster import client
     from mpikit.diagnose.finding import Finding
     from mpikit.errors import MpikitError
-    from mpikit.experiments import compare, interact, predict
+    from mpikit.experiments import compare, interact
     from mpikit.magics import load_ipython_extension
-    from mpikit.result import Interrupted, Run
-    from mpikit.runner import run
-    from mpikit.storage import load
+    from mpikit.questions import predict
+    from mpikit.runs.loading import load
+    from mpikit.runs.result import Interrupted, Run
+    from mpikit.runs.runner import run
 
 # Imported on first use: every rank imports this package too, and needs none of these.
 _HOMES = {
     "Finding": "diagnose.finding",
-    "Interrupted": "result",
+    "Interrupted": "runs.result",
     "MpikitError": "errors",
-    "Run": "result",
+    "Run": "runs.result",
     "client": "cluster",
     "compare": "experiments",
     "interact": "experiments",
-    "load": "storage",
+    "load": "runs.loading",
     "load_ipython_extension": "magics",
-    "predict": "experiments",
-    "run": "runner",
+    "predict": "questions",
+    "run": "runs.runner",
 }
 __all__ = [
     "Finding",

@@ -1,18 +1,15 @@
-"""Experiments in a notebook: compare runs, rerun one with sliders, predict first."""
+"""Experiments in a notebook: compare runs, or rerun one with sliders."""
 
 from typing import Any
 
-from mpikit import runner
 from mpikit.errors import BadInput, MpikitError
-from mpikit.program import Program
-from mpikit.questions import predict
-from mpikit.result import Run
+from mpikit.runs import runner
+from mpikit.runs.program import Program
+from mpikit.runs.result import Run
 from mpikit.trace.clocks import BANDWIDTH, LATENCY
 from mpikit.views import findings, markup
 from mpikit.views.scene import TIMELINES, Settings, scene_of
 from mpikit.views.widget import Board
-
-__all__ = ["compare", "interact", "predict"]
 
 Subject = Run | Program
 

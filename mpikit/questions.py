@@ -3,11 +3,11 @@
 import importlib
 import pkgutil
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache
 from string import ascii_uppercase
 
 from mpikit.errors import BadInput
+from mpikit.prose import suggest
 from mpikit.views import markup
 from mpikit.views.markup import prose, tag
 
@@ -69,8 +69,7 @@ def predict(question: str | Question) -> Question:
         return question
     known = course_questions()
     if question not in known:
-        close = get_close_matches(str(question), known, n=1)
-        hint = f" Did you mean {close[0]!r}?" if close else ""
+        hint = suggest(str(question), known)
         raise BadInput(f"The course has no question {question!r}.{hint}")
     return known[question]
 

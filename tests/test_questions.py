@@ -29,7 +29,7 @@ def test_a_question_needs_one_right_choice_and_every_reason(choices):
 def test_an_id_is_looked_up_and_a_slip_is_corrected(monkeypatch):
     monkeypatch.setattr(questions, "course_questions", lambda: {"swap": SWAP})
     assert predict("swap") is SWAP
-    with pytest.raises(BadInput, match="Did you mean 'swap'"):
+    with pytest.raises(BadInput, match="Did you mean swap"):
         predict("swop")
 
 

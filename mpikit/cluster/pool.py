@@ -19,6 +19,7 @@ from mpikit.cluster.launch import Launch
 from mpikit.cluster.orders import Crew, Order
 from mpikit.cluster.ranks import Ranks
 from mpikit.errors import BadInput, ClusterError
+from mpikit.prose import plural
 from mpikit.settings import settings
 
 
@@ -32,7 +33,7 @@ class Status:
     error: str = ""
 
     def __str__(self) -> str:
-        ranks = f"{self.ranks} rank{'' if self.ranks == 1 else 's'}"
+        ranks = plural(self.ranks, "rank")
         now = {
             "stopped": "The cluster is stopped; the next run starts it.",
             "starting": f"The cluster is starting {ranks}.",

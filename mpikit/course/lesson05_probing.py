@@ -6,8 +6,8 @@ from textwrap import dedent, indent
 
 import numpy as np
 
-from mpikit.diagnose.finding import name_ranks
 from mpikit.exercises import Attempt, Case, Close, Exercise, Problem, Wrong, rules
+from mpikit.prose import name_ranks
 from mpikit.trace.events import ANY
 from mpikit.trace.model import Call, Message, Operation
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mpikit.course.lesson06_collectives import carrying_data
-from mpikit.diagnose.finding import name_ranks
 from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+from mpikit.prose import name_ranks
 
 _LESSON = "07_groups_communicators"
 _UNDEFINED = "MPI.UNDEFINED"  # by name: only the ranks know its value

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mpikit.diagnose.finding import name_ranks
 from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+from mpikit.prose import name_ranks
 from mpikit.questions import Choice, Question
 from mpikit.trace.model import Call
 from mpikit.trace.order import causal_order, causes

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from mpikit.diagnose import words
-from mpikit.diagnose.finding import Finding, name_ranks
+from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.messages import signatures_differ
-from mpikit.diagnose.words import Remark, contents, plural, verb
+from mpikit.diagnose.words import Remark, contents
+from mpikit.prose import name_ranks, plural, verb
 from mpikit.trace.events import NOBODY, PICKLE, Data, Part
 from mpikit.trace.flows import received, transfers
 from mpikit.trace.model import Collective, Operation, Trace, Transfer

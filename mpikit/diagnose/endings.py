@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mpikit.diagnose import refusals, words
-from mpikit.diagnose.finding import Finding, name_ranks
+from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.whereabouts import whereabouts
-from mpikit.diagnose.words import alike, verb
+from mpikit.diagnose.words import alike
+from mpikit.prose import name_ranks, verb
 from mpikit.trace.events import End
 from mpikit.trace.model import Lane, Trace
 

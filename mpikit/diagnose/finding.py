@@ -1,9 +1,11 @@
 """A finding: what happened, the learner's own lines, why, and what to try."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import fill
 from typing import Literal
+
+from mpikit.prose import name_ranks
 
 Severity = Literal["error", "note"]
 
@@ -62,13 +64,10 @@ class Finding:
     @property
     def message(self) -> str:
         """The whole finding as plain text."""
-        place = max((len(row.place) for row in self.rows), default=0)
-        code = min(max((len(row.code) for row in self.rows), default=0), 60)
-        table = [f"  {r.place:{place}}   {r.code:{code}}   {r.note}".rstrip() for r in self.rows]
         prose = [self.why, self.advice, self.lesson and f"More: lesson {self.lesson}"]
         blocks = [
             f"{self.kind}: {self.title}",
-            "\n".join(table),
+            table(self.rows),
             self.traceback.rstrip(),
             "\n".join(fill(text, 100, break_on_hyphens=False) for text in prose if text),
         ]
@@ -81,20 +80,8 @@ class Finding:
         return f"<{self.kind}: {self.title}>"
 
 
-def name_ranks(ranks: Iterable[int]) -> str:
-    """Name ranks as a person would: "rank 1", "ranks 0 and 2", "ranks 0 to 5 and 7"."""
-    ordered = sorted(set(ranks))
-    runs: list[list[int]] = []
-    for rank in ordered:
-        if runs and runs[-1][-1] == rank - 1:
-            runs[-1].append(rank)
-        else:
-            runs.append([rank])
-    words = [w for r in runs for w in ([f"{r[0]} to {r[-1]}"] if len(r) > 3 else map(str, r))]
-    return ("rank " if len(ordered) == 1 else "ranks ") + listing(words)
-
-
-def listing(words: Iterable[str]) -> str:
-    """Join words: "a, b and c"."""
-    *most, last = list(words) or [""]
-    return f"{', '.join(most)} and {last}" if most else last
+def table(rows: Sequence[Row]) -> str:
+    """The rows as plain text, in columns."""
+    place = max((len(row.place) for row in rows), default=0)
+    code = min(max((len(row.code) for row in rows), default=0), 60)
+    return "\n".join(f"  {r.place:{place}}   {r.code:{code}}   {r.note}".rstrip() for r in rows)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from mpikit.diagnose import words
-from mpikit.diagnose.finding import Finding, name_ranks
-from mpikit.diagnose.words import Remark, alike, plural, verb
+from mpikit.diagnose.finding import Finding
+from mpikit.diagnose.words import Remark, alike
+from mpikit.prose import name_ranks, plural, verb
 from mpikit.trace.events import NOBODY
 from mpikit.trace.model import Call, Operation, Trace
 

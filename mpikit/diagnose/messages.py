@@ -5,8 +5,9 @@ from itertools import cycle
 
 from mpikit.diagnose import words
 from mpikit.diagnose.deadlock import near_miss
-from mpikit.diagnose.finding import Finding, name_ranks
-from mpikit.diagnose.words import Reason, Remark, alike, contents, plural, times
+from mpikit.diagnose.finding import Finding
+from mpikit.diagnose.words import Reason, Remark, alike, contents, times
+from mpikit.prose import name_ranks, plural
 from mpikit.trace.events import PICKLE, UNLIMITED, Data
 from mpikit.trace.model import Message, Operation, Trace
 from mpikit.trace.order import knowledge

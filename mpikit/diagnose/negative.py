@@ -10,7 +10,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from mpikit.diagnose import words
-from mpikit.diagnose.finding import Finding, name_ranks
+from mpikit.diagnose.finding import Finding
+from mpikit.prose import name_ranks
 from mpikit.trace.events import ANY, NOBODY
 from mpikit.trace.model import Operation, Trace
 

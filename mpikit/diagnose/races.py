@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mpikit.diagnose import words
-from mpikit.diagnose.finding import Finding, name_ranks
+from mpikit.diagnose.finding import Finding
+from mpikit.prose import name_ranks
 from mpikit.trace.events import ANY
 from mpikit.trace.match import Mailboxes, takes
 from mpikit.trace.model import Call, Message, Operation, Trace

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mpikit.diagnose import words
 from mpikit.diagnose.waiting import Need
 from mpikit.diagnose.words import Reason
+from mpikit.prose import plural
 from mpikit.trace.model import Operation, Trace
 
 
@@ -137,7 +137,7 @@ def _why_sends_wait(send: Operation, strict: bool) -> str:
         return "Detaching the buffer waits until the buffered messages have been delivered."
     if strict:
         return "A send may wait until its receive has started, and under strict it always does."
-    size = words.plural(send.data.nbytes if send.data else 0, "byte")
+    size = plural(send.data.nbytes if send.data else 0, "byte")
     if send.data and send.data.nbytes < 256:
         return f"A send may wait until its receive has started, and this one ({size}) does."
     return f"A send this large ({size}) returns only once its receive has started."

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from mpikit.diagnose.finding import Finding, Row
+from mpikit.prose import plural
 from mpikit.trace.events import ANY, PICKLE, Data
 from mpikit.trace.model import Call, Communicator, Operation, Trace
 
@@ -56,14 +57,6 @@ def alike(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 
 def times(count: int) -> str:
     return f" ({count:,} times)" if count > 1 else ""
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
-
-
-def verb(subjects: Iterable[Hashable], one: str, many: str) -> str:
-    return one if len(set(subjects)) == 1 else many
 
 
 def on(comm: Communicator) -> str:

@@ -12,7 +12,7 @@ from types import ModuleType
 
 from mpikit.errors import BadInput
 from mpikit.exercises.model import Exercise
-from mpikit.options import suggest
+from mpikit.prose import suggest
 from mpikit.record.job import read_script
 
 Catalog = dict[str, Exercise]  # by id, in the order of the lessons

@@ -12,11 +12,12 @@ from typing import Literal
 
 import numpy as np
 
-from mpikit import cluster, runner
+from mpikit import cluster
 from mpikit.errors import BadInput, MpikitError
 from mpikit.exercises import values
 from mpikit.exercises.model import Attempt, Case, Exercise, Problem, by_rank
-from mpikit.result import Run
+from mpikit.runs import runner
+from mpikit.runs.result import Run
 from mpikit.settings import settings
 
 Outcome = Literal["passed", "failed", "not attempted"]

@@ -16,11 +16,11 @@ from pathlib import Path
 
 import msgspec
 
-from mpikit import runner
 from mpikit.errors import MpikitError
 from mpikit.exercises import catalog, feedback
 from mpikit.exercises.checker import Failure, results
 from mpikit.exercises.model import Attempt, Exercise
+from mpikit.runs import runner
 from mpikit.views import markup
 
 

@@ -10,6 +10,7 @@ from mpikit.exercises.checker import Failure, Verdict
 from mpikit.exercises.model import Attempt, Exercise, by_rank
 from mpikit.exercises.progress import Entries, Entry
 from mpikit.exercises.values import Satisfies, brief
+from mpikit.prose import listing, plural
 from mpikit.views import findings, markup
 from mpikit.views.markup import cell, prose, tag
 
@@ -41,10 +42,9 @@ def verdict(exercise: Exercise, result: Verdict) -> Bundle:
 
 def _how_checked(exercise: Exercise, result: Verdict) -> str:
     counts = list(dict.fromkeys(attempt.n for attempt in result.passes))
-    ranks = ", ".join(map(str, counts[:-1])) + " and " * (len(counts) > 1) + str(counts[-1])
-    orders = sum(len(attempt.run.reruns) for attempt in result.passes)
-    words = f"Right on {ranks} rank{'s' * (counts != [1])}"
-    words += f", and in {orders} more order{'s' * (orders > 1)} of arrival" * bool(orders)
+    words = f"Right on {listing(map(str, counts))} rank{'s' * (counts != [1])}"
+    if orders := sum(len(attempt.run.reruns) for attempt in result.passes):
+        words += f", and in {plural(orders, 'more order')} of arrival"
     if len(result.passes) < len(exercise.cases):
         words += f" (not tried on {exercise.cases[-1].n}, which is over this machine's limit)"
     return f"{words}." + f" Compare with `%solution {exercise.id}`" * bool(exercise.solution)

@@ -17,21 +17,7 @@ from mpikit.exercises.model import Exercise
 from mpikit.exercises.submissions import Submission
 from mpikit.views import markup
 
-_PAGE = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="script-src 'none'">
-<title>Feedback: {name}</title>
-<style>
-:root {{ color-scheme: light dark; }}
-body {{ max-width: 960px; margin: 24px auto; padding: 0 16px; font: 14px system-ui, sans-serif; }}
-</style>
-<body>
-<h1>{name}: {total:g} of {most:g} points</h1>
-{body}
-</html>
-"""
+_NO_SCRIPTS = """<meta http-equiv="Content-Security-Policy" content="script-src 'none'">"""
 
 
 def write(
@@ -106,18 +92,14 @@ def page(graded: Graded, exercises: Catalog) -> str:
         "Not attempted": [name for name in exercises if name not in submission.answers],
     }
     parts += [f"<h2>{head}</h2>{escape(', '.join(ids))}" for head, ids in lists.items() if ids]
-    return _PAGE.format(
-        name=escape(submission.name),
-        total=total(graded, exercises),
-        most=sum(exercise.points for exercise in exercises.values() if not exercise.obstacle),
-        body="\n".join(parts),
-    )
+    most = sum(exercise.points for exercise in exercises.values() if not exercise.obstacle)
+    head = f"<h1>{escape(submission.name)}: {total(graded, exercises):g} of {most:g} points</h1>"
+    return markup.page(f"Feedback: {submission.name}", "\n".join([head, *parts]), _NO_SCRIPTS)
 
 
 def _section(graded: Graded, exercise: Exercise) -> str:
     answer, mark = graded.marks[exercise.id]
     score = f"{points(graded, exercise):g} of {exercise.points:g}"
-    numbered = "\n".join(f"{i:3}  {line}" for i, line in enumerate(answer.split("\n"), 1))
     brief = ("✗", mark.reason, markup.RED) if mark.reason else ("✓ Passed.", "", markup.GREEN)
     head = f"<h2>{markup.prose(exercise.title)} ({escape(exercise.id)}): {score}</h2>"
-    return head + markup.listing(numbered) + (mark.html or feedback.card(*brief)["text/html"])
+    return head + markup.numbered(answer) + (mark.html or feedback.card(*brief)["text/html"])

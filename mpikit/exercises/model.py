@@ -11,7 +11,8 @@ from textwrap import dedent
 from typing import Any
 
 from mpikit.errors import BadInput
-from mpikit.result import Run
+from mpikit.prose import plural
+from mpikit.runs.result import Run
 from mpikit.trace.model import Call, Operation, Trace
 
 ByRank = Sequence[Any] | Mapping[int, Any]  # one for every rank, or only for the ranks named
@@ -25,7 +26,7 @@ class Case:
 
     def __str__(self) -> str:
         params = [f"{name} = {value!r}" for name, value in self.params.items()]
-        return ", ".join([f"{self.n} rank{'s' * (self.n != 1)}", *params])
+        return ", ".join([plural(self.n, "rank"), *params])
 
     def __repr__(self) -> str:
         return f"<Case: {self}>"

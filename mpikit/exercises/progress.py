@@ -10,9 +10,10 @@ import filelock
 import msgspec
 
 from mpikit.errors import BadInput, MpikitError
+from mpikit.formats import Format
 
 FILE_NAME = "mpikit-progress.json"
-FORMAT, VERSION = "mpikit-progress", 1
+PROGRESS = Format("mpikit-progress", 1)
 _LARGEST = 20_000_000  # bytes
 
 
@@ -24,12 +25,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
     passed: str = ""  # when, in UTC
 
 
-class _Header(msgspec.Struct):
-    format: str
-    version: int
-
-
-class _Contents(_Header):
+class _Contents(msgspec.Struct):
     exercises: dict[str, Entry]
 
 
@@ -51,12 +47,9 @@ def read(path: Path) -> Entries:
             data = file.read(_LARGEST + 1)
         if len(data) > _LARGEST:
             raise ValueError(f"it has more than {_LARGEST:,} bytes")
-        text = data.decode("utf-8-sig")
-        header = msgspec.json.decode(text, type=_Header)
-        if header.format != FORMAT:
-            raise ValueError(f"its format is {header.format!r}")
-        if header.version <= VERSION:
-            return msgspec.json.decode(text, type=_Contents).exercises
+        return PROGRESS.decode(data, _Contents, path).exercises
+    except BadInput:
+        raise
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
@@ -64,7 +57,6 @@ def read(path: Path) -> Entries:
             f"{path} is damaged, or is no progress file ({error}). It has been left as it is:"
             " mend it, or rename it to start afresh."
         ) from None
-    raise BadInput(f"{path} comes from a later mpikit, and has been left as it is. Upgrade mpikit.")
 
 
 def load(path: Path) -> Entries:
@@ -73,7 +65,8 @@ def load(path: Path) -> Entries:
 
 
 def encode(entries: Entries) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(_Contents(FORMAT, VERSION, entries))) + b"\n"
+    document = msgspec.json.encode(PROGRESS.header | {"exercises": entries})
+    return msgspec.json.format(document) + b"\n"
 
 
 @contextmanager

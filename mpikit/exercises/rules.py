@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from mpikit.diagnose.finding import name_ranks
 from mpikit.exercises.model import Attempt, Rule
+from mpikit.prose import name_ranks, plural
 from mpikit.trace import clocks
 from mpikit.trace.events import PICKLE
 from mpikit.trace.flows import received, transfers
@@ -172,7 +172,7 @@ def _at_most(
         most = limit(attempt) if callable(limit) else limit
         for who, amount in measure(attempt).items():
             if amount > most:
-                yield f"{who} {amount:,} {unit}{'s' * (amount != 1)}; the limit is {int(most):,}."
+                yield f"{who} {plural(amount, unit)}; the limit is {int(most):,}."
 
     return _first(name, complaints, why)
 

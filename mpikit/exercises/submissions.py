@@ -12,7 +12,7 @@ import msgspec
 from mpikit.errors import BadInput
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.checker import is_attempted
-from mpikit.options import suggest
+from mpikit.prose import suggest
 
 LARGEST_NOTEBOOK = 200_000_000  # bytes
 LONGEST_ANSWER = 100_000  # characters

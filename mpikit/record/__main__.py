@@ -15,7 +15,7 @@ from mpi4py import MPI
 
 from mpikit.errors import BadInput
 from mpikit.record import world
-from mpikit.record.job import LOGS_FORMAT, LOGS_VERSION, MANIFEST, Job, rank_file, read_script
+from mpikit.record.job import LOGS, MANIFEST, Job, Manifest, rank_file, read_script
 from mpikit.record.recorder import Recorder
 from mpikit.record.worker import run_recorded, sampling, sweep
 from mpikit.trace.logfile import LogWriter
@@ -38,9 +38,8 @@ def _prepare(options: argparse.Namespace, n: int) -> tuple[Job, Path] | str:
     try:
         job = Job(n, read_script(script), os.path.abspath(script), "script", strict=options.strict)
         folder.mkdir(mode=0o700, parents=True)
-        manifest = {"format": LOGS_FORMAT, "version": LOGS_VERSION, "library": world.library()}
-        manifest |= {"n": n, "source": job.source, "filename": job.filename, "strict": job.strict}
-        (folder / MANIFEST).write_text(json.dumps(manifest))
+        manifest = Manifest(n, job.source, job.filename, job.strict, world.library())
+        (folder / MANIFEST).write_text(json.dumps(LOGS.header | vars(manifest)))
     except BadInput as error:
         return str(error)
     except OSError as error:

@@ -7,14 +7,24 @@ from pathlib import Path
 from typing import Literal
 
 from mpikit.errors import BadInput
+from mpikit.formats import Format
 
 MAX_CALLS = 1_200_000  # logged over all ranks; the kernel needs about 1.4 KB for each
 MAX_OUTPUT = 4_000_000  # bytes kept of each stream of each rank
 
 # A folder of logs from `python -m mpikit.record` is described by this file in it.
-MANIFEST, LOGS_FORMAT, LOGS_VERSION = "run.json", "mpikit-logs", 1
+MANIFEST, LOGS = "run.json", Format("mpikit-logs", 1)
 
 RankFile = Literal["log", "stdout", "stderr", "fault", "result", "inputs"]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    n: int
+    source: str
+    filename: str
+    strict: bool
+    library: str
 
 
 def rank_file(folder: Path, rank: int, what: RankFile) -> Path:

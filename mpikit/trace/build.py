@@ -23,12 +23,14 @@ from mpikit.trace.events import (
     Swept,
     Unchecked,
 )
+from mpikit.trace.garbage import uncollected
 from mpikit.trace.match import match
 from mpikit.trace.model import Call, Communicator, Lane, Operation, Trace
 
 _MANY_EVENTS = 400_000
 
 
+@uncollected()
 def build(
     source: str, logs: Sequence[Sequence[Event]], until: float = 0.0, settled: bool = False
 ) -> Trace:
@@ -42,23 +44,17 @@ def build(
     """
     if sum(map(len, logs)) > _MANY_EVENTS:
         gc.collect()  # a trace is full of cycles, and an earlier one of this run may still be there
-    collecting = gc.isenabled()
-    gc.disable()  # a million new objects would be searched for garbage again and again
-    try:
-        trace = Trace(source, [Lane(rank) for rank in range(len(logs))])
-        contexts = _Contexts(trace)
-        origin = min((log[0].time for log in logs if log and type(log[0]) is Begin), default=until)
-        for lane, log in zip(trace.lanes, logs, strict=True):
-            _Reader(lane, contexts, origin).read(log)
-            trace.calls += lane.calls
-        trace.settled = settled or trace.finished
-        match(trace)
-        skew.correct(trace)
-        _close(trace, until - origin)
-        return trace
-    finally:
-        if collecting:
-            gc.enable()
+    trace = Trace(source, [Lane(rank) for rank in range(len(logs))])
+    contexts = _Contexts(trace)
+    origin = min((log[0].time for log in logs if log and type(log[0]) is Begin), default=until)
+    for lane, log in zip(trace.lanes, logs, strict=True):
+        _Reader(lane, contexts, origin).read(log)
+        trace.calls += lane.calls
+    trace.settled = settled or trace.finished
+    match(trace)
+    skew.correct(trace)
+    _close(trace, until - origin)
+    return trace
 
 
 def _close(trace: Trace, until: float) -> None:

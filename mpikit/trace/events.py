@@ -191,3 +191,12 @@ class Swept(Record, frozen=True, tag=True):
 
 
 Event = Begin | Enter | Leave | Polls | At | NewComm | Fault | Unchecked | Display | End | Swept
+
+
+class Recording(Struct, frozen=True):
+    """All that a trace is built from: see `build`."""
+
+    source: str
+    logs: list[list[Event]]
+    until: float = 0.0
+    settled: bool = False

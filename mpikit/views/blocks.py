@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from html import escape
 from itertools import accumulate, islice, pairwise
 
-from mpikit.diagnose.finding import name_ranks
 from mpikit.diagnose.words import on
+from mpikit.prose import name_ranks
 from mpikit.trace.flows import transfers
 from mpikit.trace.model import Collective, Operation, Trace, Transfer
 from mpikit.views import markup

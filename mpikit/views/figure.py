@@ -18,7 +18,7 @@ from mpikit.views.scene import TIMELINES, Settings, scene_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from mpikit.result import Run
+    from mpikit.runs.result import Run
 
 _DPI = 100
 _POINTS = 72 / _DPI  # in a pixel

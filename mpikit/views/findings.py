@@ -12,7 +12,7 @@ from mpikit.views.markup import cell, prose, tag
 from mpikit.views.text import labelled
 
 if TYPE_CHECKING:
-    from mpikit.result import Run
+    from mpikit.runs.result import Run
 
 
 def cards(findings: Iterable[Finding], expected: Sequence[str] = ()) -> str:

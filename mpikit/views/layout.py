@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from string import ascii_uppercase
 
-from mpikit.diagnose.finding import Finding, name_ranks
+from mpikit.diagnose.finding import Finding
+from mpikit.prose import name_ranks
 from mpikit.trace.clocks import Points
 from mpikit.trace.events import WORLD
 from mpikit.trace.model import Call, Collective, Communicator, Lane, Message, Operation, Trace

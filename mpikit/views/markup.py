@@ -72,3 +72,26 @@ def tile(inner: str, ink: int) -> str:
         f"border:1px solid {tint(ink, 1)};background-color:{tint(ink, 0.28)}"
     )
     return tag("span", inner, style)
+
+
+def numbered(source: str) -> str:
+    lines = enumerate(source.rstrip().split("\n"), 1)
+    return listing("\n".join(f"{number:4}  {line}" for number, line in lines))
+
+
+def page(title: str, body: str, head: str = "") -> str:
+    """A whole document. `body` and `head` are HTML already."""
+    return f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<title>{escape(title)}</title>
+<style>
+:root {{ color-scheme: light dark; }}
+body {{ max-width: 1200px; margin: 24px auto; padding: 0 16px; font: 14px system-ui, sans-serif; }}
+</style>
+{head}
+<body>
+{body}
+</html>
+"""

@@ -14,21 +14,11 @@ from mpikit.views.looks import AXES, FRAME, LOOKS, THEMES
 from mpikit.views.scene import Scene, Settings, scene_of
 
 if TYPE_CHECKING:
-    from mpikit.result import Run
+    from mpikit.runs.result import Run
 
 BOARD = ("paint.js", "timeline.js", "stepper.js", "board.js")
 
-_PAGE = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<title>mpikit: {summary}</title>
-<style>
-:root {{ color-scheme: light dark; }}
-body {{ max-width: 1200px; margin: 24px auto; padding: 0 16px; font: 14px system-ui, sans-serif; }}
-{style}
-</style>
-<body>
+_BODY = """\
 <h2>{summary}</h2>
 {findings}
 <div id="board"></div>
@@ -40,7 +30,6 @@ const board = new Board();
 document.getElementById("board").append(board.element);
 board.load(JSON.parse(document.getElementById("content").textContent));
 </script>
-</html>
 """
 
 
@@ -60,15 +49,13 @@ def html(run: Run, clock: str = "logical", **options: Any) -> str:
     """A page that needs nothing else: findings, every view, the output and the program."""
     settings = Settings(clock, **options)
     scene = scene_of(run, settings)
-    lines = run.trace.source.rstrip().split("\n")
-    numbered = "\n".join(f"{i:4}  {line}" for i, line in enumerate(lines, 1))
-    sections = {"Output": findings.printed(run), "Program": markup.listing(numbered)}
-    return _PAGE.format(
+    sections = {"Output": findings.printed(run), "Program": markup.numbered(run.trace.source)}
+    body = _BODY.format(
         summary=escape(scene.summary),
-        style=static("board.css"),
         findings=findings.cards(run.findings),
-        rest="".join(f"<h3>{title}</h3>{body}" for title, body in sections.items() if body),
+        rest="".join(f"<h3>{title}</h3>{part}" for title, part in sections.items() if part),
         # "<" occurs only inside JSON strings, where "</script>" would end the element.
         content=payload([scene], settings).decode().replace("<", "\\u003c"),
         script=static(*BOARD),
     )
+    return markup.page(f"mpikit: {scene.summary}", body, markup.tag("style", static("board.css")))

@@ -11,7 +11,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from mpikit.diagnose.words import plural
+from mpikit.prose import plural
 from mpikit.views import words
 from mpikit.views.layout import Shape
 from mpikit.views.looks import AXES, FRAME, GREY, INK, LOOKS, THEMES, Head, Look

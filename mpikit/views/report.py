@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from IPython.display import DisplayHandle, display
 
-from mpikit.diagnose.finding import Finding
+from mpikit.diagnose.finding import Finding, table
 from mpikit.diagnose.whereabouts import whereabouts
 from mpikit.observer import Observer
 from mpikit.trace.model import Trace
@@ -20,7 +20,7 @@ from mpikit.views.scene import Scene, Settings, scene_of
 from mpikit.views.widget import Board
 
 if TYPE_CHECKING:
-    from mpikit.result import Run
+    from mpikit.runs.result import Run
 
 MOST_CALLS = 100_000  # a larger run is drawn only when asked for
 _MOST_LIVE = 5_000  # calls drawn while the run goes on: drawing takes a core from the ranks
@@ -126,7 +126,7 @@ class CellObserver(Observer):
         rows = whereabouts(trace)
         title = f"Running for {trace.duration:.0f} s. The stop button (■) interrupts it."
         card = markup.card(title + findings.rows(rows), markup.BLUE)
-        self._status.show({"text/html": card, "text/plain": f"{title}\n{text.rows(rows)}"})
+        self._status.show({"text/html": card, "text/plain": f"{title}\n{table(rows)}"})
         if self._settings and _has_picture(trace) and len(trace.calls) <= _MOST_LIVE:
             picture = scene.build(trace, self._settings, live=True)
             if self._board:

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from math import isfinite
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from mpikit.diagnose.finding import Finding, name_ranks
-from mpikit.diagnose.words import plural
+from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
+from mpikit.prose import name_ranks, plural
 from mpikit.trace import clocks, queues, waiting
 from mpikit.trace.clocks import Rule
+from mpikit.trace.garbage import uncollected
 from mpikit.trace.model import Trace
 from mpikit.views import panels, words
 from mpikit.views.layout import Layers, Layout, Shape
 from mpikit.views.looks import ALARM, AXES, GREY, HIGHLIGHT, INK, LOOKS, colour
 
 if TYPE_CHECKING:
-    from mpikit.result import Run
+    from mpikit.runs.result import Run
 
 CLOCKS = tuple(AXES)
 TIMELINES = ("timeline", "steps", "path")
@@ -74,19 +73,7 @@ def scene_of(run: Run, settings: Settings, title: str = "") -> Scene:
     return build(run.trace, settings, run.findings, strict=run.strict, title=title)
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A large scene is a million new tuples, and searching them for garbage doubles its cost."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
-
-
-@_without_collection()
+@uncollected()
 def build(
     trace: Trace,
     settings: Settings,

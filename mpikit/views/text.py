@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from math import inf
 
-from mpikit.diagnose.finding import Row
+from mpikit.diagnose.finding import table
 from mpikit.diagnose.whereabouts import whereabouts
 from mpikit.observer import Observer
 from mpikit.trace import clocks
@@ -74,12 +74,6 @@ def labelled(stdout: Sequence[str], stderr: Sequence[str]) -> str:
     return "".join(parts)
 
 
-def rows(lines: Sequence[Row]) -> str:
-    place = max((len(row.place) for row in lines), default=0)
-    code = min(max((len(row.code) for row in lines), default=0), 60)
-    return "\n".join(f"  {r.place:{place}}   {r.code:{code}}   {r.note}".rstrip() for r in lines)
-
-
 class TerminalObserver(Observer):
     """Prints output as it comes, and where the ranks are if they stall. Call `close` afterwards."""
 
@@ -101,7 +95,7 @@ class TerminalObserver(Observer):
         elif time.monotonic() - self._since > _QUIET and any(s == "blocked" for _, s in state):
             self._since = inf
             to_console(
-                "stderr", f"mpikit: after {trace.duration:.0f} s\n{rows(whereabouts(trace))}\n"
+                "stderr", f"mpikit: after {trace.duration:.0f} s\n{table(whereabouts(trace))}\n"
             )
 
     def close(self) -> None:
@@ -127,13 +121,13 @@ def timeline(trace: Trace, strict: bool = False) -> str:
         for step in range(start, end):
             if step in grid:
                 grid[step][call.rank] = _cell(call, step == start, step == end - 1)
-    table = [["step", *(f"rank {rank}" for rank in range(trace.size))]]
+    rows = [["step", *(f"rank {rank}" for rank in range(trace.size))]]
     for step, cells in grid.items():
         if step and step - 1 not in grid:
-            table.append(["..."] * (trace.size + 1))
-        table.append([str(step), *cells])
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+            rows.append(["..."] * (trace.size + 1))
+        rows.append([str(step), *cells])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _cell(call: Call, first: bool, last: bool) -> str:

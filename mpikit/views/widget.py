@@ -23,7 +23,7 @@ from mpikit.views.looks import FRAME
 from mpikit.views.scene import Scene, Settings, scene_of
 
 if TYPE_CHECKING:
-    from mpikit.result import Run
+    from mpikit.runs.result import Run
 
 
 class _Script(AnyWidget):

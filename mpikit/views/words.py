@@ -1,6 +1,7 @@
 """The words on a picture: labels, tips, sizes and times."""
 
-from mpikit.diagnose.words import contents, plural
+from mpikit.diagnose.words import contents
+from mpikit.prose import plural
 from mpikit.trace.events import ANY, NOBODY, WORLD
 from mpikit.trace.model import Call, Communicator, Message, Operation
 

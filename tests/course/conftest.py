@@ -16,7 +16,7 @@ from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from nbclient import NotebookClient
 
-from mpikit.result import Run
+from mpikit.runs.result import Run
 from mpikit.trace.build import build
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"

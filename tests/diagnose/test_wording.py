@@ -3,10 +3,10 @@ import pytest
 from generated import Act
 
 from mpikit.diagnose.endings import Stop
-from mpikit.diagnose.finding import name_ranks
 from mpikit.diagnose.messages import signatures_differ
 from mpikit.diagnose.refusals import refusal
 from mpikit.diagnose.rules import diagnose
+from mpikit.prose import name_ranks
 from mpikit.trace.build import build
 from mpikit.trace.events import NOBODY, Data, End, Enter
 

@@ -1,78 +1,23 @@
-"""The `mpikit` command."""
+"""`mpikit run`."""
 
 import argparse
 import json
 import os
-import signal
 import sys
-from collections.abc import Callable, Sequence
-from importlib import metadata
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import mpikit
-from mpikit import cluster, lab
-from mpikit.cluster import causes
-from mpikit.errors import BadInput, MpikitError
-from mpikit.exercises.commands import add_commands
+from mpikit import cluster
+from mpikit.cli.common import FAULT, OK, term_interrupts, writing
+from mpikit.errors import BadInput
 
 if TYPE_CHECKING:
-    from mpikit.result import Run
-
-OK, FAULT, COULD_NOT_RUN, INTERRUPTED = 0, 1, 2, 130
+    from mpikit.runs.result import Run
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    parser = build_parser()
-    # argparse cannot both take options after FILE and leave alone what follows "--".
-    cut = words.index("--") if "--" in words and words[0] in ("run", "lab") else len(words)
-    args = parser.parse_args(words[:cut] or ["--help"], argparse.Namespace(rest=words[cut + 1 :]))
-    try:
-        if sys.platform == "win32":
-            raise MpikitError(causes.WINDOWS)
-        return int(args.handler(args))
-    except MpikitError as error:
-        print(f"mpikit: {error}", file=sys.stderr)
-        return COULD_NOT_RUN
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    except BrokenPipeError:  # as with `| head`; Python would complain again as it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return COULD_NOT_RUN
-
-
-def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="mpikit", description="Learn MPI in Jupyter.")
-    parser.add_argument("--version", action="version", version=metadata.version("mpikit"))
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for add in (_add_lab, _add_run, _add_doctor, add_commands):
-        add(commands)
-    return parser
-
-
-def _add_lab(commands: Any) -> None:
-    parser = commands.add_parser(
-        "lab",
-        help="open the course in JupyterLab",
-        description="Copy the lessons that DIR lacks, never over a file of yours, and open them.",
-        epilog="What follows -- goes to JupyterLab:  mpikit lab -- --no-browser --port=9000",
-    )
-    parser.add_argument("dir", nargs="?", type=Path, metavar="DIR", help="default: mpikit-course")
-    parser.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
-    parser.set_defaults(handler=_lab)
-
-
-def _lab(args: argparse.Namespace) -> int:
-    folder = args.dir.expanduser() if args.dir else lab.default_folder()
-    copied, kept = lab.copy_course(folder)
-    print(f"The course is in {folder.absolute()} (files copied: {copied}, kept: {kept}).")
-    if not args.copy_only:
-        lab.open_lab(folder, args.rest)
-    return OK
-
-
-def _add_run(commands: Any) -> None:
+def add_commands(commands: Any) -> None:
     parser = commands.add_parser(
         "run",
         help="run a script on MPI ranks, and explain its mistakes",
@@ -104,10 +49,8 @@ def _run(args: argparse.Namespace) -> int:
     for finding in run.findings:
         print(f"\n{finding.message}", file=sys.stderr)
     for name, path in exports.items():
-        try:
+        with writing(path):
             _EXPORTS[name][1](run, path)
-        except OSError as error:
-            raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
     return OK if run.ok else FAULT
 
 
@@ -121,14 +64,12 @@ def _run_script(args: argparse.Namespace) -> "Run":
 
     observer = TerminalObserver()
     options = {name: getattr(args, name) for name in ("n", "strict", "explore", "raw", "timeout")}
-    # So that `timeout` and batch systems, too, learn where the ranks were.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return mpikit.run(args.file, args=args.rest, observer=observer, **options)
+        with term_interrupts():
+            return mpikit.run(args.file, args=args.rest, observer=observer, **options)
     except mpikit.Interrupted as interrupted:
         return interrupted.run
     finally:
-        signal.signal(signal.SIGTERM, before)
         cluster.stop()
         observer.close()
 
@@ -165,18 +106,3 @@ _EXPORTS: dict[str, tuple[str, Callable[["Run", Path], object]]] = {
     "html": ("a page with the findings and the timeline", _write_html),
     "perfetto": ("a trace for ui.perfetto.dev", _write_perfetto),
 }
-
-
-def _add_doctor(commands: Any) -> None:
-    text = "try the installation, and say how to mend what is wrong"
-    commands.add_parser("doctor", help=text, description=text).set_defaults(handler=_doctor)
-
-
-def _doctor(_: argparse.Namespace) -> int:
-    from mpikit.doctor import examine
-
-    verdicts = []
-    for check in examine():
-        print(check, flush=True)
-        verdicts.append(check.verdict)
-    return FAULT if "problem" in verdicts else OK

@@ -1,46 +1,28 @@
-"""%%mpi and %cluster."""
-
-from __future__ import annotations
+"""%%mpi."""
 
 import symtable
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mpikit import cluster, options, runner
-from mpikit.diagnose.finding import Finding, listing
-from mpikit.errors import BadInput, MpikitError
-from mpikit.result import Interrupted, Run
-
-if TYPE_CHECKING:
-    from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
-
-
-class CellFailed(MpikitError):
-    """Stops "Run All". The findings are on the page already, so it shows one line only."""
-
-    def __init__(self, line: str, findings: Sequence[Finding] = ()) -> None:
-        super().__init__("\n\n".join([line, *(finding.message for finding in findings)]))
-        self._line = line
-
-    def _render_traceback_(self) -> list[str]:
-        return [self._line]
+from mpikit.diagnose.finding import Finding
+from mpikit.errors import BadInput
+from mpikit.magics import options
+from mpikit.magics.common import CellFailed, Gutter, missing_name
+from mpikit.prose import listing, suggest
+from mpikit.runs import runner
+from mpikit.runs.result import Interrupted, Run
 
 
 class Cells:
     """The %%mpi cells of one notebook."""
 
-    def __init__(self, namespace: dict[str, Any]) -> None:
+    def __init__(self, namespace: dict[str, Any], gutter: Gutter) -> None:
         self._namespace = namespace
         self._makers: dict[str, str | None] = {}  # a variable: the --name of the cell that set it
-        self._blank_lines = 0
-
-    def before_cell(self, info: ExecutionInfo) -> None:
-        """IPython drops blank lines above a magic, but the gutter counts them."""
-        text = info.raw_cell or ""
-        self._blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
+        self._gutter = gutter
 
     def mpi(self, line: str, cell: str) -> None:
         from mpikit.views import report  # slow to import, and %load_ext should return at once
@@ -49,7 +31,7 @@ class Cells:
         if missing := [name for name in chosen.needs if not find_spec(name)]:
             print(f"Skipped: this cell needs {listing(missing)}, which is not installed.")
             return
-        source = "\n" * self._blank_lines + f"# %%mpi {line}".rstrip() + f"\n{cell}"
+        source = self._gutter.source(f"%%mpi {line}", cell)
         setup, inputs = self._given(chosen)
         observer, interrupted = report.CellObserver(chosen.clock, chosen.view), False
         try:
@@ -79,9 +61,11 @@ class Cells:
             raise CellFailed("Interrupted.", findings)
         judge(findings, chosen.expect)
 
+    mpi.__doc__ = f"Run this cell as one MPI program.\n\n{options.PARSER.format_help()}"
+
     def _look_up(self, option: str, name: str) -> Any:
         if name not in self._namespace:
-            hint = options.suggest(name, self._namespace) or " Run the cell that makes it first."
+            hint = suggest(name, self._namespace) or " Run the cell that makes it first."
             raise BadInput(f"%%mpi {option} {name}: the notebook has no {name}.{hint}")
         return self._namespace[name]
 
@@ -108,9 +92,8 @@ class Cells:
 
     def _advise(self, finding: Finding, run: Run) -> Finding:
         """Say how to bring in a name that the ranks lack and the notebook has."""
-        endings = [run.trace.lanes[rank].ending for rank in finding.ranks]
-        name = next((ending.missing for ending in endings if ending and ending.missing), "")
-        if finding.kind != "exception" or not name or name in _assigned(run.trace.source):
+        name = missing_name(finding, run)
+        if not name or name in _assigned(run.trace.source):
             return finding
         if maker := self._makers.get(name):
             how = f"The cell named {maker} makes `{name}`: add `--after {maker}` to the first line."
@@ -149,58 +132,3 @@ def judge(findings: Sequence[Finding], expected: Sequence[str]) -> None:
         )
     if expected and not any(finding.kind in expected for finding in findings):
         raise CellFailed(f"{wish}, but none was found. If you mended it, remove --expect.")
-
-
-def cluster_magic(line: str) -> None:
-    """Show the cluster's status, or change it.
-
-    %cluster          what the cluster is doing
-    %cluster start    also stop, and restart
-    %cluster -n 8     the number of ranks for cells that give no -n
-    """
-    actions = {
-        "status": None,
-        "start": cluster.start,
-        "stop": cluster.stop,
-        "restart": cluster.restart,
-    }
-    words = line.partition("#")[0].replace("-n", " -n ").split()
-    action = words.pop(0) if words and words[0] in actions else "status"
-    match words:
-        case []:
-            pass
-        case ["-n", number] if number.isdecimal():
-            cluster.set_default_ranks(int(number))
-        case _:
-            hint = options.suggest(words[0], actions)
-            raise BadInput(
-                f"%cluster takes start, stop, restart or -n N, not {line.strip()!r}.{hint}"
-            )
-    if act := actions[action]:
-        act()
-    print(cluster.status())
-
-
-def _misplaced(line: str) -> None:
-    raise BadInput("%%mpi must be the first line of its cell: not even a comment may come before.")
-
-
-def load_ipython_extension(shell: InteractiveShell) -> None:
-    from mpikit.exercises.magics import register  # it imports this module
-
-    cells = Cells(shell.user_ns)
-
-    def mpi(line: str, cell: str) -> None:
-        cells.mpi(line, cell)
-
-    mpi.__doc__ = f"Run this cell as one MPI program.\n\n{options.PARSER.format_help()}"
-    magics = [
-        (mpi, "cell", "mpi"),
-        (cluster_magic, "line", "cluster"),
-        (_misplaced, "line", "%mpi"),
-    ]
-    for function, kind, name in magics:
-        shell.register_magic_function(function, kind, name)
-    shell.events.register("pre_run_cell", cells.before_cell)
-    register(shell)
-    cluster.start()

@@ -1,12 +1,9 @@
 """%%exercise, %hint, %solution, %progress and %exercises."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from IPython.display import display
 
@@ -16,12 +13,9 @@ from mpikit.exercises import catalog, checker, feedback, progress
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.model import Case, Exercise
 from mpikit.exercises.progress import Entry
-from mpikit.magics import CellFailed
-from mpikit.result import Interrupted, Run
+from mpikit.magics.common import CellFailed, Gutter, missing_name
+from mpikit.runs.result import Interrupted, Run
 from mpikit.views import markup
-
-if TYPE_CHECKING:
-    from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 
 EXPORT = "my-mpikit-progress.json"
 
@@ -29,21 +23,16 @@ EXPORT = "my-mpikit-progress.json"
 class Desk:
     """The exercises of one notebook."""
 
-    def __init__(self) -> None:
+    def __init__(self, gutter: Gutter) -> None:
         self._own: Catalog = {}
         self._path = progress.location()  # now: a cell may change the folder later
-        self._blank_lines = 0
+        self._gutter = gutter
         self._hints: dict[str, int] = {}  # so that they go on where no file can be written
         self._latest = ""
 
     @property
     def _catalog(self) -> Catalog:
         return catalog.course() | self._own
-
-    def before_cell(self, info: ExecutionInfo) -> None:
-        """IPython drops blank lines above a magic, but the gutter counts them."""
-        text = info.raw_cell or ""
-        self._blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
 
     def _named(self, magic: str, line: str, default: str = "") -> Exercise:
         words = line.partition("#")[0].split() or default.split()
@@ -60,7 +49,7 @@ class Desk:
         if exercise.obstacle:
             _show(feedback.card("Not checked.", exercise.obstacle, markup.GREY))
             return
-        source = "\n" * self._blank_lines + f"# %%exercise {exercise.id}\n{cell}"
+        source = self._gutter.source(f"%%exercise {exercise.id}", cell)
         result = _check(exercise, source)
         if result.failure:
             run, reason = result.failure.attempt.run, result.failure.reason
@@ -143,8 +132,7 @@ class Desk:
 
 
 def _about_names(finding: Finding, run: Run) -> Finding:
-    endings = [run.trace.lanes[rank].ending for rank in finding.ranks]
-    if finding.kind != "exception" or not any(ending and ending.missing for ending in endings):
+    if not missing_name(finding, run):
         return finding
     advice = "An answer sees only what its task gives it: define everything else in this cell."
     return replace(finding, advice=advice)
@@ -186,22 +174,3 @@ def _words(line: str) -> list[str]:
 
 def _file(words: list[str]) -> Path:
     return Path(" ".join(words) or EXPORT).expanduser()
-
-
-def _misplaced(line: str) -> None:
-    raise BadInput("%%exercise must be the first line of its cell, before even a comment.")
-
-
-def register(shell: InteractiveShell) -> None:
-    desk = Desk()
-    magics: list[tuple[Any, Any, str]] = [
-        (desk.exercise, "cell", "exercise"),
-        (desk.hint, "line", "hint"),
-        (desk.solution, "line", "solution"),
-        (desk.progress, "line", "progress"),
-        (desk.exercises, "line", "exercises"),
-        (_misplaced, "line", "%exercise"),
-    ]
-    for function, kind, name in magics:
-        shell.register_magic_function(function, kind, name)
-    shell.events.register("pre_run_cell", desk.before_cell)

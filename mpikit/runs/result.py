@@ -7,24 +7,15 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from mpikit.diagnose.finding import Finding
-from mpikit.diagnose.words import plural
-from mpikit.trace.events import Display, Event
+from mpikit.prose import plural
+from mpikit.runs import storage
+from mpikit.trace.events import Display, Recording
 from mpikit.trace.model import Trace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from mpikit.program import Program
-
-
-@dataclass(frozen=True)
-class Recording:
-    """All that the trace is built from."""
-
-    source: str
-    logs: list[list[Event]]
-    until: float = 0.0
-    settled: bool = False
+    from mpikit.runs.program import Program
 
 
 @dataclass(eq=False, repr=False)
@@ -76,9 +67,7 @@ class Run:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the run as JSON, for `mpikit.load`."""
-        from mpikit.storage import save
-
-        save(self, path)
+        storage.save(self, path)
 
     def __repr__(self) -> str:
         verdict = "ok" if self.ok else f"{self.errors[0].kind}: {self.errors[0].title}"

@@ -8,7 +8,8 @@ import pytest
 from machine import mpikit_command, own_namespaces
 
 import mpikit
-from mpikit import cluster, doctor
+from mpikit import cluster
+from mpikit.cli import doctor
 from mpikit.errors import ClusterError
 
 

@@ -15,13 +15,14 @@ from mpikit.diagnose.endings import timeout as timed_out
 from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import BadInput, ClusterError, MpikitError
-from mpikit.explore import explore_wildcards
 from mpikit.observer import Observer
-from mpikit.program import Program, make_job, pack, syntax_error
 from mpikit.record.job import Job, rank_file
-from mpikit.result import Interrupted, Recording, Run
+from mpikit.runs.explore import explore_wildcards
+from mpikit.runs.program import Program, make_job, pack, syntax_error
+from mpikit.runs.result import Interrupted, Run
+from mpikit.runs.watch import Watch
 from mpikit.trace.build import build
-from mpikit.watch import Watch
+from mpikit.trace.events import Recording
 
 Loads = Callable[[bytes], Any]
 

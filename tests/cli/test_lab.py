@@ -11,10 +11,9 @@ import pytest
 import yaml
 from machine import eventually
 
-from mpikit import lab
-from mpikit.cli import main
+from mpikit.cli import lab, main
 
-TOP = Path(__file__).parents[1]
+TOP = Path(__file__).parents[2]
 
 
 @pytest.fixture

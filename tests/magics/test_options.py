@@ -1,7 +1,7 @@
 import pytest
 
 from mpikit.errors import BadInput
-from mpikit.options import parse
+from mpikit.magics.options import parse
 
 
 def test_defaults():

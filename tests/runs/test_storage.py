@@ -10,7 +10,7 @@ import mpikit
 from mpikit.errors import BadInput
 from mpikit.views.text import timeline
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def summary(run):

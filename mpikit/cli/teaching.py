@@ -2,14 +2,13 @@
 
 import argparse
 import secrets
-import signal
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
+from mpikit.cli.common import FAULT, OK, term_interrupts, writing
 from mpikit.errors import BadInput
 from mpikit.settings import settings
 
@@ -69,7 +68,7 @@ def _verify(args: argparse.Namespace) -> int:
     for exercise in untried:
         print(f"Not proved here: {exercise.id}. {exercise.obstacle}")
     print(f"{len(chosen) - unsound} of {len(chosen)} exercises are sound (--seed {seed}).")
-    return int(unsound > 0)
+    return FAULT if unsound else OK
 
 
 def _positive(text: str) -> int:
@@ -112,13 +111,13 @@ def _grade(args: argparse.Namespace) -> int:
     files = tuple(str(path.absolute()) for path in args.exercises)
     terms = Terms(files, _seed(args), args.timeout, args.memory)
     batch = submissions.collect(args.paths, known)
-    with _writing(), _term_interrupts():
+    with writing(args.csv), term_interrupts():
         gradebook.write(batch, chosen, terms, args.jobs, args.csv, pages)
     for exercise in chosen.values():
         if exercise.obstacle and any(exercise.id in each.answers for each in batch):
             print(f"Left blank: {exercise.id}. {exercise.obstacle}")
     print(f"Grades: {args.csv}. Feedback: {pages}. For the same inputs again: --seed {terms.seed}")
-    return 0
+    return OK
 
 
 def _add_handout(commands: Any) -> None:
@@ -136,10 +135,10 @@ def _add_handout(commands: Any) -> None:
 def _handout(args: argparse.Namespace) -> int:
     from mpikit.exercises.handout import hand_out
 
-    with _writing():
+    with writing(args.to):
         for path in hand_out(args.paths, args.to):
             print(f"Wrote {path}")
-    return 0
+    return OK
 
 
 def _among(path: Path, others: Iterable[Path]) -> bool:
@@ -156,21 +155,3 @@ def _allow_ranks(exercises: Iterable["Exercise"]) -> None:
         if not exercise.obstacle and exercise.cases[-1].n > settings().max_ranks:
             n = exercise.cases[-1].n
             raise BadInput(f"{exercise.id} needs {n} ranks: set MPIKIT_MAX_RANKS={n} or more.")
-
-
-@contextmanager
-def _term_interrupts() -> Iterator[None]:
-    """So that `kill` and `timeout`, too, leave no process or scratch folder behind."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
-
-
-@contextmanager
-def _writing() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise BadInput(f"Cannot write {error.filename or 'there'}: {error.strerror}.") from None

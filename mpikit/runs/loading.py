@@ -1,93 +1,25 @@
-"""Saved runs: versioned JSON, and the logs that `python -m mpikit.record` leaves."""
+"""Open a saved run, or the logs that `python -m mpikit.record` leaves."""
 
 import os
-import tempfile
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from mpikit.diagnose.endings import Stop
-from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import BadInput
-from mpikit.record.job import LOGS_FORMAT, LOGS_VERSION, MANIFEST, rank_file
-from mpikit.result import Recording, Run
+from mpikit.record.job import LOGS, MANIFEST, Manifest, rank_file
+from mpikit.runs.result import Run
+from mpikit.runs.storage import RUN, Saved
+from mpikit.runs.watch import read_death
 from mpikit.trace.build import build
+from mpikit.trace.events import Recording
 from mpikit.trace.logfile import LogReader
 from mpikit.trace.model import Trace
-from mpikit.watch import read_death
 
-FORMAT, VERSION = "mpikit-run", 1
 _MOST_RANKS = 100_000
 # What nonsense in well-formed events makes the builder or a rule raise.
 _NONSENSE = (LookupError, ValueError, ArithmeticError, AssertionError, RecursionError)
-
-
-class _Header(msgspec.Struct):
-    format: str
-    version: int
-
-
-class _Saved(_Header):
-    library: str
-    strict: bool
-    findings: list[Finding]
-    stdout: list[str]
-    stderr: list[str]
-    results: list[Any]
-    values: dict[str, list[Any]]
-    recording: Recording
-
-
-class _Manifest(_Header):
-    n: int
-    source: str
-    filename: str
-    strict: bool
-    library: str
-
-
-def save(run: Run, path: str | os.PathLike[str]) -> None:
-    """Replace the file whole or not at all."""
-    findings = [
-        {"severity": f.severity, "message": f.message, **msgspec.to_builtins(f)}
-        for f in run.findings
-    ]
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        "n": run.n,
-        "ok": run.ok,
-        "library": run.library,
-        "strict": run.strict,
-        "findings": findings,
-        "stdout": run.stdout,
-        "stderr": run.stderr,
-        "results": [_json(result) for result in run.results],
-        "values": {name: [_json(v) for v in values] for name, values in run.values.items()},
-        "recording": run.recording,
-    }
-    target = Path(path)
-    try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".mpikit-") as folder:
-            draft = Path(folder, "run")
-            draft.write_bytes(msgspec.json.encode(document))
-            draft.replace(target)
-    except OSError as error:
-        raise BadInput(f"Cannot write {target}: {error.strerror}.") from None
-
-
-def _json(value: Any) -> msgspec.Raw:
-    """Arrays become lists; what JSON has no form for becomes its repr."""
-
-    def plain(item: Any) -> Any:
-        return item.tolist() if hasattr(item, "tolist") else repr(item)
-
-    try:
-        return msgspec.Raw(msgspec.json.encode(value, enc_hook=plain))
-    except (TypeError, ValueError, RecursionError):
-        return msgspec.Raw(msgspec.json.encode(repr(value)))
 
 
 def load(path: str | os.PathLike[str]) -> Run:
@@ -103,21 +35,8 @@ def load(path: str | os.PathLike[str]) -> Run:
         raise BadInput(f"{path} is damaged, or is not a run that mpikit saved ({error}).") from None
 
 
-def _versioned(path: Path, name: str, newest: int) -> str:
-    text = path.read_text(encoding="utf-8-sig")
-    header = msgspec.json.decode(text, type=_Header)
-    if header.format != name or header.version < 1:
-        raise ValueError(f"its format is {header.format!r}, version {header.version}")
-    if header.version > newest:
-        raise BadInput(
-            f"{path} has format version {header.version}, and this mpikit reads up to {newest}."
-            " Upgrade mpikit to open it."
-        )
-    return text
-
-
 def _load_saved(path: Path) -> Run:
-    saved = msgspec.json.decode(_versioned(path, FORMAT, VERSION), type=_Saved)
+    saved = RUN.decode(path.read_bytes(), Saved, path)
     recording = saved.recording
     trace = _checked_trace(recording)
     if not len(saved.stdout) == len(saved.stderr) == len(saved.results) == trace.size:
@@ -150,8 +69,7 @@ def _checked_trace(recording: Recording) -> Trace:
 def _load_logs(folder: Path) -> Run:
     if not (folder / MANIFEST).exists():
         raise BadInput(f"{folder} has no {MANIFEST}: `python -m mpikit.record` did not make it.")
-    text = _versioned(folder / MANIFEST, LOGS_FORMAT, LOGS_VERSION)
-    manifest = msgspec.json.decode(text, type=_Manifest)
+    manifest = LOGS.decode((folder / MANIFEST).read_bytes(), Manifest, folder)
     if not 0 < manifest.n <= _MOST_RANKS:
         raise ValueError(f"it claims {manifest.n} ranks")
     ranks = range(manifest.n)

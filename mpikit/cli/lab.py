@@ -1,18 +1,41 @@
-"""Copy the course to a learner's folder, and open it in JupyterLab."""
+"""`mpikit lab`: copy the course to a learner's folder, and open it in JupyterLab."""
 
+import argparse
 import os
 import re
 import sys
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from mpikit.cli.common import OK
 from mpikit.cluster.mpi import search_path
 from mpikit.errors import BadInput
 
 INDEX = "index.ipynb"
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 # What working in a checkout leaves among the lessons.
 _NOT_COURSE = re.compile(r"\..*|__pycache__|.*mpikit-progress\.json")
+
+
+def add_commands(commands: Any) -> None:
+    parser = commands.add_parser(
+        "lab",
+        help="open the course in JupyterLab",
+        description="Copy the lessons that DIR lacks, never over a file of yours, and open them.",
+        epilog="What follows -- goes to JupyterLab:  mpikit lab -- --no-browser --port=9000",
+    )
+    parser.add_argument("dir", nargs="?", type=Path, metavar="DIR", help="default: mpikit-course")
+    parser.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
+    parser.set_defaults(handler=_lab)
+
+
+def _lab(args: argparse.Namespace) -> int:
+    folder = args.dir.expanduser() if args.dir else default_folder()
+    copied, kept = copy_course(folder)
+    print(f"The course is in {folder.absolute()} (files copied: {copied}, kept: {kept}).")
+    if not args.copy_only:
+        open_lab(folder, args.rest)
+    return OK
 
 
 def course() -> Path:

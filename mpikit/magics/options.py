@@ -3,13 +3,13 @@
 import shlex
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterable
-from difflib import get_close_matches
 from keyword import iskeyword
 from math import inf
 from typing import NoReturn
 
 from mpikit.diagnose.finding import KINDS
 from mpikit.errors import BadInput
+from mpikit.prose import suggest
 from mpikit.views.scene import CLOCKS, VIEWS, Settings
 
 TIMEOUT = 120.0  # seconds
@@ -18,12 +18,6 @@ TIMEOUT = 120.0  # seconds
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise BadInput(f"%%mpi: {message.removeprefix('argument ')}\nRun %%mpi? for the options.")
-
-
-def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence to append, if `word` looks like a slip for something known."""
-    close = get_close_matches(word, list(known), n=1)
-    return f" Did you mean {close[0]}?" if close else ""
 
 
 def _name(text: str) -> str:

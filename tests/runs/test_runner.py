@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import mpikit
-from mpikit import runner
 from mpikit.errors import BadInput
 from mpikit.observer import Observer
 from mpikit.record.job import MAX_OUTPUT
+from mpikit.runs import runner
 
 pytestmark = pytest.mark.mpi
 

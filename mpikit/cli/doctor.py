@@ -1,5 +1,6 @@
 """`mpikit doctor`: try the installation, and name the cause and the cure of what is wrong."""
 
+import argparse
 import json
 import os
 import shlex
@@ -10,10 +11,12 @@ import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import mpikit
-from mpikit import cluster, lab
+from mpikit import cluster
+from mpikit.cli import lab
+from mpikit.cli.common import FAULT, OK
 from mpikit.cluster import causes
 from mpikit.errors import MpikitError
 from mpikit.settings import settings
@@ -56,6 +59,19 @@ class Check:
 
     def __str__(self) -> str:
         return f"{self.verdict:8} {self.subject:14}" + textwrap.indent(self.text, " " * 23)[23:]
+
+
+def add_commands(commands: Any) -> None:
+    text = "try the installation, and say how to mend what is wrong"
+    commands.add_parser("doctor", help=text, description=text).set_defaults(handler=_doctor)
+
+
+def _doctor(_: argparse.Namespace) -> int:
+    verdicts = []
+    for check in examine():
+        print(check, flush=True)
+        verdicts.append(check.verdict)
+    return FAULT if "problem" in verdicts else OK
 
 
 def examine() -> Iterator[Check]:

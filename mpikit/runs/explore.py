@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from mpikit.diagnose.races import Race, Races, wildcards
-from mpikit.result import Run
+from mpikit.runs.result import Run
 from mpikit.trace.events import ANY
 from mpikit.trace.model import Operation, Trace
 

@@ -6,7 +6,8 @@ import mpikit
 from mpikit import cluster
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
-from mpikit.magics import CellFailed, judge
+from mpikit.magics.cells import judge
+from mpikit.magics.common import CellFailed
 
 mpi = pytest.mark.mpi
 SWAP = "comm.send(bytes(nbytes), 1 - rank)\ngot = comm.recv(source=1 - rank)"

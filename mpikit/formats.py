@@ -1,0 +1,39 @@
+"""Every stored file is a JSON object that says which format it has, and which version of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from mpikit.errors import BadInput
+
+T = TypeVar("T")
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    version: int  # the one that is written
+
+    @property
+    def header(self) -> dict[str, object]:
+        return {"format": self.name, "version": self.version}
+
+    def decode(self, data: bytes, contents: type[T], source: Path) -> T:
+        """Raises BadInput for a later version, and ValueError or msgspec's errors for damage."""
+        text = data.decode("utf-8-sig")
+        header = msgspec.json.decode(text, type=_Header)
+        if header.format != self.name or header.version < 1:
+            raise ValueError(f"its format is {header.format!r}, version {header.version}")
+        if header.version > self.version:
+            raise BadInput(
+                f"{source} comes from a later mpikit: it has format version {header.version}, and"
+                f" this one reads up to {self.version}. Upgrade mpikit to open it."
+            )
+        return msgspec.json.decode(text, type=contents)

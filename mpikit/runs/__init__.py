@@ -1,0 +1,1 @@
+"""A run from the kernel's side: make the job, watch it, judge it, store it."""
