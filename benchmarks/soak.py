@@ -84,16 +84,17 @@ def interrupt(rng, folder):
 
 @contextlib.contextmanager
 def killed_process(rng, folder):
-    """The keeper, or its first child: the controller."""
-    draw = rng.randrange(2)
+    """The controller, or one of the keepers."""
+    draw = rng.randrange(3)
 
     def kill():
         # Ranks die with the keeper, and nothing could then remove a file that MPI_Init had open.
-        choice = draw if cluster.status().state == "ready" else 1
-        with contextlib.suppress(psutil.Error, StopIteration, IndexError):
-            children = psutil.Process().children()
-            keeper = next(each for each in children if "mpikit.cluster.keeper" in each.cmdline())
-            [keeper, *sorted(keeper.children(), key=psutil.Process.create_time)][choice].kill()
+        choice = draw if cluster.status().state == "ready" else 0
+        with contextlib.suppress(psutil.Error, ValueError, IndexError):
+            children = sorted(psutil.Process().children(), key=lambda each: each.pid)
+            keepers = [each for each in children if "mpikit.cluster.keeper" in each.cmdline()]
+            first = max(keepers, key=lambda each: len(each.cmdline()))  # it has the options
+            [min(first.children(), key=psutil.Process.create_time), *keepers][choice].kill()
 
     with after(moment(rng), kill):
         yield
@@ -172,6 +173,7 @@ def soak(runs, seed, folder, accidents):
         weights = [ACCIDENTS[each][0] for each in accidents]
         (accident,) = rng.choices([None, *accidents], [50, *weights])
         n = 8 if rng.random() < 0.005 else rng.choice(SIZES)
+        n = max(n, 2) if name == "unreceived" else n  # MPICH buffers no send to oneself
         if accident:
             with accident(rng, folder):
                 fault = attempt(name, n, ACCIDENTS[accident][1])

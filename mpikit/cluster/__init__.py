@@ -83,5 +83,5 @@ def _disown() -> None:
 
 _inherited: list[Pool] = []
 atexit.register(lambda: _pool.stop_at_exit())
-if hasattr(os, "register_at_fork"):
+if hasattr(os, "register_at_fork"):  # Windows is refused later, in words
     os.register_at_fork(after_in_child=_disown)

@@ -1,4 +1,4 @@
-"""What outlasts the ranks: a private folder, the keeper, the controller and our connection."""
+"""What outlasts the ranks: a private folder, the keepers, the controller and our connection."""
 
 import contextlib
 import json
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import psutil
 
+from mpikit import linux
 from mpikit.cluster import causes, mpi, processes
 from mpikit.errors import ClusterError
 from mpikit.settings import Settings
@@ -34,13 +35,13 @@ _HEARTBEATS = ["--HeartMonitor.period=500", "--HeartMonitor.max_heartmonitor_mis
 
 
 class Base:
-    """Starts the keeper, and through it the controller, without waiting for either."""
+    """Starts the keepers, and through the first the controller, without waiting for any."""
 
     def __init__(self, settings: Settings, existing_controller: Path | None = None) -> None:
         """`existing_controller` is the client file of a controller to use instead of our own."""
         self.settings = settings
         # macOS's system libraries do not survive a fork.
-        self.forks = settings.fork and settings.cluster == "local" and sys.platform == "linux"
+        self.forks = settings.fork and settings.cluster == "local" and linux.PRESENT
         self.folder = _private_folder(settings)
         self.profile = self.folder / "profile"
         own = self.profile / "security" / "ipcontroller-client.json"
@@ -52,12 +53,19 @@ class Base:
         self.client: Client | None = None  # the learner's, once asked for
         self.engines_launched = 0
         self._silent = False
+        self.keepers: list[psutil.Popen] = []
         try:
-            self._keeper = self._start_keeper([] if existing_controller else self._controller())
+            (self.profile / "security").mkdir(parents=True)
+            self._start_keeper([] if existing_controller else self._controller())
+            if self.forks:
+                self._start_keeper([])  # for the odd ranks: keeper.py says why
         except BaseException:
-            shutil.rmtree(self.folder, ignore_errors=True)
+            self.close()
             raise
-        self.keeper = psutil.Process(self._keeper.pid)
+
+    def family(self) -> list[psutil.Process]:
+        """The keepers, the controller, forked ranks, and whatever those have started."""
+        return [process for keeper in self.keepers for process in processes.family(keeper)]
 
     def environment(self) -> dict[str, str]:
         """For every process of the cluster. No profile of the user's is read or written."""
@@ -65,7 +73,8 @@ class Base:
         return {**mpi.ONE_THREAD, **os.environ, **own}
 
     def alive(self) -> bool:
-        ended = self._keeper.poll() is not None or (self.folder / "controller.exit").is_symlink()
+        ended = any(keeper.poll() is not None for keeper in self.keepers)
+        ended |= (self.folder / "controller.exit").is_symlink()
         # Cleaners of old temporary files remove the folder; a stopped controller, its file.
         there = (self.client_file if self.connection else self.folder).exists()
         return there and not ended and not self._silent
@@ -95,10 +104,10 @@ class Base:
         for connection in (self.connection, self.client):
             if connection:
                 connection.close(linger=0)
-        # The keeper would do this by itself, but may still be busy importing, or be dead.
-        processes.kill_family(self.keeper)
-        self._keeper.communicate()
-        processes.remove_openmp_marker(self.keeper.pid)
+        for keeper in self.keepers:  # it would do this by itself, but may be importing, or dead
+            processes.kill_family(keeper)
+            keeper.communicate()
+            linux.remove_openmp_marker(keeper.pid)
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _controller(self) -> list[str]:
@@ -110,13 +119,12 @@ class Base:
         where = [f"--profile-dir={self.profile}", f"--ip={address}", f"--location={address}"]
         return [*module, *where, *_CONTROLLER_OPTIONS]
 
-    def _start_keeper(self, controller: list[str]) -> subprocess.Popen[bytes]:
-        (self.profile / "security").mkdir(parents=True)
+    def _start_keeper(self, controller: list[str]) -> None:
         with contextlib.ExitStack() as stack:
             log = stack.enter_context(open(self.folder / "keeper.log", "ab"))
             listeners = [stack.enter_context(self._listen()).fileno()] if self.forks else []
             arguments = [str(os.getpid()), "".join(map(str, listeners)), *controller]
-            return subprocess.Popen(
+            keeper = psutil.Popen(
                 [sys.executable, "-P", "-m", "mpikit.cluster.keeper", *arguments],
                 stdin=subprocess.PIPE,
                 stdout=log,
@@ -126,13 +134,14 @@ class Base:
                 pass_fds=listeners,
                 start_new_session=True,  # out of reach of the kernel's interrupts
             )
+        self.keepers.append(keeper)
 
     def _listen(self) -> socket.socket:
         """Bound here, so that stubs can queue while the keeper is still importing."""
         listener = socket.socket(socket.AF_UNIX)
         folder = os.open(self.folder, os.O_RDONLY)
         try:  # a socket's path may have only 107 bytes, and the folder's may have more
-            listener.bind(f"/proc/self/fd/{folder}/keeper.socket")
+            listener.bind(f"/proc/self/fd/{folder}/keeper-{len(self.keepers)}.socket")
         finally:
             os.close(folder)
         listener.listen(1024)

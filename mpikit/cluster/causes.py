@@ -7,13 +7,14 @@ import socket
 import sys
 from pathlib import Path
 
+from mpikit import linux
+
 WINDOWS = (
     "mpikit needs Linux or macOS. On Windows, install WSL2 (run `wsl --install` in PowerShell) "
     "and install mpikit inside it, or use a JupyterHub or Binder."
 )
 # Free space below which ranks are not started, and a run is not begun.
 LEAST_FREE_BYTES = 8_000_000
-_SHARED_MEMORY = Path("/dev/shm")
 _SHARED_BYTES_PER_RANK = 1_500_000
 
 
@@ -60,13 +61,11 @@ def host_name() -> str | None:
 
 def shared_memory(n: int) -> str | None:
     """MPI keeps a megabyte or so in /dev/shm for each rank, and crashes if it cannot."""
-    if not _SHARED_MEMORY.is_dir():
-        return None
-    free, needed = shutil.disk_usage(_SHARED_MEMORY).free, n * _SHARED_BYTES_PER_RANK
+    free, needed = linux.free_shared_memory(), n * _SHARED_BYTES_PER_RANK
     if free >= needed:
         return None
     return (
-        f"{_SHARED_MEMORY} has {free / 1e6:.0f} MB free, and MPI needs about "
+        f"{linux.SHARED_MEMORY} has {free / 1e6:.0f} MB free, and MPI needs about "
         f"{needed / 1e6:.0f} MB there for {n} ranks.\n"
         "Use fewer ranks, remove files that you left there, or enlarge it:  "
         "docker run --shm-size=256m,  or  sudo mount -o remount,size=256m /dev/shm"

@@ -10,9 +10,12 @@ import contextlib
 import os
 import time
 from collections.abc import Callable
+from math import inf
 from pathlib import Path
 
 import psutil
+
+from mpikit import linux
 
 # CPU time is counted in ticks of 10 ms, so a shorter window would say little.
 _WINDOW_SECONDS = 0.3
@@ -29,19 +32,17 @@ def choose_waiting(n: int, cores: int, quota: float, foreign: float) -> str:
 
 
 def usable_cores() -> list[int]:
-    if hasattr(os, "sched_getaffinity"):
-        return sorted(os.sched_getaffinity(0))
-    return list(range(os.cpu_count() or 1))
+    return sorted(os.sched_getaffinity(0) if linux.PRESENT else range(os.cpu_count() or 1))
 
 
 def cpu_quota(root: Path = Path("/sys/fs/cgroup")) -> float:
     """How many cores' worth of time a container allows, as on Binder and most hubs."""
-    for names in _QUOTA_FILES:
+    for names in _QUOTA_FILES if linux.PRESENT else ():
         with contextlib.suppress(OSError, ValueError):
             quota, period = " ".join((root / name).read_text() for name in names).split()
             if int(quota) > 0:
                 return int(quota) / int(period)
-    return float("inf")
+    return inf
 
 
 class Load:

@@ -8,10 +8,12 @@ even by SIGKILL, it kills every process of the cluster and removes the folder th
 Forking. Nearly all of an engine's start is spent importing IPython and NumPy. The keeper imports
 them once, and forks a rank for each stub (stub.py) that mpiexec starts. The ranks share that
 memory too. It never imports MPI and starts no thread, which is what makes forking safe.
+
+Forks share Python's hash seed, under which `hash(word) % size` or a loop over a set of strings
+would seem to agree between ranks. So a second keeper, with a seed of its own, forks the odd ranks.
 """
 
 import contextlib
-import ctypes
 import fcntl
 import gc
 import importlib
@@ -30,6 +32,7 @@ from pathlib import Path
 
 import psutil
 
+from mpikit import linux
 from mpikit.cluster import processes, will
 
 _PRELOADED = [
@@ -44,7 +47,6 @@ _PRELOADED = [
     "numpy.typing",
     "tornado.platform.asyncio",
 ]
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 @dataclass
@@ -93,7 +95,7 @@ class Keeper:
         processes.kill(processes.family(psutil.Process())[1:])
         will.carry_out(self.folder)
         shutil.rmtree(self.folder, ignore_errors=True)
-        processes.remove_openmp_marker(os.getpid())
+        linux.remove_openmp_marker(os.getpid())
 
     def _fork_rank(self, stub: socket.socket) -> None:
         received: list[int] = []
@@ -125,7 +127,7 @@ class Keeper:
         for pid, code in died:
             ours = pid in self.killed and code == -signal.SIGKILL
             self.killed.discard(pid)
-            processes.remove_openmp_marker(pid)
+            linux.remove_openmp_marker(pid)
             if note := self.children.pop(pid, None):
                 with contextlib.suppress(OSError):
                     # A link, because it appears whole and needs no room on a full disk.
@@ -141,7 +143,7 @@ class Keeper:
             return pid
         try:
             os.setsid()
-            _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # in case the keeper itself is killed
+            linux.die_with_parent()  # in case the keeper itself is killed
             signal.set_wakeup_fd(-1)
             for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP):
                 signal.signal(number, signal.SIG_DFL)
@@ -153,11 +155,6 @@ class Keeper:
             traceback.print_exc(file=sys.__stderr__)
         finally:
             os._exit(1)
-
-
-def _prctl(option: int, value: int) -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value))
 
 
 def _dead_children() -> Iterator[tuple[int, int]]:
@@ -188,7 +185,7 @@ def main(kernel: str, listener: str, *controller: str) -> None:
     keeper = Keeper(int(kernel), socket.socket(fileno=int(listener)) if listener else None)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit())
-    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    linux.adopt_orphans()
     try:
         if keeper.listener:
             gc.disable()

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import shutil
 import tempfile
 import threading
@@ -34,6 +35,7 @@ class Launch(ABC):
         self.folder = Path(tempfile.mkdtemp(prefix="ranks-", dir=base.folder))
         self.names = [f"{self.folder.name}-{rank}" for rank in range(size)]
         self.library = ""
+        self.inherited = dict(os.environ)
         self.processes: list[psutil.Process] = []  # by rank, where they are on this machine
         self.used = False  # by something that may have left state behind
         self.calls: list[Any] = []  # the latest job's, by rank

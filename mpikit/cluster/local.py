@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 
+from mpikit import linux
 from mpikit.cluster import causes, cores, mpi, processes, will
 from mpikit.cluster.base import Base
 from mpikit.cluster.launch import Launch
@@ -17,7 +18,7 @@ from mpikit.errors import ClusterError
 class LocalLaunch(Launch):
     def __init__(self, base: Base, size: int, called_off: threading.Event) -> None:
         super().__init__(base, size, called_off)
-        self._own = [psutil.Process(), *processes.family(base.keeper)]
+        self._own = [psutil.Process(), *base.family()]
         self._load = cores.Load(self._own_seconds)
 
     def start(self) -> list[int]:
@@ -26,7 +27,7 @@ class LocalLaunch(Launch):
             self.processes = [psutil.Process(pid) for pid in pids]
         except psutil.Error:
             raise self._failure("A rank died as it started.") from None
-        launched = [*processes.family(self.base.keeper), self._launcher.process, *self.processes]
+        launched = [*self.base.family(), self._launcher.process, *self.processes]
         self._own = list({*self._own, *launched})
         return pids
 
@@ -59,7 +60,7 @@ class LocalLaunch(Launch):
             processes.kill(self._unfinished_ranks())
         for process in self._own:  # a keeper that was killed has not done this for its children
             if not processes.alive(process):
-                processes.remove_openmp_marker(process.pid)
+                linux.remove_openmp_marker(process.pid)
         super().close()
 
     def _launch(self) -> None:
@@ -98,7 +99,7 @@ class LocalLaunch(Launch):
     def _unfinished_ranks(self) -> list[psutil.Process]:
         """Ranks that have been forked, but have not answered yet."""
         found = []
-        for process in processes.family(self.base.keeper):
+        for process in self.base.family():
             with contextlib.suppress(psutil.Error):
                 if Path(process.cwd()) == self.folder:
                     found.append(process)

@@ -2,16 +2,13 @@
 
 import contextlib
 import os
-import re
 import signal
 import time
 from collections.abc import Iterable
-from pathlib import Path
 
 import psutil
 
-# MPI's files, of which a rank that is killed while it starts would leave megabytes.
-_SHARED_MEMORY = re.compile(rb"/dev/shm/(?:mpich_|ucx_|sm_segment|vader_segment)\S+")
+from mpikit import linux
 
 
 def alive(process: psutil.Process) -> bool:
@@ -44,7 +41,7 @@ def kill(processes: Iterable[psutil.Process], patience: float = 10) -> None:
         with contextlib.suppress(psutil.Error):
             process.suspend()  # so that it makes no new file while we look
     for process in victims:
-        remove_shared_memory(process.pid)
+        linux.remove_shared_memory(process.pid)
         with contextlib.suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
         with contextlib.suppress(psutil.Error):
@@ -62,23 +59,3 @@ def kill_family(parent: psutil.Process) -> None:
     while any(child.is_running() for child in children) and time.monotonic() < deadline:
         time.sleep(0.002)
     kill(family(parent))
-
-
-def remove_shared_memory(pid: int) -> None:
-    """Remove the files in /dev/shm that a process would have removed, had it ended well."""
-    remove_openmp_marker(pid)
-    paths = set()
-    with contextlib.suppress(OSError):
-        paths.update(_SHARED_MEMORY.findall(Path(f"/proc/{pid}/maps").read_bytes()))
-        for descriptor in Path(f"/proc/{pid}/fd").iterdir():
-            paths.update(_SHARED_MEMORY.findall(os.readlink(bytes(descriptor))))
-    for path in paths:
-        with contextlib.suppress(OSError):
-            os.unlink(path)
-
-
-def remove_openmp_marker(pid: int) -> None:
-    """LLVM's OpenMP, which conda's NumPy loads, keeps a file for each process. It may be dead."""
-    for path in Path("/dev/shm").glob(f"__KMP_REGISTERED_LIB_{pid}_*"):
-        with contextlib.suppress(OSError):
-            path.unlink()

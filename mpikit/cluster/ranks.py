@@ -1,5 +1,6 @@
 """Ranks as one run sees them, for the length of a lease."""
 
+import os
 import signal
 from pathlib import Path
 
@@ -22,6 +23,11 @@ class Ranks:
         self.clean = False
         self.killed = False
         self._launch = launch
+
+    def environment_changes(self) -> dict[str, str | None]:
+        """What has become of the kernel's variables since these ranks started; None is unset."""
+        then, now = self._launch.inherited, dict(os.environ)
+        return {name: now.get(name) for name, _ in then.items() ^ now.items()}
 
     def submit(self) -> None:
         """Have each rank run the job in `folder`, without waiting for it."""
@@ -54,6 +60,10 @@ class Ranks:
         """Kill the ranks, and return when they can write no more."""
         self.killed = True
         self._launch.kill()
+
+    def check_room(self) -> None:
+        """On a full disk, logs and output are cut short, and a `print` raises: trust no verdict."""
+        (self.folder / "room").write_bytes(bytes(8192))  # the lease puts the error into words
 
     def _excuse_the_program(self, dead: list[int]) -> None:
         """Writing to a mapped file on a full disk kills a rank through no fault of the program."""

@@ -22,9 +22,10 @@ import numpy as np
 from mpi4py import MPI
 
 from mpikit.record import process, world
+from mpikit.record.failures import printable, tell
 from mpikit.record.job import rank_file
 from mpikit.record.patch import patched
-from mpikit.record.recorder import Recorder, printable, tell
+from mpikit.record.recorder import Recorder
 from mpikit.trace.events import Display, End
 
 _LONGEST_DISPLAY = 10_000  # characters

@@ -45,7 +45,7 @@ class Job:
     argv: tuple[str, ...] = ()
     path: tuple[str, ...] = ()
     cwd: str = "."
-    environ: dict[str, str] = field(default_factory=dict)
+    environ: dict[str, str | None] = field(default_factory=dict)  # changes; None unsets
     strict: bool = False
     raw: bool = False
     forced: dict[int, dict[int, int]] = field(default_factory=dict)  # rank: n-th wildcard: sender

@@ -13,7 +13,7 @@ R = TypeVar("R")
 
 def mark(name: str) -> None:
     """Log a call of this name, at the learner's line, that takes no time and makes no progress."""
-    for rec in patch._active[-1:]:
+    for rec in patch.active[-1:]:
         if get_ident() == rec.thread and not rec.inside:
             rec.enter(name, "local")
             rec.leave()

@@ -23,7 +23,7 @@ from mpikit.record.calls.collectives import measure_pickles
 from mpikit.record.recorder import Recorder
 from mpikit.record.table import ROWS, Row, namespace
 
-_active: list[Recorder] = []
+active: list[Recorder] = []  # the run that is being recorded, if one is
 _MISSING = inspect.Parameter.empty
 
 
@@ -48,15 +48,15 @@ def _assign(attributes: Mapping[tuple[Any, str], Any]) -> None:
 
 @contextmanager
 def recording(recorder: Recorder) -> Iterator[None]:
-    _active.append(recorder)
+    active.append(recorder)
     measure_pickles(True)
     try:
         with patched(_WRAPPERS):
             yield
     finally:
         measure_pickles(False)
-        _active.pop()
-        recorder.end_polling()
+        active.pop()
+        recorder.log_polls()
 
 
 def _binder(row: Row, original: Any) -> Callable[[tuple[Any, ...], dict[str, Any]], dict[str, Any]]:
@@ -127,9 +127,9 @@ def _wrap(row: Row) -> Any:
     may_repeat = repeats.may_repeat(row)
 
     def wrapper(target: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if not _active:  # somebody kept it beyond the run
+        if not active:  # somebody kept it beyond the run
             return real(target, *args, **kwargs)
-        rec = _active[-1]
+        rec = active[-1]
         if rec.inside or get_ident() != rec.thread:
             _note_aside(rec, row, target)
             return real(target, *args, **kwargs)

@@ -117,7 +117,11 @@ def like_new(job: Job) -> Iterator[None]:
     with ExitStack() as stack:
         for mapping in (os.environ, vars(builtins), vars(MPI), vars(mpi4py.rc)):
             stack.enter_context(_restored(mapping))
-        os.environ.update(job.environ, MPLBACKEND="module://mpikit.record.figures")
+        for name, value in (job.environ | {"MPLBACKEND": "module://mpikit.record.figures"}).items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
         stack.callback(os.chdir, os.getcwd())
         os.chdir(job.cwd)
         settings = {

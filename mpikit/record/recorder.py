@@ -14,11 +14,12 @@ from mpi4py import MPI
 
 from mpikit.record import guard
 from mpikit.record.buffers import Buffer
+from mpikit.record.failures import Invalid, Unknown, tell
 from mpikit.record.guard import Held, Hold, Lookout
 from mpikit.record.job import Job
+from mpikit.record.state import Context, Pending
 from mpikit.trace.events import (
     ANY,
-    NOBODY,
     SELF,
     WORLD,
     CallKind,
@@ -36,61 +37,6 @@ from mpikit.trace.logfile import LogWriter
 
 _TALLY = 4096  # calls for each byte in the file by which the ranks count theirs together
 _MOST_FAULTS = 100
-
-
-class Invalid(Exception):
-    """An argument that MPI is going to refuse, in better words than MPI's."""
-
-
-class Unknown(Exception):
-    """A handle that was made by a call that is not modelled."""
-
-
-@dataclass(slots=True)
-class Context:
-    """A communicator or window, as this rank knows it."""
-
-    number: int
-    handle: Any
-    me: int  # this rank's rank in it
-    ranks: tuple[int, ...]
-    peers: tuple[int, ...]  # whom it addresses: `ranks`, or the remote group
-    made_by: int = -1  # a call
-    degrees: tuple[int, int] = (0, 0)  # sources and destinations in its topology
-
-    @property
-    def inter(self) -> bool:
-        return self.peers is not self.ranks
-
-    def world_rank(self, rank: int, what: str) -> int:
-        if -1 < rank < len(self.peers):
-            return self.peers[int(rank)]  # mpi4py takes `size / 2` too
-        if rank == MPI.PROC_NULL:
-            return NOBODY
-        if rank == MPI.ANY_SOURCE and what == "source":
-            return ANY
-        raise self.no_such(rank, what)
-
-    def no_such(self, rank: int, what: str) -> Invalid:
-        group = "of the remote group" if self.inter else "here"
-        return Invalid(f"{what} is {rank}, but the ranks {group} are 0 to {len(self.peers) - 1}")
-
-
-@dataclass(slots=True)
-class Pending:
-    """The operations behind a request, or one that a later call on a window completes."""
-
-    context: Context
-    posts: tuple[Post, ...]
-    holds: tuple[Hold, ...] = ()
-    result: Any = None  # the receive buffer of a collective, if its values are to be logged
-    request: Any = None  # kept, so that its id stays its own and its buffers stay alive
-    persistent: bool = False
-    first: int | None = None  # the number of its first operation, while it is active
-
-    @property
-    def operations(self) -> range:
-        return range(0) if self.first is None else range(self.first, self.first + len(self.posts))
 
 
 @dataclass(slots=True)
@@ -163,9 +109,7 @@ class Recorder:
     ) -> int:
         """Log a call before it is made, and return the number of its first operation."""
         if self._polls:
-            self._log_polls()
-            if kind != "poll":
-                self._polls.clear()
+            self.log_polls(over=kind != "poll")
         self.calls += 1
         if not self.calls % _TALLY:
             self._tally()
@@ -202,15 +146,14 @@ class Recorder:
             known.count, known.due = 0, now + (now - known.first)
         return True
 
-    def _log_polls(self) -> None:
+    def log_polls(self, over: bool = True) -> None:
+        """Log the counts so far. Once the polling is `over`, the next poll starts a new call."""
         for poll in self._polls.values():
             if poll.count:
                 self.write(Polls(poll.last, poll.call, poll.count))
                 poll.count = 0
-
-    def end_polling(self) -> None:
-        self._log_polls()
-        self._polls.clear()
+        if over:
+            self._polls.clear()
 
     def _tally(self) -> None:
         with (self.folder / "tally").open("ab", buffering=0) as tally:
@@ -322,20 +265,3 @@ def innermost_line(frame: FrameType | None, filename: str) -> int:
     while frame is not None and frame.f_code.co_filename != filename:
         frame = frame.f_back
     return (frame.f_lineno or 0) if frame else 0
-
-
-def tell(error: BaseException, words: str = "") -> str:
-    """An exception in one line, led by its MPI error class or its type."""
-    if isinstance(error, MPI.Exception):
-        kind = error.Get_error_class()
-        names = (n for n in dir(MPI) if n.startswith("ERR_") and getattr(MPI, n) == kind)
-        text = MPI.Get_error_string(kind).split(": ")[-1].strip()
-        return f"{next(names, 'ERR_UNKNOWN')}: {words or text}"
-    text = words or str(error).strip().partition("\n")[0][:300]
-    name = type(error).__name__
-    return printable(f"{name}: {text}" if text else name)
-
-
-def printable(text: str) -> str:
-    """MessagePack refuses lone surrogates."""
-    return text.encode(errors="backslashreplace").decode()

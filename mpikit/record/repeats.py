@@ -11,7 +11,8 @@ import numpy as np
 from mpi4py import MPI
 
 from mpikit.record.calls.requests import consumed
-from mpikit.record.recorder import Recorder, tell
+from mpikit.record.failures import tell
+from mpikit.record.recorder import Recorder
 from mpikit.record.table import Row
 from mpikit.record.values import MOST_COLLECTIVES
 from mpikit.trace.events import ANY

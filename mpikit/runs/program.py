@@ -24,7 +24,6 @@ from mpikit.record.job import Job, read_script
 
 Program = str | Path | Callable[..., Any]
 
-_ENVIRONMENT = dict(os.environ)  # no ranks are older than this; they need only the changes
 _INSTALLED = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
 
@@ -45,9 +44,8 @@ def _dumps(value: Any) -> bytes:
 
 def make_job(program: Program, n: int, inputs: Mapping[str, Any], args: Sequence[str]) -> Job:
     path = tuple(os.path.abspath(entry) for entry in sys.path)
-    changes = {name: value for name, value in os.environ.items() if _ENVIRONMENT.get(name) != value}
     job = Job(n, "", "<cell>", "cell", inputs=pack(inputs), texts=_texts(inputs.values()))
-    job = replace(job, path=(os.getcwd(), *path), cwd=os.getcwd(), environ=changes)
+    job = replace(job, path=(os.getcwd(), *path), cwd=os.getcwd())
     if isinstance(program, str):
         return replace(job, source=_plain(program), argv=("<cell>", *args))
     if isinstance(program, os.PathLike):

@@ -109,7 +109,7 @@ def execute(
     job: Job, own: list[bytes], timeout: float | None, observer: Observer, loads: Loads
 ) -> Run:
     with cluster.lease(job.n, exact=job.raw, waiting=observer.starting) as ranks:
-        _deliver(job, own, ranks.folder)
+        _deliver(replace(job, environ=ranks.environment_changes()), own, ranks.folder)
         watch = Watch(job, ranks, observer)
         try:
             ranks.submit()
@@ -121,6 +121,8 @@ def execute(
             ranks.kill()
         if stop.reason == "interrupt":
             watch.reread()
+        else:
+            ranks.check_room()
         watch.read(most=None)
         result = _judge(job, watch, stop, until)
         result.library = ranks.library

@@ -114,6 +114,18 @@ def test_a_containers_dev_shm_is_enough_for_the_most_ranks():
 
 
 @pytest.mark.system
+@pytest.mark.parametrize("then", ["print('x' * 99_999)", "os.system('seq 99999')"])
+def test_a_folder_that_fills_up_in_a_run_is_not_blamed_on_the_program(tmp_path, then):
+    (small := tmp_path / "small").mkdir()
+    script = tmp_path / "job.py"
+    script.write_text(f"import os\nos.system('cat /dev/zero > {small}/filler')\n{then}")
+    tiny = own_namespaces(f"mount -t tmpfs -o size=20m x {small}")
+    reply = mpikit_command("run", script, "-n", 1, before=tiny, MPIKIT_FOLDER=small)
+    assert reply.returncode == 2
+    assert f"cannot keep its temporary files in {small}: it is full" in reply.stderr
+
+
+@pytest.mark.system
 def test_a_full_temporary_folder(tmp_path):
     tiny = own_namespaces(f"mount -t tmpfs -o size=64k x {tmp_path}")
     reply = mpikit_command("doctor", before=tiny, TMPDIR=os.fspath(tmp_path))

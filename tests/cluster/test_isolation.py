@@ -79,7 +79,7 @@ print(mpikit.run(lambda comm: os.getpid()).results == first, *first)
 def test_the_cluster_listens_on_loopback_only_and_needs_its_key():
     with cluster.lease(2) as ranks:
         base = ranks._launch.base
-        ours = [base.keeper, *base.keeper.children(recursive=True)]
+        ours = base.family()
         if ranks.library.startswith("MPICH"):  # Open MPI's mpiexec cannot be told where to listen
             ours += [ranks._launch._launcher.process]
         sockets = [each for process in ours for each in process.net_connections()]

@@ -102,10 +102,11 @@ class TestLosses:
         (finding,) = mpikit.run(program, 4, timeout=60).errors
         assert (finding.kind, finding.ranks) == ("crash", (2,))
 
-    def test_a_controller_lost_in_a_run_is_a_clear_error_and_the_next_run_works(self):
+    @pytest.mark.parametrize("which", [0, -1])
+    def test_a_keeper_lost_in_a_run_is_a_clear_error_and_the_next_run_works(self, which):
         class Saboteur(mpikit.observer.Observer):
             def output(self, rank, stream, text):
-                cluster._pool._order.launch.base.keeper.kill()
+                cluster._pool._order.launch.base.keepers[which].kill()
 
         with pytest.raises(ClusterError, match="controller stopped"):
             mpikit.run("print(1); import time; time.sleep(60)", 1, observer=Saboteur())

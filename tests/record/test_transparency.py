@@ -1,12 +1,14 @@
 """A correct program behaves under the recorder as under plain mpiexec."""
 
 import os
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from plainmpi import mpiexec
 
 import mpikit
+from mpikit import cluster
 
 pytestmark = pytest.mark.mpi
 TOUR = Path(__file__).with_name("tour.py")
@@ -70,8 +72,23 @@ def test_every_communicating_method_of_mpi4py_has_a_row():
 
 
 def test_the_ranks_see_the_environment_as_it_is_now(monkeypatch):
+    def word():
+        return mpikit.run(lambda comm: os.getenv("MPIKIT_TEST_WORD"), 1).results[0]
+
+    monkeypatch.setenv("MPIKIT_TEST_WORD", "old")
+    cluster.stop()
+    assert word() == "old"
     monkeypatch.setenv("MPIKIT_TEST_WORD", "new")
-    assert mpikit.run(lambda comm: os.environ["MPIKIT_TEST_WORD"], 1).results == ["new"]
+    assert word() == "new"
+    monkeypatch.delenv("MPIKIT_TEST_WORD")
+    assert word() is None
+
+
+def test_strings_hash_differently_on_neighbouring_ranks_as_under_mpiexec(monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    cluster.stop()
+    hashes = mpikit.run(lambda comm: hash("word"), 4).results
+    assert all(one != other for one, other in pairwise(hashes))
 
 
 def test_spawn_works_unchecked_or_says_what_it_needs():

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from mpikit.record import buffers, values
 from mpikit.record.buffers import Buffer
 from mpikit.record.calls.requests import launch
-from mpikit.record.recorder import Context, Invalid, Pending, Recorder, tell
+from mpikit.record.failures import Invalid, tell
+from mpikit.record.recorder import Recorder
+from mpikit.record.state import Context, Pending
 from mpikit.record.table import REAL, Row, Shape
 from mpikit.trace.events import NOBODY, PICKLE, UNLIMITED, Data, Done, Part, Post
 

@@ -7,7 +7,9 @@ from mpi4py import MPI
 from mpikit.record import datatypes
 from mpikit.record.calls.collectives import synchronise
 from mpikit.record.calls.requests import launch
-from mpikit.record.recorder import Context, Invalid, Pending, Recorder, Unknown
+from mpikit.record.failures import Invalid, Unknown
+from mpikit.record.recorder import Recorder
+from mpikit.record.state import Context, Pending
 from mpikit.record.table import Row
 from mpikit.trace.events import NOBODY, SELF, Done, NewComm, Part, Post
 

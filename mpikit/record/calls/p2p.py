@@ -11,8 +11,10 @@ from mpi4py import MPI
 from mpikit.record import buffers
 from mpikit.record.buffers import Buffer
 from mpikit.record.calls.requests import consumed, launch, received
+from mpikit.record.failures import Invalid, Unknown, tell
 from mpikit.record.guard import Hold
-from mpikit.record.recorder import Context, Invalid, Pending, Recorder, Unknown, tell
+from mpikit.record.recorder import Recorder
+from mpikit.record.state import Context, Pending
 from mpikit.record.table import REAL, ROWS, Row
 from mpikit.trace.events import ANY, NOBODY, PICKLE, UNLIMITED, Data, Done, Mode, Post
 
@@ -195,7 +197,7 @@ def probe(rec: Recorder, row: Row, comm: MPI.Comm, a: dict[str, Any]) -> Any:
     if polls:
         seen = (status.source, status.tag) if found else None
         if found and mode:
-            rec.end_polling()
+            rec.log_polls()
         elif rec.repeats((row.name, post, seen)):
             return result
         first = rec.enter(row.name, "poll", (post,), time=began)

@@ -7,7 +7,9 @@ from typing import Any
 from mpi4py import MPI
 
 from mpikit.record import values
-from mpikit.record.recorder import Context, Pending, Recorder, Unknown, tell
+from mpikit.record.failures import Unknown, tell
+from mpikit.record.recorder import Recorder
+from mpikit.record.state import Context, Pending
 from mpikit.record.table import Row
 from mpikit.trace.events import ANY, NOBODY, Done, Post
 
@@ -110,7 +112,7 @@ def complete(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
     if polls:
         news = failure or any(pending.first is not None for pending, _, _ in finished)
         if news:
-            rec.end_polling()
+            rec.log_polls()
         elif rec.repeats((row.name, waits)):
             return _forget(rec, finished, result)
         rec.enter(row.name, "poll", (), waits, time=began)

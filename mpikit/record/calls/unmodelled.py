@@ -6,7 +6,8 @@ from typing import Any
 
 from mpi4py import MPI
 
-from mpikit.record.recorder import Invalid, Recorder, Unknown
+from mpikit.record.failures import Invalid, Unknown
+from mpikit.record.recorder import Recorder
 from mpikit.record.table import Row
 
 

@@ -13,7 +13,9 @@ from mpikit.record.calls.collectives import synchronise
 from mpikit.record.calls.handles import joining
 from mpikit.record.calls.requests import finish, launch
 from mpikit.record.datatypes import layout_of
-from mpikit.record.recorder import Context, Invalid, Pending, Recorder, Unknown
+from mpikit.record.failures import Invalid, Unknown
+from mpikit.record.recorder import Recorder
+from mpikit.record.state import Context, Pending
 from mpikit.record.table import Row
 from mpikit.trace.events import NOBODY, Data, Done, Mode, NewComm, OperationKind, Post
 

@@ -1,0 +1,40 @@
+"""The path that macOS takes, walked here: it must work, and touch nothing of Linux's."""
+
+import pytest
+from machine import mpikit_command
+
+# Every process of the cluster runs this as it starts.
+SITECUSTOMIZE = """
+import os, sys
+import mpikit.linux
+
+mpikit.linux.PRESENT = False
+PACKAGE = os.path.dirname(mpikit.linux.__file__)
+LINUX = ("/proc/", "/dev/shm", "/sys/", "prctl")
+PLUMBING = ("pathlib", "glob", "shutil", "ctypes")
+
+
+def watch(event, args):
+    target = str(args[-1 if event == "ctypes.dlsym" else 0]) if args else ""
+    if any(word in target for word in LINUX):
+        frame = sys._getframe(1)
+        while frame.f_globals.get("__name__", "").startswith(PLUMBING):
+            frame = frame.f_back
+        if frame.f_code.co_filename.startswith(PACKAGE):
+            os.makedirs(os.path.join(os.environ["SEEN"], frame.f_code.co_name), exist_ok=True)
+
+
+sys.addaudithook(watch)
+"""
+
+
+@pytest.mark.mpi
+@pytest.mark.parametrize("linux", [False, True])
+def test_a_deadlock_is_explained_without_a_call_that_only_linux_has(tmp_path, linux):
+    seen = tmp_path / "seen"
+    seen.mkdir()
+    (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE.replace("False", str(linux)))
+    (tmp_path / "job.py").write_text("from mpi4py import MPI; MPI.COMM_WORLD.recv()")
+    reply = mpikit_command("run", tmp_path / "job.py", "-n", 2, PYTHONPATH=tmp_path, SEEN=seen)
+    assert reply.stderr.strip().startswith("deadlock"), reply.stderr
+    assert any(seen.iterdir()) == linux  # on Linux's own path, the watch does see them
