@@ -62,6 +62,11 @@ class Pool:
         self._default = check_ranks(n)
 
     def start(self, n: int | None = None) -> None:
+        # Not left to the thread that needs them: the learner's next line may import them too, and
+        # of two threads that enter a package by different modules, one can find it half made.
+        import ipyparallel  # noqa: F401
+        import numpy  # noqa: F401
+
         n = self.default_ranks() if n is None else check_ranks(n)
         self._idle_limit = settings().idle_seconds or math.inf
         with self._turn_if_free() as free:  # otherwise a run has ranks already
@@ -105,10 +110,10 @@ class Pool:
 
     def client(self) -> Any:
         """Also what the client calls before each use, to be sure of its ranks."""
-        from mpikit.cluster.learner import Client
-
         with self._turn:
             launch = self._ready(self.default_ranks(), True, lambda launch: launch.alive(), None)
+            from mpikit.cluster.learner import Client  # not sooner: see `start`
+
             base = launch.base
             if not base.client or base.client.closed:
                 base.client = Client(base, self.client)

@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -152,3 +154,18 @@ class TestSettings:
         assert cluster.status().state == "failed"
         setting("MPIEXEC", "")
         assert len(pids()) == 2
+
+
+@pytest.mark.mpi
+def test_a_start_in_the_background_imports_no_package_that_the_learner_might_meanwhile():
+    program = """
+import sys, time
+from mpikit import cluster
+cluster.start(1)
+known = {*sys.modules, *sys.stdlib_module_names}
+while cluster.status().state == "starting":
+    time.sleep(0.01)
+print(cluster.status().state, {name.partition(".")[0] for name in sys.modules} - known)
+"""
+    said = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=200)
+    assert said == "ready set()\n"
