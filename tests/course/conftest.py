@@ -5,16 +5,13 @@ In tests/course/test_NN_name.py, the fixture `lesson` is notebooks/NN_name.ipynb
 
 import pickle
 import shutil
-import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import kernel
 import nbformat
 import pytest
-from jupyter_client import AsyncKernelManager
-from jupyter_client.kernelspec import KernelSpecManager
-from nbclient import NotebookClient
 
 from mpikit.runs.result import Run
 from mpikit.trace.build import build
@@ -64,8 +61,7 @@ class Lesson:
 
     def output(self, key):
         """All that the cell printed and showed, as plain text."""
-        outputs = self.cell(key).outputs
-        return "".join(o.get("text") or o.get("data", {}).get("text/plain", "") for o in outputs)
+        return kernel.plain_text(self.cell(key))
 
 
 def _restored(value):
@@ -77,13 +73,9 @@ def _restored(value):
 
 
 def _execute(notebook, folder):
-    """In this interpreter's kernel, whichever kernels the user has installed."""
     dump = folder / ".variables"
     notebook.cells.append(nbformat.v4.new_code_cell(DUMP % str(dump)))
-    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    assert manager.kernel_spec.argv[0] in (sys.executable, "python")
-    client = NotebookClient(notebook, km=manager, timeout=300, store_widget_state=False)
-    client.execute(cwd=str(folder), cleanup_kc=True)
+    kernel.execute(notebook, folder)
     return Lesson(notebook.cells[:-1], folder, pickle.loads(dump.read_bytes()))
 
 

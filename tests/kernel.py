@@ -1,0 +1,19 @@
+"""Run a notebook in this interpreter's kernel, whichever kernels the user has installed."""
+
+import sys
+
+from jupyter_client import AsyncKernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+from nbclient import NotebookClient
+
+
+def execute(notebook, folder):
+    manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    assert manager.kernel_spec.argv[0] in (sys.executable, "python")
+    client = NotebookClient(notebook, km=manager, timeout=300, store_widget_state=False)
+    client.execute(cwd=str(folder), cleanup_kc=True)
+
+
+def plain_text(cell):
+    """All that the cell printed and showed."""
+    return "".join(o.get("text") or o.get("data", {}).get("text/plain", "") for o in cell.outputs)
