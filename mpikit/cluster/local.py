@@ -27,8 +27,8 @@ class LocalLaunch(Launch):
             self.processes = [psutil.Process(pid) for pid in pids]
         except psutil.Error:
             raise self._failure("A rank died as it started.") from None
-        launched = [*self.base.family(), self._launcher.process, *self.processes]
-        self._own = list({*self._own, *launched})
+        launched = [*self.base.family(), *processes.family(self._launcher.process)]
+        self._own = list({*self._own, *launched, *self.processes})
         return pids
 
     def dead(self, n: int) -> list[int]:

@@ -83,7 +83,7 @@ def _binder(row: Row, original: Any) -> Callable[[tuple[Any, ...], dict[str, Any
     return bind
 
 
-def _recorded(row: Row, original: Any) -> Callable[..., Any]:
+def _recorded(row: Row, original: Any) -> repeats.Recording:
     """The long way: describe the call through its handler, and make it."""
     module, function = row.handler.split(".")
     handler = getattr(importlib.import_module(f"mpikit.record.calls.{module}"), function)
@@ -123,8 +123,7 @@ def _note_aside(rec: Recorder, row: Row, target: Any) -> None:
 def _wrap(row: Row) -> Any:
     found = vars(namespace(row.owner))[row.name]
     original = found.__func__ if isinstance(found, classmethod) else found
-    name, real, recorded = row.name, row.real, _recorded(row, original)
-    may_repeat = repeats.may_repeat(row)
+    real, recorded = row.real, repeats.with_short_cut(row, _recorded(row, original))
 
     def wrapper(target: Any, /, *args: Any, **kwargs: Any) -> Any:
         if not active:  # somebody kept it beyond the run
@@ -133,21 +132,9 @@ def _wrap(row: Row) -> Any:
         if rec.inside or get_ident() != rec.thread:
             _note_aside(rec, row, target)
             return real(target, *args, **kwargs)
-        simple = may_repeat and not (rec.holding or rec.strict or rec.finalized)
-        key = repeats.likeness(name, target, args, kwargs) if simple else None
-        posts = rec.described.get(key)
         try:
-            if posts:
-                rec.enter(name, "all", posts)
-                real(target, *args, **kwargs)
-                return rec.leave(None)
-            result = recorded(rec, target, args, kwargs)
-            if key and rec.posts:
-                repeats.remember(rec, key)
-            return result
+            return recorded(rec, target, args, kwargs)
         except BaseException as error:
-            if posts:
-                repeats.failed(rec, error)
             rec.failed(error)
             raise
         finally:

@@ -25,7 +25,6 @@ from mpikit.trace.events import (
     CallKind,
     Done,
     Enter,
-    Event,
     Fault,
     Leave,
     NewComm,
@@ -33,9 +32,9 @@ from mpikit.trace.events import (
     Post,
     Unchecked,
 )
-from mpikit.trace.logfile import LogWriter
+from mpikit.trace.logfile import Form, LogWriter
 
-_TALLY = 4096  # calls for each byte in the file by which the ranks count theirs together
+TALLY = 4096  # calls for each byte in the file by which the ranks count theirs together
 _MOST_FAULTS = 100
 
 
@@ -68,23 +67,24 @@ class Recorder:
     buffered: list[int] = field(default_factory=list)  # sends that Detach_buffer waits for
     attached: bool = False
     finalized: bool = False
+    cut: bool = False  # past the cap the wrappers go on working, for `strict`, but log nothing
     posts: tuple[Post, ...] = ()  # of the latest call
-    described: dict[Hashable, tuple[Post, ...]] = field(default_factory=dict)  # see repeats.py
+    described: dict[Hashable, tuple[Form, tuple[Post, ...]]] = field(default_factory=dict)
     holding: int = 0  # how many buffers MPI owns
     counts: dict[Hashable, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.rank = MPI.COMM_WORLD.rank
-        self.strict = self.job.strict
+        self.strict, self.filename = self.job.strict, self.job.filename
         self.thread = threading.get_ident()
         self.write = self.log.write
         self.group = MPI.COMM_WORLD.Get_group()
         self.wildcards = 0
         self.lookout = Lookout()
         self._forced = self.job.forced.get(self.rank, {})
-        self._threads = _thread._count()  # a tenth of the cost of threading.active_count
+        self.threads = _thread._count()  # a tenth of the cost of threading.active_count
         self._open = False  # a call has been entered, and not left
-        self._polls: dict[Hashable, _Poll] = {}
+        self.polls: dict[Hashable, _Poll] = {}
         self._read, self._written = Held(), Held()
         self._said: set[Hashable] = set()
         self._contexts = 2
@@ -96,7 +96,7 @@ class Recorder:
     # The log
 
     def line(self) -> int:
-        return innermost_line(sys._getframe(2), self.job.filename)
+        return innermost_line(sys._getframe(2), self.filename)
 
     def enter(
         self,
@@ -108,13 +108,13 @@ class Recorder:
         time: float = 0.0,
     ) -> int:
         """Log a call before it is made, and return the number of its first operation."""
-        if self._polls:
+        if self.polls:
             self.log_polls(over=kind != "poll")
         self.calls += 1
-        if not self.calls % _TALLY:
+        if not self.calls % TALLY:
             self._tally()
-        doubt = doubt or _thread._count() > self._threads
-        line = innermost_line(sys._getframe(2), self.job.filename)
+        doubt = doubt or _thread._count() > self.threads
+        line = innermost_line(sys._getframe(2), self.filename)
         first, self.posts = self.operations, posts
         self.operations += len(posts)
         self.inside = self._open = True
@@ -126,18 +126,22 @@ class Recorder:
         self.write(Leave(monotonic(), done, error))
 
     def failed(self, error: BaseException, words: str = "") -> None:
-        """Close the current call, unless its handler has: what it posted never started."""
+        """Close the current call, unless its handler has."""
         if self._open:
-            self.reusable = False
-            posted = range(self.operations - len(self.posts), self.operations)
-            self.leave(tuple(Done(i, how="void") for i in posted), tell(error, words))
+            self.void(error, words)
+
+    def void(self, error: BaseException, words: str = "") -> None:
+        """The current call raised, and what it posted never started."""
+        self.reusable = False
+        posted = range(self.operations - len(self.posts), self.operations)
+        self.leave(tuple(Done(i, how="void") for i in posted), tell(error, words))
 
     def repeats(self, poll: Hashable) -> bool:
         """Count a poll that changed nothing; if it is the first of its kind, the caller logs it."""
         key, now = (poll, self.line()), monotonic()
-        known = self._polls.get(key)
+        known = self.polls.get(key)
         if known is None:
-            self._polls[key] = _Poll(self.calls, now, now + 0.05)
+            self.polls[key] = _Poll(self.calls, now, now + 0.05)
             return False
         known.count += 1
         known.last = now
@@ -148,23 +152,20 @@ class Recorder:
 
     def log_polls(self, over: bool = True) -> None:
         """Log the counts so far. Once the polling is `over`, the next poll starts a new call."""
-        for poll in self._polls.values():
+        for poll in self.polls.values():
             if poll.count:
                 self.write(Polls(poll.last, poll.call, poll.count))
                 poll.count = 0
         if over:
-            self._polls.clear()
+            self.polls.clear()
 
     def _tally(self) -> None:
         with (self.folder / "tally").open("ab", buffering=0) as tally:
             tally.write(b".")
-            if tally.tell() * _TALLY > self.job.max_calls:
+            if tally.tell() * TALLY > self.job.max_calls:
                 self.unchecked(f"everything after the first {self.job.max_calls:,} calls", cut=True)
-                self.write = self._discard
-
-    @staticmethod
-    def _discard(event: Event) -> None:
-        """Past the cap the wrappers go on working, for `strict` needs them, but log nothing."""
+                self.write, self.cut = lambda event: None, True
+                self.described.clear()
 
     def unchecked(self, what: str, blind: bool = False, cut: bool = False) -> None:
         self.reusable = False

@@ -4,7 +4,9 @@ Describing a call costs many times more than making it. So a blocking call on pl
 been described once is logged from memory the next time. Whatever needs more goes the long way.
 """
 
-from collections.abc import Hashable
+import _thread
+import sys
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -12,47 +14,73 @@ from mpi4py import MPI
 
 from mpikit.record.calls.requests import consumed
 from mpikit.record.failures import tell
-from mpikit.record.recorder import Recorder
+from mpikit.record.recorder import TALLY, Recorder
 from mpikit.record.table import Row
 from mpikit.record.values import MOST_COLLECTIVES
-from mpikit.trace.events import ANY
+from mpikit.trace.events import ANY, Enter, Leave
+from mpikit.trace.logfile import form_of
+
+Recording = Callable[[Recorder, Any, tuple[Any, ...], dict[str, Any]], Any]
 
 _HANDLERS = ("p2p.send", "p2p.receive", "p2p.exchange", "collectives.call")
 _MOST_REMEMBERED = 4096
 _ARRAY, _OP, _IN_PLACE = np.ndarray, MPI.Op, MPI.IN_PLACE
+_RETURNED = form_of(Leave(0.0, None))
 
 
-def may_repeat(row: Row) -> bool:
+def with_short_cut(row: Row, long_way: Recording) -> Recording:
     plain = row.style == "blocking" and not row.pickled and row.mode != "buffered"
-    return plain and row.handler in _HANDLERS
+    if not plain or row.handler not in _HANDLERS:
+        return long_way
+    name, real = row.name, row.real
+
+    # All in one function: between calls a solver empties the processor's caches, and each
+    # further function or object then costs about as much as the MPI call itself.
+    def call(rec: Recorder, comm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if rec.holding or rec.polls or _thread._count() > rec.threads:
+            return long_way(rec, comm, args, kwargs)
+        frame: Any = sys._getframe(2)
+        while frame and frame.f_code.co_filename != rec.filename:
+            frame = frame.f_back
+        line = frame.f_lineno or 0 if frame else 0
+        likeness, first = [name, line, comm.handle, *kwargs], None
+        for value in (*args, *kwargs.values()) if kwargs else args:
+            kind = type(value)
+            if kind is int:
+                likeness.append(value)
+            elif kind is _ARRAY and (first is None or not np.may_share_memory(first, value)):
+                first = value
+                likeness.append((value.dtype, value.size))
+            elif kind is _OP:
+                likeness.append((value.handle,))
+            elif value is None or value is _IN_PLACE:
+                likeness.append(kind)
+            else:
+                return long_way(rec, comm, args, kwargs)
+        known = rec.described.get(key := tuple(likeness))
+        if not known or rec.calls % TALLY == TALLY - 1:
+            result = long_way(rec, comm, args, kwargs)
+            _remember(rec, key, name, line)
+            return result
+        entry, rec.posts = known
+        rec.calls += 1
+        rec.operations += len(rec.posts)
+        rec.inside = True
+        rec.log.stamp(entry)
+        try:
+            real(comm, *args, **kwargs)
+        except BaseException as error:
+            _failed(rec, error)
+            raise
+        return rec.log.stamp(_RETURNED)
+
+    return call
 
 
-def likeness(
-    name: str, comm: MPI.Comm, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> Hashable | None:
-    """Equal for calls that have the same description; None if that is not quick to tell."""
-    key: list[Any] = [name, comm.handle, *kwargs]
-    first = None
-    for value in (*args, *kwargs.values()) if kwargs else args:
-        kind = type(value)
-        if kind is int:
-            key.append(value)
-        elif kind is _ARRAY:
-            if first is not None and np.may_share_memory(first, value):
-                return None
-            first = value
-            key.append((value.dtype, value.size))
-        elif kind is _OP:
-            key.append((value.handle,))
-        elif value is None or value is _IN_PLACE:
-            key.append(kind)
-        else:
-            return None
-    return tuple(key)
-
-
-def remember(rec: Recorder, key: Hashable) -> None:
+def _remember(rec: Recorder, key: Hashable, name: str, line: int) -> None:
     """Keep the description of the call just made, unless it has more to tell each time."""
+    if rec.strict or rec.cut or not rec.posts:
+        return
     for post in rec.posts:
         if post.peer == ANY:  # only the status says who sent; order alone settles ANY_TAG
             return
@@ -60,11 +88,13 @@ def remember(rec: Recorder, key: Hashable) -> None:
             return
     if len(rec.described) == _MOST_REMEMBERED:
         rec.described.clear()
-    rec.described[key] = rec.posts
+    rec.described[key] = form_of(Enter(0.0, name, line, "all", rec.posts)), rec.posts
 
 
-def failed(rec: Recorder, error: BaseException) -> None:
-    """Close a repeated call that raised after it had taken effect."""
+def _failed(rec: Recorder, error: BaseException) -> None:
+    """Close a repeated call that raised, whether it had taken effect or not."""
     if consumed(error, pickled=False) or (rec.posts[0].part and isinstance(error, MPI.Exception)):
         rec.reusable = False
         rec.leave((), tell(error))
+    else:
+        rec.void(error)

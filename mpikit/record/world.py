@@ -89,6 +89,7 @@ def life_cycle(rec: Recorder) -> Iterator[None]:
 
     def finalize() -> None:
         rec.finalized = True
+        rec.described.clear()  # or a repeated call would pass unnoticed
 
     def abort(self: MPI.Comm, errorcode: int = 0) -> None:
         sys.stdout.flush()

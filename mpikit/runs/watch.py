@@ -146,7 +146,8 @@ class Watch:
                     self.observer.display(number, event.bundle)
                 elif type(event) is End:
                     rank.end = event
-            step = next((e for e in reversed(events) if not isinstance(e, At | Fault)), None)
+            news = events if rank.last or racing else rank.log.events
+            step = next((e for e in reversed(news) if not isinstance(e, At | Fault)), None)
             if step:
                 rank.last, rank.since, rank.cpu = step, time.monotonic(), None
         return behind

@@ -8,19 +8,34 @@ import mmap
 import os
 import struct
 import threading
+from collections.abc import Callable
 from pathlib import Path
+from time import monotonic
 
 import msgspec
 
-from mpikit.trace.events import Event
+from mpikit.trace.events import Enter, Event, Leave
 
 _LENGTH = struct.Struct("<I")
 _pack = _LENGTH.pack
-_STRIDE = 1 << 13
+_NO_TIME = b"\xcb" + bytes(8)  # 0.0 in MessagePack
+_SMALL_LOG, _FEW_CALLS, _GLANCE = 1 << 14, 1 << 9, 1 << 16  # bytes
 _FIRST_CHUNK = 1 << 16
 _LARGEST_CHUNK = 1 << 22
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Event).decode
+
+
+Form = tuple[Callable[..., None], bytes, bytes, bytes, int]
+
+
+def form_of(event: Enter | Leave) -> Form:
+    """An event whose time is 0.0, encoded once so that `LogWriter.stamp` can repeat it cheaply."""
+    payload = _encode(event)
+    at = payload.index(_NO_TIME) + 1
+    head, tail = payload[:at], payload[at + 8 :]
+    fill = struct.Struct(f">{len(head)}sd{len(tail)}s").pack_into
+    return fill, head, tail, _pack(len(payload)), 4 + len(payload)
 
 
 class LogWriter:
@@ -30,7 +45,8 @@ class LogWriter:
         self._used = self._size = 0
         self._grow(_FIRST_CHUNK)
 
-    def _grow(self, more: int) -> None:
+    def _grow(self, least: int) -> None:
+        more = max(least, min(self._size, _LARGEST_CHUNK))
         # Real zeros, not a hole: on a full disk this raises, where a hole would give SIGBUS later.
         self._file.write(bytes(more))
         self._file.flush()
@@ -44,10 +60,21 @@ class LogWriter:
             at = self._used
             end = at + 4 + length
             if end > self._size:
-                self._grow(max(end - self._size, min(self._size, _LARGEST_CHUNK)))
+                self._grow(4 + length)
             self._used = end
             self._map[at + 4 : end] = payload
             self._map[at : at + 4] = _pack(length)
+
+    def stamp(self, form: Form) -> None:
+        """Write the form's event, with the time now."""
+        fill, head, tail, length, size = form
+        with self._lock:
+            at = self._used
+            if at + size > self._size:
+                self._grow(size)
+            self._used = at + size
+            fill(self._map, at + 4, head, monotonic(), tail)
+            self._map[at : at + 4] = length
 
     def close(self) -> None:
         self._map.close()
@@ -63,13 +90,13 @@ class LogReader:
         self._at = self._seen = 0
 
     def racing(self) -> bool:
-        """Whether it has grown by a hundred calls or so since it was read, or this was asked."""
+        """Whether it is long, and has grown by some calls since the last read or question."""
         before = self._seen = max(self._seen, self._at)
-        if before:
+        if before > _SMALL_LOG:
             with self.path.open("rb", buffering=0) as file:
-                while any(os.pread(file.fileno(), 64, self._seen + _STRIDE)):
-                    self._seen += _STRIDE
-        return self._seen > before
+                while news := os.pread(file.fileno(), _GLANCE, self._seen).rstrip(b"\0"):
+                    self._seen += len(news)
+        return self._seen > before + _FEW_CALLS
 
     def read(self, most: int | None = None) -> list[Event]:
         """Take in and return the new events. Raises msgspec.DecodeError for a damaged log."""

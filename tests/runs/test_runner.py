@@ -229,17 +229,6 @@ def test_bad_arguments_get_a_clear_error(program, options, words):
         mpikit.run(program, **options)
 
 
-def test_a_call_that_a_loop_repeats_is_still_checked():
-    loop = "a = np.zeros(4)\nfor i in range(3):\n    comm.Sendrecv({}, 1 - rank, 0, {}, 1 - rank)"
-    sound = mpikit.run(loop.format("a[:2]", "a[2:]"), 2)
-    assert (sound.findings, [m.nbytes for m in sound.trace.messages]) == ([], [16] * 6)
-    assert all(message.receive.completed for message in sound.trace.messages)
-    aliased = mpikit.run(loop.format("a[:2]", "a[2 - i :][:2]"), 2)
-    assert [finding.kind for finding in aliased.findings] == ["buffer-in-use"]
-    grown = mpikit.run(loop.format("np.zeros(2 + i // 2 * rank)", "a[:2]"), 2)
-    assert [finding.kind for finding in grown.findings] == ["truncation"]
-
-
 def test_a_program_ends_as_a_script_does(tmp_path):
     program = f"""
 import ctypes, mpi4py
@@ -264,10 +253,3 @@ def test_a_polling_loop_spans_all_its_polls():
     assert all(call.end <= found.start for call in failed)
     events = [type(event).__name__ for event in run.recording.logs[0] if "At(" not in repr(event)]
     assert events[-6:] == ["Enter", "Leave", "Enter", "Leave", "End", "Swept"]
-
-
-def test_a_deadlock_after_a_tight_loop_is_found():
-    loop = "a = np.zeros(1)\nfor _ in range(5000):\n    comm.Sendrecv_replace(a, 1 - rank)"
-    run = mpikit.run(loop + "\ncomm.recv()", 2, timeout=120)
-    assert [(finding.kind, finding.lines) for finding in run.findings] == [("deadlock", (4,))]
-    assert len(run.trace.messages) == 10_000

@@ -1,5 +1,9 @@
-from mpikit.trace.events import At, Display
-from mpikit.trace.logfile import LogReader, LogWriter
+from time import monotonic
+
+from msgspec.structs import replace
+
+from mpikit.trace.events import At, Data, Display, Enter, Leave, Post
+from mpikit.trace.logfile import LogReader, LogWriter, form_of
 
 
 def test_a_reader_follows_a_log_as_it_grows(tmp_path):
@@ -26,14 +30,29 @@ def test_a_log_cut_short_gives_its_whole_events(tmp_path):
     assert LogReader(tmp_path / "log").read() == [At(1)]
 
 
-def test_a_log_races_only_while_it_grows_fast(tmp_path):
+def test_a_log_races_only_while_it_is_long_and_grows_fast(tmp_path):
     writer, reader = LogWriter(tmp_path / "log"), LogReader(tmp_path / "log")
-    writer.write(At(0))
+
+    def races_after(count):
+        for line in range(count):
+            writer.write(At(line))
+        return reader.racing()
+
+    assert not races_after(5000)  # it is short, for all that the reader knows
     reader.read()
-    writer.write(At(1))
-    assert not reader.racing()
-    for line in range(5000):
-        writer.write(At(line))
-    assert (reader.racing(), reader.racing()) == (True, False)
-    assert len(reader.read()) == 5001
+    assert [races_after(count) for count in (1, 5000, 0, 200, 2)] == [0, 1, 0, 1, 0]
+    assert len(reader.read()) == 5203
     writer.close()
+
+
+def test_a_stamped_form_reads_as_its_event_with_the_time_of_the_stamp(tmp_path):
+    post = Post("send", 0, 1, 203, Data(0, "float64"))
+    events = [Enter(0.0, "Send", 203, "all", (post,)), Leave(0.0, None)] * 3000
+    writer, start = LogWriter(tmp_path / "log"), monotonic()
+    for event in events:
+        writer.stamp(form_of(event))
+    writer.close()
+    read = LogReader(tmp_path / "log").read()
+    times = [start, *(event.time for event in read), monotonic()]
+    assert times == sorted(times)
+    assert [replace(event, time=0.0) for event in read] == events
