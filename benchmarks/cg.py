@@ -40,7 +40,7 @@ def _solve(cells: int, ranks: int, raw: bool) -> tuple[float, int]:
     return max(run.values["seconds"]), run.values["iterations"][0]
 
 
-def measure(cells: int = 256, ranks: int = 2, repeats: int = 15) -> dict[str, float]:
+def measure(cells: int = 256, ranks: int = 2, repeats: int = 31) -> dict[str, float]:
     """Median seconds inside the solve, on the slowest rank, and the median of the pairs' ratios."""
     pairs = [(_solve(cells, ranks, False), _solve(cells, ranks, True)) for _ in range(repeats)]
     iterations = {count for pair in pairs for _, count in pair}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from threading import get_ident
 from typing import ParamSpec, TypeVar
 
-from mpikit.record import patch
+from mpikit.record.recorder import active
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -13,7 +13,7 @@ R = TypeVar("R")
 
 def mark(name: str) -> None:
     """Log a call of this name, at the learner's line, that takes no time and makes no progress."""
-    for rec in patch.active[-1:]:
+    for rec in active[-1:]:
         if get_ident() == rec.thread and not rec.inside:
             rec.enter(name, "local")
             rec.leave()

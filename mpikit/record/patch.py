@@ -20,10 +20,9 @@ from mpi4py import MPI
 from mpikit.record import repeats
 from mpikit.record.calls import unmodelled
 from mpikit.record.calls.collectives import measure_pickles
-from mpikit.record.recorder import Recorder
+from mpikit.record.recorder import Recorder, active
 from mpikit.record.table import ROWS, Row, namespace
 
-active: list[Recorder] = []  # the run that is being recorded, if one is
 _MISSING = inspect.Parameter.empty
 
 
@@ -83,7 +82,7 @@ def _binder(row: Row, original: Any) -> Callable[[tuple[Any, ...], dict[str, Any
     return bind
 
 
-def _recorded(row: Row, original: Any) -> repeats.Recording:
+def _recorded(row: Row, original: Any) -> Callable[..., Any]:
     """The long way: describe the call through its handler, and make it."""
     module, function = row.handler.split(".")
     handler = getattr(importlib.import_module(f"mpikit.record.calls.{module}"), function)
@@ -123,7 +122,7 @@ def _note_aside(rec: Recorder, row: Row, target: Any) -> None:
 def _wrap(row: Row) -> Any:
     found = vars(namespace(row.owner))[row.name]
     original = found.__func__ if isinstance(found, classmethod) else found
-    real, recorded = row.real, repeats.with_short_cut(row, _recorded(row, original))
+    real, recorded = row.real, _recorded(row, original)
 
     def wrapper(target: Any, /, *args: Any, **kwargs: Any) -> Any:
         if not active:  # somebody kept it beyond the run
@@ -142,8 +141,8 @@ def _wrap(row: Row) -> Any:
 
     if row.owner == "MPI":
         return functools.wraps(original)(functools.partial(wrapper, MPI))
-    functools.update_wrapper(wrapper, original)
-    return classmethod(wrapper) if isinstance(found, classmethod) else wrapper
+    method = functools.wraps(original)(repeats.with_short_cut(row, wrapper))
+    return classmethod(method) if isinstance(found, classmethod) else method
 
 
 _WRAPPERS = {(namespace(row.owner), row.name): _wrap(row) for row in ROWS}

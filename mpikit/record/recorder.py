@@ -262,6 +262,9 @@ class Recorder:
                 self.fault("receive-changed" if hold.written else "send-changed", [hold.call])
 
 
+active: list[Recorder] = []  # the run that is being recorded, if one is
+
+
 def innermost_line(frame: FrameType | None, filename: str) -> int:
     while frame is not None and frame.f_code.co_filename != filename:
         frame = frame.f_back

@@ -4,31 +4,30 @@ Describing a call costs many times more than making it. So a blocking call on pl
 been described once is logged from memory the next time. Whatever needs more goes the long way.
 """
 
-import _thread
-import sys
+from _thread import _count, get_ident
 from collections.abc import Callable, Hashable
+from sys import _getframe
 from typing import Any
 
-import numpy as np
 from mpi4py import MPI
+from numpy import may_share_memory, ndarray
 
 from mpikit.record.calls.requests import consumed
 from mpikit.record.failures import tell
-from mpikit.record.recorder import TALLY, Recorder
+from mpikit.record.recorder import TALLY, Recorder, active
 from mpikit.record.table import Row
 from mpikit.record.values import MOST_COLLECTIVES
 from mpikit.trace.events import ANY, Enter, Leave
 from mpikit.trace.logfile import form_of
 
-Recording = Callable[[Recorder, Any, tuple[Any, ...], dict[str, Any]], Any]
-
 _HANDLERS = ("p2p.send", "p2p.receive", "p2p.exchange", "collectives.call")
 _MOST_REMEMBERED = 4096
-_ARRAY, _OP, _IN_PLACE = np.ndarray, MPI.Op, MPI.IN_PLACE
+_OP, _IN_PLACE = MPI.Op, MPI.IN_PLACE
 _RETURNED = form_of(Leave(0.0, None))
 
 
-def with_short_cut(row: Row, long_way: Recording) -> Recording:
+def with_short_cut(row: Row, long_way: Callable[..., Any]) -> Callable[..., Any]:
+    """`long_way` is the row's wrapper. The result stands in for it."""
     plain = row.style == "blocking" and not row.pickled and row.mode != "buffered"
     if not plain or row.handler not in _HANDLERS:
         return long_way
@@ -36,45 +35,50 @@ def with_short_cut(row: Row, long_way: Recording) -> Recording:
 
     # All in one function: between calls a solver empties the processor's caches, and each
     # further function or object then costs about as much as the MPI call itself.
-    def call(rec: Recorder, comm: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if rec.holding or rec.polls or _thread._count() > rec.threads:
-            return long_way(rec, comm, args, kwargs)
-        frame: Any = sys._getframe(2)
+    def wrapper(comm: Any, /, *args: Any, **kwargs: Any) -> Any:
+        rec = active[-1] if active else None
+        if not rec or rec.inside or rec.holding or rec.polls or _count() > rec.threads:
+            return long_way(comm, *args, **kwargs)
+        frame: Any = _getframe(1) if get_ident() == rec.thread else None
         while frame and frame.f_code.co_filename != rec.filename:
             frame = frame.f_back
-        line = frame.f_lineno or 0 if frame else 0
-        likeness, first = [name, line, comm.handle, *kwargs], None
+        if not frame:
+            return long_way(comm, *args, **kwargs)
+        likeness, first = [name, line := frame.f_lineno or 0, comm.handle, *kwargs], None
         for value in (*args, *kwargs.values()) if kwargs else args:
             kind = type(value)
             if kind is int:
                 likeness.append(value)
-            elif kind is _ARRAY and (first is None or not np.may_share_memory(first, value)):
+            elif kind is ndarray and (first is None or not may_share_memory(first, value)):
                 first = value
-                likeness.append((value.dtype, value.size))
+                likeness.append(value.dtype)
+                likeness.append(value.size)
             elif kind is _OP:
                 likeness.append((value.handle,))
             elif value is None or value is _IN_PLACE:
                 likeness.append(kind)
             else:
-                return long_way(rec, comm, args, kwargs)
+                return long_way(comm, *args, **kwargs)
         known = rec.described.get(key := tuple(likeness))
         if not known or rec.calls % TALLY == TALLY - 1:
-            result = long_way(rec, comm, args, kwargs)
+            result = long_way(comm, *args, **kwargs)
             _remember(rec, key, name, line)
             return result
         entry, rec.posts = known
         rec.calls += 1
         rec.operations += len(rec.posts)
-        rec.inside = True
         rec.log.stamp(entry)
+        rec.inside = True
         try:
             real(comm, *args, **kwargs)
         except BaseException as error:
             _failed(rec, error)
             raise
+        finally:
+            rec.inside = False
         return rec.log.stamp(_RETURNED)
 
-    return call
+    return wrapper
 
 
 def _remember(rec: Recorder, key: Hashable, name: str, line: int) -> None:

@@ -8,18 +8,21 @@ import mmap
 import os
 import struct
 import threading
+from bisect import bisect
 from collections.abc import Callable
+from functools import lru_cache, partial
 from pathlib import Path
 from time import monotonic
 
 import msgspec
+from msgspec.structs import replace
 
-from mpikit.trace.events import Enter, Event, Leave
+from mpikit.trace.events import Enter, Event, Leave, Post
 
 _LENGTH = struct.Struct("<I")
 _pack = _LENGTH.pack
 _NO_TIME = b"\xcb" + bytes(8)  # 0.0 in MessagePack
-_SMALL_LOG, _FEW_CALLS, _GLANCE = 1 << 14, 1 << 9, 1 << 16  # bytes
+_SMALL_LOG, _FEW_CALLS, _GLANCE = 1 << 14, 1 << 9, 64  # bytes
 _FIRST_CHUNK = 1 << 16
 _LARGEST_CHUNK = 1 << 22
 _encode = msgspec.msgpack.Encoder().encode
@@ -94,8 +97,10 @@ class LogReader:
         before = self._seen = max(self._seen, self._at)
         if before > _SMALL_LOG:
             with self.path.open("rb", buffering=0) as file:
-                while news := os.pread(file.fileno(), _GLANCE, self._seen).rstrip(b"\0"):
-                    self._seen += len(news)
+                # What is written ends where the zeros begin.
+                spots = range(before, file.seek(0, os.SEEK_END), _GLANCE)
+                blank = partial(_is_blank, file.fileno())
+                self._seen += _GLANCE * bisect(spots, False, key=blank)
         return self._seen > before + _FEW_CALLS
 
     def read(self, most: int | None = None) -> list[Event]:
@@ -115,5 +120,19 @@ class LogReader:
             length = _LENGTH.unpack_from(data, at)[0] if at + 4 <= size else 0
             if not length or at + 4 + length > size:
                 break
-            self.events.append(_decode(data[at + 4 : at + 4 + length]))
+            event = _decode(data[at + 4 : at + 4 + length])
+            if type(event) is Enter:
+                name, posts = _shared(event.name, event.posts)
+                event = replace(event, name=name, posts=posts)
+            self.events.append(event)
             self._at = at = at + 4 + length
+
+
+def _is_blank(descriptor: int, at: int) -> bool:
+    return not any(os.pread(descriptor, _GLANCE, at))
+
+
+@lru_cache(maxsize=4096)
+def _shared(name: str, posts: tuple[Post, ...]) -> tuple[str, tuple[Post, ...]]:
+    """One copy for all the rounds of a loop, where each would take half a kilobyte."""
+    return name, posts

@@ -56,3 +56,4 @@ def test_a_stamped_form_reads_as_its_event_with_the_time_of_the_stamp(tmp_path):
     times = [start, *(event.time for event in read), monotonic()]
     assert times == sorted(times)
     assert [replace(event, time=0.0) for event in read] == events
+    assert read[0].posts is read[-2].posts  # a long loop is kept in half the memory
