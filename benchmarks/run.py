@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import cg
 import psutil
@@ -169,11 +169,14 @@ def growth(folder):
 
     shapes = ("ping-pong", PING_PONG, 2), ("wildcards", WILDCARDS, 3), ("pending", PENDING, 2)
     for name, program, n in shapes:
-        small = [measure(program, n, 100_000) for _ in range(3)]
-        large = measure(program, n, 1_000_000)
+        small, large = [], []
+        for _ in range(3):
+            small += [measure(program, n, 100_000) for _ in range(3)]
+            large.append(measure(program, n, 1_000_000))
+        # Means: a median would drop the machine's slow spells from the short runs alone.
         for i, (what, unit) in enumerate((("whole run", "s"), ("analysis", "s"), ("memory", "MB"))):
-            tenth = median(each[i] for each in small)
-            yield f"a million calls, {name}: {what}", large[i], "100,000 calls", tenth, unit
+            whole, tenth = (mean(each[i] for each in runs) for runs in (large, small))
+            yield f"a million calls, {name}: {what}", whole, "100,000 calls", tenth, unit
 
 
 def pictures(folder):

@@ -137,6 +137,9 @@ def like_new(job: Job) -> Iterator[None]:
         stack.callback(_forget_learners_modules, set(sys.modules))
         stack.callback(sys.setrecursionlimit, sys.getrecursionlimit())
         stack.callback(gc.enable)
+        stack.callback(gc.set_threshold, *(thresholds := gc.get_threshold()))
+        # Rarer full collections: each searches all that the recorder keeps of pending requests.
+        gc.set_threshold(*thresholds[:2], 100)
         for number in _SIGNALS:
             stack.callback(signal.signal, number, signal.getsignal(number) or signal.SIG_DFL)
         stack.callback(signal.alarm, 0)

@@ -22,6 +22,7 @@ from mpikit.trace.model import Trace
 # So a call counts as stuck only after this long, and once its rank has been given a processor.
 _GRACE = 0.15
 _LONGEST_GRACE = 1.5
+_JUDGING = 2e-6  # seconds for each event, roughly
 _AFTER_EXCEPTION = 1.0  # for the other ranks to fail alike, or to print what they had to say
 _BATCH = 20_000  # events of one rank at a time, so that output and interrupts are not kept waiting
 
@@ -188,6 +189,10 @@ class Watch:
             [(rank.since, bool(rank.end)) for rank in self.ranks if rank.end or rank.blocked],
         )
         if not ripe or state == self._judged or now < self._judge_after:
+            return False
+        # Judging takes a core from the ranks, so first give them as long as it would take.
+        cost = _JUDGING * sum(map(len, self.logs))
+        if all(now - self.ranks[number].since < cost for number in ripe):
             return False
         settled = all(rank.end or number in ripe for number, rank in enumerate(self.ranks))
         trace = self._trace(settled)
