@@ -7,11 +7,7 @@ from mpikit.errors import BadInput, MpikitError
 from mpikit.exercises import progress
 from mpikit.exercises.progress import Entry
 
-# As release 0.1 wrote it. Every later release must read this.
-VERSION_1 = """{"format": "mpikit-progress", "version": 1, "exercises": {
-"a": {"tries": 2, "hints": 1, "solution_seen": true,
-"answer": "é", "passed": "2026-03-02T09:41:07Z"},
-"b": {}}}"""
+VERSION_1 = (Path(__file__).parents[1] / "stored" / "progress-1.json").read_text(encoding="utf-8")
 
 
 @pytest.fixture
