@@ -1,6 +1,6 @@
 """Runs that did not reach their end: exceptions, crashes, time-outs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -113,14 +113,29 @@ def timeout(trace: Trace, stop: Stop) -> Finding:
     titles["interrupt"] = f"interrupted after {stop.seconds:.1f} s"
     going = [lane for lane in trace.lanes if not lane.ending]
     rows = whereabouts(trace)
+    if any(lane.cut for lane in going):
+        why = "It made more calls than mpikit records, so a deadlock after those would not show."
+        advice = "Try it with fewer rounds."
+    else:
+        why = "No deadlock could be proved: a rank that computes or polls might yet have gone on."
+        advice = (
+            "Look for a loop that never ends, such as one that polls for a rank that is waiting"
+            " itself."
+        )
     return Finding(
         "timeout",
         titles.get(stop.reason, "the program was stopped before its end"),
         tuple(lane.rank for lane in going),
         tuple(dict.fromkeys(row.line for row in rows if row.line)),
         rows,
-        why="No deadlock could be proved: a rank that computes or polls might yet have gone on.",
-        advice="Look for a loop that never ends, such as one that polls for a rank that is waiting"
-        " itself. A %%mpi cell that only needs longer takes --timeout.",
+        why=why,
+        advice=f"{advice} A %%mpi cell that only needs longer takes --timeout.",
         calls=tuple((lane.rank, lane.current.index) for lane in going if lane.current),
     )
+
+
+def unset_outputs(names: Iterable[str]) -> Finding:
+    """The one `exception` of a run in which every rank finished."""
+    title = f"no rank set the output {', '.join(names)}"
+    advice = "Assign to that name at the top level of the program, on at least one rank."
+    return Finding("exception", title, advice=advice)

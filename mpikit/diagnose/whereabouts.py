@@ -21,7 +21,7 @@ def _place(lane: Lane, moment: Moment) -> tuple[int, str]:
     if lane.ending:
         return lane.line, f"raised {lane.ending.error}"
     if lane.cut:
-        return lane.line, "running"
+        return lane.line, "is here, and no longer recorded"
     call = lane.current or (lane.calls[-1] if lane.polling else None)
     if call is None:
         return lane.line, "computing" if lane.calls else "running"

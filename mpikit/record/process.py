@@ -17,7 +17,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import mpi4py
 import numpy as np
@@ -28,6 +28,7 @@ from mpikit.record.patch import patched
 
 _PREFIXES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _LIBRARIES = (*_PREFIXES, str(Path(__file__).parents[1]) + os.sep)
+_STREAMS: dict[int, Literal["stdout", "stderr"]] = {1: "stdout", 2: "stderr"}
 _SIGNALS = (signal.SIGALRM, signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
 
 
@@ -55,15 +56,15 @@ def captured(folder: Path, rank: int) -> Iterator[None]:
     """Send the descriptors themselves to files, so that C code and child processes are heard."""
     with ExitStack() as stack:
         streams: dict[tuple[Any, str], Any] = {(sys, "stdin"): io.StringIO()}
-        for number, path in enumerate(("stdout", "stderr"), 1):
+        for number, name in _STREAMS.items():
             saved = os.dup(number)
             stack.callback(os.close, saved)
             stack.callback(os.dup2, saved, number)
-            with (folder / f"{rank}.{path}").open("ab") as file:
+            with rank_file(folder, rank, name).open("ab") as file:
                 os.dup2(file.fileno(), number)
             raw = _Stream(number, "w", closefd=False)
             text = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
-            streams[sys, path] = streams[sys, f"__{path}__"] = text
+            streams[sys, name] = streams[sys, f"__{name}__"] = text
         stack.enter_context(patched(streams))
         faulthandler.enable(stack.enter_context(rank_file(folder, rank, "fault").open("w")), False)
         stack.callback(faulthandler.disable)

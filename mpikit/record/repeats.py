@@ -6,6 +6,7 @@ been described once is logged from memory the next time. Whatever needs more goe
 
 from _thread import _count, get_ident
 from collections.abc import Callable, Hashable
+from inspect import signature
 from sys import _getframe
 from typing import Any
 
@@ -32,6 +33,7 @@ def with_short_cut(row: Row, long_way: Callable[..., Any]) -> Callable[..., Any]
     if not plain or row.handler not in _HANDLERS:
         return long_way
     name, real = row.name, row.real
+    _, *parameters = signature(real).parameters
 
     # All in one function: between calls a solver empties the processor's caches, and each
     # further function or object then costs about as much as the MPI call itself.
@@ -62,7 +64,8 @@ def with_short_cut(row: Row, long_way: Callable[..., Any]) -> Callable[..., Any]
         known = rec.described.get(key := tuple(likeness))
         if not known or rec.calls % TALLY == TALLY - 1:
             result = long_way(comm, *args, **kwargs)
-            _remember(rec, key, name, line)
+            if _only_buffers_are_arrays([*zip(parameters, args, strict=False), *kwargs.items()]):
+                _remember(rec, key, name, line)
             return result
         entry, rec.posts = known
         rec.calls += 1
@@ -79,6 +82,11 @@ def with_short_cut(row: Row, long_way: Callable[..., Any]) -> Callable[..., Any]
         return rec.log.stamp(_RETURNED)
 
     return wrapper
+
+
+def _only_buffers_are_arrays(arguments: list[tuple[str, Any]]) -> bool:
+    """A likeness leaves out what an array holds, which matters if it is a rank, a tag or counts."""
+    return all(name.endswith("buf") for name, value in arguments if type(value) is ndarray)
 
 
 def _remember(rec: Recorder, key: Hashable, name: str, line: int) -> None:

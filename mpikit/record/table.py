@@ -122,6 +122,8 @@ _PLAIN: dict[tuple[str, str, Style], str] = {
         " Join Revoke Agree Iagree Shrink Ishrink"
     ),
     ("Intracomm", "unmodelled.spawn", "blocking"): "Spawn Spawn_multiple Accept Connect",
+    ("Prequest", "unmodelled.call", "blocking"): "Pready Pready_range Pready_list",
+    ("Prequest", "unmodelled.call", "poll"): "Parrived",
     ("Grequest", "unmodelled.call", "blocking"): "Start",
     ("Session", "unmodelled.call", "blocking"): "Init Finalize",
     ("File", "unmodelled.call", "blocking"): " ".join(

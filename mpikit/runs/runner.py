@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from mpikit import cluster
+from mpikit.diagnose import endings
 from mpikit.diagnose.endings import Stop
-from mpikit.diagnose.endings import timeout as timed_out
 from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import BadInput, ClusterError, MpikitError
@@ -152,12 +152,10 @@ def _judge(job: Job, watch: Watch, stop: Stop, until: float) -> Run:
         for name in ("stdout", "stderr")
     )
     findings = diagnose(trace, stop, job.strict)
-    result = Run(recording, trace, findings, stdout, stderr, [None] * job.n, strict=job.strict)
-    if (
-        result.ok and not trace.finished
-    ):  # a call that seemed stuck returned as the ranks were killed
-        findings.insert(0, timed_out(trace, stop))
-    return result
+    if not trace.finished and all(finding.severity == "note" for finding in findings):
+        # A call that seemed stuck returned as the ranks were killed.
+        findings.insert(0, endings.timeout(trace, stop))
+    return Run(recording, trace, findings, stdout, stderr, [None] * job.n, strict=job.strict)
 
 
 def _collect(job: Job, folder: Path, result: Run, loads: Loads) -> None:
@@ -176,6 +174,4 @@ def _collect(job: Job, folder: Path, result: Run, loads: Loads) -> None:
             result.values[name][lane.rank] = value
             unset.pop(name, None)
     if unset and result.ok:
-        title = f"no rank set the output {', '.join(unset)}"
-        advice = "Assign to that name at the top level of the program, on at least one rank."
-        result.findings.insert(0, Finding("exception", title, advice=advice))
+        result.findings.insert(0, endings.unset_outputs(unset))

@@ -237,7 +237,8 @@ def _is_helper(call: Call) -> bool:
 
 def _facts(op: Operation) -> tuple[object, ...]:
     """All that the words about an operation depend on."""
-    found = op.done and (op.done.source, op.done.tag, op.done.nbytes, op.done.how)
+    message = op.message
+    found = op.done and (op.done.how, message and (message.source, message.tag, message.nbytes))
     return op.kind, op.comm.id, op.peer, op.tag, op.data, found, op.part and op.part.name
 
 

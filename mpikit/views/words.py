@@ -1,6 +1,6 @@
 """The words on a picture: labels, tips, sizes and times."""
 
-from mpikit.diagnose.words import contents
+from mpikit.diagnose.words import contents, tag
 from mpikit.prose import plural
 from mpikit.trace.events import ANY, NOBODY, WORLD
 from mpikit.trace.model import Call, Communicator, Message, Operation
@@ -42,7 +42,7 @@ def envelope(op: Operation) -> str:
         return f"{op.mode} lock {peer}"
     if op.kind in ("put", "get"):
         return f"{peer}, at {op.tag}"
-    return f"{peer}, " + ("any tag" if op.tag == ANY else f"tag {op.tag}")
+    return f"{peer}, {tag(op)}"
 
 
 def operation_tip(op: Operation) -> str:

@@ -8,7 +8,7 @@ from mpikit.diagnose.refusals import refusal
 from mpikit.diagnose.rules import diagnose
 from mpikit.prose import name_ranks
 from mpikit.trace.build import build
-from mpikit.trace.events import NOBODY, Data, End, Enter
+from mpikit.trace.events import NOBODY, At, Begin, Data, End, Enter, Unchecked
 
 
 def findings(acts, n, stop=None, ending=()):
@@ -136,3 +136,10 @@ def test_a_constant_is_an_accident_only_if_the_text_plainly_subtracts(text, accu
 def test_a_refusal_gets_the_advice_that_fits(code, error, advice):
     reason = refusal(code, error)
     assert reason is None if advice is None else advice in reason.advice
+
+
+def test_a_hang_past_the_cap_is_not_put_down_to_a_loop():
+    logs = [[Begin(0.0), Unchecked("everything after", cut=True), At(2)]]
+    trace = build("pass\ncomm.recv()", logs, until=5.0)
+    message = diagnose(trace, Stop("timeout", 5))[0].message
+    assert "no longer recorded" in message and "a deadlock after those would not show" in message

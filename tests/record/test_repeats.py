@@ -3,6 +3,7 @@
 import pytest
 
 import mpikit
+from mpikit.views.scene import Settings, scene_of
 
 pytestmark = pytest.mark.mpi
 SWAP = "comm.Sendrecv({}, 1 - rank, 0, {}, 1 - rank)"
@@ -42,6 +43,42 @@ def test_every_round_is_logged_like_the_first():
 def test_a_mistake_in_a_late_round_is_found(body, kind):
     finding = looped(*body).errors[0]
     assert (finding.kind, 2 + len(body) in finding.lines) == (kind, True)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        [
+            "tag = np.where(i % 2, 1, 2)",
+            "comm.Send(a, 1, tag) if rank == 0 else comm.Recv(a, 0, int(tag))",
+        ],
+        [
+            "peer = np.where(i % 2, 1 - rank, rank)",
+            "comm.Sendrecv_replace(a, dest=peer, source=int(peer))",
+        ],
+    ],
+)
+def test_an_array_that_stands_for_a_number_is_read_each_time(body):
+    assert looped(*body).findings == []
+
+
+def test_an_array_of_counts_is_read_each_time():
+    def findings(late):
+        program = f"""
+for i in range(150):
+    counts = np.array([2, 1, 3] if {late} else [2, 3, 1])
+    comm.Reduce_scatter(np.ones(6), np.empty(counts[rank]), counts)
+"""
+        return [finding.kind for finding in mpikit.run(program, 3, timeout=120).findings]
+
+    assert findings("i % 2") == []
+    assert findings("i == 149 and rank == 0") == ["collective-mismatch"]
+
+
+def test_each_repeated_receive_has_the_tip_of_its_own_message():
+    run = looped("comm.Send(np.ones(i + 1), 1, i) if rank == 0 else comm.Recv(a, 0)")
+    tips = repr(scene_of(run, Settings()))
+    assert [i for i in range(4) if f"got {8 * i + 8} bytes from rank 0, tag {i}" not in tips] == []
 
 
 def test_a_new_communicator_is_not_taken_for_a_freed_one():

@@ -59,6 +59,7 @@ def test_every_communicating_method_of_mpi4py_has_a_row():
 
         owners = "Comm Intracomm Topocomm Cartcomm Intercomm Request Prequest Message Win"
         talks = r"send|recv|probe|wait|test|gather|scatter|reduce|cast|alltoall|scan|barrier|lock"
+        talks += "|pready|parrived"
         return [
             name
             for owner in owners.split()
@@ -69,6 +70,16 @@ def test_every_communicating_method_of_mpi4py_has_a_row():
         ]
 
     assert mpikit.run(unwrapped, 1).results == [[]]
+
+
+def test_no_row_is_dropped_for_a_misspelt_name():
+    def dropped(comm):
+        from mpikit.record.table import _PLAIN, REAL
+
+        named = {f"{key[0]}.{name}" for key, names in _PLAIN.items() for name in names.split()}
+        return named - set(REAL)
+
+    assert mpikit.run(dropped, 1).results == [set()]
 
 
 def test_the_ranks_see_the_environment_as_it_is_now(monkeypatch):
