@@ -43,6 +43,7 @@ def _load_saved(path: Path) -> Run:
         raise ValueError("its parts disagree on the number of ranks")
     for finding in saved.findings:
         _ = finding.severity, [trace.lanes[rank].calls[index] for rank, index in finding.calls]
+        _ = [trace.lanes[rank] for pair in finding.waits_for for rank in pair]
     return Run(
         recording,
         trace,
@@ -57,6 +58,8 @@ def _load_saved(path: Path) -> Run:
 
 
 def _checked_trace(recording: Recording) -> Trace:
+    if not recording.logs:
+        raise ValueError("it has no ranks")
     trace = build(recording.source, recording.logs, recording.until, recording.settled)
     named = {rank for comm in trace.communicators + trace.windows for rank in comm.members}
     named |= {message.dest for message in trace.messages}

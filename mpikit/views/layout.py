@@ -232,7 +232,7 @@ class Layout:
 
 def _is_helper(call: Call) -> bool:
     """It marks the start of a function under record.marks.traced, and is no MPI call."""
-    return call.name[0].islower() and call.name not in ("free", "cancel")
+    return call.name[:1].islower() and call.name not in ("free", "cancel")
 
 
 def _facts(op: Operation) -> tuple[object, ...]:

@@ -8,6 +8,7 @@ import pytest
 
 import mpikit
 from mpikit.errors import BadInput
+from mpikit.views.page import html
 from mpikit.views.text import timeline
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -95,3 +96,28 @@ def test_random_damage_gives_a_run_that_can_be_drawn_or_a_clear_error(tmp_path, 
         except BadInput:
             refused += 1
     assert 0 < refused < 400
+
+
+def places(node):
+    """Every (list or dict, index or key) within the document."""
+    if isinstance(node, list | dict):
+        for key in range(len(node)) if isinstance(node, list) else node:
+            yield node, key
+            yield from places(node[key])
+
+
+def test_any_one_wrong_value_gives_a_run_that_can_be_drawn_or_a_clear_error(tmp_path):
+    document = json.loads((STORED / "run-1.json").read_bytes())
+    document["findings"][0]["waits_for"] = [[0, 1]]
+    wrong = {int: [-3, 2**62], float: [-1e308], str: [""], list: [[]]}
+    opened = []
+    for node, key in list(places(document)):
+        right = node[key]
+        for node[key] in wrong.get(type(right), []):
+            (tmp_path / "run.json").write_text(json.dumps(document))
+            try:
+                opened.append("<html" in html(mpikit.load(tmp_path / "run.json")))
+            except BadInput:
+                opened.append(False)
+        node[key] = right
+    assert 0 < sum(opened) < len(opened)
