@@ -4,8 +4,9 @@ import ctypes
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import wraps
 from typing import Any
 
 import mpi4py
@@ -38,6 +39,11 @@ def first_ranks(n: int) -> MPI.Intracomm:
     return comm
 
 
+def _disguised(functions: Mapping[tuple[Any, str], Any]) -> AbstractContextManager[None]:
+    """Replace functions, and keep their names and what `help` says of them."""
+    return patched({where: wraps(getattr(*where))(new) for where, new in functions.items()})
+
+
 def _point(constant: MPI.Comm, at: MPI.Comm) -> None:
     """Change the handle inside the object, so that every reference and default argument follows."""
     ctypes.memmove(MPI._addressof(constant), MPI._addressof(at), MPI._sizeof(at))
@@ -65,7 +71,7 @@ def fresh_world(world: MPI.Intracomm) -> Iterator[None]:
     _point(MPI.COMM_WORLD, world)
     _point(MPI.COMM_SELF, alone)
     try:
-        with patched({(MPI.Comm, "Get_attr"): get_attr, (MPI.Comm, "__reduce__"): reduce}):
+        with _disguised({(MPI.Comm, "Get_attr"): get_attr, (MPI.Comm, "__reduce__"): reduce}):
             yield
     finally:
         _point(MPI.COMM_WORLD, _WORLD)
@@ -104,7 +110,7 @@ def life_cycle(rec: Recorder) -> Iterator[None]:
         (MPI, "Is_finalized"): lambda: rec.finalized,
         (MPI.Comm, "Abort"): abort,
     }
-    with patched(replacements):
+    with _disguised(replacements):
         yield
 
 

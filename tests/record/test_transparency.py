@@ -72,6 +72,14 @@ def test_every_communicating_method_of_mpi4py_has_a_row():
     assert mpikit.run(unwrapped, 1).results == [[]]
 
 
+def test_replaced_functions_keep_their_help():
+    program = """
+for function in (MPI.Init, MPI.Finalize, MPI.Attach_buffer, comm.Abort, comm.Get_attr, comm.Send):
+    assert function.__doc__.strip().startswith(function.__name__), function
+"""
+    assert mpikit.run(program, 1).findings == []
+
+
 def test_no_row_is_dropped_for_a_misspelt_name():
     def dropped(comm):
         from mpikit.record.table import _PLAIN, REAL
