@@ -73,7 +73,7 @@ class Base:
         return {**mpi.ONE_THREAD, **os.environ, **own}
 
     def alive(self) -> bool:
-        ended = any(keeper.poll() is not None for keeper in self.keepers)
+        ended = not all(map(processes.alive, self.keepers))  # `poll` takes a lock
         ended |= (self.folder / "controller.exit").is_symlink()
         # Cleaners of old temporary files remove the folder; a stopped controller, its file.
         there = (self.client_file if self.connection else self.folder).exists()

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mpikit.cluster import causes
+from mpikit.cluster import causes, interrupts
 from mpikit.cluster.launch import Launch
 from mpikit.cluster.orders import Crew, Order
 from mpikit.cluster.ranks import Ranks
@@ -75,13 +75,14 @@ class Pool:
 
     def stop(self) -> None:
         self._recent.clear()
-        self._place(Order(0, None)).done.wait()
+        interrupts.wait(self._place(Order(0, None)).done)
 
     def stop_at_exit(self) -> None:
         """In this thread: no new one may start while the interpreter shuts down."""
         self._order.called_off.set()
         self._crew.carry_out(Order(0, None))
 
+    @interrupts.put_off()
     def status(self) -> Status:
         order, sizes = self._order, (self.default_ranks(), settings().max_ranks)
         if order.error:
@@ -134,6 +135,7 @@ class Pool:
         """Enough for the recent runs: a check goes through several counts, again and again."""
         return min(max([self.default_ranks(), *self._recent]), settings().max_ranks)
 
+    @interrupts.put_off()
     def _stands(self, fit: Callable[[Launch], bool]) -> bool:
         """Whether the latest order has given, or may yet give, ranks that are fit for use."""
         order = self._order
@@ -149,18 +151,18 @@ class Pool:
             order = self._place(Order(n if exact else self._usual_size(), settings()))
         if waiting and not order.done.is_set():
             waiting()
-        order.done.wait()
+        interrupts.wait(order.done)
         if order.error and order.size > n:  # the machine may have room for these, if not for more
             self._recent.clear()
             order = self._place(Order(n, settings()))
-            order.done.wait()
+            interrupts.wait(order.done)
         if not order.launch:
             raise order.error or ClusterError("The cluster was stopped while it started.")
         self._last_use = time.monotonic()
         return order.launch
 
+    @interrupts.put_off()
     def _place(self, order: Order) -> Order:
-        # In this sequence, an interrupt between any two lines leaves an order that does not stand.
         self._order.called_off.set()
         threading.Thread(target=self._see_to, args=(order,), name="mpikit", daemon=True).start()
         self._order = order

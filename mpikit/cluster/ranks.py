@@ -4,7 +4,7 @@ import os
 import signal
 from pathlib import Path
 
-from mpikit.cluster import causes
+from mpikit.cluster import causes, interrupts
 from mpikit.cluster.launch import Launch
 from mpikit.errors import ClusterError
 
@@ -29,10 +29,12 @@ class Ranks:
         then, now = self._launch.inherited, dict(os.environ)
         return {name: now.get(name) for name, _ in then.items() ^ now.items()}
 
+    @interrupts.put_off()
     def submit(self) -> None:
         """Have each rank run the job in `folder`, without waiting for it."""
         self._launch.submit(self.n, self.folder)
 
+    @interrupts.put_off()
     def dead(self) -> list[int]:
         """The ranks whose processes have died. Raises ClusterError if the job cannot go on."""
         failure = self._launch.failed_call()  # first, since a rank's death also fails its call
@@ -56,6 +58,7 @@ class Ranks:
         """The CPU time of the rank's process so far, where known."""
         return self._launch.cpu_seconds(rank)
 
+    @interrupts.put_off()
     def kill(self) -> None:
         """Kill the ranks, and return when they can write no more."""
         self.killed = True

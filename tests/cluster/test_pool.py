@@ -96,6 +96,25 @@ class TestReuse:
             pass
         assert len(pids()) == 2
 
+    def test_an_interrupt_that_comes_while_a_lock_is_held_leaves_it_free(self):
+        lock = threading.Lock()
+
+        def failed_call():
+            lock.acquire()
+            signal.raise_signal(signal.SIGINT)
+            lock.release()
+
+        with (
+            pytest.raises(KeyboardInterrupt),
+            cluster.lease(1) as ranks,
+            pytest.MonkeyPatch.context() as patch,
+        ):
+            patch.setattr(ranks._launch, "failed_call", failed_call)
+            ranks.dead()
+        assert not lock.locked()
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        assert len(pids()) == 2
+
 
 @pytest.mark.mpi
 class TestLosses:
