@@ -208,14 +208,17 @@ def _run_folder(base: Path) -> Iterator[Path]:
         raise ClusterError(full)
     folder = None
     try:
-        yield (folder := Path(tempfile.mkdtemp(prefix="run-", dir=base)))
+        with interrupts.put_off():
+            folder = Path(tempfile.mkdtemp(prefix="run-", dir=base))
+        yield folder
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise ClusterError(causes.unusable_folder(base.parent, "it is full")) from None
         raise
     finally:
         if folder:
-            shutil.rmtree(folder, ignore_errors=True)
+            with interrupts.put_off():
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def check_ranks(n: Any) -> int:

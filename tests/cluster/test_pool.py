@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -114,6 +115,21 @@ class TestReuse:
         assert not lock.locked()
         assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
         assert len(pids()) == 2
+
+    def test_an_interrupt_as_a_runs_folder_is_made_leaves_none(self, monkeypatch):
+        with cluster.lease(1) as ranks:
+            base, real = ranks.folder.parent, tempfile.mkdtemp
+
+        def mkdtemp(**options):
+            made = real(**options)
+            if options["prefix"] == "run-":
+                signal.raise_signal(signal.SIGINT)
+            return made
+
+        monkeypatch.setattr(tempfile, "mkdtemp", mkdtemp)
+        with pytest.raises(KeyboardInterrupt), cluster.lease(1):
+            pass
+        assert list(base.glob("run-*")) == []
 
 
 @pytest.mark.mpi
