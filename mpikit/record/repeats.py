@@ -39,9 +39,10 @@ def with_short_cut(row: Row, long_way: Callable[..., Any]) -> Callable[..., Any]
     # further function or object then costs about as much as the MPI call itself.
     def wrapper(comm: Any, /, *args: Any, **kwargs: Any) -> Any:
         rec = active[-1] if active else None
-        if not rec or rec.inside or rec.holding or rec.polls or _count() > rec.threads:
+        if not rec or rec.strict or rec.inside or rec.holding or rec.polls:
             return long_way(comm, *args, **kwargs)
-        frame: Any = _getframe(1) if get_ident() == rec.thread else None
+        alone = get_ident() == rec.thread and _count() <= rec.threads
+        frame: Any = _getframe(1) if alone else None
         while frame and frame.f_code.co_filename != rec.filename:
             frame = frame.f_back
         if not frame:
@@ -91,7 +92,7 @@ def _only_buffers_are_arrays(arguments: list[tuple[str, Any]]) -> bool:
 
 def _remember(rec: Recorder, key: Hashable, name: str, line: int) -> None:
     """Keep the description of the call just made, unless it has more to tell each time."""
-    if rec.strict or rec.cut or not rec.posts:
+    if rec.cut or not rec.posts:
         return
     for post in rec.posts:
         if post.peer == ANY:  # only the status says who sent; order alone settles ANY_TAG

@@ -29,20 +29,21 @@ def test_every_round_is_logged_like_the_first():
 
 
 @pytest.mark.parametrize(
-    ("body", "kind"),
+    ("body", "kinds"),
     [
         ([SWAP.format("a[:2]", "a[2 - i // 3 :][:2]")], "buffer-in-use"),
         ([SWAP.format("np.zeros(2 + i // 3 * rank)", "a[:2]")], "truncation"),
         ([SWAP.format("np.zeros(2, 'i8' if i == 3 else 'f8')", "a[:2]")], "type-mismatch"),
-        (["if i == 3: r = comm.Irecv(a[2:], 1 - rank, 7)", SOUND], "buffer-in-use"),
+        (["if i == 3: r = comm.Irecv(a[2:], 1 - rank, 7)", SOUND], "buffer-in-use lost-request"),
         (["if i == 3 and rank: break", SOUND], "deadlock"),
         (["if i == 3: MPI.Finalize()", SOUND], "invalid-argument"),
         (["a.flags.writeable = i < 3", SOUND], "invalid-argument"),
     ],
 )
-def test_a_mistake_in_a_late_round_is_found(body, kind):
-    finding = looped(*body).errors[0]
-    assert (finding.kind, 2 + len(body) in finding.lines) == (kind, True)
+def test_a_mistake_in_a_late_round_is_found(body, kinds):
+    findings = looped(*body).findings
+    assert [finding.kind for finding in findings] == kinds.split()
+    assert 2 + len(body) in findings[0].lines
 
 
 @pytest.mark.parametrize(
