@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 
-from mpikit.cli import doctor, lab, run, teaching
+from mpikit.cli import doctor, handout, lab, run, teaching
 from mpikit.cli.common import COULD_NOT_RUN, INTERRUPTED
 from mpikit.cluster import causes
 from mpikit.errors import MpikitError
@@ -36,6 +36,6 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="mpikit", description="Learn MPI in Jupyter.")
     parser.add_argument("--version", action="version", version=metadata.version("mpikit"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (lab, run, doctor, teaching):
+    for module in (lab, run, doctor, teaching, handout):
         module.add_commands(commands)
     return parser

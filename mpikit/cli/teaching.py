@@ -1,4 +1,4 @@
-"""`mpikit verify`, `mpikit grade` and `mpikit handout`."""
+"""`mpikit verify` and `mpikit grade`."""
 
 import argparse
 import secrets
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def add_commands(commands: Any) -> None:
     """The handlers import what they need: every other command passes through here."""
-    for add in (_add_verify, _add_grade, _add_handout):
+    for add in (_add_verify, _add_grade):
         add(commands)
 
 
@@ -117,27 +117,6 @@ def _grade(args: argparse.Namespace) -> int:
         if exercise.obstacle and any(exercise.id in each.answers for each in batch):
             print(f"Left blank: {exercise.id}. {exercise.obstacle}")
     print(f"Grades: {args.csv}. Feedback: {pages}. For the same inputs again: --seed {terms.seed}")
-    return OK
-
-
-def _add_handout(commands: Any) -> None:
-    parser = commands.add_parser(
-        "handout",
-        help="copy your exercises and notebooks without the answers",
-        description="Exercises keep their checks and hints. Notebooks lose their outputs, and"
-        " their exercise cells get the starters back.",
-    )
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a .py or .ipynb file")
-    parser.add_argument("--to", type=Path, required=True, metavar="DIR")
-    parser.set_defaults(handler=_handout)
-
-
-def _handout(args: argparse.Namespace) -> int:
-    from mpikit.exercises.handout import hand_out
-
-    with writing(args.to):
-        for path in hand_out(args.paths, args.to):
-            print(f"Wrote {path}")
     return OK
 
 

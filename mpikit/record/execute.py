@@ -21,7 +21,7 @@ import cloudpickle
 import numpy as np
 from mpi4py import MPI
 
-from mpikit.record import process, world
+from mpikit.record import process, streams, world
 from mpikit.record.failures import printable, tell
 from mpikit.record.job import rank_file
 from mpikit.record.patch import patched
@@ -107,7 +107,7 @@ def _run(rec: Recorder, names: dict[str, Any]) -> Any:
         return function(comm, **inputs)
     names.update({"__file__": job.filename} if job.kind == "script" else ready, **inputs)
     for filename, text in setups.items():
-        with process.muted():
+        with streams.muted():
             exec(compile(text, filename, "exec", dont_inherit=True), names)
         _close_figures()
     tree = ast.parse(job.source, job.filename)

@@ -2,10 +2,8 @@
 
 import asyncio
 import builtins
-import faulthandler
 import gc
 import importlib
-import io
 import logging
 import os
 import random
@@ -17,69 +15,23 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import mpi4py
 import numpy as np
 from mpi4py import MPI
 
-from mpikit.record.job import MAX_OUTPUT, Job, rank_file
+from mpikit.record.job import Job
 from mpikit.record.patch import patched
 
 _PREFIXES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _LIBRARIES = (*_PREFIXES, str(Path(__file__).parents[1]) + os.sep)
-_STREAMS: dict[int, Literal["stdout", "stderr"]] = {1: "stdout", 2: "stderr"}
 _SIGNALS = (signal.SIGALRM, signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
 
 
 def is_library(filename: str) -> bool:
     """Whether a file is Python's, an installed package's or mpikit's, and so not the learner's."""
     return filename.startswith((*_LIBRARIES, "<frozen", "src/mpi4py", "mpi4py/"))
-
-
-class _Stream(io.FileIO):
-    """Standard output or error, which a flood cannot make fill the disk."""
-
-    muted = False
-    written = 0
-
-    def write(self, data: Any, /) -> int:
-        if self.muted or self.written > MAX_OUTPUT:
-            return len(data)
-        count = super().write(data[: MAX_OUTPUT + 1 - self.written])
-        self.written += count
-        return count if self.written <= MAX_OUTPUT else len(data)
-
-
-@contextmanager
-def captured(folder: Path, rank: int) -> Iterator[None]:
-    """Send the descriptors themselves to files, so that C code and child processes are heard."""
-    with ExitStack() as stack:
-        streams: dict[tuple[Any, str], Any] = {(sys, "stdin"): io.StringIO()}
-        for number, name in _STREAMS.items():
-            saved = os.dup(number)
-            stack.callback(os.close, saved)
-            stack.callback(os.dup2, saved, number)
-            with rank_file(folder, rank, name).open("ab") as file:
-                os.dup2(file.fileno(), number)
-            raw = _Stream(number, "w", closefd=False)
-            text = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
-            streams[sys, name] = streams[sys, f"__{name}__"] = text
-        stack.enter_context(patched(streams))
-        faulthandler.enable(stack.enter_context(rank_file(folder, rank, "fault").open("w")), False)
-        stack.callback(faulthandler.disable)
-        yield
-
-
-@contextmanager
-def muted() -> Iterator[None]:
-    stream = sys.stdout.buffer
-    assert isinstance(stream, _Stream)
-    stream.muted = True
-    try:
-        yield
-    finally:
-        stream.muted = False
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from mpikit.record import process, world
+from mpikit.record import process, streams, world
 from mpikit.record.execute import execute
 from mpikit.record.job import Job, rank_file
 from mpikit.record.patch import recording
@@ -25,7 +25,7 @@ def run_job(where: str) -> None:
     private = world.first_ranks(job.n)
     log = LogWriter(rank_file(folder, private.rank, "log"))
     with ExitStack() as stack:
-        stack.enter_context(process.captured(folder, private.rank))
+        stack.enter_context(streams.captured(folder, private.rank))
         stack.enter_context(process.like_new(job))
         fresh = None if job.raw else private.Dup()
         if fresh:
