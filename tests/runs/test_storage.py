@@ -51,6 +51,18 @@ def test_what_version_1_stored_still_opens(name):
     assert [(m.source, m.dest, m.tag, m.nbytes) for m in run.trace.messages] == [(0, 1, 3, 16)]
 
 
+@pytest.mark.parametrize("name", ["run-1-windows.json", "logs-1-windows"])
+def test_a_run_with_windows_that_version_1_stored_still_opens(name):
+    run = mpikit.load(STORED / name)
+    assert run.findings == []
+    assert [call.name for call in run.trace.lanes[0].calls][:10] == [
+        *("Win.Create", "Fence", "Put", "Fence", "Lock", "Get", "Unlock", "Win.Free"),
+        *("irecv", "send"),
+    ]
+    assert sorted((m.source, m.dest) for m in run.trace.messages) == [(0, 1), (1, 0)]
+    assert "Put" in html(run)
+
+
 def test_a_bom_and_crlf_change_nothing(tmp_path):
     text = json.dumps(json.loads((STORED / "run-1.json").read_bytes()), indent=1)
     (tmp_path / "run.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
