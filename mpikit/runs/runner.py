@@ -115,7 +115,7 @@ def execute(
             ranks.submit()
             stop = watch.follow(timeout)
         except KeyboardInterrupt:
-            stop = Stop("interrupt", time.monotonic() - watch.began)
+            stop = Stop("interrupt", watch.stopwatch.elapsed())
         until = time.monotonic()
         if stop.reason != "ended" or not watch.clean:
             ranks.kill()

@@ -13,6 +13,7 @@ from mpikit.diagnose.rules import causes
 from mpikit.diagnose.waiting import deadlocked
 from mpikit.observer import Observer
 from mpikit.record.job import MAX_OUTPUT, Job, rank_file
+from mpikit.stopwatch import Stopwatch
 from mpikit.trace.build import build
 from mpikit.trace.events import At, Display, End, Enter, Event, Fault, Swept
 from mpikit.trace.logfile import LogReader
@@ -83,7 +84,7 @@ class Watch:
     processes: Processes
     observer: Observer
     settled: bool = False  # when it stopped, no rank was doing anything
-    began: float = field(default_factory=time.monotonic)
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)  # every time kept here is read from it
 
     def __post_init__(self) -> None:
         folder = self.processes.folder
@@ -99,7 +100,7 @@ class Watch:
         ]
         self._judged: object = None
         self._judge_after = 0.0
-        self._report_after = self.began + 1.0
+        self._report_after = 1.0
 
     @property
     def logs(self) -> list[list[Event]]:
@@ -112,7 +113,7 @@ class Watch:
     def follow(self, timeout: float | None) -> Stop:
         while True:
             behind = self.read()
-            now = time.monotonic()
+            now = self.stopwatch.elapsed()
             if all(isinstance(rank.last, Swept) for rank in self.ranks):
                 return Stop("ended")
             if (dead := self.processes.dead()) or self._failed(now):
@@ -120,14 +121,14 @@ class Watch:
                 return Stop("ended", deaths=tuple(map(self._death, dead)))
             if not behind and self._stuck(now):
                 return Stop("stuck")
-            if timeout is not None and now - self.began > timeout:
+            if timeout is not None and now > timeout:
                 return Stop("timeout", timeout)
             if now > self._report_after and type(self.observer).progress != Observer.progress:
                 self.read(most=None)
                 self.observer.progress(self._trace())
-                self._report_after = now + max(0.5, 10 * (time.monotonic() - now))
+                self._report_after = now + max(0.5, 10 * (self.stopwatch.elapsed() - now))
             if not behind:  # the ranks need the processors more than we do
-                time.sleep(min(0.001 + (now - self.began) / 20, 0.02))
+                time.sleep(min(0.001 + now / 20, 0.02))
 
     def read(self, most: int | None = _BATCH) -> bool:
         """Take in what is new, and say whether there is more."""
@@ -150,7 +151,7 @@ class Watch:
             news = events if rank.last or racing else rank.log.events
             step = next((e for e in reversed(news) if not isinstance(e, At | Fault)), None)
             if step:
-                rank.last, rank.since, rank.cpu = step, time.monotonic(), None
+                rank.last, rank.since, rank.cpu = step, self.stopwatch.elapsed(), None
         return behind
 
     def reread(self) -> None:
@@ -200,7 +201,7 @@ class Watch:
         stuck = bool(knot) and all(call.rank in ripe for call in knot)
         self.settled = settled and (stuck or bool(causes(trace)))
         # Judging takes time in proportion to the logs: keep it to a small share of the run.
-        self._judged, self._judge_after = state, now + 5 * (time.monotonic() - now)
+        self._judged, self._judge_after = state, now + 5 * (self.stopwatch.elapsed() - now)
         return stuck or self.settled
 
     def _death(self, rank: int) -> Death:
