@@ -39,7 +39,7 @@ def build(
     Args:
         source: the learner's text.
         logs: each rank's events. They need not have been read at the same moment.
-        until: the time, on the ranks' clock, to which unfinished calls are known to have lasted.
+        until: the time to which unfinished calls are known to have lasted: see `logfile.time_now`.
         settled: nothing is in flight, so a pending wildcard has taken any message that it can.
     """
     if sum(map(len, logs)) > _MANY_EVENTS:
@@ -51,8 +51,9 @@ def build(
         _Reader(lane, contexts, origin).read(log)
         trace.calls += lane.calls
     trace.settled = settled or trace.finished
+    skew.align_starts(trace)  # before matching, which prefers the message that was sent first
     match(trace)
-    skew.correct(trace)
+    skew.align_messages(trace)
     _close(trace, until - origin)
     return trace
 
@@ -128,6 +129,7 @@ class _Reader:
         lane, time = self.lane, event.time - self.origin
         call = Call(lane.rank, len(lane.calls), event.name, event.line, event.kind, time, time)
         call.doubt = event.doubt
+        call.host = lane.host
         if event.waits:
             call.waits = tuple([lane.operations[i] for i in event.waits])
         if event.posts:

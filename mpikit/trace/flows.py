@@ -20,6 +20,19 @@ def transfers(trace: Trace, collective: Collective) -> Iterator[Transfer]:
             yield Transfer(gives, takes, _block(gives.data, block), expected)
 
 
+def must_wait(taker: Operation, giver: Operation) -> bool:
+    """Whether a member of a barrier, or one that is given data, cannot finish before the giver.
+
+    False where that would depend on a topology.
+    """
+    takers = giver.comm.peers(giver.rank)
+    if not giver.part or giver.part.flow == "neighbours" or taker.rank not in takers:
+        return False
+    if giver.data:
+        return _block(giver.data, takers.index(taker.rank)) > 0
+    return "barrier" in giver.part.name.lower()
+
+
 def received(op: Operation) -> Data | None:
     """The receive buffer of a member of a collective."""
     return op.part.receives if op.part else None

@@ -2,6 +2,7 @@
 
 The rank writes through `mmap`, so what it has logged survives a hang or a crash. It writes the
 length last: a reader that finds a length finds the whole event, and a zero means "no more yet".
+The exception is a network file system, on which an event's end may arrive later than its start.
 """
 
 import mmap
@@ -9,15 +10,16 @@ import os
 import struct
 import threading
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from math import inf
 from pathlib import Path
 from time import monotonic
 
 import msgspec
 from msgspec.structs import replace
 
-from mpikit.trace.events import Enter, Event, Leave, Post
+from mpikit.trace.events import Begin, Enter, Event, Leave, Post
 
 _LENGTH = struct.Struct("<I")
 _pack = _LENGTH.pack
@@ -91,6 +93,9 @@ class LogReader:
         self.path = path
         self.events: list[Event] = []
         self._at = self._seen = 0
+        self._latest = b""  # the last event taken in, as it was read
+        self.opened = monotonic()
+        self.first_read = inf  # when the first event was taken in
 
     def racing(self) -> bool:
         """Whether it is long, and has grown by some calls since the last read or question."""
@@ -105,14 +110,27 @@ class LogReader:
 
     def read(self, most: int | None = None) -> list[Event]:
         """Take in and return the new events. Raises msgspec.DecodeError for a damaged log."""
-        known = len(self.events)
-        if self.path.exists() and self.path.stat().st_size:
-            with (
-                self.path.open("rb") as file,
-                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-            ):
+        try:
+            file = self.path.open("rb", buffering=0)
+        except FileNotFoundError:
+            return []
+        with file:
+            if not file.seek(0, os.SEEK_END):  # on NFS, only an open file's size is up to date
+                return []
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                self._take_back_if_changed(data)
+                known = len(self.events)
                 self._parse(data, most)
+        if self.events:
+            self.first_read = min(self.first_read, monotonic())
         return self.events[known:]
+
+    def _take_back_if_changed(self, data: mmap.mmap) -> None:
+        """Forget the last event if its end had not arrived, and zeros were read in its place."""
+        start = self._at - len(self._latest)
+        if data[start : self._at] != self._latest:
+            self.events.pop()
+            self._at, self._latest = start - 4, b""
 
     def _parse(self, data: mmap.mmap, most: int | None) -> None:
         at, size = self._at, len(data)
@@ -120,12 +138,35 @@ class LogReader:
             length = _LENGTH.unpack_from(data, at)[0] if at + 4 <= size else 0
             if not length or at + 4 + length > size:
                 break
-            event = _decode(data[at + 4 : at + 4 + length])
+            payload = data[at + 4 : at + 4 + length]
+            try:
+                event = _decode(payload)
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                if payload[-1]:
+                    raise
+                break  # its end has not arrived
             if type(event) is Enter:
                 name, posts = _shared(event.name, event.posts)
                 event = replace(event, name=name, posts=posts)
             self.events.append(event)
             self._at = at = at + 4 + length
+            self._latest = payload
+
+
+def time_now(readers: Sequence[LogReader]) -> float:
+    """The present on the clock from which `build` counts, for readers made before the job began.
+
+    Each host's clock counts from its own boot. The job began after the readers were made and before
+    they first read anything, so a start outside that span is on another clock than ours.
+    """
+    firsts = [reader.events[0] for reader in readers if reader.events]
+    starts = [event.time for event in firsts if type(event) is Begin]
+    if not starts:
+        return 0.0
+    origin = min(starts)
+    earliest = min(reader.opened for reader in readers)
+    latest = min(reader.first_read for reader in readers)
+    return monotonic() + (0.0 if earliest <= origin <= latest else origin - latest)
 
 
 def _is_blank(descriptor: int, at: int) -> bool:

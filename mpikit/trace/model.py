@@ -67,6 +67,7 @@ class Call:
     error: str = ""
     count: int = 1  # how many polls it stands for
     doubt: bool = False
+    host: str = field(default="", repr=False)  # whose clock gave `start` and `end`
     posts: tuple[Operation, ...] = field(default=(), repr=False)  # what it started
     waits: tuple[Operation, ...] = field(default=(), repr=False)  # what it waited or polled for
     completes: tuple[Operation, ...] = field(default=(), repr=False)

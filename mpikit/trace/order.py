@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from mpikit.trace.events import NOBODY
+from mpikit.trace.flows import must_wait
 from mpikit.trace.model import Call, Operation, Trace
 
 Causes = Callable[[Call], Iterable[Call]]
 Knowledge = tuple[int, ...]  # for each rank, the index of its last call known to have been entered
+
+_CLOCK_ERROR = 0.01  # seconds by which two hosts may still differ after skew.py
 
 
 def causes(call: Call) -> Iterator[Call]:
@@ -17,11 +20,20 @@ def causes(call: Call) -> Iterator[Call]:
             continue
         if op.collective or op.mode == "signal":
             # These need not synchronise, so only those who had really come can be causes.
-            yield from (other.start for other in _givers(op) if other.start.start <= call.end)
+            yield from (other.start for other in _givers(op) if _had_come(other, op, call))
         elif op.message and op.kind != "send":
             yield op.message.send.start
         elif op.message and op.mode == "synchronous" and op.message.receive:
             yield op.message.receive.start
+
+
+def _had_come(giver: Operation, op: Operation, finish: Call) -> bool:
+    """Whether the giver had started when `finish` completed `op`."""
+    late = giver.start.start - finish.end
+    if late <= 0:
+        return True
+    two_clocks = giver.start.host != finish.host
+    return two_clocks and (late < _CLOCK_ERROR or must_wait(op, giver))
 
 
 def _givers(op: Operation) -> Iterable[Operation]:

@@ -4,23 +4,32 @@ All ranks begin just after one barrier, which gives each host a first offset. Me
 it, for none can arrive before it was sent.
 """
 
-from mpikit.trace.model import Lane, Trace
+from math import inf
+
+from mpikit.trace.model import Trace
 
 
-def correct(trace: Trace) -> None:
-    lanes = [lane for lane in trace.lanes if lane.start is not None]
+def align_starts(trace: Trace) -> None:
+    """Have the first rank of every host begin at 0."""
     offsets: dict[str, float] = {}
-    for lane in lanes:
-        offsets[lane.host] = max(offsets.get(lane.host, -float("inf")), -(lane.start or 0.0))
+    for lane in trace.lanes:
+        if lane.start is not None:
+            offsets[lane.host] = max(offsets.get(lane.host, -inf), -lane.start)
+    if len(offsets) > 1:
+        _shift(trace, offsets)
+
+
+def align_messages(trace: Trace) -> None:
+    """Move hosts later until no message arrives before it was sent."""
+    offsets = {lane.host: 0.0 for lane in trace.lanes if lane.start is not None}
     if len(offsets) < 2:
         return
     slacks = _slacks(trace)
     for _ in offsets:  # Bellman-Ford; clocks that drift apart may leave no exact solution
         for (sender, receiver), slack in slacks.items():
             offsets[receiver] = max(offsets[receiver], offsets[sender] - slack)
-    origin = min((lane.start or 0.0) + offsets[lane.host] for lane in lanes)
-    for lane in lanes:
-        _shift(lane, offsets[lane.host] - origin)
+    least = min(offsets.values())
+    _shift(trace, {host: offset - least for host, offset in offsets.items()})
 
 
 def _slacks(trace: Trace) -> dict[tuple[str, str], float]:
@@ -34,9 +43,13 @@ def _slacks(trace: Trace) -> dict[tuple[str, str], float]:
     return {hosts: slack for hosts, slack in slacks.items() if hosts[0] != hosts[1]}
 
 
-def _shift(lane: Lane, seconds: float) -> None:
-    lane.start = (lane.start or 0.0) + seconds
-    lane.end += seconds
-    for call in lane.calls:
-        call.start += seconds
-        call.end += seconds
+def _shift(trace: Trace, offsets: dict[str, float]) -> None:
+    for lane in trace.lanes:
+        if lane.start is None:
+            continue
+        seconds = offsets[lane.host]
+        lane.start += seconds
+        lane.end += seconds
+        for call in lane.calls:
+            call.start += seconds
+            call.end += seconds

@@ -57,3 +57,19 @@ def test_a_stamped_form_reads_as_its_event_with_the_time_of_the_stamp(tmp_path):
     assert times == sorted(times)
     assert [replace(event, time=0.0) for event in read] == events
     assert read[0].posts is read[-2].posts  # a long loop is kept in half the memory
+
+
+def test_an_event_whose_end_arrives_late_is_read_whole_in_the_end(tmp_path):
+    """NFS sends a file page by page, so zeros may stand where an event goes on."""
+    events = [At(1), Enter(1.1, "Récv", 7, "all", (Post("receive", 0, 3, 9),)), Leave(2.2), At(2)]
+    writer = LogWriter(tmp_path / "whole")
+    for event in events:
+        writer.write(event)
+    writer.close()
+    whole = (tmp_path / "whole").read_bytes()
+    for cut in range(len(whole.rstrip(b"\0"))):
+        reader = LogReader(tmp_path / "log")
+        for content in (whole[:cut].ljust(len(whole), b"\0"), whole):
+            reader.path.write_bytes(content)
+            reader.read()
+        assert reader.events == events

@@ -3,8 +3,12 @@ import pytest
 from generated import Act
 from msgspec.structs import replace
 
+from mpikit.diagnose.messages import ready_too_soon
+from mpikit.trace import logfile
 from mpikit.trace.build import build
 from mpikit.trace.events import Begin
+
+MONTH = 30 * 86_400.0
 
 
 @pytest.mark.parametrize("offsets", [(0, 1e5, -3e4), (500, 0, 0.25)])
@@ -23,3 +27,54 @@ def test_no_message_arrives_before_it_was_sent_whatever_the_hosts_clocks_say(off
     assert len(trace.messages) == 9
     assert all(m.receive.finish.end >= m.send.start.start - 1e-9 for m in trace.messages)
     assert trace.duration < len(acts) + 3
+
+
+def on_two_hosts(acts, skew):
+    """Logs in which rank 1's clock runs ahead by `skew` once the program has begun."""
+    logs = generated.logs(acts, 2)
+    collective = [line for line, act in enumerate(acts, 1) if act.name in ("Barrier", "Bcast")]
+
+    def moved(event, rank):
+        time = collective[0] if event.time in collective else event.time  # the members meet
+        return replace(event, time=time + rank * (MONTH + skew))
+
+    return [
+        [Begin(rank * MONTH, f"host{rank}"), *(moved(event, rank) for event in log[1:])]
+        for rank, log in enumerate(logs)
+    ]
+
+
+def ready_send_findings(between, skew):
+    acts = [Act(1, "Irecv", 0, key=1), *between, Act(0, "Rsend", 1), Act(1, "Wait", key=1)]
+    logs = on_two_hosts(acts, skew)
+    call = logs[0][-3]
+    logs[0][-3] = replace(call, posts=(replace(call.posts[0], mode="ready"),))
+    return [finding.kind for finding in ready_too_soon(build("", logs))]
+
+
+@pytest.mark.parametrize("skew", [0.001, 0.5, -0.5])
+@pytest.mark.parametrize("name", ["Barrier", "Bcast"])
+def test_a_collective_orders_a_ready_send_whatever_the_clocks_say(name, skew):
+    assert ready_send_findings([Act(rank, name, 1) for rank in (1, 0)], skew) == []
+
+
+@pytest.mark.parametrize(("root", "count"), [(0, 1), (1, 0)])
+def test_a_collective_that_brings_the_sender_nothing_does_not_order_it(root, count):
+    between = [Act(rank, "Bcast", root, count=count) for rank in (1, 0)]
+    assert ready_send_findings(between, 0.5) == ["invalid-argument"]
+
+
+@pytest.mark.parametrize("boots", [(0, 0), (0, -MONTH), (MONTH, MONTH), (-MONTH, MONTH)])
+def test_a_hang_lasts_as_long_as_it_was_watched_whenever_the_hosts_booted(
+    boots, tmp_path, monkeypatch
+):
+    now = 2 * MONTH
+    monkeypatch.setattr(logfile, "monotonic", lambda: now)
+    readers = [logfile.LogReader(tmp_path / str(rank)) for rank in (0, 1)]
+    for reader, boot in zip(readers, boots, strict=True):
+        writer = logfile.LogWriter(reader.path)
+        writer.write(Begin(now + boot, f"host{boot}"))
+        writer.close()
+    logs = [reader.read() for reader in readers]
+    now += 0.17
+    assert build("", logs, logfile.time_now(readers)).duration == pytest.approx(0.17, abs=1e-6)
