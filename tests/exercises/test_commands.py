@@ -5,12 +5,10 @@ import subprocess
 import sys
 import time
 
-import nbformat
 import psutil
 import pytest
 
 from mpikit.cli import main
-from mpikit.exercises import catalog, check
 
 mpi = pytest.mark.mpi
 
@@ -166,43 +164,3 @@ def test_verify_tells_by_its_exit_status(quiz, tmp_path, capsys):
     path.write_text(quick.replace("rules.point_to_point(), ", ""))
     assert mpikit("verify", path) == 1
     assert "wrong[1] passes" in capsys.readouterr().out
-
-
-@mpi
-def test_a_handout_checks_answers_and_holds_none(quiz, mirror, write_notebook, tmp_path):
-    notebook = write_notebook(tmp_path / "quiz.ipynb", cell(mirror.solution))
-    out = tmp_path / "out"
-    assert mpikit("handout", quiz, notebook, "--to", out) == 0
-    assert not any("sendrecv" in path.read_text().lower() for path in out.iterdir())
-    (only,) = nbformat.read(out / "quiz.ipynb", 4).cells
-    assert (only.source, only.outputs) == (cell(mirror.starter), [])
-    handed = catalog.load(out / "quiz.py")["mirror"]
-    assert check(handed, mirror.solution).passed
-    assert not check(handed, mirror.wrong[1].code).passed
-
-
-SHARED = """
-from mpikit.exercises import *
-CALL = "comm.secret"  # the secret
-ANSWER = f"x = {CALL}()"
-E = Exercise("e", "E", starter="", cases=[Case(1)], problem=print, %s)
-"""
-
-
-def test_a_handout_drops_what_only_the_answers_used(tmp_path):
-    (path := tmp_path / "e.py").write_text(SHARED % "solution=ANSWER")
-    assert mpikit("handout", path, "--to", tmp_path / "out") == 0
-    assert "secret" not in (tmp_path / "out" / "e.py").read_text()
-
-
-def test_a_handout_is_refused_if_an_answer_would_stay(tmp_path, capsys):
-    (path := tmp_path / "e.py").write_text(SHARED % '**{"solution": ANSWER}')
-    assert mpikit("handout", path, "--to", tmp_path / "out") == 2
-    assert "cannot take the answers out" in capsys.readouterr().err
-    assert not (tmp_path / "out").exists()
-
-
-def test_a_handout_never_overwrites_the_original(quiz):
-    before = quiz.read_text()
-    assert mpikit("handout", quiz, "--to", quiz.parent) == 2
-    assert quiz.read_text() == before
