@@ -3,7 +3,6 @@
 import importlib
 import pkgutil
 import sys
-import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
@@ -12,6 +11,7 @@ from types import ModuleType
 
 from mpikit.errors import BadInput
 from mpikit.exercises.model import Exercise
+from mpikit.exercises.origin import Origin
 from mpikit.prose import suggest
 from mpikit.record.job import read_script
 
@@ -38,23 +38,24 @@ def combined(paths: Iterable[Path]) -> Catalog:
 
 def load(path: Path) -> Catalog:
     """The module-level Exercises of a Python file."""
-    if found := _collect([execute(path)]):
-        return found
+    origin = Origin(path)
+    if found := _collect([execute(path, origin)]):
+        return {name: origin.adopt(exercise) for name, exercise in found.items()}
     raise BadInput(f"{path} has no exercise: assign each Exercise(...) to a name at the top level.")
 
 
-def execute(path: Path) -> ModuleType:
+def execute(path: Path, origin: Origin | None = None) -> ModuleType:
+    """Run a teacher's file in its own folder."""
+    origin, source = origin or Origin(path), read_script(path)
     # Not left in sys.modules, so that its functions travel to the ranks whole.
     module = ModuleType(f"mpikit_exercises_{path.stem}")
-    module.__file__, source = str(path.absolute()), read_script(path)
+    module.__file__ = str(origin.file)
     sys.modules[module.__name__] = module
     try:
-        exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == module.__file__]
-        place = f"{path}, line {lines[-1]}" if lines else path
-        raise BadInput(f"{place}: {type(error).__name__}: {error}") from None
+        with origin.entered():
+            exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise BadInput(origin.describe(error)) from None
     finally:
         del sys.modules[module.__name__]
     return module

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import ast
 import secrets
-import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from mpikit import cluster
 from mpikit.errors import BadInput, MpikitError
-from mpikit.exercises import values
+from mpikit.exercises import given, values
 from mpikit.exercises.model import Attempt, Case, Exercise, Problem, by_rank
+from mpikit.exercises.origin import origin_of
 from mpikit.runs import runner
 from mpikit.runs.result import Run
 from mpikit.settings import settings
@@ -80,19 +82,11 @@ def is_attempted(exercise: Exercise, answer: str) -> bool:
 
 
 def _shape(code: str) -> str:
-    return ast.dump(tree) if (tree := _parse(code)) else repr(_bare_lines(code))
+    return ast.dump(tree) if (tree := given.parse(code)) else repr(_bare_lines(code))
 
 
 def _bare_lines(code: str) -> list[str]:
     return [bare for line in code.splitlines() if (bare := line.partition("#")[0].rstrip())]
-
-
-def _parse(code: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def results(
@@ -100,30 +94,71 @@ def results(
     answer: str,
     seed: int | None = None,
     starting: Callable[[Case], object] = lambda case: None,
+    scratch: Path | None = None,
 ) -> Iterator[Attempt | Failure]:
     """The answer's result in each case, smallest first. A case runs only when it is asked for."""
     seed = secrets.randbits(128) if seed is None else seed
     cluster.check_ranks(exercise.cases[0].n)
-    cases = [case for case in exercise.cases if case.n <= settings().max_ranks]
-    for number, case in enumerate(cases):
+    for number, case in enumerate(_cases_that_fit(exercise)):
         starting(case)
-        if not exercise.raw and case.n > max(cluster.default_ranks(), cluster.status().ranks):
-            cluster.start(cases[-1].n)  # grow once, and not for each larger case
-        problem = draw(exercise, case, np.random.default_rng([seed, number]))
-        run = _run(exercise, answer, case, problem)
-        yield judge(exercise, Attempt(case, problem, run)) or Attempt(case, problem, run)
+        yield result_of_case(exercise, answer, number, seed, scratch)
+
+
+def result_of_case(
+    exercise: Exercise,
+    answer: str,
+    number: int,
+    seed: int,
+    scratch: Path | None = None,
+    before_run: Callable[[], object] = lambda: None,
+) -> Attempt | Failure:
+    """Draw the inputs of the case with this index, run the answer on them, and judge it.
+
+    Args:
+        scratch: a folder to run in, where the answer finds only what the exercise gives it.
+        before_run: is called when the inputs are ready.
+    """
+    case = exercise.cases[number]
+    if not exercise.raw and case.n > max(cluster.default_ranks(), cluster.status().ranks):
+        cluster.start(_cases_that_fit(exercise)[-1].n)  # grow once, and not for each larger case
+    problem = draw(exercise, case, np.random.default_rng([seed, number]))
+    with given.answer_folder(exercise, problem, scratch) as inputs:
+        before_run()
+        attempt = Attempt(case, problem, _run(exercise, answer, case, inputs))
+    with _teachers_code(exercise):
+        return judge(exercise, attempt) or attempt
+
+
+def _cases_that_fit(exercise: Exercise) -> list[Case]:
+    return [case for case in exercise.cases if case.n <= settings().max_ranks]
 
 
 def draw(exercise: Exercise, case: Case, rng: np.random.Generator) -> Problem:
-    problem = exercise.problem(case.n, rng, **case.params)
+    with _teachers_code(exercise):
+        problem = exercise.problem(case.n, rng, **case.params)
     if not isinstance(problem, Problem):
         raise BadInput(f"Exercise {exercise.id!r}: its `problem` must return a Problem.")
     return problem
 
 
+@contextmanager
+def _teachers_code(exercise: Exercise) -> Iterator[None]:
+    """Run code of a teacher's file as it ran when it was loaded, and name the line that raises."""
+    if not (origin := origin_of(exercise)):
+        yield
+        return
+    try:
+        with origin.entered():
+            yield
+    except MpikitError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise BadInput(f"Exercise {exercise.id!r} has a fault: {origin.describe(error)}") from None
+
+
 def _run(exercise: Exercise, answer: str, case: Case, problem: Problem) -> Run:
-    each = {name: by_rank(name, given, case.n) for name, given in problem.each.items()}
-    if exercise.after and _parse(answer):  # or a syntax error would be found in our lines
+    each = {name: by_rank(name, inputs, case.n) for name, inputs in problem.each.items()}
+    if exercise.after and given.parse(answer):  # or a syntax error would be found in our lines
         answer = f"{answer.rstrip()}\n\n# The check goes on:\n{exercise.after}"
     outputs = [*problem.expected, *problem.outputs]
     return runner.run(

@@ -1,6 +1,8 @@
 """Prove an exercise: its starter fails, right answers pass, and wrong ones are caught."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from mpikit.exercises.checker import Failure, is_attempted, results
 from mpikit.exercises.model import Exercise
@@ -35,4 +37,7 @@ def flaws(exercise: Exercise, seed: int | None = None) -> Iterator[str]:
 
 
 def _failure(exercise: Exercise, code: str, seed: int | None) -> Failure | None:
-    return next((r for r in results(exercise, code, seed) if isinstance(r, Failure)), None)
+    """In an empty folder, as in grading: a solution must not rest on a file that is not given."""
+    with TemporaryDirectory(prefix="mpikit-verify-", ignore_cleanup_errors=True) as scratch:
+        each = results(exercise, code, seed, scratch=Path(scratch))
+        return next((result for result in each if isinstance(result, Failure)), None)
