@@ -1,12 +1,14 @@
 """`python -m mpikit` is the `mpikit` command."""
 
+import contextlib
 import os
 import sys
 
 if __name__ == "__main__":
     # -m puts the working folder first, where a learner's random.py would shadow Python's own.
-    if sys.path[0] == os.getcwd() and not os.path.isdir("mpikit"):
-        del sys.path[0]
+    with contextlib.suppress(FileNotFoundError):  # `main` explains a deleted working folder
+        if sys.path[0] == os.getcwd() and not os.path.isdir("mpikit"):
+            del sys.path[0]
 
     from mpikit.cli import main
 

@@ -1,5 +1,7 @@
 """The errors that mpikit raises. A learner's faulty program is not one: it gives findings."""
 
+import os
+
 
 class MpikitError(Exception):
     """mpikit could not do what was asked; the message names the cause and the cure."""
@@ -15,3 +17,14 @@ class ClusterError(MpikitError):
 
 class BadInput(MpikitError, ValueError):
     """An argument, option or file cannot be used."""
+
+
+def working_folder() -> str:
+    """`os.getcwd()`, with an error in words if the folder is gone."""
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise BadInput(
+            "The working folder no longer exists: it was deleted, or replaced by a new one. Change"
+            " to a folder that exists, with `cd FOLDER` in a terminal or `%cd FOLDER` in Jupyter."
+        ) from None

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from importlib import metadata
 
 from mpikit.cli import doctor, handout, lab, run, teaching
-from mpikit.cli.common import COULD_NOT_RUN, INTERRUPTED
+from mpikit.cli.common import COULD_NOT_RUN, INTERRUPTED, print_any_text
 from mpikit.cluster import causes
-from mpikit.errors import MpikitError
+from mpikit.errors import MpikitError, working_folder
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    print_any_text()
     words = list(sys.argv[1:] if argv is None else argv)
     parser = build_parser()
     # argparse cannot both take options after FILE and leave alone what follows "--".
@@ -21,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if sys.platform == "win32":
             raise MpikitError(causes.WINDOWS)
+        working_folder()
         return int(args.handler(args))
     except MpikitError as error:
         print(f"mpikit: {error}", file=sys.stderr)

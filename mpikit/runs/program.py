@@ -19,8 +19,9 @@ from typing import Any
 import cloudpickle
 
 from mpikit.diagnose.finding import Finding
-from mpikit.errors import BadInput
-from mpikit.record.job import Job, read_script
+from mpikit.errors import BadInput, working_folder
+from mpikit.record.job import Job
+from mpikit.runs.languages import read_program
 
 Program = str | Path | Callable[..., Any]
 
@@ -43,15 +44,16 @@ def _dumps(value: Any) -> bytes:
 
 
 def make_job(program: Program, n: int, inputs: Mapping[str, Any], args: Sequence[str]) -> Job:
+    cwd = working_folder()
     path = tuple(os.path.abspath(entry) for entry in sys.path)
     job = Job(n, "", "<cell>", "cell", inputs=pack(inputs), texts=_texts(inputs.values()))
-    job = replace(job, path=(os.getcwd(), *path), cwd=os.getcwd())
+    job = replace(job, path=(cwd, *path), cwd=cwd)
     if isinstance(program, str):
         return replace(job, source=_plain(program), argv=("<cell>", *args))
     if isinstance(program, os.PathLike):
         return replace(
             job,
-            source=read_script(program),
+            source=read_program(Path(program)),
             filename=os.path.abspath(program),
             kind="script",
             argv=(os.fspath(program), *args),
