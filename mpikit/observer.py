@@ -6,6 +6,9 @@ from mpikit.trace.model import Trace
 class Observer:
     """Ignores everything: override what you need. Hooks run in the thread that called `run`."""
 
+    # Whether `output` gets every byte, and not only the 4 MB of each stream that a Run keeps.
+    whole_output = False
+
     def starting(self) -> None:
         """The run has to wait for ranks to start."""
 

@@ -60,7 +60,7 @@ def _run_script(args: argparse.Namespace) -> "Run":
     if args.file.is_file():
         cluster.start()  # while we import the rest
 
-    from mpikit.views.text import TerminalObserver
+    from mpikit.views.terminal import TerminalObserver
 
     observer = TerminalObserver()
     options = {name: getattr(args, name) for name in ("n", "strict", "explore", "raw", "timeout")}

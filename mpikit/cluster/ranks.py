@@ -4,6 +4,8 @@ import os
 import signal
 from pathlib import Path
 
+import psutil
+
 from mpikit.cluster import causes, interrupts
 from mpikit.cluster.launch import Launch
 from mpikit.errors import ClusterError
@@ -23,6 +25,11 @@ class Ranks:
         self.clean = False
         self.killed = False
         self._launch = launch
+
+    @property
+    def processes(self) -> list[psutil.Process]:
+        """The ranks' processes, by rank; none if they are on other machines."""
+        return self._launch.processes[: self.n]
 
     def environment_changes(self) -> dict[str, str | None]:
         """What has become of the kernel's variables since these ranks started; None is unset."""

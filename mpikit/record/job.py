@@ -11,6 +11,7 @@ from mpikit.formats import Format
 
 MAX_CALLS = 1_200_000  # logged over all ranks; the kernel needs about 1.4 KB for each
 MAX_OUTPUT = 4_000_000  # bytes kept of each stream of each rank
+WHOLE_OUTPUT = "whole-output"  # a file in the run's folder: the kernel passes on more than it keeps
 
 # A folder of logs from `python -m mpikit.record` is described by this file in it.
 MANIFEST, LOGS = "run.json", Format("mpikit-logs", 1)

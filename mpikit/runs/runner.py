@@ -2,8 +2,8 @@
 
 import math
 import pickle
-import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
@@ -108,22 +108,24 @@ def _never_ran(job: Job, finding: Finding) -> Run:
 def execute(
     job: Job, own: list[bytes], timeout: float | None, observer: Observer, loads: Loads
 ) -> Run:
-    with cluster.lease(job.n, exact=job.raw, waiting=observer.starting) as ranks:
+    with (
+        cluster.lease(job.n, exact=job.raw, waiting=observer.starting) as ranks,
+        closing(Watch(job, ranks, observer)) as watch,
+    ):
         _deliver(replace(job, environ=ranks.environment_changes()), own, ranks.folder)
-        watch = Watch(job, ranks, observer)
         try:
             ranks.submit()
             stop = watch.follow(timeout)
         except KeyboardInterrupt:
             stop = Stop("interrupt", watch.stopwatch.elapsed())
-        until = time.monotonic()
+        until = watch.time_now()
         if stop.reason != "ended" or not watch.clean:
             ranks.kill()
         if stop.reason == "interrupt":
             watch.reread()
         else:
             ranks.check_room()
-        watch.read(most=None)
+        watch.finish()
         result = _judge(job, watch, stop, until)
         result.library = ranks.library
         _collect(job, ranks.folder, result, loads)
@@ -147,10 +149,8 @@ def _deliver(job: Job, own: list[bytes], folder: Path) -> None:
 def _judge(job: Job, watch: Watch, stop: Stop, until: float) -> Run:
     recording = Recording(job.source, watch.logs, until, watch.settled)
     trace = build(job.source, recording.logs, until, recording.settled)
-    stdout, stderr = (
-        ["".join(rank.streams[name].pieces) for rank in watch.ranks]
-        for name in ("stdout", "stderr")
-    )
+    stdout = [rank.streams["stdout"].text for rank in watch.ranks]
+    stderr = [rank.streams["stderr"].text for rank in watch.ranks]
     findings = diagnose(trace, stop, job.strict)
     if not trace.finished and all(finding.severity == "note" for finding in findings):
         # A call that seemed stuck returned as the ranks were killed.

@@ -1,6 +1,5 @@
 """Follow a job's logs and output, and decide when the run is over."""
 
-import codecs
 import re
 import signal
 import time
@@ -8,15 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+import psutil
+
 from mpikit.diagnose.endings import Death, Stop
 from mpikit.diagnose.rules import causes
 from mpikit.diagnose.waiting import deadlocked
 from mpikit.observer import Observer
-from mpikit.record.job import MAX_OUTPUT, Job, rank_file
+from mpikit.record.job import WHOLE_OUTPUT, Job, RankFile, rank_file
+from mpikit.runs.output import Output, PipedOutput, WholeOutput
 from mpikit.stopwatch import Stopwatch
 from mpikit.trace.build import build
 from mpikit.trace.events import At, Display, End, Enter, Event, Fault, Swept
-from mpikit.trace.logfile import LogReader
+from mpikit.trace.logfile import LogReader, time_now
 from mpikit.trace.model import Trace
 
 # A standard send or a collective may return early, which is `needs-buffering` and not `deadlock`.
@@ -26,6 +28,8 @@ _LONGEST_GRACE = 1.5
 _JUDGING = 2e-6  # seconds for each event, roughly
 _AFTER_EXCEPTION = 1.0  # for the other ranks to fail alike, or to print what they had to say
 _BATCH = 20_000  # events of one rank at a time, so that output and interrupts are not kept waiting
+_STREAMS: tuple[RankFile, ...] = ("stdout", "stderr")
+_FLOOD = 1_000  # characters in one read, from which a rank may soon fill its pipe and have to wait
 
 
 class Processes(Protocol):
@@ -33,41 +37,17 @@ class Processes(Protocol):
 
     @property
     def folder(self) -> Path: ...
+    @property
+    def processes(self) -> list[psutil.Process]: ...
     def dead(self) -> list[int]: ...
     def exit_status(self, rank: int) -> int | None: ...
     def cpu_seconds(self, rank: int) -> float | None: ...
 
 
-class Output:
-    """One stream of one rank."""
-
-    def __init__(self, path: Path) -> None:
-        self._path, self._at = path, 0
-        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        self.pieces: list[str] = []
-
-    def read(self) -> str:
-        if (
-            self._at > MAX_OUTPUT
-            or not self._path.exists()
-            or self._path.stat().st_size == self._at
-        ):
-            return ""
-        with self._path.open("rb") as file:
-            file.seek(self._at)
-            data = file.read(MAX_OUTPUT + 1 - self._at)
-        self._at += len(data)
-        text = self._decode(data)
-        if self._at > MAX_OUTPUT:
-            text += f"\n[mpikit keeps {MAX_OUTPUT:,} bytes of a rank's output: the rest is cut]\n"
-        self.pieces.append(text)
-        return text
-
-
 @dataclass
 class _Rank:
     log: LogReader
-    streams: dict[str, Output]
+    streams: dict[RankFile, Output]
     last: Event | None = None  # its latest step, and when we saw that
     since: float = 0.0
     cpu: float | None = None  # its processor time, soon after that
@@ -87,20 +67,32 @@ class Watch:
     stopwatch: Stopwatch = field(default_factory=Stopwatch)  # every time kept here is read from it
 
     def __post_init__(self) -> None:
-        folder = self.processes.folder
-        self.ranks = [
-            _Rank(
-                LogReader(rank_file(folder, rank, "log")),
-                {
-                    stream: Output(rank_file(folder, rank, stream))
-                    for stream in ("stdout", "stderr")
-                },
-            )
-            for rank in range(self.job.n)
-        ]
+        if self.observer.whole_output:
+            (self.processes.folder / WHOLE_OUTPUT).touch()
+        self.ranks = [self._prepare(rank) for rank in range(self.job.n)]
+        self._flooded = False
         self._judged: object = None
         self._judge_after = 0.0
         self._report_after = 1.0
+
+    def _prepare(self, rank: int) -> _Rank:
+        """Make the rank's files before it starts: NFS would remember that they were missing."""
+        folder = self.processes.folder
+        log = rank_file(folder, rank, "log")
+        log.touch()
+        whole = PipedOutput if self.processes.processes else WholeOutput
+        output = whole if self.observer.whole_output else Output
+        streams = {name: output(rank_file(folder, rank, name)) for name in _STREAMS}
+        return _Rank(LogReader(log), streams)
+
+    def close(self) -> None:
+        for rank in self.ranks:
+            for output in rank.streams.values():
+                output.close()
+
+    def time_now(self) -> float:
+        """The present on the ranks' clock."""
+        return time_now([rank.log for rank in self.ranks])
 
     @property
     def logs(self) -> list[list[Event]]:
@@ -128,11 +120,11 @@ class Watch:
                 self.observer.progress(self._trace())
                 self._report_after = now + max(0.5, 10 * (self.stopwatch.elapsed() - now))
             if not behind:  # the ranks need the processors more than we do
-                time.sleep(min(0.001 + now / 20, 0.02))
+                time.sleep(0.001 if self._flooded else min(0.001 + now / 20, 0.02))
 
     def read(self, most: int | None = _BATCH) -> bool:
         """Take in what is new, and say whether there is more."""
-        behind = False
+        behind = self._flooded = False
         for number, rank in enumerate(self.ranks):
             # Decoding would take a core from a rank in a tight loop, which is plainly not stuck.
             racing = most is not None and rank.log.racing()
@@ -142,6 +134,7 @@ class Watch:
             behind |= len(events) == most
             for stream, output in rank.streams.items():
                 if text := output.read():
+                    self._flooded |= len(text) > _FLOOD
                     self.observer.output(number, stream, text)
             for event in events:
                 if type(event) is Display:
@@ -154,6 +147,14 @@ class Watch:
                 rank.last, rank.since, rank.cpu = step, self.stopwatch.elapsed(), None
         return behind
 
+    def finish(self) -> None:
+        """Take in all that is left, once the ranks have ended or been killed."""
+        for number, rank in enumerate(self.ranks):
+            for stream, output in rank.streams.items():
+                for text in output.remainder():
+                    self.observer.output(number, stream, text)
+        self.read(most=None)
+
     def reread(self) -> None:
         """An interrupt may have come in the middle of an event."""
         for rank in self.ranks:
@@ -161,7 +162,7 @@ class Watch:
             rank.log.read()
 
     def _trace(self, settled: bool = False) -> Trace:
-        return build(self.job.source, self.logs, time.monotonic(), settled)
+        return build(self.job.source, self.logs, self.time_now(), settled)
 
     def _failed(self, now: float) -> bool:
         failures = [rank.since for rank in self.ranks if rank.end and rank.end.how != "finished"]

@@ -93,3 +93,51 @@ def test_a_signal_says_where_each_rank_was(script, number):
         process.send_signal(number)
         assert b"timeout: " in process.communicate(timeout=60)[1]
     assert process.returncode == 1
+
+
+FLOOD = r"""
+import os, subprocess, sys
+for i in range(5000):
+    print(i, "é" * 500)
+print("y" * 100_000)
+sys.stdout.buffer.write(b"a,b\r\n1%\r2%\n\xff\xfe\n")
+os.write(1, b"from C\n")
+subprocess.run(["echo", "from a child"])
+print("no end", end="")
+"""
+
+
+@pytest.mark.mpi
+def test_all_output_reaches_a_file_unchanged(script, tmp_path):
+    command = [sys.executable, "-m", "mpikit", "run", "-n2", script("pass" + FLOOD)]
+    with (tmp_path / "out").open("wb") as out:
+        subprocess.run([*command, "--json", tmp_path / "r.json"], stdout=out, check=True)
+    printed = subprocess.check_output([sys.executable, "-uXutf8", "-c", FLOOD])
+    lines = (tmp_path / "out").read_bytes().split(b"\n")
+    for label in (b"[0] ", b"[1] "):
+        assert b"\n".join(line[4:] for line in lines if line.startswith(label)) == printed
+    assert mpikit.load(tmp_path / "r.json").stdout[0].endswith("the rest is cut]\n")
+
+
+@pytest.mark.mpi
+def test_output_that_cannot_be_written_exits_2(script):
+    full = ["sh", "-c", '"$@" > /dev/full', "sh"]
+    reply = mpikit_command("run", "-n1", script("print('lost')"), before=full)
+    assert reply.returncode == 2
+    assert reply.stderr == "mpikit: Cannot write the program's output: No space left on device.\n"
+
+
+@pytest.mark.mpi
+def test_an_ascii_terminal_gets_escapes(script):
+    reply = mpikit_command("run", "-n1", script("print('a → b')"), PYTHONIOENCODING="ascii")
+    assert (reply.returncode, reply.stdout, reply.stderr) == (0, "[0] a \\u2192 b\n", "")
+
+
+def test_a_deleted_working_folder_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tmp_path.rmdir()
+    reply = mpikit_command("lab", "--copy-only")
+    assert reply.returncode == 2
+    assert reply.stderr.startswith("mpikit: The working folder no longer exists")
+    with pytest.raises(mpikit.MpikitError, match="working folder no longer exists"):
+        mpikit.run("print(rank)")
