@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from importlib.util import find_spec
 from itertools import dropwhile
 from textwrap import dedent
 from typing import Any
 
 from mpikit.errors import BadInput
+from mpikit.exercises.needs import is_installed
 from mpikit.prose import plural
 from mpikit.runs.result import Run
 from mpikit.trace.model import Call, Operation, Trace
@@ -155,6 +155,7 @@ class Exercise:
             "a case starts with its number of ranks": _list_of(Case, self.cases)
             and not all(isinstance(case.n, int) and case.n > 0 for case in self.cases),
             "points and timeout must be positive": not (self.points > 0 and self.timeout > 0),
+            "needs takes the name of one module": not isinstance(self.needs or "", str),
             **{
                 f"{name} takes a list of {kind.__name__}": not _list_of(kind, getattr(self, name))
                 for name, kind in lists.items()
@@ -164,7 +165,7 @@ class Exercise:
     @property
     def obstacle(self) -> str:
         """Why it cannot be checked here, if it cannot."""
-        missing = self.needs and not find_spec(self.needs)
+        missing = self.needs and not is_installed(self.needs)
         return f"This exercise needs {self.needs}, which is not installed." if missing else ""
 
     def __repr__(self) -> str:

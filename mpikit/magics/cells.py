@@ -4,11 +4,11 @@ import symtable
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Any
 
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
+from mpikit.exercises.needs import is_installed
 from mpikit.magics import options
 from mpikit.magics.common import CellFailed, Gutter, missing_name
 from mpikit.prose import listing, suggest
@@ -28,7 +28,7 @@ class Cells:
         from mpikit.views import report  # slow to import, and %load_ext should return at once
 
         chosen = options.parse(line)
-        if missing := [name for name in chosen.needs if not find_spec(name)]:
+        if missing := [name for name in chosen.needs if not is_installed(name)]:
             print(f"Skipped: this cell needs {listing(missing)}, which is not installed.")
             return
         source = self._gutter.source(f"%%mpi {line}", cell)

@@ -26,6 +26,12 @@ def _name(text: str) -> str:
     return text
 
 
+def _module(text: str) -> str:
+    if not all(part.isidentifier() for part in text.split(".")):
+        raise ArgumentTypeError(f"{text!r} is not a module's name, as `import` takes it.")
+    return text
+
+
 def _one_of(known: Iterable[str]) -> Callable[[str], str]:
     def check(text: str) -> str:
         if text not in known:
@@ -57,7 +63,7 @@ _LISTS = (
     ("-i", "inputs", "NAME", _name, "values or functions of the notebook, copied to every rank"),
     ("-o", "outputs", "NAME", _name, "variables to bring back, each as a list by rank"),
     ("--after", "after", "NAME", _name, "first run that named cell again, quietly"),
-    ("--needs", "needs", "MODULE", _name, "skip the cell where this is not installed"),
+    ("--needs", "needs", "MODULE", _module, "skip the cell where this is not installed"),
     ("--expect", "expect", "KIND", _one_of(KINDS), "findings that the cell is meant to have"),
 )
 _SWITCHES = {
