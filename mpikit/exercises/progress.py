@@ -36,11 +36,6 @@ def now() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
-def location() -> Path:
-    """Beside the notebooks, where a learner sees it and a copy of the folder takes it along."""
-    return Path(os.getenv("MPIKIT_PROGRESS") or FILE_NAME).expanduser().absolute()
-
-
 def read(path: Path) -> Entries:
     try:
         with path.open("rb") as file:
@@ -61,7 +56,7 @@ def read(path: Path) -> Entries:
 
 def load(path: Path) -> Entries:
     """As `read`, but there need be no file yet."""
-    return read(path) if path.exists() else {}
+    return read(path) if os.path.exists(path) else {}
 
 
 def encode(entries: Entries) -> bytes:
@@ -72,10 +67,10 @@ def encode(entries: Entries) -> bytes:
 @contextmanager
 def editing(path: Path) -> Iterator[Entries]:
     """The entries, to be changed in place. Other kernels wait, and never see half a file."""
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.draft")
     try:
-        with filelock.FileLock(path.with_name(f".{path.name}.lock"), timeout=10):
+        path = Path(os.path.realpath(path))
+        draft = path.parent / f".{path.name}.draft"
+        with filelock.FileLock(path.parent / f".{path.name}.lock", timeout=10):
             yield (entries := load(path))
             with draft.open("wb") as file:
                 file.write(encode(entries))
@@ -83,19 +78,24 @@ def editing(path: Path) -> Iterator[Entries]:
                 os.fsync(file.fileno())
             draft.replace(path)
     except OSError as error:
-        raise MpikitError(f"Cannot write {path}: {error.strerror or error}") from None
+        raise MpikitError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def add(entries: Entries, others: Entries) -> None:
+    """Add other progress to these entries. Of two passing answers, the later is kept."""
+    for name, theirs in others.items():
+        ours = entries.get(name, Entry())
+        later = max(theirs, ours, key=lambda entry: entry.passed)
+        entries[name] = Entry(
+            max(ours.tries, theirs.tries),
+            max(ours.hints, theirs.hints),
+            ours.solution_seen or theirs.solution_seen,
+            later.answer,
+            later.passed,
+        )
 
 
 def merge(path: Path, others: Entries) -> None:
-    """Add another file's progress, and lose none. Of two passing answers, the later is kept."""
+    """Add other progress to that file, and lose none."""
     with editing(path) as entries:
-        for name, theirs in others.items():
-            ours = entries.get(name, Entry())
-            later = max(ours, theirs, key=lambda entry: entry.passed)
-            entries[name] = Entry(
-                max(ours.tries, theirs.tries),
-                max(ours.hints, theirs.hints),
-                ours.solution_seen or theirs.solution_seen,
-                later.answer,
-                later.passed,
-            )
+        add(entries, others)

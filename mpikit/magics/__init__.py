@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from mpikit.cluster import start
@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
-    gutter = Gutter()
-    cells, desk = Cells(shell.user_ns, gutter), Desk(gutter)
+    gutter, cells, desk = _state(shell)
     magics: list[tuple[Any, Any, str]] = [
         (cells.mpi, "cell", "mpi"),
         (cluster_magic, "line", "cluster"),
@@ -27,6 +26,7 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
         (desk.solution, "line", "solution"),
         (desk.progress, "line", "progress"),
         (desk.exercises, "line", "exercises"),
+        (desk.assert_passed, "line", "assert_passed"),
         # Below a cell's first line, IPython reads %%mpi as the line magic "%mpi".
         *((partial(_misplaced, name), "line", f"%{name}") for name in ("mpi", "exercise")),
     ]
@@ -34,6 +34,13 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
         shell.register_magic_function(function, kind, name)
     shell.events.register("pre_run_cell", gutter.before_cell)
     start()
+
+
+@cache
+def _state(shell: InteractiveShell) -> tuple[Gutter, Cells, Desk]:
+    """What the magics remember. %reload_ext keeps it, since it may hold unsaved progress."""
+    gutter = Gutter()
+    return gutter, Cells(shell.user_ns, gutter), Desk(gutter)
 
 
 def _misplaced(name: str, line: str) -> None:

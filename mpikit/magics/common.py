@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from IPython.display import display
+
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import MpikitError
 from mpikit.runs.result import Run
@@ -36,6 +38,11 @@ class Gutter:
 
     def source(self, first_line: str, cell: str) -> str:
         return "\n" * self._blank_lines + f"# {first_line}".rstrip() + f"\n{cell}"
+
+
+def show(bundle: dict[str, str]) -> None:
+    """Display one output, given by MIME type."""
+    display(bundle, raw=True)  # type: ignore[no-untyped-call]
 
 
 def missing_name(finding: Finding, run: Run) -> str:

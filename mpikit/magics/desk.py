@@ -1,5 +1,6 @@
-"""%%exercise, %hint, %solution, %progress and %exercises."""
+"""%%exercise, %hint, %solution, %progress, %exercises and %assert_passed."""
 
+import os
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,16 +9,15 @@ from pathlib import Path
 from IPython.display import display
 
 from mpikit.diagnose.finding import Finding
-from mpikit.errors import BadInput, MpikitError
+from mpikit.errors import BadInput
 from mpikit.exercises import catalog, checker, feedback, progress
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.model import Case, Exercise
-from mpikit.exercises.progress import Entry
-from mpikit.magics.common import CellFailed, Gutter, missing_name
+from mpikit.exercises.progress import Entries, Entry
+from mpikit.magics.common import CellFailed, Gutter, missing_name, show
+from mpikit.magics.progress import LearnerProgress
 from mpikit.runs.result import Interrupted, Run
 from mpikit.views import markup
-
-EXPORT = "my-mpikit-progress.json"
 
 
 class Desk:
@@ -25,9 +25,9 @@ class Desk:
 
     def __init__(self, gutter: Gutter) -> None:
         self._own: Catalog = {}
-        self._path = progress.location()  # now: a cell may change the folder later
+        self._progress = LearnerProgress()
         self._gutter = gutter
-        self._hints: dict[str, int] = {}  # so that they go on where no file can be written
+        self._passed: dict[str, tuple[Exercise, int]] = {}  # by its latest run, in so many cases
         self._latest = ""
 
     @property
@@ -46,11 +46,23 @@ class Desk:
 
         exercise = self._named("%%exercise", line)
         self._latest = exercise.id
+        self._passed.pop(exercise.id, None)
         if exercise.obstacle:
-            _show(feedback.card("Not checked.", exercise.obstacle, markup.GREY))
+            show(feedback.card("Not checked.", exercise.obstacle, markup.GREY))
             return
         source = self._gutter.source(f"%%exercise {exercise.id}", cell)
         result = _check(exercise, source)
+        when = progress.now()
+
+        def note(entry: Entry) -> None:
+            entry.tries += 1
+            if result.passed:
+                entry.answer, entry.passed = cell, when
+
+        if result.passed:
+            self._passed[exercise.id] = (exercise, len(result.passes))
+        if result.outcome != "not attempted":  # before drawing, which may be interrupted
+            self._record(exercise, note)
         if result.failure:
             run, reason = result.failure.attempt.run, result.failure.reason
             # A note, such as a race, may explain a wrong value; beside a rule it only distracts.
@@ -61,40 +73,48 @@ class Desk:
         elif result.passed:
             report.display_timeline(result.passes[-1].run)
 
-        def note(entry: Entry) -> None:
-            entry.tries += 1
-            if result.passed:
-                entry.answer, entry.passed = cell, progress.now()
+    def assert_passed(self, line: str) -> None:
+        """%assert_passed NAME: fail unless this kernel's latest run of that exercise passed.
 
-        if result.outcome != "not attempted":
-            self._record(exercise, note)
+        It is the test cell for nbgrader. The progress file counts for nothing here.
+        """
+        exercise = self._named("%assert_passed", line)
+        if exercise.obstacle:
+            raise CellFailed(exercise.obstacle)
+        checked, cases = self._passed.get(exercise.id, (None, 0))
+        if checked is not exercise:
+            raise CellFailed(
+                f"{exercise.id} is not passed. Run its %%exercise cell with a right answer first."
+            )
+        if cases < len(exercise.cases):
+            raise CellFailed(
+                f"{exercise.id} was not checked on every case:"
+                f" set MPIKIT_MAX_RANKS={exercise.cases[-1].n} or more."
+            )
 
     def hint(self, line: str) -> None:
         """%hint NAME: one more hint each time. Without a name: for the exercise last run."""
         exercise = self._named("%hint", line, self._latest)
-        seen = self._hints[exercise.id] = self._hints.get(exercise.id, 0) + 1
 
         def note(entry: Entry) -> None:
-            entry.hints = min(max(entry.hints + 1, seen), len(exercise.hints))
+            entry.hints = min(entry.hints + 1, len(exercise.hints))
 
-        _show(feedback.hints(exercise, self._record(exercise, note).hints))
+        show(feedback.hints(exercise, self._record(exercise, note).hints))
 
     def solution(self, line: str) -> None:
         """%solution NAME: a solution, explained."""
         exercise = self._named("%solution", line, self._latest)
-        _show(feedback.solution(exercise))
+        show(feedback.solution(exercise))
         if exercise.solution:
             self._record(exercise, lambda entry: setattr(entry, "solution_seen", True))
 
     def _record(self, exercise: Exercise, change: Callable[[Entry], None]) -> Entry:
-        """Trouble with the file is reported, and keeps nobody from learning."""
-        try:
-            with progress.editing(self._path) as entries:
-                change(entry := entries.setdefault(exercise.id, Entry()))
-        except MpikitError as error:
-            _show(feedback.card("Your progress was not saved.", str(error), markup.RED))
-            change(entry := Entry())
-        return entry
+        """Change that exercise's entry, and return it."""
+
+        def change_entry(entries: Entries) -> None:
+            change(entries.setdefault(exercise.id, Entry()))
+
+        return self._progress.change(change_entry)[exercise.id]
 
     def progress(self, line: str) -> None:
         """Show what you have passed, or carry it to another machine.
@@ -102,25 +122,20 @@ class Desk:
         %progress                 the course at a glance
         %progress NAME            your saved answer to that exercise
         %progress export [FILE]   progress and answers as one file, with a link to download it
-        %progress restore [FILE]  add what is in that file
+        %progress restore [FILE]  add what is in that file, or in all your uploaded exports
         """
         match _words(line):
             case []:
                 pass
             case ["export", *name]:
-                return self._export(_file(name))
+                return self._progress.export(_file(name) if name else None)
             case ["restore", *name]:
-                progress.merge(self._path, progress.read(_file(name)))
+                self._progress.restore(_file(name) if name else None)
             case _:
                 exercise = self._named("%progress", line)
-                entry = progress.load(self._path).get(exercise.id, Entry())
-                return _show(feedback.saved_answer(exercise, entry))
-        _show(feedback.overview(self._catalog, progress.load(self._path)))
-
-    def _export(self, path: Path) -> None:
-        """Into an earlier export too, which loses nothing; never over any other file."""
-        progress.merge(path, progress.load(self._path))
-        _show(feedback.download(progress.read(path), str(path)))
+                entry = self._progress.entries().get(exercise.id, Entry())
+                return show(feedback.saved_answer(exercise, entry))
+        show(feedback.overview(self._catalog, self._progress.entries()))
 
     def exercises(self, line: str) -> None:
         """%exercises FILE.py: make a teacher's own exercises known to this notebook."""
@@ -161,10 +176,6 @@ def _check(exercise: Exercise, source: str) -> checker.Verdict:
         status.update(last, raw=True)
 
 
-def _show(bundle: dict[str, str]) -> None:
-    display(bundle, raw=True)  # type: ignore[no-untyped-call]
-
-
 def _words(line: str) -> list[str]:
     try:
         return shlex.split(line, comments=True)
@@ -173,4 +184,4 @@ def _words(line: str) -> list[str]:
 
 
 def _file(words: list[str]) -> Path:
-    return Path(" ".join(words) or EXPORT).expanduser()
+    return Path(os.path.expanduser(" ".join(words)))
