@@ -21,12 +21,23 @@ class Death:
 
 
 @dataclass(frozen=True)
+class Shortage:
+    """What was about to use up the memory. Sizes are in bytes."""
+
+    cause: Literal["ranks", "logs"]
+    size: int  # what the ranks had taken, or what analysing the logs would take
+    limit: int
+    place: str  # that has this limit: "this machine"
+
+
+@dataclass(frozen=True)
 class Stop:
     """Why the logs end where they do. "stuck" also stands for a run that is still going on."""
 
-    reason: Literal["ended", "stuck", "timeout", "interrupt", "killed"] = "stuck"
+    reason: Literal["ended", "stuck", "timeout", "interrupt", "killed", "memory"] = "stuck"
     seconds: float = 0.0
     deaths: tuple[Death, ...] = ()
+    shortage: Shortage | None = None
 
 
 def _error(lane: Lane, end: End) -> str:
@@ -111,16 +122,22 @@ def crashes(trace: Trace, deaths: tuple[Death, ...]) -> Iterator[Finding]:
 def timeout(trace: Trace, stop: Stop) -> Finding:
     titles = {"timeout": f"the program was still running after {stop.seconds:g} s"}
     titles["interrupt"] = f"interrupted after {stop.seconds:.1f} s"
+    titles["memory"] = (
+        f"the program was stopped after {stop.seconds:.1f} s, because memory ran short"
+    )
     going = [lane for lane in trace.lanes if not lane.ending]
     rows = whereabouts(trace)
-    if any(lane.cut for lane in going):
+    longer = " A %%mpi cell that only needs longer takes --timeout."
+    if stop.shortage:
+        why, advice = _explain_shortage(stop.shortage)
+    elif any(lane.cut for lane in going):
         why = "It made more calls than mpikit records, so a deadlock after those would not show."
-        advice = "Try it with fewer rounds."
+        advice = "Try it with fewer rounds." + longer
     else:
         why = "No deadlock could be proved: a rank that computes or polls might yet have gone on."
         advice = (
             "Look for a loop that never ends, such as one that polls for a rank that is waiting"
-            " itself."
+            " itself." + longer
         )
     return Finding(
         "timeout",
@@ -129,8 +146,27 @@ def timeout(trace: Trace, stop: Stop) -> Finding:
         tuple(dict.fromkeys(row.line for row in rows if row.line)),
         rows,
         why=why,
-        advice=f"{advice} A %%mpi cell that only needs longer takes --timeout.",
+        advice=advice,
         calls=tuple((lane.rank, lane.current.index) for lane in going if lane.current),
+    )
+
+
+def _explain_shortage(shortage: Shortage) -> tuple[str, str]:
+    """Why the run was stopped, and what to try."""
+    size = f"{shortage.size / 1e6:,.0f} MB"
+    limit = f"{shortage.limit / 1e6:,.0f} MB that {shortage.place} has"
+    earlier = " Large variables and runs that a notebook keeps use the same memory."
+    if shortage.cause == "ranks":
+        return (
+            f"The ranks had taken {size}, and almost nothing was left of the {limit}.",
+            "Look for a loop that never ends, a list that only grows, or messages that are sent and"
+            " never received. Otherwise use smaller arrays or fewer ranks." + earlier,
+        )
+    return (
+        f"Checking the MPI calls that it had made would take about {size}, which is more than is"
+        f" left of the {limit}.",
+        "Look for a loop that never ends. Otherwise use fewer rounds, or --raw, which records"
+        " nothing." + earlier,
     )
 
 

@@ -17,6 +17,7 @@ from mpikit.diagnose.rules import diagnose
 from mpikit.errors import BadInput, ClusterError, MpikitError
 from mpikit.observer import Observer
 from mpikit.record.job import Job, rank_file
+from mpikit.runs.budget import Budget
 from mpikit.runs.explore import explore_wildcards
 from mpikit.runs.program import Program, make_job, pack, syntax_error
 from mpikit.runs.result import Interrupted, Run
@@ -128,7 +129,7 @@ def execute(
         watch.finish()
         result = _judge(job, watch, stop, until)
         result.library = ranks.library
-        _collect(job, ranks.folder, result, loads)
+        _collect(job, ranks.folder, result, loads, watch.budget)
         harmless = all(finding.kind in _HARMLESS for finding in result.errors)
         ranks.clean = stop.reason == "ended" and watch.clean and harmless
     if stop.reason == "interrupt":
@@ -158,7 +159,7 @@ def _judge(job: Job, watch: Watch, stop: Stop, until: float) -> Run:
     return Run(recording, trace, findings, stdout, stderr, [None] * job.n, strict=job.strict)
 
 
-def _collect(job: Job, folder: Path, result: Run, loads: Loads) -> None:
+def _collect(job: Job, folder: Path, result: Run, loads: Loads, budget: Budget) -> None:
     """Fetch what the ranks that finished have handed back."""
     result.values = {name: [None] * job.n for name in job.outputs}
     unset = dict.fromkeys(job.outputs)
@@ -166,6 +167,11 @@ def _collect(job: Job, folder: Path, result: Run, loads: Loads) -> None:
         path = rank_file(folder, lane.rank, "result")
         if lane.state != "finished" or not path.exists():
             continue
+        if not budget.can_hold(2 * (size := path.stat().st_size)):  # the bytes, and their object
+            raise MpikitError(
+                f"Rank {lane.rank} sent back {size / 1e6:,.0f} MB, and there is not enough memory"
+                " to receive that. Send back less, or have the rank save it in a file."
+            )
         try:
             result.results[lane.rank], outputs = loads(path.read_bytes())
         except Exception as error:

@@ -4,6 +4,7 @@ import re
 import signal
 import time
 from dataclasses import dataclass, field
+from math import inf
 from pathlib import Path
 from typing import Protocol
 
@@ -14,11 +15,13 @@ from mpikit.diagnose.rules import causes
 from mpikit.diagnose.waiting import deadlocked
 from mpikit.observer import Observer
 from mpikit.record.job import WHOLE_OUTPUT, Job, RankFile, rank_file
+from mpikit.runs.budget import Budget
+from mpikit.runs.logs import RankLog
 from mpikit.runs.output import Output, PipedOutput, WholeOutput
 from mpikit.stopwatch import Stopwatch
 from mpikit.trace.build import build
 from mpikit.trace.events import At, Display, End, Enter, Event, Fault, Swept
-from mpikit.trace.logfile import LogReader, time_now
+from mpikit.trace.logfile import time_now
 from mpikit.trace.model import Trace
 
 # A standard send or a collective may return early, which is `needs-buffering` and not `deadlock`.
@@ -28,6 +31,8 @@ _LONGEST_GRACE = 1.5
 _JUDGING = 2e-6  # seconds for each event, roughly
 _AFTER_EXCEPTION = 1.0  # for the other ranks to fail alike, or to print what they had to say
 _BATCH = 20_000  # events of one rank at a time, so that output and interrupts are not kept waiting
+_UNMEASURED = 250_000  # bytes of log that are decoded between two looks at the free memory
+_KEPT_IF_SHORT = 40_000  # events of a run that was stopped for memory: the next run needs some too
 _STREAMS: tuple[RankFile, ...] = ("stdout", "stderr")
 _FLOOD = 1_000  # characters in one read, from which a rank may soon fill its pipe and have to wait
 
@@ -46,7 +51,7 @@ class Processes(Protocol):
 
 @dataclass
 class _Rank:
-    log: LogReader
+    log: RankLog
     streams: dict[RankFile, Output]
     last: Event | None = None  # its latest step, and when we saw that
     since: float = 0.0
@@ -55,7 +60,7 @@ class _Rank:
 
     @property
     def blocked(self) -> bool:
-        return isinstance(self.last, Enter)
+        return isinstance(self.last, Enter) and not self.log.is_cut
 
 
 @dataclass
@@ -70,6 +75,8 @@ class Watch:
         if self.observer.whole_output:
             (self.processes.folder / WHOLE_OUTPUT).touch()
         self.ranks = [self._prepare(rank) for rank in range(self.job.n)]
+        self.budget = Budget(self.processes.processes)
+        self._measured = 0  # how much had been decoded at the last look at the free memory
         self._flooded = False
         self._judged: object = None
         self._judge_after = 0.0
@@ -83,7 +90,7 @@ class Watch:
         whole = PipedOutput if self.processes.processes else WholeOutput
         output = whole if self.observer.whole_output else Output
         streams = {name: output(rank_file(folder, rank, name)) for name in _STREAMS}
-        return _Rank(LogReader(log), streams)
+        return _Rank(RankLog(log), streams)
 
     def close(self) -> None:
         for rank in self.ranks:
@@ -103,11 +110,29 @@ class Watch:
         return all(isinstance(rank.last, Swept) and rank.last.clean for rank in self.ranks)
 
     def follow(self, timeout: float | None) -> Stop:
+        """Return when the run is over, or should be stopped."""
+        with self.budget.guarding():
+            stop = self._follow(timeout)
+        if self.budget.shortage and not self._swept:  # perhaps why the ranks seem to have died
+            self.settled = False
+            for rank in self.ranks:
+                rank.log.cut(_KEPT_IF_SHORT // self.job.n)
+            return Stop("memory", self.stopwatch.elapsed(), shortage=self.budget.shortage)
+        return stop
+
+    @property
+    def _swept(self) -> bool:
+        return all(isinstance(rank.last, Swept) for rank in self.ranks)
+
+    def _follow(self, timeout: float | None) -> Stop:
         while True:
             behind = self.read()
             now = self.stopwatch.elapsed()
-            if all(isinstance(rank.last, Swept) for rank in self.ranks):
+            if self._swept:
                 return Stop("ended")
+            self.budget.check_logs(written := sum(rank.log.written for rank in self.ranks))
+            if self.budget.shortage:
+                return Stop("memory")
             if (dead := self.processes.dead()) or self._failed(now):
                 self.settled = True
                 return Stop("ended", deaths=tuple(map(self._death, dead)))
@@ -116,22 +141,22 @@ class Watch:
             if timeout is not None and now > timeout:
                 return Stop("timeout", timeout)
             if now > self._report_after and type(self.observer).progress != Observer.progress:
-                self.read(most=None)
+                self._catch_up(written)
                 self.observer.progress(self._trace())
                 self._report_after = now + max(0.5, 10 * (self.stopwatch.elapsed() - now))
             if not behind:  # the ranks need the processors more than we do
                 time.sleep(0.001 if self._flooded else min(0.001 + now / 20, 0.02))
 
-    def read(self, most: int | None = _BATCH) -> bool:
+    def read(self, eager: bool = False) -> bool:
         """Take in what is new, and say whether there is more."""
         behind = self._flooded = False
         for number, rank in enumerate(self.ranks):
             # Decoding would take a core from a rank in a tight loop, which is plainly not stuck.
-            racing = most is not None and rank.log.racing()
-            events = [] if racing else rank.log.read(most)
+            racing = not eager and rank.log.racing()
+            events = [] if racing else self._decode(rank.log)
             if racing:
                 rank.last = None
-            behind |= len(events) == most
+            behind |= len(events) == _BATCH
             for stream, output in rank.streams.items():
                 if text := output.read():
                     self._flooded |= len(text) > _FLOOD
@@ -153,13 +178,35 @@ class Watch:
             for stream, output in rank.streams.items():
                 for text in output.remainder():
                     self.observer.output(number, stream, text)
-        self.read(most=None)
+        self._catch_up()
 
     def reread(self) -> None:
-        """An interrupt may have come in the middle of an event."""
+        """Read every log again from its start, since an interrupt may have cut an event."""
         for rank in self.ranks:
-            rank.log = LogReader(rank.log.path)
-            rank.log.read()
+            rank.log = RankLog(rank.log.path)
+        self._measured = 0
+        while sum(len(self._decode(rank.log)) for rank in self.ranks):
+            pass
+
+    @property
+    def _decoded(self) -> int:
+        return sum(rank.log.decoded for rank in self.ranks)
+
+    def _catch_up(self, size: float = inf) -> None:
+        """Read the logs to their ends, or until this many bytes are decoded."""
+        while self.read(eager=True) and self._decoded < size:
+            pass
+
+    def _decode(self, log: RankLog) -> list[Event]:
+        """The log's next events. If their trace would not fit in memory, it keeps no more calls."""
+        known = len(log.events)
+        events = log.read(_BATCH)
+        if events and log.limit is None and self._decoded > self._measured + _UNMEASURED:
+            self._measured = self._decoded
+            if not self.budget.can_analyse(self._decoded):
+                for rank in self.ranks:
+                    rank.log.cut(known if rank.log is log else len(rank.log.events))
+        return events
 
     def _trace(self, settled: bool = False) -> Trace:
         return build(self.job.source, self.logs, self.time_now(), settled)

@@ -1,0 +1,110 @@
+"""How much more memory this process and its children can take."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from mpikit import linux
+from mpikit.cluster.processes import family
+
+
+class Room(NamedTuple):
+    """What one limit leaves, in bytes."""
+
+    free: int
+    limit: int
+    name: str
+
+
+class _Cgroup(NamedTuple):
+    """The names that one version of Linux's control groups uses."""
+
+    mount: str
+    limit: str
+    usage: str
+    caches: tuple[str, ...]  # in memory.stat: counted as used, but given up when memory is short
+
+
+_CGROUPS = {  # by the controller's name in /proc/self/cgroup
+    "": _Cgroup(
+        "", "memory.max", "memory.current", ("active_file", "inactive_file", "slab_reclaimable")
+    ),
+    "memory": _Cgroup(
+        "memory",
+        "memory.limit_in_bytes",
+        "memory.usage_in_bytes",
+        ("total_active_file", "total_inactive_file"),
+    ),
+}
+
+
+def room(rough: bool = False) -> Room:
+    """What the tightest limit leaves: the machine's, a container's or job's, or a hub's.
+
+    A `rough` answer is quicker, and may be too low while a quarter of the limit is still free.
+    """
+    machine = psutil.virtual_memory()
+    rooms = [Room(machine.available + _free_swap(), machine.total, "this machine")]
+    if linux.PRESENT:
+        rooms += cgroup_rooms()
+    # JupyterHub sets this, and may leave it to a policy, and not to a cgroup, to enforce it.
+    text = os.environ.get("MEM_LIMIT", "")
+    if text.isdecimal() and 0 < int(text) < min(each.limit for each in rooms):
+        rooms.append(_hub_room(int(text), rough))
+    return min(rooms)
+
+
+def _free_swap() -> int:
+    with contextlib.suppress(OSError, RuntimeError):
+        return int(psutil.swap_memory().free)
+    return 0
+
+
+def cgroup_rooms(
+    membership: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")
+) -> Iterator[Room]:
+    """What our control group, and each one above it, leaves."""
+    for line in membership.read_text().splitlines() if membership.exists() else ():
+        _, controller, name = line.split(":", 2)
+        if names := _CGROUPS.get(controller):
+            group = Path(name.lstrip("/"))
+            for each in (group, *group.parents):  # a container sees its own group as the top one
+                with contextlib.suppress(OSError, ValueError):  # it is not there, or says "max"
+                    yield _cgroup_room(root / names.mount / each, names)
+
+
+def _cgroup_room(folder: Path, names: _Cgroup) -> Room:
+    limit = int((folder / names.limit).read_text())
+    counts = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+    caches = sum(int(counts.get(name, 0)) for name in names.caches)
+    used = int((folder / names.usage).read_text()) - caches
+    return Room(limit - used, limit, "this container or job")
+
+
+def _hub_room(limit: int, rough: bool) -> Room:
+    ours = family(psutil.Process())
+    used = resident(ours)  # counts a shared page once for each process
+    if not rough or used > 0.75 * limit:
+        used = sum(map(_share, ours))
+    return Room(limit - used, limit, "this server (MEM_LIMIT)")
+
+
+def _share(process: psutil.Process) -> int:
+    try:
+        info = process.memory_full_info()
+    except psutil.Error:
+        return resident([process])
+    return int(getattr(info, "pss", info.uss))
+
+
+def resident(processes: Iterable[psutil.Process]) -> int:
+    """The bytes that those of the processes that still live have in memory."""
+    total = 0
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total
