@@ -1,6 +1,7 @@
 """What the kernel hands to the ranks, and where they leave their answers. Needs no MPI."""
 
 import pickle
+import re
 import tokenize
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,8 @@ WHOLE_OUTPUT = "whole-output"  # a file in the run's folder: the kernel passes o
 
 # A folder of logs from `python -m mpikit.record` is described by this file in it.
 MANIFEST, LOGS = "run.json", Format("mpikit-logs", 1)
+
+_USES_REAL_WORLD = re.compile(r"\b(Psend_init|Precv_init|Session\.Init)\b")
 
 RankFile = Literal["log", "stdout", "stderr", "fault", "result", "inputs"]
 
@@ -51,6 +54,15 @@ class Job:
     raw: bool = False
     forced: dict[int, dict[int, int]] = field(default_factory=dict)  # rank: n-th wildcard: sender
     max_calls: int = MAX_CALLS
+
+    @property
+    def needs_whole_world(self) -> bool:
+        """Whether the real COMM_WORLD must have exactly `n` ranks, with none to spare.
+
+        Sessions name the real world, and Open MPI duplicates it for partitioned messages.
+        """
+        texts = (self.source, *self.setup, *self.texts.values())
+        return self.raw or any(_USES_REAL_WORLD.search(text) for text in texts)
 
     def write(self, folder: Path) -> None:
         (folder / "job").write_bytes(pickle.dumps(self))

@@ -110,7 +110,7 @@ def execute(
     job: Job, own: list[bytes], timeout: float | None, observer: Observer, loads: Loads
 ) -> Run:
     with (
-        cluster.lease(job.n, exact=job.raw, waiting=observer.starting) as ranks,
+        cluster.lease(job.n, exact=job.needs_whole_world, waiting=observer.starting) as ranks,
         closing(Watch(job, ranks, observer)) as watch,
     ):
         _deliver(replace(job, environ=ranks.environment_changes()), own, ranks.folder)

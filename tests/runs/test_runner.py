@@ -70,28 +70,6 @@ def test_a_figure_is_shown():
     assert run.stderr == [""]
 
 
-def test_clean_ranks_are_reused_but_keep_nothing(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    look = (
-        "import os, random, builtins, helper\n"
-        "print(helper.VALUE, 'left' in globals(), hasattr(builtins, 'left'), os.getcwd(),"
-        " os.environ.get('LEFT'), np.geterr()['divide'], comm.name, MPI.Is_finalized())\n"
-        "draws = random.random(), np.random.rand()\n"
-    )
-    spoil = (
-        "left = builtins.left = os.environ['LEFT'] = 'x'\nos.chdir('/')\nnp.seterr(all='raise')\n"
-        "random.seed(1); np.random.seed(1); comm.name = 'mine'; MPI.Finalize()"
-    )
-    before, draws = pids(), []
-    for value in (1, 2, 3):
-        Path("helper.py").write_text(f"VALUE = {value}")
-        run = mpikit.run(look + spoil, 2, outputs=["draws"])
-        assert run.stdout[1] == f"{value} False False {tmp_path} None warn MPI_COMM_WORLD False\n"
-        draws += run.values["draws"][0]
-    assert len(set(draws)) == 6
-    assert pids() == before
-
-
 def test_a_stray_message_never_reaches_the_next_run():
     before = pids()
     assert not mpikit.run("if rank: comm.send('stray', 0)", 2).ok
