@@ -25,13 +25,24 @@ class Cells:
         self._gutter = gutter
 
     def mpi(self, line: str, cell: str) -> None:
-        from mpikit.views import report  # slow to import, and %load_ext should return at once
-
         chosen = options.parse(line)
         if missing := [name for name in chosen.needs if not is_installed(name)]:
             print(f"Skipped: this cell needs {listing(missing)}, which is not installed.")
             return
-        source = self._gutter.source(f"%%mpi {line}", cell)
+        findings, interrupted = self._run(chosen, self._gutter.source(f"%%mpi {line}", cell))
+        if interrupted:
+            raise CellFailed("Interrupted.", findings)
+        judge(findings, chosen.expect)
+
+    mpi.__doc__ = f"Run this cell as one MPI program.\n\n{options.PARSER.format_help()}"
+
+    def _run(self, chosen: Namespace, source: str) -> tuple[list[Finding], bool]:
+        """Run the program and show it. Returns its findings, and whether it was interrupted.
+
+        The caller fails the cell: IPython keeps the last traceback, and would keep a Run with it.
+        """
+        from mpikit.views import report  # slow to import, and %load_ext should return at once
+
         setup, inputs = self._given(chosen)
         observer, interrupted = report.CellObserver(chosen.clock, chosen.view), False
         try:
@@ -50,18 +61,14 @@ class Cells:
         except Interrupted as stop:
             run, interrupted = stop.run, True
         except KeyboardInterrupt:
-            raise CellFailed("Interrupted.") from None
+            return [], True
         finally:
             observer.close()
         findings = [self._advise(finding, run) for finding in run.findings]
         self._keep(chosen, source, run)
         report.display_findings(findings, chosen.expect)
         report.display_timeline(run, chosen.clock, chosen.view)
-        if interrupted:
-            raise CellFailed("Interrupted.", findings)
-        judge(findings, chosen.expect)
-
-    mpi.__doc__ = f"Run this cell as one MPI program.\n\n{options.PARSER.format_help()}"
+        return findings, interrupted
 
     def _look_up(self, option: str, name: str) -> Any:
         if name not in self._namespace:

@@ -9,7 +9,7 @@ from pathlib import Path
 from IPython.display import display
 
 from mpikit.diagnose.finding import Finding
-from mpikit.errors import BadInput
+from mpikit.errors import BadInput, working_folder
 from mpikit.exercises import catalog, checker, feedback, progress
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.model import Case, Exercise
@@ -50,8 +50,11 @@ class Desk:
         if exercise.obstacle:
             show(feedback.card("Not checked.", exercise.obstacle, markup.GREY))
             return
+        working_folder()  # or say that it has been deleted
         source = self._gutter.source(f"%%exercise {exercise.id}", cell)
         result = _check(exercise, source)
+        if not result:  # raised here, so that the traceback which IPython keeps holds no run
+            raise CellFailed("Interrupted.")
         when = progress.now()
 
         def note(entry: Entry) -> None:
@@ -141,6 +144,7 @@ class Desk:
         """%exercises FILE.py: make a teacher's own exercises known to this notebook."""
         if not (words := _words(line)):
             raise BadInput("%exercises takes the name of a Python file that defines exercises.")
+        working_folder()  # or say that it has been deleted
         found = catalog.load(_file(words))
         self._own |= found
         print(f"Exercises loaded: {', '.join(found)}.")
@@ -153,8 +157,11 @@ def _about_names(finding: Finding, run: Run) -> Finding:
     return replace(finding, advice=advice)
 
 
-def _check(exercise: Exercise, source: str) -> checker.Verdict:
-    """Check it, in one output that tells of each case and then gives the verdict."""
+def _check(exercise: Exercise, source: str) -> checker.Verdict | None:
+    """Check it, in one output that tells of each case and then gives the verdict.
+
+    None if it was interrupted.
+    """
     from mpikit.views import report
 
     status = display({"text/plain": ""}, raw=True, display_id=True)  # type: ignore[no-untyped-call]
@@ -171,7 +178,7 @@ def _check(exercise: Exercise, source: str) -> checker.Verdict:
     except KeyboardInterrupt as stop:
         if isinstance(stop, Interrupted):
             report.display_run(stop.run)
-        raise CellFailed("Interrupted.") from None
+        return None
     finally:
         status.update(last, raw=True)
 

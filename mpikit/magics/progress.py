@@ -9,9 +9,9 @@ from pathlib import Path
 
 from mpikit.errors import BadInput, MpikitError
 from mpikit.exercises import feedback, progress
+from mpikit.exercises.folder import FollowedFolder
 from mpikit.exercises.progress import Entries
 from mpikit.magics.common import show
-from mpikit.magics.folder import NotebookFolder
 from mpikit.prose import listing
 from mpikit.views import markup
 
@@ -30,7 +30,7 @@ class LearnerProgress:
     """
 
     def __init__(self) -> None:
-        self._folder = NotebookFolder()
+        self._folder = FollowedFolder(Path())  # the notebook's: a cell may leave it later
         self._name = Path(os.path.expanduser(os.getenv("MPIKIT_PROGRESS") or progress.FILE_NAME))
         self._unsaved: list[Change] = []
 

@@ -1,5 +1,6 @@
 """No way of working loses a learner's progress, and no magic minds a deleted folder."""
 
+import gc
 import os
 import re
 import shutil
@@ -13,6 +14,7 @@ from mpikit.errors import MpikitError
 from mpikit.exercises import progress
 from mpikit.exercises.progress import FILE_NAME, Entry
 from mpikit.magics.progress import EXPORT
+from mpikit.runs.result import Run
 
 pytestmark = pytest.mark.mpi
 QUIZ = """
@@ -140,11 +142,28 @@ def test_progress_follows_a_renamed_folder(notebook, tmp_path, leave):
 
 def test_a_deleted_folder_is_not_made_again_and_its_successor_is_used(notebook):
     shutil.rmtree(notebook.folder)
-    assert "folder has been deleted" in notebook.run("%hint one")
+    assert "course has been deleted" in notebook.run("%hint one")
     assert not notebook.folder.exists()
     notebook.folder.mkdir()
     notebook.run("%hint one")
     assert progress.read(notebook.file)["one"].hints == 2
+
+
+def test_no_magic_gives_a_raw_traceback_in_a_deleted_folder(notebook):
+    shutil.rmtree(notebook.folder)
+    for cell in ("%%mpi -n 1\npass", RIGHT, "%exercises quiz.py"):
+        assert "folder no longer exists" in notebook.run(cell, fails=True)
+    for words in ("", "one", "export", "export a.json", "restore", "restore a.json"):
+        notebook.run(f"%progress {words}", fails=True)
+    for cell in ("%reload_ext mpikit", "%cluster", "%solution fair_share"):
+        notebook.run(cell)
+
+
+def test_a_failed_cell_keeps_no_run_alive(notebook):
+    source = "comm.Barrier()\nunheard_of"
+    notebook.run(f"%%mpi -n 2\n{source}", fails=True)
+    gc.collect()
+    assert not [o for o in gc.get_objects() if type(o) is Run and source in o.trace.source]
 
 
 def test_only_the_latest_run_in_this_kernel_counts_as_passed(notebook, monkeypatch):

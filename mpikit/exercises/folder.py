@@ -1,20 +1,22 @@
-"""The notebook's folder, wherever it is now."""
+"""A folder that may be renamed while it is in use."""
 
 import os
+import weakref
 from contextlib import suppress
 from pathlib import Path
 
 from mpikit.errors import MpikitError
 
 
-class NotebookFolder:
-    """The working folder of this moment. It is followed through a rename, and not through `%cd`."""
+class FollowedFolder:
+    """A folder, followed through any rename of it or of a folder above it."""
 
-    def __init__(self) -> None:
-        self._descriptor = os.open(".", os.O_RDONLY)
+    def __init__(self, path: Path) -> None:
+        self._descriptor = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
         self._last_path = ""
-        with suppress(FileNotFoundError):
-            self._last_path = os.getcwd()
+        with suppress(FileNotFoundError):  # a working folder may be gone already
+            self._last_path = os.path.realpath(path)
 
     def path(self) -> Path:
         """Its present path. If it was deleted, a new folder of its name stands for it."""
@@ -22,7 +24,7 @@ class NotebookFolder:
             if not self._is_where_it_was():
                 self._last_path = _path_of(self._descriptor)
         if not os.path.isdir(self._last_path):
-            raise MpikitError("The notebook's folder has been deleted.")
+            raise MpikitError(f"The folder {self._last_path or 'of this notebook'} has been deleted.")
         return Path(self._last_path)
 
     def _is_where_it_was(self) -> bool:
