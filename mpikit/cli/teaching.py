@@ -2,18 +2,22 @@
 
 import argparse
 import secrets
+import sys
 import time
 from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 from mpikit.cli.common import FAULT, OK, term_interrupts, writing
-from mpikit.errors import BadInput
+from mpikit.errors import BadInput, ClusterError, MpikitError
 from mpikit.settings import settings
 
 if TYPE_CHECKING:
     from mpikit.exercises.model import Exercise
+    from mpikit.exercises.sandbox import Sandbox
 
 
 def add_commands(commands: Any) -> None:
@@ -81,43 +85,96 @@ def _add_grade(commands: Any) -> None:
     parser = commands.add_parser(
         "grade",
         help="grade submitted notebooks",
-        description="Check the answers in each PATH again, on new inputs. This runs learners' code"
-        " with your rights: docs/teaching.md says what that means.",
+        description="Check the answers in each PATH again, on new inputs. The ranks are confined:"
+        " docs/grading.md says what they can use.",
+        epilog="Exit status: 0 if every answer has its mark, 1 if a mark is blank or no submission"
+        " holds the exercises, 2 if nothing could be graded.",
     )
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="PATH", help="a notebook, or one learner's folder")
-    add("--csv", type=Path, required=True, metavar="OUT", help="a row for each PATH")
+    what = "a notebook; or a folder or zip, of one learner or of a class"
+    add("paths", nargs="+", type=Path, metavar="PATH", help=what)
+    add("--csv", type=Path, required=True, metavar="OUT", help="a row for each learner")
     add("--feedback", type=Path, metavar="DIR", help="a page for each (default: beside OUT)")
-    own: dict[str, Any] = {"action": "append", "default": [], "type": Path, "metavar": "FILE"}
-    add("--exercises", **own, help="your own exercises, besides the course's")
+    many: dict[str, Any] = {"action": "append", "default": [], "type": Path}
+    add("--exercises", **many, metavar="FILE", help="your own exercises, besides the course's")
     _add_only(parser)
     add("--timeout", type=_positive, default=120, metavar="SECONDS", help="for an answer (120)")
     add("--memory", type=_positive, default=2048, metavar="MB", help="for a submission (2048)")
     add("--jobs", type=_positive, default=1, help="submissions at a time; allow each 4 cores (1)")
     add("--seed", type=int, help="draw the inputs of an earlier run again")
+    add("--row-per-path", action="store_true", help="never read a PATH as a class")
+    add("--readable", **many, metavar="PATH", help="let the ranks read this too, such as a library")
+    add("--unconfined", action="store_true", help="run the answers with all your rights")
     parser.set_defaults(handler=_grade)
 
 
 def _grade(args: argparse.Namespace) -> int:
-    from mpikit.exercises import catalog, gradebook, submissions
+    from tqdm import tqdm
+
+    from mpikit.exercises import catalog, gradebook, grading, submissions
     from mpikit.exercises.examiner import Terms
 
     known = catalog.combined(args.exercises)
     chosen = catalog.select(known, args.only)
     _allow_ranks(chosen.values())
     pages = args.feedback or args.csv.parent / f"{args.csv.stem}-feedback"
-    if args.csv.is_dir() or args.csv.suffix in (".ipynb", ".py") or _among(args.csv, args.paths):
+    own_kind = args.csv.suffix in (".ipynb", ".py", ".zip")
+    if args.csv.is_dir() or own_kind or _among(args.csv, args.paths):
         raise BadInput(f"--csv {args.csv} would overwrite your own files. Name a .csv file.")
     files = tuple(str(path.absolute()) for path in args.exercises)
     terms = Terms(files, _seed(args), args.timeout, args.memory)
-    batch = submissions.collect(args.paths, known)
-    with writing(args.csv), term_interrupts():
-        gradebook.write(batch, chosen, terms, args.jobs, args.csv, pages)
-    for exercise in chosen.values():
-        if exercise.obstacle and any(exercise.id in each.answers for each in batch):
-            print(f"Left blank: {exercise.id}. {exercise.obstacle}")
+    sandbox = _sandbox(args, [args.csv, pages, *gradebook.drafts(args.csv)])
+    with writing(args.csv), term_interrupts(), ExitStack() as stack:
+        unzipped = Path(stack.enter_context(TemporaryDirectory(prefix="mpikit-zips-")))
+        batch = submissions.collect(args.paths, known, unzipped, _say, args.row_per_path)
+        count = sum(len(grading.to_check(submission, chosen)) for submission in batch)
+        bar = stack.enter_context(tqdm(total=count, desc="Grading", unit="answer"))
+        rows = grading.grade(batch, chosen, terms, sandbox, args.jobs, bar.update)
+        graded = gradebook.write(stack.enter_context(closing(rows)), chosen, args.csv, pages)
+    faults = [
+        f"Left blank for {_some(names)}:\n{indent(cause, '  ')}"
+        for cause, names in gradebook.blanks(graded, chosen).items()
+    ]
+    if not (held := {name for each in batch for name in each.exercises}) & chosen.keys():
+        others = f" They hold {_some(sorted(held))}: check --only and --exercises." * bool(held)
+        faults.append(f"No submission holds any of the exercises asked for.{others}")
+    for fault in faults:
+        _say(fault)
     print(f"Grades: {args.csv}. Feedback: {pages}. For the same inputs again: --seed {terms.seed}")
-    return OK
+    return FAULT if faults else OK
+
+
+def _sandbox(args: argparse.Namespace, outputs: list[Path]) -> "Sandbox | None":
+    from mpikit.exercises import sandbox
+
+    if args.unconfined:
+        return None
+    if obstacle := sandbox.obstacle():
+        raise MpikitError(
+            f"Cannot confine the answers on this machine: {obstacle}. They could read and delete"
+            " your files, and use the network. To grade all the same, add --unconfined, best in a"
+            " container or an account that holds nothing else."
+        )
+    for path in args.readable:
+        if not path.exists():
+            raise BadInput(f"--readable {path}: there is no such file or folder.")
+    try:
+        plan = sandbox.plan(args.exercises, [*args.paths, *outputs], args.readable, args.memory)
+    except ClusterError as error:
+        raise ClusterError(f"Cannot grade. {error}") from None
+    if not plan.prefix:
+        _say("This system lets `unshare` make no namespace, so answers can use your /dev/shm.")
+    return plan
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def _some(names: list[str]) -> str:
+    """The first few, as text that cannot steer a terminal."""
+    shown = ["".join(filter(str.isprintable, name[:80])) for name in names[:5]]
+    return ", ".join(shown) + f" and {len(names) - 5} more" * (len(names) > 5)
 
 
 def _among(path: Path, others: Iterable[Path]) -> bool:

@@ -18,6 +18,7 @@ from mpikit.cluster import causes, will
 from mpikit.cluster.base import Base, read_log
 from mpikit.errors import ClusterError
 from mpikit.settings import settings
+from mpikit.stopwatch import Stopwatch
 
 T = TypeVar("T")
 QUIET = logging.Logger("mpikit.cluster", logging.CRITICAL)
@@ -43,7 +44,7 @@ class Launch(ABC):
         self._launcher: Any = None  # one of ipyparallel's
         self._command = ""
         self._patience = settings().start_seconds
-        self._began = time.monotonic()
+        self._stopwatch = Stopwatch()
 
     @abstractmethod
     def dead(self, n: int) -> list[int]:
@@ -175,15 +176,15 @@ class Launch(ABC):
                 raise self._failure("The cluster's controller stopped as the ranks started.")
             if self._stopped():
                 raise self._failure("The ranks stopped as they started.")
-            if time.monotonic() - self._began > self._patience:
+            if self._stopwatch.elapsed() > self._patience:
                 raise self._failure(
                     f"The ranks did not start in {self._patience:g} s (MPIKIT_START_SECONDS)."
                 )
         return result
 
     def wait_briefly(self, ready: Callable[[], bool], seconds: float = 10) -> None:
-        deadline = time.monotonic() + seconds
-        while not ready() and self.base.alive() and time.monotonic() < deadline:
+        stopwatch = Stopwatch()
+        while not ready() and self.base.alive() and stopwatch.elapsed() < seconds:
             time.sleep(0.003)
 
     def _failure(self, what: str) -> ClusterError:

@@ -102,7 +102,7 @@ class Pool:
             if not exact:
                 self._recent.append(n)
             launch = self._ready(n, exact, lambda launch: launch.clean(), waiting)
-            with _run_folder(launch.base.folder) as folder:
+            with _run_folder(launch) as folder:
                 ranks = Ranks(launch, n, folder)
                 try:
                     yield ranks
@@ -203,13 +203,15 @@ class Pool:
 
 
 @contextlib.contextmanager
-def _run_folder(base: Path) -> Iterator[Path]:
+def _run_folder(launch: Launch) -> Iterator[Path]:
+    """In the launch's folder, which is where confined ranks can write."""
+    base = launch.base.folder
     if full := causes.full_folder(base.parent):
         raise ClusterError(full)
     folder = None
     try:
         with interrupts.put_off():
-            folder = Path(tempfile.mkdtemp(prefix="run-", dir=base))
+            folder = Path(tempfile.mkdtemp(prefix="run-", dir=launch.folder))
         yield folder
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):

@@ -38,15 +38,20 @@ def combined(paths: Iterable[Path]) -> Catalog:
 
 def load(path: Path) -> Catalog:
     """The module-level Exercises of a Python file."""
-    origin = Origin(path)
-    if found := _collect([execute(path, origin)]):
+    module, origin = _execute(path)
+    if found := _collect([module]):
         return {name: origin.adopt(exercise) for name, exercise in found.items()}
     raise BadInput(f"{path} has no exercise: assign each Exercise(...) to a name at the top level.")
 
 
-def execute(path: Path, origin: Origin | None = None) -> ModuleType:
+def execute(path: Path) -> ModuleType:
     """Run a teacher's file in its own folder."""
-    origin, source = origin or Origin(path), read_script(path)
+    return _execute(path)[0]
+
+
+def _execute(path: Path) -> tuple[ModuleType, Origin]:
+    source = read_script(path)
+    origin = Origin(path)
     # Not left in sys.modules, so that its functions travel to the ranks whole.
     module = ModuleType(f"mpikit_exercises_{path.stem}")
     module.__file__ = str(origin.file)
@@ -58,7 +63,7 @@ def execute(path: Path, origin: Origin | None = None) -> ModuleType:
         raise BadInput(origin.describe(error)) from None
     finally:
         del sys.modules[module.__name__]
-    return module
+    return module, origin
 
 
 def declared(module: ModuleType) -> list[tuple[str, Exercise]]:

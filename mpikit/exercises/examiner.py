@@ -3,29 +3,29 @@
     python -m mpikit.exercises.examiner SOCKET_FD
 
 It is told the seed and the teacher's files over the socket, because the ranks inherit its
-arguments and its environment.
+arguments and its environment. supervisor.py is the other side.
 """
 
 import os
 import resource
 import sys
-import tempfile
+import threading
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-import msgspec
-
+from mpikit import cluster, linux
 from mpikit.errors import MpikitError
-from mpikit.exercises import catalog, feedback
-from mpikit.exercises.checker import Failure, results
-from mpikit.exercises.model import Attempt, Exercise
+from mpikit.exercises import catalog, checker, feedback
+from mpikit.exercises.checker import Failure
 from mpikit.runs import runner
 from mpikit.views import markup
 
 
-class Terms(msgspec.Struct, frozen=True):
-    """What is the same for a whole batch."""
+@dataclass(frozen=True)
+class Terms:
+    """What is the same for a whole batch. It is the first request."""
 
     files: tuple[str, ...]  # the teacher's own exercises
     seed: int
@@ -33,67 +33,114 @@ class Terms(msgspec.Struct, frozen=True):
     megabytes: int  # for all the processes of a submission
 
 
-class Mark(msgspec.Struct, frozen=True):
-    share: float  # of the exercise's points
-    reason: str = ""  # why it is not 1, in a line
-    html: str = ""  # the same in full
+@dataclass(frozen=True)
+class Check:
+    """Try an answer on one case. `Running` comes before the reply."""
+
+    exercise: str
+    answer: str | None  # None for the solution, or else for `before` alone
+    case: int
+    folder: str
 
 
-def mark(exercise: Exercise, answer: str, seed: int) -> Mark:
-    failures, passes = [], []
-    for result in results(exercise, answer, seed):
-        if isinstance(result, Attempt):
-            passes.append(result)
-            continue
-        failures.append(result)
-        if exercise.mend or result.reason == "timeout":
-            break  # more cases would earn nothing, or each take as long
-    if not failures:
-        return Mark(1)
-    first = failures[0]
-    reason = f"{first.reason} with {first.attempt.case}"
-    return Mark(share(exercise, [attempt.n for attempt in passes]), reason, _explain(first))
+@dataclass(frozen=True)
+class Explain:
+    """Give the latest failure in full, as HTML."""
 
 
-def share(exercise: Exercise, passed: list[int]) -> float:
-    """Partial credit, from the rank counts of the cases passed. What needs no work earns none."""
-    if exercise.mend:
-        return 0
-    return sum(n > 1 or exercise.cases[-1].n == 1 for n in passed) / len(exercise.cases)
+@dataclass(frozen=True)
+class Running:
+    """The inputs and the ranks are ready: from here on, time and memory are the answer's."""
 
 
-def _explain(failure: Failure) -> str:
-    from mpikit.views.report import run_html
-
-    words = f"With {failure.attempt.case}: {failure.words}"
-    card = feedback.card("✗", words, markup.RED, feedback.details(failure))
-    return card["text/html"] + run_html(failure.attempt.run)
+@dataclass(frozen=True)
+class Done:
+    text: str = ""  # for a Check, why the answer failed, if it did
 
 
-def serve(connection: Connection) -> None:
-    """Send "" once the ranks work, or why they do not; then a Mark for each answer."""
-    terms, scratch = msgspec.json.decode(connection.recv_bytes(), type=tuple[Terms, str])
-    try:
-        exercises = catalog.combined(map(Path, terms.files))
-        os.chdir(scratch)
-        # One huge allocation then fails at its line. The grader watches the sum.
+@dataclass(frozen=True)
+class Trouble:
+    """The request could not be carried out."""
+
+    text: str
+    out_of_memory: bool = False
+
+
+Request = Terms | Check | Explain
+
+
+class _Session:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._failure: Failure | None = None
+
+    def serve(self) -> None:
+        while True:
+            self._connection.send(self._reply_to(self._connection.recv()))
+
+    def _reply_to(self, request: Request) -> Done | Trouble:
+        try:
+            if isinstance(request, Terms):
+                self._begin(request)
+                return Done()
+            return Done(self._check(request) if isinstance(request, Check) else self._explain())
+        except MpikitError as error:
+            return Trouble(str(error))
+        except Exception as error:
+            text = f"The check raised {type(error).__name__}: {error}"
+            return Trouble(text, out_of_memory=isinstance(error, MemoryError))
+
+    def _begin(self, terms: Terms) -> None:
+        self._exercises = catalog.combined(map(Path, terms.files))
+        self._seed = terms.seed
+        # One huge allocation then fails at its line. The supervisor watches the sum.
         with suppress(ValueError):  # the limit is lower already
             resource.setrlimit(resource.RLIMIT_DATA, (terms.megabytes << 20,) * 2)
-        runner.run("", 1)
-    except MpikitError as error:
-        connection.send_bytes(msgspec.json.encode(str(error)))
-        return
-    connection.send_bytes(msgspec.json.encode(""))
-    while True:
-        name, answer = msgspec.json.decode(connection.recv_bytes(), type=tuple[str, str])
-        os.chdir(tempfile.mkdtemp(prefix="answer-", dir=scratch))
-        try:
-            result = mark(exercises[name], answer, terms.seed)
-        except Exception as error:
-            result = Mark(0, f"the check could not finish ({type(error).__name__}: {error})")
-        connection.send_bytes(msgspec.json.encode(result))
+        if errors := runner.run("", 1).errors:
+            raise MpikitError(f"An empty program fails. {errors[0].message}")
+
+    def _check(self, request: Check) -> str:
+        exercise, answer = self._exercises[request.exercise], request.answer
+        if answer is None:
+            answer = exercise.solution
+            exercise = exercise if answer else replace(exercise, after="")
+
+        def before_run() -> None:
+            with cluster.lease(exercise.cases[request.case].n, exact=exercise.raw):
+                self._connection.send(Running())
+
+        self._failure = None
+        result = checker.result_of_case(
+            exercise, answer, request.case, self._seed, Path(request.folder), before_run
+        )
+        self._failure = result if isinstance(result, Failure) else None
+        return self._failure.reason if self._failure else ""
+
+    def _explain(self) -> str:
+        from mpikit.views.report import run_html
+
+        failure = self._failure
+        assert failure
+        words = f"With {failure.attempt.case}: {failure.words}"
+        card = feedback.card("✗", words, markup.RED, feedback.details(failure))
+        return card["text/html"] + run_html(failure.attempt.run)
+
+
+def _refuse_code_from_ranks(event: str, arguments: tuple[object, ...]) -> None:
+    """ipyparallel unpickles what a rank replies, in a thread. This process is not confined."""
+    if event == "pickle.find_class" and threading.current_thread() is not threading.main_thread():
+        raise MpikitError("A rank's reply is not plain data.")
+
+
+def main(descriptor: str) -> None:
+    sys.addaudithook(_refuse_code_from_ranks)
+    linux.adopt_orphans()  # so that the supervisor finds every process that an answer leaves
+    os.set_inheritable(int(descriptor), False)
+    with suppress(EOFError, ConnectionError):  # the grader has gone
+        _Session(Connection(int(descriptor))).serve()
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, ConnectionError):  # the grader has gone
-        serve(Connection(int(sys.argv[1])))
+    from mpikit.exercises import examiner  # under its own name, which is how requests refer to it
+
+    examiner.main(sys.argv[1])

@@ -1,10 +1,8 @@
 """What a learner reads about an exercise, as HTML and as plain text."""
 
-from base64 import b64encode
 from html import escape
 from itertools import groupby
 
-from mpikit.exercises import progress
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.checker import Failure, Verdict
 from mpikit.exercises.model import Attempt, Exercise, by_rank
@@ -153,13 +151,3 @@ def _state(entry: Entry) -> tuple[str, str]:
 def _chip(text: str, rgb: str) -> str:
     style = "display:inline-block;padding:0 8px;margin:1px 0;border-radius:9px;white-space:nowrap"
     return tag("span", escape(text), f"{style};background-color:rgba({rgb},0.2)")
-
-
-def download(entries: Entries, where: str) -> Bundle:
-    """The link holds the file itself, so it still works after a Binder session has ended."""
-    data, name = b64encode(progress.encode(entries)).decode(), "my-mpikit-progress.json"
-    link = f'<a download="{name}" href="data:application/json;base64,{data}">Download {name}</a>'
-    words = f"Your progress and passing answers are in `{where}`."
-    then = prose(f"Next time, upload it beside the notebooks and run `%progress restore {name}`.")
-    button = tag("div", link, f"margin:4px 0;font-weight:600;color:rgb({markup.BLUE})")
-    return card("Exported.", words, markup.BLUE, button + tag("div", then))

@@ -25,6 +25,7 @@ def answer_folder(exercise: Exercise, problem: Problem, scratch: Path | None) ->
     origin = origin_of(exercise)
     files = _named_files(origin, exercise, problem) if origin else {}
     if scratch:
+        scratch.mkdir(exist_ok=True)  # the answer may have removed it in an earlier case
         copy(files, scratch)
         problem = _with_copies(problem, files, scratch)
     folder = scratch or (origin.folder if origin and files else None)

@@ -1,65 +1,94 @@
 """Write grades down: a row of the spreadsheet, and a page for the learner."""
 
 import csv
+import os
 import re
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+import shutil
+from collections.abc import Iterable
 from html import escape
+from itertools import zip_longest
 from pathlib import Path
 
-from tqdm import tqdm
-
+from mpikit.cluster import interrupts
+from mpikit.errors import BadInput
 from mpikit.exercises import feedback
 from mpikit.exercises.catalog import Catalog
-from mpikit.exercises.examiner import Terms
-from mpikit.exercises.grading import Graded, grade, to_check
+from mpikit.exercises.grading import Graded, Mark, counts
 from mpikit.exercises.model import Exercise
-from mpikit.exercises.submissions import Submission
 from mpikit.views import markup
 
 _NO_SCRIPTS = """<meta http-equiv="Content-Security-Policy" content="script-src 'none'">"""
+_NO_MARK = "The fault is not in your answer. Your teacher has been told."
 
 
-def write(
-    batch: Sequence[Submission], exercises: Catalog, terms: Terms, jobs: int, out: Path, pages: Path
-) -> None:
-    """Grade a batch. If it is cut short, an older `out` stays, with the rows so far beside it."""
-    draft, taken = out.with_name(f"{out.name}.partial"), set[str]()
-    count = sum(len(to_check(submission, exercises)) for submission in batch)
-    with ExitStack() as stack:
-        file = stack.enter_context(draft.open("w", 1, "utf-8", "backslashreplace", newline=""))
+def drafts(out: Path) -> tuple[Path, Path]:
+    """Where the rows and the pages are kept until the whole batch is graded."""
+    return out.with_name(f"{out.name}.partial"), out.with_name(f"{out.name}.partial-feedback")
+
+
+def write(batch: Iterable[Graded], exercises: Catalog, out: Path, pages: Path) -> list[Graded]:
+    """Write each as it comes. An older `out` and older pages are replaced together, at the end."""
+    draft, draft_pages = drafts(out)
+    taken: set[str] = set()
+    written = []
+    with draft.open("w", 1, "utf-8", "backslashreplace", newline="") as file:
         pages.mkdir(parents=True, exist_ok=True)
-        bar = stack.enter_context(tqdm(total=count, desc="Grading", unit="answer"))
+        if not os.access(pages, os.W_OK):
+            raise BadInput(f"Cannot write in {pages}.")
+        shutil.rmtree(draft_pages, ignore_errors=True)
+        draft_pages.mkdir()
         sheet = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         sheet.writerow(["submission", *exercises, "total", "notes"])
-        for graded in stack.enter_context(
-            closing(grade(batch, exercises, terms, jobs, bar.update))
-        ):
-            sheet.writerow(row(graded, exercises))
-            target = pages / page_name(graded.submission.name, taken)
-            target.write_text(page(graded, exercises), "utf-8", "backslashreplace")
-    draft.replace(out)
+        for graded in batch:
+            with interrupts.put_off():
+                target = draft_pages / page_name(graded.submission.name, taken)
+                target.write_text(page(graded, exercises), "utf-8", "backslashreplace")
+                sheet.writerow(row(graded, exercises))
+            written.append(graded)
+    with interrupts.put_off():
+        draft.replace(out)
+        for target in list(draft_pages.iterdir()):
+            shutil.move(target, pages / target.name)
+        draft_pages.rmdir()
+    return written
 
 
-def points(graded: Graded, exercise: Exercise) -> float:
-    share = graded.marks[exercise.id][1].share if exercise.id in graded.marks else 0
-    return round(float(exercise.points * share), 2)
+def points(graded: Graded, exercise: Exercise) -> float | None:
+    """None is a blank."""
+    if exercise.id in graded.marks:
+        share = graded.marks[exercise.id][1].share
+        return None if share is None else round(float(exercise.points * share), 2)
+    return None if exercise.obstacle or graded.submission.unread else 0.0
 
 
-def total(graded: Graded, exercises: Catalog) -> float:
-    return round(sum(points(graded, exercise) for exercise in exercises.values()), 2)
+def total(graded: Graded, exercises: Catalog) -> float | None:
+    """Of the exercises that this machine can check. It is blank if one of those is."""
+    each = [points(graded, exercise) for exercise in exercises.values() if not exercise.obstacle]
+    return None if None in each else round(sum(filter(None, each), 0.0), 2)
 
 
 def row(graded: Graded, exercises: Catalog) -> list[str | float]:
-    """An exercise that cannot be checked on this machine is left blank."""
     submission = graded.submission
     notes = [f"the same files as {submission.twin}"] * bool(submission.twin) + submission.notes
-    notes += [f"{name}: {mark.reason}" for name, (_, mark) in graded.marks.items() if mark.reason]
+    for name, (_, mark) in graded.marks.items():
+        if mark.reason:
+            notes.append(f"{name}: {'not checked. ' * (mark.share is None)}{mark.reason}")
     notes += [f"{name}: not checked here" for name in _unchecked(graded, exercises)]
-    scores: list[str | float] = [
-        "" if exercise.obstacle else points(graded, exercise) for exercise in exercises.values()
-    ]
-    return [as_text(submission.name), *scores, total(graded, exercises), as_text("; ".join(notes))]
+    numbers = [*(points(graded, each) for each in exercises.values()), total(graded, exercises)]
+    cells: list[str | float] = ["" if number is None else number for number in numbers]
+    return [as_text(submission.name), *cells, as_text("; ".join(notes))]
+
+
+def blanks(batch: Iterable[Graded], exercises: Catalog) -> dict[str, list[str]]:
+    """Each cause of a blank mark, with the names of the submissions that it befell."""
+    found: dict[str, list[str]] = {}
+    for graded in batch:
+        marks = graded.marks.items()
+        causes = [f"{name}: {mark.reason}" for name, (_, mark) in marks if mark.share is None]
+        causes += [f"{name}: {exercises[name].obstacle}" for name in _unchecked(graded, exercises)]
+        for cause in [*graded.submission.unread, *causes]:
+            found.setdefault(cause, []).append(graded.submission.name)
+    return found
 
 
 def _unchecked(graded: Graded, exercises: Catalog) -> list[str]:
@@ -75,7 +104,10 @@ def as_text(text: str) -> str:
 
 def page_name(name: str, taken: set[str]) -> str:
     """A file name that no other submission has, even where case does not count."""
-    stem = re.sub(r"[^\w.-]+", "_", name.removesuffix(".ipynb")).strip(".")[:60] or "submission"
+    stem = (
+        re.sub(r"[^\w.-]+", "_", re.sub(r"\.(ipynb|zip)$", "", name)).strip(".")[:60]
+        or "submission"
+    )
     choices = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
     chosen = next(choice for choice in choices if choice.casefold() not in taken)
     taken.add(chosen.casefold())
@@ -93,13 +125,43 @@ def page(graded: Graded, exercises: Catalog) -> str:
     }
     parts += [f"<h2>{head}</h2>{escape(', '.join(ids))}" for head, ids in lists.items() if ids]
     most = sum(exercise.points for exercise in exercises.values() if not exercise.obstacle)
-    head = f"<h1>{escape(submission.name)}: {total(graded, exercises):g} of {most:g} points</h1>"
+    head = f"<h1>{escape(submission.name)}: {_score(total(graded, exercises), most)}</h1>"
     return markup.page(f"Feedback: {submission.name}", "\n".join([head, *parts]), _NO_SCRIPTS)
+
+
+def _score(earned: float | None, most: float) -> str:
+    return "no mark yet" if earned is None else f"{earned:g} of {most:g} points"
 
 
 def _section(graded: Graded, exercise: Exercise) -> str:
     answer, mark = graded.marks[exercise.id]
-    score = f"{points(graded, exercise):g} of {exercise.points:g}"
-    brief = ("✗", mark.reason, markup.RED) if mark.reason else ("✓ Passed.", "", markup.GREEN)
+    score = _score(points(graded, exercise), exercise.points)
+    if mark.share is None:  # the reason may quote the teacher's file
+        brief = ("Not checked.", _NO_MARK, markup.GREY)
+    else:
+        brief = ("✗", mark.reason, markup.RED) if mark.reason else ("✓ Passed.", "", markup.GREEN)
     head = f"<h2>{markup.prose(exercise.title)} ({escape(exercise.id)}): {score}</h2>"
-    return head + markup.numbered(answer) + (mark.html or feedback.card(*brief)["text/html"])
+    verdict = mark.html or feedback.card(*brief)["text/html"]
+    return head + markup.numbered(answer) + _cases(exercise, mark) + verdict
+
+
+def _cases(exercise: Exercise, mark: Mark) -> str:
+    """How a mark that is not full came about: what each case earned, and by which rule."""
+    if not mark.cases:
+        return ""
+    each = round(exercise.points / len(exercise.cases), 2)
+    rows = [[markup.cell(title, markup.QUIET) for title in ("Case", "Result", "Points")]]
+    for case, reason in zip_longest(exercise.cases, mark.cases):
+        result = {None: "not tried", "": "✓ passed"}.get(reason, f"✗ failed: {reason}")
+        earned = each if reason == "" and counts(exercise, case.n) else 0
+        rows.append([markup.cell(escape(text)) for text in (str(case), result, f"{earned:g}")])
+    rules = ["Full points need every case to pass."]
+    if exercise.mend:
+        rules.append("There is no part mark, because the starter passes some cases already.")
+    else:
+        rules.append(f"Otherwise each passed case earns {each:g}.")
+        if not counts(exercise, exercise.cases[0].n):
+            rules.append("A case on one rank then earns nothing: it needs no communication.")
+        if len(mark.cases) < len(exercise.cases):
+            rules.append("After a limit on time or memory is broken, no more cases are tried.")
+    return markup.table(["".join(cells) for cells in rows]) + markup.caption(" ".join(rules))

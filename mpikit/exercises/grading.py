@@ -1,29 +1,28 @@
-"""Grade submissions: each gets a scratch folder, an examiner process, and limits."""
+"""Give submissions their marks. A fault that is not the learner's gives no mark at all."""
 
-import os
-import subprocess
-import sys
-import tempfile
 import threading
-import time
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import closing, suppress
-from dataclasses import dataclass
-from multiprocessing import Pipe
-from typing import TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, replace
+from math import inf
 
-import msgspec
-import psutil
-
-from mpikit.cluster import mpi, processes
 from mpikit.errors import ClusterError
+from mpikit.exercises import given
 from mpikit.exercises.catalog import Catalog
-from mpikit.exercises.examiner import Mark, Terms
+from mpikit.exercises.examiner import Check, Terms
+from mpikit.exercises.model import Exercise
+from mpikit.exercises.sandbox import Sandbox
 from mpikit.exercises.submissions import Submission
-from mpikit.settings import settings
+from mpikit.exercises.supervisor import CannotStart, CaseResult, NotChecked, Supervisor
 
-T = TypeVar("T")
+
+@dataclass(frozen=True)
+class Mark:
+    share: float | None  # of the exercise's points; None leaves the mark blank
+    reason: str = ""  # why it is not 1
+    html: str = ""  # the first failure in full
+    cases: tuple[str, ...] = ()  # for each case that was tried, why it failed, or ""
 
 
 @dataclass(frozen=True)
@@ -32,123 +31,121 @@ class Graded:
     marks: dict[str, tuple[str, Mark]]  # by exercise: the answer that counts, and its mark
 
 
-class _Lost(Exception):
-    """The examiner broke a limit, or died."""
-
-
-class _Examiner:
-    """Our side of examiner.py. It starts when needed, and again after an answer ended it."""
-
-    def __init__(self, terms: Terms, scratch: str, stop: threading.Event) -> None:
-        self._terms, self._scratch, self._stop = terms, scratch, stop
-        self._process: psutil.Popen | None = None
-        self._family: set[psutil.Process] = set()  # orphans too, once they have been seen
-
-    def mark(self, exercise: str, answer: str) -> Mark:
-        if not self._process:
-            self._start()
-        try:
-            return self._ask((exercise, answer), Mark, self._terms.seconds)
-        except _Lost as reason:
-            self.close()
-            return Mark(0, str(reason))
-
-    def _start(self) -> None:
-        """A failure here is the machine's, and must not become anybody's zero."""
-        self._connection, theirs = Pipe()
-        # The limits hold only on this machine.
-        own = {"TMPDIR": self._scratch, "MPIKIT_FOLDER": self._scratch, "MPIKIT_CLUSTER": "local"}
-        with theirs:
-            self._process = psutil.Popen(
-                [sys.executable, "-P", "-m", "mpikit.exercises.examiner", str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                env={**mpi.ONE_THREAD, **os.environ, **own},
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
-        try:
-            trouble = self._ask((self._terms, self._scratch), str, 2 * settings().start_seconds)
-        except _Lost as reason:
-            trouble = f"Before any answer had run, {reason}."
-        if trouble:
-            limit = f"The memory limit is {self._terms.megabytes} MB."
-            raise ClusterError(f"Cannot grade: the ranks did not start. {trouble} {limit}")
-
-    def _ask(self, request: object, kind: type[T], seconds: float) -> T:
-        deadline = time.monotonic() + seconds
-        try:
-            self._connection.send_bytes(msgspec.json.encode(request))
-            while not self._connection.poll(0.2):
-                if self._stop.is_set():
-                    raise CancelledError
-                if time.monotonic() > deadline:
-                    raise _Lost(f"it took more than {seconds:g} s")
-                if self._memory() > self._terms.megabytes << 20:
-                    raise _Lost(f"it used more than {self._terms.megabytes} MB of memory")
-            return msgspec.json.decode(self._connection.recv_bytes(), type=kind)
-        except (EOFError, OSError):
-            raise _Lost("the checking process died") from None
-
-    def _members(self) -> set[psutil.Process]:
-        assert self._process
-        self._family = set(
-            filter(processes.alive, {*self._family, *processes.family(self._process)})
-        )
-        return self._family
-
-    def _memory(self) -> int:
-        """Only each process's own pages: forked ranks share most of theirs."""
-        total = 0
-        for process in self._members():
-            with suppress(psutil.Error):
-                total += process.memory_full_info().uss
-        return total
-
-    def close(self) -> None:
-        if self._process:
-            # It may be starting ranks: stop everyone, until no new process turns up.
-            stopped: set[psutil.Process] = set()
-            while running := self._members() - stopped:
-                stopped |= running
-                for process in running:
-                    with suppress(psutil.Error):
-                        process.suspend()
-            processes.kill(stopped)
-            self._process.wait()
-            self._connection.close()
-            self._process = None
-
-
 def grade(
     submissions: Sequence[Submission],
     exercises: Catalog,
     terms: Terms,
+    sandbox: Sandbox | None,
     jobs: int = 1,
     tick: Callable[[], object] = lambda: None,
 ) -> Generator[Graded, None, None]:
     """In the order given. `tick` is called after each answer. Closing this ends every process."""
-    stop = threading.Event()
-
-    def one(submission: Submission) -> Graded:
-        marks: dict[str, tuple[str, Mark]] = {}
-        folder = tempfile.TemporaryDirectory(prefix="mpikit-grade-", ignore_cleanup_errors=True)
-        with folder as scratch, closing(_Examiner(terms, scratch, stop)) as examiner:
-            for name, answer in to_check(submission, exercises):
-                mark = examiner.mark(name, answer)
-                if name not in marks or mark.share >= marks[name][1].share:
-                    marks[name] = answer, mark
-                tick()
-        return Graded(submission, marks)
-
-    pool = ThreadPoolExecutor(jobs)
-    try:
-        yield from pool.map(one, submissions)
-    finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
+    with closing(_Batch(exercises, terms, sandbox, tick)) as batch:
+        pool = ThreadPoolExecutor(jobs)
+        try:
+            yield from pool.map(batch.grade, submissions)
+        finally:
+            batch.stop.set()
+            pool.shutdown(cancel_futures=True)
 
 
 def to_check(submission: Submission, exercises: Catalog) -> list[tuple[str, str]]:
     names = [name for name, exercise in exercises.items() if not exercise.obstacle]
     return [(name, answer) for name in names for answer in submission.answers.get(name, ())]
+
+
+def counts(exercise: Exercise, n: int) -> bool:
+    """Whether a case on `n` ranks earns part of the points. What needs no work earns none."""
+    return not exercise.mend and (n > 1 or exercise.cases[-1].n == 1)
+
+
+def share(exercise: Exercise, passed: list[int]) -> float:
+    """Partial credit, from the rank counts of the cases passed."""
+    return sum(counts(exercise, n) for n in passed) / len(exercise.cases)
+
+
+def _merit(mark: Mark) -> tuple[bool, float]:
+    """An answer without a mark may be the best, unless another has full points."""
+    return mark.share == 1, inf if mark.share is None else mark.share
+
+
+class _Batch:
+    def __init__(
+        self, exercises: Catalog, terms: Terms, sandbox: Sandbox | None, tick: Callable[[], object]
+    ) -> None:
+        self._exercises, self._terms, self._sandbox, self._tick = exercises, terms, sandbox, tick
+        self.stop = threading.Event()
+        self._ranks_have_started = False
+        # The teacher's solutions run apart from every submission.
+        self._control = Supervisor(terms, sandbox, self.stop)
+        self._control_turn = threading.Lock()
+        self._control_results: dict[tuple[str, int], str] = {}
+
+    def close(self) -> None:
+        self._control.close()
+
+    def grade(self, submission: Submission) -> Graded:
+        marks: dict[str, tuple[str, Mark]] = {}
+        with closing(Supervisor(self._terms, self._sandbox, self.stop)) as supervisor:
+            for name, answer in to_check(submission, self._exercises):
+                mark = self._mark_or_blank(supervisor, submission, self._exercises[name], answer)
+                if name not in marks or _merit(mark) >= _merit(marks[name][1]):
+                    marks[name] = answer, mark
+                self._tick()
+        return Graded(submission, marks)
+
+    def _mark_or_blank(
+        self, supervisor: Supervisor, submission: Submission, exercise: Exercise, answer: str
+    ) -> Mark:
+        try:
+            folder = supervisor.new_folder()
+            for home in submission.folders:
+                given.copy(given.imported_files(home, [answer]), folder)
+            return self._mark(supervisor, exercise, Check(exercise.id, answer, 0, str(folder)))
+        except (NotChecked, OSError) as error:
+            if isinstance(error, CannotStart) and not self._ranks_have_started:
+                raise ClusterError(f"Cannot grade. {error}") from None
+            return Mark(None, str(error))
+
+    def _mark(self, supervisor: Supervisor, exercise: Exercise, request: Check) -> Mark:
+        seconds = self._terms.seconds
+        cases: list[str] = []
+        reason = html = ""
+        for number, case in enumerate(exercise.cases):
+            result = supervisor.check(replace(request, case=number), seconds)
+            self._ranks_have_started = True
+            seconds -= result.seconds
+            cases.append(result.reason)
+            if not result.reason:
+                continue
+            self._rule_out_the_exercise(exercise, number, result)
+            if result.limit:
+                reason = result.reason
+            elif not reason:
+                reason, html = f"{result.reason} with {case}", supervisor.explain()
+            if exercise.mend or result.limit or result.reason == "timeout":
+                break  # more cases would earn nothing, or each take as long
+        if not reason:
+            return Mark(1)
+        passed = [case.n for case, failed in zip(exercise.cases, cases, strict=False) if not failed]
+        return Mark(share(exercise, passed), reason, html, tuple(cases))
+
+    def _rule_out_the_exercise(self, exercise: Exercise, number: int, result: CaseResult) -> None:
+        """Raise NotChecked if the teacher's own code fails this case for the same reason.
+
+        Without a solution, there is only `before` to try. All earlier cases share in the answer's
+        time limit, so one case says nothing about that.
+        """
+        has_code = exercise.solution or (exercise.before and result.reason == "exception")
+        if result.limit == "time" or not has_code:
+            return
+        with self._control_turn:
+            if (key := (exercise.id, number)) not in self._control_results:
+                request = Check(exercise.id, None, number, str(self._control.new_folder()))
+                self._control_results[key] = self._control.check(request, inf).reason
+        if self._control_results[key] == result.reason:
+            part = "solution" if exercise.solution else "`before` code"
+            raise NotChecked(
+                f"The exercise's own {part} fails here too ({result.reason} with"
+                f" {exercise.cases[number]}). `mpikit verify` may say why."
+            )

@@ -11,6 +11,10 @@ import sys
 import time
 from pathlib import Path
 
+from mpikit.record import confinement
+
+confinement.give_up_files()  # before MPI starts threads, which would stay free
+
 from mpi4py import MPI
 
 from mpikit import linux
@@ -39,6 +43,9 @@ def main(arguments: list[str]) -> None:
     from ipyparallel.engine.app import IPEngine
 
     _wait_for_controller(Path(connection_file))
+    if confinement.is_wanted():  # the controller's profile is out of reach
+        os.environ["IPYTHONDIR"] = os.getcwd()
+        options = [option for option in options if not option.startswith("--profile-dir=")]
     # The id puts client[:] in rank order; the name tells this launch's engines from others.
     engine = IPEngine.instance(id=int(first_id) + rank, ident=f"{launch}-{rank}")
     engine.initialize([f"--file={connection_file}", *_ENGINE_OPTIONS, *options])
@@ -49,7 +56,8 @@ def main(arguments: list[str]) -> None:
 
 
 def identify() -> tuple[int, str]:
-    """The process id and the MPI library."""
+    """The process id and the MPI library. The kernel asks every rank before the first job."""
+    confinement.give_up_the_rest(MPI.COMM_WORLD.rank)
     return os.getpid(), library()
 
 

@@ -1,4 +1,8 @@
+import csv
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,3 +38,23 @@ def write_notebook():
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def grade():
+    """Run `mpikit grade` in a folder; give the finished process and the rows by name."""
+
+    def run(folder, *words, **variables):
+        done = subprocess.run(
+            [sys.executable, "-m", "mpikit", "grade", *map(str, words), "--csv", "grades.csv"],
+            cwd=folder,
+            env={**os.environ, **variables},
+            capture_output=True,
+            text=True,
+            timeout=500,
+        )
+        assert done.returncode in (0, 1), done.stderr
+        with open(folder / "grades.csv", newline="", encoding="utf-8") as file:
+            return done, {row["submission"]: row for row in csv.DictReader(file)}
+
+    return run

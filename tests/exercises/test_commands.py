@@ -106,13 +106,6 @@ def test_a_broken_limit_costs_one_answer_only(quiz, mirror, write_notebook, tmp_
 
 
 @mpi
-def test_an_answer_has_a_time_limit_of_its_own(quiz, write_notebook, tmp_path):
-    path, out = write_notebook(tmp_path / "a.ipynb", cell("while True: pass")), tmp_path / "g.csv"
-    assert mpikit("grade", path, "--exercises", quiz, "--timeout", 1, "--csv", out) == 0
-    assert "mirror: it took more than 1 s" in out.read_text()
-
-
-@mpi
 def test_ranks_that_cannot_start_give_nobody_a_zero(
     quiz, write_notebook, tmp_path, monkeypatch, capsys
 ):
@@ -126,12 +119,11 @@ def test_ranks_that_cannot_start_give_nobody_a_zero(
 
 @mpi
 def test_ending_the_grader_ends_its_processes(quiz, write_notebook, tmp_path):
-    begun = tmp_path / "begun"
-    path = write_notebook(tmp_path / "a.ipynb", cell(f"open({str(begun)!r}, 'w')\nwhile 1: pass"))
+    path = write_notebook(tmp_path / "a.ipynb", cell("open('begun', 'w')\nwhile 1: pass"))
     command = [sys.executable, "-m", "mpikit", "grade", path, "--exercises", quiz, "--csv", "g.csv"]
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
     with subprocess.Popen(command, cwd=tmp_path, env=environment) as grader:
-        while not begun.exists() and grader.poll() is None:
+        while not any(tmp_path.glob("*/work/*/begun")) and grader.poll() is None:
             time.sleep(0.05)
         grader.send_signal(signal.SIGTERM)
     assert grader.returncode == 130

@@ -6,16 +6,15 @@ from dataclasses import replace
 import pytest
 
 from mpikit.exercises import catalog, gradebook, submissions
-from mpikit.exercises.examiner import Mark, share
-from mpikit.exercises.grading import Graded
+from mpikit.exercises.grading import Graded, Mark, share
 from mpikit.exercises.model import Case
 
 ANSWER = "%%exercise mirror\ntheirs = 1"
 
 
 @pytest.fixture
-def collect(mirror):
-    return lambda *paths: submissions.collect(paths, {"mirror": mirror})
+def collect(mirror, tmp_path):
+    return lambda *paths: submissions.collect(paths, {"mirror": mirror}, tmp_path)
 
 
 def test_only_attempted_exercise_cells_are_taken(collect, write_notebook, tmp_path, mirror):
@@ -23,6 +22,27 @@ def test_only_attempted_exercise_cells_are_taken(collect, write_notebook, tmp_pa
     (found,) = collect(write_notebook(tmp_path / "Zoë B.json", *cells))
     assert (found.name, found.notes) == ("Zoë B.json", [])
     assert found.answers == {"mirror": ["\n# %%exercise mirror\nx = 2"]}
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "\n    %%exercise mirror\n    if x:\n        y = 1\n",
+        "\n\t%%exercise mirror\r\n\tif x:\r\n\t    y = 1\r\n",
+        "\n>>> %%exercise mirror\n>>> if x:\n...     y = 1\n",
+        "\nIn [3]: %%exercise mirror\n   ...: if x:\n   ...:     y = 1\n",
+        "%%time\n%%exercise mirror\nif x:\n    y = 1\n",
+    ],
+)
+def test_a_cell_is_read_as_ipython_reads_it(cell):
+    answer = "\n# %%exercise mirror\nif x:\n    y = 1\n"
+    assert submissions.exercise_cell(cell) == ("mirror", answer)
+
+
+def test_a_stored_output_that_jupyter_accepts_damages_nothing(collect, write_notebook, tmp_path):
+    path = write_notebook(tmp_path / "a.ipynb", ANSWER)
+    path.write_text(path.read_text().replace('"stdout"', '[NaN, "\\ud83d"]'))
+    assert collect(path)[0].answers == {"mirror": ["# " + ANSWER]}
 
 
 def test_a_bom_and_crlf_change_nothing(collect, write_notebook, tmp_path):

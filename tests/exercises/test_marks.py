@@ -1,0 +1,147 @@
+"""Whose fault a failure is, and what `grade` makes of it."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from mpikit.cluster import mpi
+from mpikit.exercises import gradebook
+from mpikit.exercises.grading import Graded, Mark
+from mpikit.exercises.submissions import Submission
+
+QUIZ = """
+import sibling
+from mpikit.exercises import *
+
+def problem(n, rng):
+    return Problem(shared={"f": sibling.f}, expected={"x": [int(open("data.txt").read())] * n})
+
+def exercise(name, ranks=(2,), problem=problem, solution="x = f()", **more):
+    cases = [Case(n) for n in ranks]
+    return Exercise(name, name, starter="", cases=cases, problem=problem, solution=solution, **more)
+
+DATA = exercise("data")
+OWN = exercise("own")
+RAISES = exercise("raises", problem=lambda n, rng: 1 / 0)
+BEFORE = exercise("before", before="import no_such_module", solution="")
+EXPECTS = exercise("expects", solution="x = 8")
+SIX = exercise("six", (2, 6))
+SLOW = exercise("slow", (1, 2, 3, 4), points=4, timeout=500)
+"""
+
+
+def write_quiz(home):
+    (folder := home / "course").mkdir()
+    files = {"quiz.py": QUIZ, "sibling.py": "def f(): return 7", "data.txt": "7"}
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    return folder / "quiz.py"
+
+
+@pytest.fixture(scope="module")
+def batch(tmp_path_factory, grade, write_notebook):
+    home = tmp_path_factory.mktemp("marks")
+    (launcher := home / "launcher").write_text(
+        '#!/bin/sh\ncase " $* " in *" -n 6 "*) echo "no room for six"; exit 1;; esac\n'
+        f'exec {shlex.join(mpi.find_mpiexec())} "$@"\n'
+    )
+    launcher.chmod(0o755)
+    cells = [f"%%exercise {name}\nx = 7" for name in ("raises", "before", "six")]
+    cells += ["  %%exercise data\n  x = f()", "%%exercise own\nfrom mine import x"]
+    write_notebook(home / "ann" / "a.ipynb", *cells, "%%exercise expects\nx = 8")
+    (home / "ann" / "mine.py").write_text("x = 7")
+    options = ["--exercises", write_quiz(home)]
+    done, rows = grade(home, "ann", *options, MPIKIT_MPIEXEC=str(launcher))
+    return done, rows["ann"], (home / "grades-feedback" / "ann.html").read_text()
+
+
+@pytest.mark.mpi
+def test_what_passes_in_the_notebook_gets_its_points(batch):
+    _, row, _ = batch
+    assert (row["data"], row["own"]) == ("1.0", "1.0")
+
+
+@pytest.mark.mpi
+@pytest.mark.parametrize(
+    ("exercise", "words"),
+    [
+        ("raises", "quiz.py, line 14: ZeroDivisionError"),
+        ("before", "own `before` code fails here too"),
+        ("expects", "own solution fails here too (value with 2 ranks)"),
+        ("six", "no room for six"),
+    ],
+)
+def test_a_fault_that_is_not_the_learners_leaves_a_blank(batch, exercise, words):
+    done, row, page = batch
+    assert (row[exercise], row["total"], done.returncode) == ("", "", 1)
+    assert words in done.stderr
+    assert f"({exercise}): no mark yet" in page
+
+
+@pytest.mark.mpi
+def test_the_time_limit_keeps_earned_points_and_counts_no_suspension(tmp_path, write_notebook):
+    """Rank 0 of the second case waits until the whole tree was stopped for over the limit."""
+    answer = """%%exercise slow
+import os, time
+x = 7
+if size == 2 and rank == 0:
+    open("waiting", "w")
+    while os.path.exists("waiting"):
+        time.sleep(0.01)
+if size == 4:
+    time.sleep(500)
+"""
+    path = write_notebook(tmp_path / "a.ipynb", answer)
+    options = ["--exercises", write_quiz(tmp_path), "--timeout", "3", "--csv", "g.csv"]
+    command = [sys.executable, "-m", "mpikit", "grade", path, *options]
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    with psutil.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL) as grader:
+        while not (flags := list(tmp_path.glob("*/work/*/waiting"))):
+            assert grader.poll() is None
+            time.sleep(0.02)
+        family = [grader, *grader.children(recursive=True)]
+        for number, pause in ((signal.SIGSTOP, 3.2), (signal.SIGCONT, 0.3)):
+            for process in family:
+                process.send_signal(number)
+            time.sleep(pause)
+        flags[0].unlink()
+    assert grader.returncode == 0
+    assert (tmp_path / "g.csv").read_text().endswith(',2.0,2.0,"slow: it took more than 3 s"\n')
+    page = (tmp_path / "g-feedback" / "a.html").read_text()
+    assert page.count("✓ passed") == 3
+    assert "each passed case earns 1. A case on one rank then earns nothing" in page
+
+
+def test_an_interrupted_regrade_leaves_the_older_pages_with_the_older_grades(tmp_path, mirror):
+    def rows(share, interrupted):
+        yield Graded(Submission("ann"), {"mirror": ("x", Mark(share))})
+        if interrupted:
+            raise KeyboardInterrupt
+
+    def write(*how):
+        gradebook.write(rows(*how), {"mirror": mirror}, tmp_path / "g.csv", tmp_path / "pages")
+
+    def agree_on(points):
+        page, sheet = ((tmp_path / name).read_text() for name in ("pages/ann.html", "g.csv"))
+        return f"ann: {points} of 2" in page and f'"ann",{points}.0' in sheet
+
+    write(0, False)
+    with pytest.raises(KeyboardInterrupt):
+        write(1, True)
+    assert agree_on(0)
+    write(1, False)
+    assert agree_on(2)
+    assert {path.name for path in tmp_path.iterdir()} == {"g.csv", "pages"}
+
+
+def test_grade_says_when_no_submission_holds_the_exercises(tmp_path, grade, write_notebook):
+    write_notebook(tmp_path / "a.ipynb", "%%exercise mirror\nx = 1")
+    done, _ = grade(tmp_path, "a.ipynb")
+    assert done.returncode == 1
+    assert "No submission holds any of the exercises asked for. They hold mirror" in done.stderr
