@@ -1,6 +1,8 @@
 """Learn MPI in Jupyter: `%load_ext mpikit`, then write mpi4py in a `%%mpi` cell."""
 
 from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -43,11 +45,18 @@ __all__ = [
 ]
 
 
+def submodule(package: str, name: str) -> ModuleType:
+    """Import a module of `package` on first use, so that `import mpikit` is enough."""
+    if name.startswith("_") or not name.isidentifier() or not find_spec(f"{package}.{name}"):
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+    return import_module(f"{package}.{name}")
+
+
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
-        raise AttributeError(f"module 'mpikit' has no attribute {name!r}")
+        return submodule(__name__, name)
     return getattr(import_module(f"mpikit.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "cluster", "exercises", "questions", "trace"]
