@@ -1,5 +1,6 @@
 """Experiments in a notebook: compare runs, or rerun one with sliders."""
 
+from numbers import Integral
 from typing import Any
 
 from mpikit.errors import BadInput, MpikitError
@@ -8,7 +9,7 @@ from mpikit.runs.program import Program
 from mpikit.runs.result import Run
 from mpikit.trace.clocks import BANDWIDTH, LATENCY
 from mpikit.views import findings, markup
-from mpikit.views.scene import TIMELINES, Settings, scene_of
+from mpikit.views.scene import TIMELINES, Scene, Settings, scene_of
 from mpikit.views.widget import Board
 
 Subject = Run | Program
@@ -59,9 +60,9 @@ def interact(
 ) -> Board:
     """Sliders that rerun a program: `interact(swap, n=(2, 8), nbytes=[8, 8_000, 800_000])`.
 
-    A list, a range or (low, high[, step]) makes a slider; any other value stays fixed. n, strict,
-    explore and timeout go to `mpikit.run`, and the rest to the program, as `-i` would pass them.
-    A named cell's Run is rerun with the rest of its options.
+    A list, a range or (first, last[, step]) makes a slider; any other value stays fixed. n,
+    strict, explore and timeout go to `mpikit.run`, and the rest to the program, as `-i` would pass
+    them. A named cell's Run is rerun with the rest of its options.
     """
     settings = Settings(clock, view, latency, bandwidth)
     if view not in TIMELINES:
@@ -71,24 +72,28 @@ def interact(
     own = program.options.get("timeout") if isinstance(program, Run) else None
     timeout = min(own or _TIMEOUT, _TIMEOUT)
 
-    def attempt(places: list[int]) -> Run:
+    def attempt(places: list[int]) -> tuple[list[Scene], str]:
+        """The run at these places, titled with its values: a saved picture has no sliders."""
         chosen = {name: sliders[name][i] for name, i in zip(sliders, places, strict=True)}
-        return _run(program, {"timeout": timeout} | parameters | chosen)
+        run = _run(program, {"timeout": timeout} | parameters | chosen)
+        title = ", ".join(f"{name} = {_text(value)}" for name, value in chosen.items())
+        return [scene_of(run, settings, title)], _report(run)
 
     def rerun(change: dict[str, Any]) -> None:
         board.running = True
         try:
-            run = attempt(change["new"])
-            board.update([scene_of(run, settings)], _report(run))
-        except (MpikitError, KeyboardInterrupt) as error:  # no cell is running to show it
-            board.update([], markup.card(markup.prose(str(error) or "Interrupted."), markup.RED))
-        finally:
+            scenes, report = attempt(change["new"])
+        except (Exception, KeyboardInterrupt) as error:  # no cell is running to show it
+            scenes, report = [], _failure(error)
+        with board.hold_sync():
+            board.update(scenes, report)
+            board.shown = change["new"]
             board.running = False
 
     places = [0] * len(sliders)
-    first = attempt(places)
+    scenes, report = attempt(places)
     knobs = [(name, [_text(value) for value in values]) for name, values in sliders.items()]
-    board = Board([scene_of(first, settings)], settings, _report(first), knobs=knobs, chosen=places)
+    board = Board(scenes, settings, report, knobs=knobs, chosen=places, shown=places)
     board.observe(rerun, "chosen")
     return board
 
@@ -96,14 +101,26 @@ def interact(
 def _values(name: str, given: Any) -> list[Any]:
     """The places of a slider; none for a fixed value."""
     if isinstance(given, tuple):
-        if len(given) not in (2, 3) or not all(isinstance(x, int) for x in given) or 0 in given[2:]:
-            raise BadInput(f"{name}={given}: give whole numbers (low, high[, step]), or a list.")
-        given = range(given[0], given[1] + 1, *given[2:])
+        given = _inclusive_range(name, given)
     if not isinstance(given, list | range):
         return []
-    if not 0 < len(given) <= _MOST_VALUES:
-        raise BadInput(f"A slider takes 1 to {_MOST_VALUES:,} values; {name} has {len(given):,}.")
+    if not given or given[_MOST_VALUES:]:  # len() overflows on a very long range
+        count = "more" if given else "none"
+        raise BadInput(f"A slider takes 1 to {_MOST_VALUES:,} values; {name} has {count}.")
     return list(given)
+
+
+def _inclusive_range(name: str, given: tuple[Any, ...]) -> range:
+    """The numbers of (first, last[, step]). Unlike a range's, they include the last."""
+    if len(given) not in (2, 3) or not all(isinstance(x, Integral) for x in given):
+        raise BadInput(f"{name}={given}: give whole numbers (first, last[, step]), or a list.")
+    first, last, step = map(int, given if len(given) == 3 else (*given, 1))
+    if step == 0 or (last - first) * step < 0:
+        cure = (first, last, (abs(step) or 1) * (-1 if last < first else 1))
+        raise BadInput(
+            f"{name}={given}: steps of {step} do not lead from {first} to {last}. Use {cure}."
+        )
+    return range(first, last + (1 if step > 0 else -1), step)
 
 
 def _text(value: Any) -> str:
@@ -123,6 +140,17 @@ def _run(program: Subject, parameters: dict[str, Any]) -> Run:
     inputs = {name: value for name, value in parameters.items() if name not in _RUN_OPTIONS}
     options["inputs"] = {**(options.get("inputs") or {}), **inputs}
     return runner.run(program, **options)
+
+
+def _failure(error: BaseException) -> str:
+    """A card that says why there is no run to show."""
+    if isinstance(error, KeyboardInterrupt):
+        words = "Interrupted."
+    elif isinstance(error, MpikitError):
+        words = str(error)
+    else:
+        words = f"{type(error).__name__}: {error}"
+    return markup.card(markup.prose(words), markup.RED)
 
 
 def _report(run: Run) -> str:

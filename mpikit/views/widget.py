@@ -42,9 +42,11 @@ class Board(AnyWidget):
     _esm = page.static("stub.js")
     key = traitlets.Unicode().tag(sync=True)
     content = traitlets.Bytes().tag(sync=True)  # as bytes, a large run is not walked as JSON twice
-    # For `interact`: each slider's name and texts, and its place among them.
+    # For `interact`: each slider's name and texts, the places among them that the reader chose,
+    # and the places that `content` belongs to.
     knobs: traitlets.List[Any] = traitlets.List().tag(sync=True)
     chosen: traitlets.List[int] = traitlets.List().tag(sync=True)
+    shown: traitlets.List[int] = traitlets.List().tag(sync=True)
     running = traitlets.Bool().tag(sync=True)
 
     def __init__(
@@ -58,7 +60,8 @@ class Board(AnyWidget):
         self._png = image.png(scenes, settings, name=uuid4().hex + "-" * 8)
         # The name's chunk follows the 33 bytes of header, which are 44 characters of base64.
         key = b64encode(self._png[33:81]).decode()
-        super().__init__(key=key, content=page.payload(scenes, settings, report), **traits)
+        content = page.payload(scenes, settings, report)
+        super().__init__(model_id=key, key=key, content=content, **traits)  # see static/stub.js
 
     def update(self, scenes: Sequence[Scene], report: str = "") -> None:
         """Show other scenes, or none, above this HTML. The saved picture stays the first."""

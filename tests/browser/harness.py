@@ -103,10 +103,25 @@ class Lab:
         """Load the page afresh on this notebook. Its kernel goes on, if it has one."""
         self.name = name
         self.page.goto(f"{self.url}lab/tree/{name}?reset&token={self.token}")
-        kernel = f"window.{_PANEL.replace('.', '?.')}?.sessionContext?.session?.kernel"
-        self.page.wait_for_function(f"{kernel}?.status === 'idle'")
+        self.wait_for_kernel()
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
         self.page.evaluate("jupyterapp.shell.collapseLeft()")
+
+    def open_tab(self, name):
+        """Open or bring forward a notebook, without loading the page again."""
+        self.name = name
+        self.command("docmanager:open", path=name)
+        self.page.wait_for_function(f"{_PANEL}?.context?.path === {name!r}")
+        self.wait_for_kernel()
+
+    def close_tab(self):
+        """Save and close the notebook. Its kernel goes on."""
+        self.save()
+        self.page.evaluate(f"{_PANEL}.dispose()")
+
+    def wait_for_kernel(self):
+        kernel = f"window.{_PANEL.replace('.', '?.')}?.sessionContext?.session?.kernel"
+        self.page.wait_for_function(f"{kernel}?.status === 'idle'")
 
     def command(self, name, **arguments):
         """Run one of JupyterLab's commands to its end."""
@@ -114,7 +129,9 @@ class Lab:
         self.page.evaluate(script, [name, arguments])
 
     def cell(self, index):
-        return self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-Cell").nth(index)
+        """A cell of the notebook that was last opened."""
+        panel = self.page.get_by_role("tabpanel", name=self.name, exact=True)
+        return panel.locator(".jp-Cell").nth(index)
 
     def add(self, source):
         """Append a code cell and select it; gives its index."""
@@ -148,6 +165,10 @@ class Lab:
         """Save the notebook; gives it as the file now has it."""
         self.page.evaluate(f"{_PANEL}.context.save()")
         return nbformat.read(self.folder / self.name, 4)
+
+    def restart_kernel(self):
+        self.page.evaluate(f"{_PANEL}.sessionContext.restartKernel()")
+        self.wait_for_kernel()
 
     def shut_down_kernel(self):
         self.page.evaluate(f"{_PANEL}.sessionContext.shutdown()")

@@ -135,6 +135,26 @@ def test_a_slider_turns_an_exchange_into_a_deadlock_and_back(notebook):
     expect(report).to_contain_text("Every rank finished")
 
 
+def test_keys_move_every_slider_and_press_every_button(notebook):
+    cell = notebook.run("mpikit.interact('comm.Barrier()', n=(2, 4), clock='model', view='steps')")
+    keys = notebook.page.keyboard
+    for name, step in {"n": 1, "Event": 1, "latency": 0.1, "bandwidth": 0.1}.items():
+        slider = cell.get_by_role("slider", name=name, exact=True)
+        start = float(slider.input_value())
+        slider.focus()
+        for key, steps in {"ArrowRight": 1, "ArrowUp": 2, "ArrowDown": 1, "ArrowLeft": 0}.items():
+            keys.press(key)
+            assert float(slider.input_value()) == pytest.approx(start + steps * step)
+        expect(slider).to_be_focused()
+        expect(cell.locator(".mpikit-running")).to_have_count(0)
+    cell.get_by_role("slider", name="n", exact=True).press("End")
+    expect(cell.locator(".mpikit-stepper tbody tr")).to_have_count(4)
+    assert ask(cell, "t.scenes[0].title") == "n = 4"
+    for key in ("Enter", "Space"):
+        cell.get_by_role("button", name="Next event").press(key)
+    expect(cell.locator(".mpikit-event")).to_contain_text("2 of 8")
+
+
 def test_a_long_cell_fills_in_and_an_interrupt_says_where_it_was(notebook):
     source = (
         "%%mpi -n 2\nimport time\nprint('begun')\nif rank == 0: time.sleep(110)\ncomm.Barrier()"
@@ -159,6 +179,8 @@ def test_a_question_explains_the_choice_that_is_clicked(notebook):
     outputs.get_by_text("Yes").click()
     expect(outputs.get_by_text("Costs $1 or $2.")).to_be_visible()
     expect(outputs.get_by_text("Indeed.")).to_be_hidden()
+    outputs.locator("summary").last.press("Enter")
+    expect(outputs.get_by_text("Indeed.")).to_be_visible()
 
 
 def test_the_canvas_follows_the_theme(notebook):

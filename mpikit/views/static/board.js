@@ -9,8 +9,7 @@ const CLOCK_TIPS = {
 
 class Board {
   constructor() {
-    // The attribute keeps JupyterLab from taking these keys as its commands.
-    this.element = h("div", { class: "mpikit", "data-lm-suppress-shortcuts": "true" });
+    this.element = h("div", { class: "mpikit" });
     this.element.board = this;
   }
 
@@ -136,11 +135,11 @@ class Board {
 
   modelSliders() {
     const rate = (value) => (value >= 1e9 ? `${roughly(value / 1e9)} GB/s` : `${roughly(value / 1e6)} MB/s`);
-    const slider = (name, min, max, words) => {
+    const labelled = (name, min, max, words) => {
       const power = Math.log10(this.settings[name]);
       const shown = h("output", {}, words(this.settings[name]));
       const range = { min: Math.min(min, power), max: Math.max(max, power), step: 0.1, value: power };
-      const input = h("input", { type: "range", "aria-label": name, ...range });
+      const input = slider(name, range);
       input.oninput = () => {
         shown.textContent = words((this.settings[name] = 10 ** input.value));
         this.timeline.retime();
@@ -149,7 +148,7 @@ class Board {
       return h("label", {}, name, input, shown);
     };
     return h("div", { class: "mpikit-bar" },
-      slider("latency", -7, -3, (value) => seconds(roughly(value))), slider("bandwidth", 7, 11, rate));
+      labelled("latency", -7, -3, (value) => seconds(roughly(value))), labelled("bandwidth", 7, 11, rate));
   }
 }
 

@@ -1,58 +1,75 @@
 // Puts each live widget in the place of its own picture: widget.py says why.
+// A page runs this script again for every kernel and every reopened notebook, so it keeps no state.
 
-const hub = (globalThis.mpikitHub ??= { models: new Map() });
-const adopted = new WeakSet();
+const hub = (globalThis.mpikitWidgets ??= { live: new Map() });
 
-function mount(model) {
+// One view of a widget. `ended` is aborted once its kernel has gone: see stub.js.
+function mount({ model, ended }) {
   const board = new Board();
   const report = h("div", { class: "mpikit-report", "aria-live": "polite" });
-  const host = h("div", { class: "mpikit-host" }, knobs(model, () => host), board.element, report);
   const load = () => {
     const content = JSON.parse(new TextDecoder().decode(model.get("content")));
     board.element.hidden = !content.scenes.length;
     if (content.scenes.length) board.load(content);
     report.innerHTML = content.report; // findings.py escapes what the program wrote
   };
+  const sliders = model.get("knobs").length > 0 && knobs(model, ended);
+  const host = h("div", { class: "mpikit-host" }, sliders, board.element, report);
   load();
   model.on("change:content", load);
-  model.on("change:running", () => host.classList.toggle("mpikit-running", model.get("running")));
   return host;
 }
 
 // The sliders of `interact`. Each stands for a list of values, and reports a place in it.
-function knobs(model, host) {
-  const inputs = [];
+function knobs(model, ended) {
   const send = () => {
-    model.set("chosen", inputs.map((input) => +input.value));
+    model.set("chosen", all.map(({ input }) => +input.value));
     model.save_changes();
   };
-  const labels = model.get("knobs").map(([name, texts], index) => {
-    const value = model.get("chosen")[index];
-    const shown = h("output", {}, texts[value]);
-    const input = h("input", { type: "range", min: 0, max: texts.length - 1, value, "aria-label": name, onchange: send });
-    input.oninput = () => (shown.textContent = input.ariaValueText = texts[input.value]);
-    inputs.push(input);
-    return h("label", {}, h("code", {}, name), input, shown);
-  });
-  const status = h("span", { class: "mpikit-status" }, "running…");
-  const retire = () => {
-    for (const input of inputs) input.disabled = true;
-    status.replaceWith("Run the cell again to use the sliders.");
-    host().classList.remove("mpikit-running");
+  const all = model.get("knobs").map(([name, texts]) => knob(name, texts, send));
+  const status = h("span", { class: "mpikit-status" });
+  const bar = h("div", { class: "mpikit-bar mpikit-knobs" }, all.map(({ label }) => label), status);
+  // A run looks current only when the kernel has said that it belongs to the chosen places.
+  const describe = () => {
+    const behind = model.get("running") || String(model.get("chosen")) !== String(model.get("shown"));
+    const running = behind && !ended.aborted;
+    bar.classList.toggle("mpikit-running", running);
+    status.textContent = ended.aborted ? "Run the cell again to use the sliders." : running ? "running…" : "";
+    for (const { input } of all) input.disabled = ended.aborted;
   };
-  model.on("comm:close comm_live_update", retire);
-  return labels.length > 0 && h("div", { class: "mpikit-bar mpikit-knobs" }, labels, status);
+  const refresh = () => {
+    const places = model.get(ended.aborted ? "shown" : "chosen");
+    all.forEach(({ moveTo }, index) => moveTo(places[index]));
+    describe();
+  };
+  refresh();
+  model.on("change:chosen", refresh); // perhaps in another view of this widget
+  // A live slider may be under the pointer, and stays. A kernel may send a last run as it ends.
+  model.on("change:running change:shown", () => (ended.aborted ? refresh() : describe()));
+  ended.addEventListener("abort", refresh);
+  return bar;
+}
+
+function knob(name, texts, onchange) {
+  const value = h("output");
+  const input = slider(name, { min: 0, max: texts.length - 1, onchange });
+  const moveTo = (place) => {
+    input.value = place;
+    value.textContent = input.ariaValueText = texts[place];
+  };
+  input.oninput = () => moveTo(input.value);
+  return { input, moveTo, label: h("label", {}, h("code", {}, name), input, value) };
 }
 
 function adopt() {
   const tables = document.getElementsByClassName("mpikit-still");
-  for (const still of [...document.images, ...tables].filter((still) => !adopted.has(still))) {
+  for (const still of [...document.images, ...tables]) {
+    if (still.style.display === "none") continue; // it has its widget already
     // In an image, the name lies past "data:image/png;base64," and the PNG's header.
-    const model = hub.models.get(still.getAttribute("src")?.slice(66, 130) ?? still.classList[1]);
-    if (!model) continue;
-    adopted.add(still);
+    const widget = hub.live.get(still.getAttribute("src")?.slice(66, 130) ?? still.classList[1]);
+    if (!widget) continue;
     still.style.display = "none";
-    still.after(mount(model));
+    still.after(mount(widget));
   }
 }
 
@@ -61,6 +78,6 @@ hub.observer = new MutationObserver(adopt);
 hub.observer.observe(document.body, { childList: true, subtree: true });
 Object.assign(hub, { adopt, mount });
 adopt();
-document.dispatchEvent(new Event("mpikit-ready"));
+document.dispatchEvent(new Event("mpikit-script"));
 
 export default {};

@@ -10,7 +10,7 @@ class Stepper {
     const button = (label, text, action) => h("button", { "aria-label": label, title: label, onclick: action }, text);
     const move = (by) => () => this.pause().go(this.done + by);
     this.play = button("Play", "Play", () => (this.timer ? this.pause() : this.start()));
-    this.slider = h("input", { type: "range", min: 0, max: order.length, value: 0, "aria-label": "Event" });
+    this.slider = slider("Event", { min: 0, max: order.length, value: 0 });
     this.slider.oninput = () => this.pause().go(+this.slider.value);
     this.event = h("span", { class: "mpikit-event", "aria-live": "polite" });
     this.rows = h("tbody");

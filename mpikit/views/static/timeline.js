@@ -13,6 +13,14 @@ function h(name, attributes = {}, ...children) {
   return element;
 }
 
+const SLIDER_KEYS = /^(Arrow|Page|Home$|End$)/;
+
+// A slider that keeps its keys to itself: JupyterLab would take the arrows to go to another cell.
+function slider(label, attributes) {
+  const onkeydown = (event) => SLIDER_KEYS.test(event.key) && event.stopPropagation();
+  return h("input", { type: "range", "aria-label": label, onkeydown, ...attributes });
+}
+
 // The rules are clocks.Model's.
 function modelClock(scene, latency, bandwidth) {
   const times = new Float64Array(scene.clocks.model.length);
@@ -150,7 +158,8 @@ class Timeline {
       painter.text(frame.left, top + 6, "too crowded to draw in full: zoom in", painter.mix(GREY), "left", frame.font - 2);
     }
     if (scene.title) {
-      const length = clock === "logical" ? `${Math.round(this.lengths[index])} steps` : seconds(roughly(this.lengths[index]));
+      const steps = Math.round(this.lengths[index]);
+      const length = clock === "logical" ? `${steps} ${steps === 1 ? "step" : "steps"}` : seconds(roughly(this.lengths[index]));
       const title = scene.layers.stuck ? scene.title : `${scene.title}: ${length}`;
       painter.text(4, top - frame.title / 2 + 2, title, painter.mix(INK));
     }
@@ -216,7 +225,7 @@ class Timeline {
     canvas.onkeydown = (event) => {
       if (!keys[event.key] || event.ctrlKey || event.metaKey) return;
       keys[event.key]();
-      event.preventDefault();
+      event.preventDefault(); // which also keeps JupyterLab from taking the key as a command
     };
   }
 
