@@ -1,28 +1,22 @@
 """A run as plain text: its output labelled by rank, and a timeline for the terminal."""
 
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from math import inf
 
-from mpikit.diagnose.finding import table
-from mpikit.diagnose.whereabouts import whereabouts
-from mpikit.observer import Observer
 from mpikit.trace import clocks
 from mpikit.trace.model import Call, Trace
 from mpikit.views import words
 
 FLOOD = 400  # lines shown for each rank in a notebook or a page
 _LINE = 100  # characters that count as a line against that limit
-_QUIET = 5  # seconds without a change, before the terminal says where the ranks are
 _HEAD, _TAIL = 30, 10  # steps of a long timeline
 
 
 class Lines:
     """Labels the ranks' output. It passes on whole lines only, so that ranks never mix in one."""
 
-    def __init__(self, write: Callable[[str, str], object], limit: float = inf) -> None:
+    def __init__(self, write: Callable[[str, str], object], limit: float) -> None:
         self._write, self._limit = write, limit
         self._partial: dict[tuple[int, str], str] = {}
         self._used: Counter[int] = Counter()
@@ -72,34 +66,6 @@ def labelled(stdout: Sequence[str], stderr: Sequence[str]) -> str:
         lines.add(rank, "stderr", err)
         lines.flush()
     return "".join(parts)
-
-
-class TerminalObserver(Observer):
-    """Prints output as it comes, and where the ranks are if they stall. Call `close` afterwards."""
-
-    def __init__(self) -> None:
-        self._lines = Lines(to_console)
-        self._state: object = None
-        self._since = inf
-
-    def output(self, rank: int, stream: str, text: str) -> None:
-        self._lines.add(rank, stream, text)
-
-    def display(self, rank: int, bundle: dict[str, str]) -> None:
-        self._lines.add(rank, "stdout", bundle.get("text/plain", "") + "\n")
-
-    def progress(self, trace: Trace) -> None:
-        state = [(len(lane.calls), lane.state) for lane in trace.lanes]
-        if state != self._state:
-            self._state, self._since = state, time.monotonic()
-        elif time.monotonic() - self._since > _QUIET and any(s == "blocked" for _, s in state):
-            self._since = inf
-            to_console(
-                "stderr", f"mpikit: after {trace.duration:.0f} s\n{table(whereabouts(trace))}\n"
-            )
-
-    def close(self) -> None:
-        self._lines.flush()
 
 
 def timeline(trace: Trace, strict: bool = False) -> str:

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.mpi
 
 SPIN = """
 import mpikit
-from mpikit.views.text import TerminalObserver
+from mpikit.views.terminal import TerminalObserver
 mpikit.run("comm.barrier(); print('going')\\nwhile True: pass", 2, observer=TerminalObserver())
 """
 
