@@ -136,6 +136,9 @@ def test_a_slider_turns_an_exchange_into_a_deadlock_and_back(notebook):
 
 
 def test_keys_move_every_slider_and_press_every_button(notebook):
+    # Notebook 7 hears a key on its way down to the slider, and JupyterLab on its way back up.
+    listen = "document.addEventListener('keydown', event => jupyterapp.handleEvent(event), true)"
+    notebook.page.evaluate(listen)
     cell = notebook.run("mpikit.interact('comm.Barrier()', n=(2, 4), clock='model', view='steps')")
     keys = notebook.page.keyboard
     for name, step in {"n": 1, "Event": 1, "latency": 0.1, "bandwidth": 0.1}.items():

@@ -13,12 +13,16 @@ function h(name, attributes = {}, ...children) {
   return element;
 }
 
-const SLIDER_KEYS = /^(Arrow|Page|Home$|End$)/;
+// An element's `takesKey(event)` sees a key first, and says whether it is its own. Otherwise Jupyter
+// takes the arrows to go to another cell, and Notebook 7 does so before the element's own listeners.
+addEventListener("keydown", (event) => {
+  if (event.target.takesKey?.(event)) event.stopImmediatePropagation();
+}, { capture: true });
 
-// A slider that keeps its keys to itself: JupyterLab would take the arrows to go to another cell.
 function slider(label, attributes) {
-  const onkeydown = (event) => SLIDER_KEYS.test(event.key) && event.stopPropagation();
-  return h("input", { type: "range", "aria-label": label, onkeydown, ...attributes });
+  const input = h("input", { type: "range", "aria-label": label, ...attributes });
+  input.takesKey = (event) => /^(Arrow|Page|Home$|End$)/.test(event.key);
+  return input;
 }
 
 // The rules are clocks.Model's.
@@ -222,10 +226,11 @@ class Timeline {
       p: () => this.next(-1),
       Escape: () => this.choose(null),
     };
-    canvas.onkeydown = (event) => {
-      if (!keys[event.key] || event.ctrlKey || event.metaKey) return;
+    canvas.takesKey = (event) => {
+      if (!keys[event.key] || event.ctrlKey || event.metaKey) return false;
       keys[event.key]();
-      event.preventDefault(); // which also keeps JupyterLab from taking the key as a command
+      event.preventDefault();
+      return true;
     };
   }
 
