@@ -54,7 +54,7 @@ def _execute(path: Path) -> tuple[ModuleType, Origin]:
     origin = Origin(path)
     # Not left in sys.modules, so that its functions travel to the ranks whole.
     module = ModuleType(f"mpikit_exercises_{path.stem}")
-    module.__file__ = str(origin.file)
+    module.__file__ = origin.compiled_as
     sys.modules[module.__name__] = module
     try:
         with origin.entered():

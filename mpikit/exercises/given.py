@@ -23,7 +23,7 @@ def answer_folder(exercise: Exercise, problem: Problem, scratch: Path | None) ->
     them, and any other in the present folder.
     """
     origin = origin_of(exercise)
-    files = _named_files(origin, exercise, problem) if origin else {}
+    files = named_files(origin, exercise, problem) if origin else {}
     if scratch:
         scratch.mkdir(exist_ok=True)  # the answer may have removed it in an earlier case
         copy(files, scratch)
@@ -54,21 +54,21 @@ def imported_files(folder: Path, programs: Iterable[str | bytes]) -> dict[Path, 
     return found
 
 
-def _named_files(origin: Origin, exercise: Exercise, problem: Problem) -> dict[Path, Path]:
+def named_files(origin: Origin, exercise: Exercise, problem: Problem) -> dict[Path, Path]:
     """What the exercise's code or inputs name. The teacher's file itself has the solutions.
 
     So may a module that only the solution imports.
     """
     programs = [exercise.before, exercise.starter, exercise.after]
     files = imported_files(origin.folder, programs)
-    names = [name for program in [*programs, exercise.solution] for name in _strings(program)]
+    names = [name for program in [*programs, exercise.solution] for name in strings(program)]
     names += re.findall(r"[\w/-]+\.\w+", exercise.starter)  # as in "# Read data.csv."
     names += [os.fspath(value) for value in _inputs(problem) if isinstance(value, str | Path)]
     for name in names:
         file = Path(os.path.normpath(origin.folder / name))
         if file.is_relative_to(origin.folder) and os.path.isfile(file):
             files[file] = file.relative_to(origin.folder)
-    return {file: name for file, name in files.items() if not file.samefile(origin.file)}
+    return {file: name for file, name in files.items() if file.resolve() != origin.file.resolve()}
 
 
 def _inputs(problem: Problem) -> Iterator[Any]:
@@ -96,19 +96,21 @@ def _with_copies(problem: Problem, files: Mapping[Path, Path], folder: Path) -> 
 
 
 def _imports(program: str | bytes) -> Iterator[str]:
-    for node in _nodes(program):
+    for node in nodes(program):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             yield node.module.partition(".")[0]
 
 
-def _strings(program: str) -> list[str]:
-    constants = (node.value for node in _nodes(program) if isinstance(node, ast.Constant))
+def strings(program: str | bytes) -> list[str]:
+    """The program's string constants."""
+    constants = (node.value for node in nodes(program) if isinstance(node, ast.Constant))
     return [value for value in constants if isinstance(value, str)]
 
 
-def _nodes(program: str | bytes) -> Iterable[ast.AST]:
+def nodes(program: str | bytes) -> Iterable[ast.AST]:
+    """Every node of the syntax tree; none if Python cannot read the program."""
     return ast.walk(tree) if (tree := parse(program)) else ()
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from mpikit.exercises.folder import FollowedFolder
 from mpikit.exercises.model import Exercise, Problem
 
 
@@ -18,9 +19,18 @@ class Origin:
 
     def __init__(self, path: Path) -> None:
         self._path = path  # as the teacher wrote it
-        self.folder = path.absolute().parent.resolve()
-        self.file = self.folder / path.name
+        self._folder = FollowedFolder(path.absolute().parent)
+        self.compiled_as = str(self.file)
         self._siblings: dict[str, ModuleType] = {}  # imported from that folder
+
+    @property
+    def folder(self) -> Path:
+        """Where the folder is now: it may be renamed while a notebook is open."""
+        return self._folder.path().resolve()
+
+    @property
+    def file(self) -> Path:
+        return self.folder / self._path.name
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
@@ -32,21 +42,23 @@ class Origin:
         """
         known, writes_no_bytecode = set(sys.modules), sys.dont_write_bytecode
         sys.modules.update({n: module for n, module in self._siblings.items() if n not in known})
-        sys.path.insert(0, str(self.folder))
+        folder = self.folder
+        sys.path.insert(0, str(folder))
         sys.dont_write_bytecode = True  # a cached module can hide an edit
         importlib.invalidate_caches()
         try:
-            with contextlib.chdir(self.folder):
+            with contextlib.chdir(folder):
                 yield
         finally:
             new = sys.modules.keys() - known
-            packages = {name for name in new if self._holds(name)}
+            packages = {name for name in new if _lies_in(folder, sys.modules[name])}
+            packages |= new & self._siblings.keys()
             for name in new:
                 if name.partition(".")[0] in packages:
                     self._siblings[name] = sys.modules.pop(name)
             sys.dont_write_bytecode = writes_no_bytecode
             with contextlib.suppress(ValueError):  # the file has set sys.path itself
-                sys.path.remove(str(self.folder))
+                sys.path.remove(str(folder))
 
     def adopt(self, exercise: Exercise) -> Exercise:
         """The same exercise, for which `origin_of` gives this origin."""
@@ -55,15 +67,16 @@ class Origin:
     def describe(self, error: BaseException) -> str:
         """The error, with the last line of this file that led to it."""
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(self.file)]
+        lines = [frame.lineno for frame in frames if frame.filename == self.compiled_as]
         place = f"{self._path}, line {lines[-1]}" if lines else self._path
         return f"{place}: {type(error).__name__}: {error}"
 
-    def _holds(self, name: str) -> bool:
-        """Whether this imported module or package lies directly in the folder."""
-        spec = getattr(sys.modules[name], "__spec__", None)
-        places = (spec.submodule_search_locations or [spec.origin]) if spec else []
-        return any(place and Path(place).parent == self.folder for place in places)
+
+def _lies_in(folder: Path, module: ModuleType) -> bool:
+    """Whether this module or package lies directly in the folder."""
+    spec = getattr(module, "__spec__", None)
+    places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+    return any(place and Path(place).parent == folder for place in places)
 
 
 @dataclass(frozen=True)

@@ -21,10 +21,10 @@ def flaws(exercise: Exercise, seed: int | None = None) -> Iterator[str]:
     for label, code in {"the solution": exercise.solution, **rights}.items():
         if not is_attempted(exercise, code):
             yield f"{label} is no different from the starter"
-        elif failure := _failure(exercise, code, seed):
+        elif failure := first_failure(exercise, code, seed):
             yield f"{label} is rejected. {failure.message}"
     for i, wrong in enumerate(exercise.wrong):
-        if not (failure := _failure(exercise, wrong.code, seed)):
+        if not (failure := first_failure(exercise, wrong.code, seed)):
             yield f"wrong[{i}] passes, but should be rejected for {wrong.because}"
         elif failure.reason not in wrong.because.replace(" ", "").split(","):
             yield (
@@ -32,11 +32,11 @@ def flaws(exercise: Exercise, seed: int | None = None) -> Iterator[str]:
                 f" {failure.message}"
             )
     # Really run, or the starter with any idle line added would pass.
-    if not _failure(exercise, exercise.starter, seed):
+    if not first_failure(exercise, exercise.starter, seed):
         yield "the starter passes"
 
 
-def _failure(exercise: Exercise, code: str, seed: int | None) -> Failure | None:
+def first_failure(exercise: Exercise, code: str, seed: int | None) -> Failure | None:
     """In an empty folder, as in grading: a solution must not rest on a file that is not given."""
     with TemporaryDirectory(prefix="mpikit-verify-", ignore_cleanup_errors=True) as scratch:
         each = results(exercise, code, seed, scratch=Path(scratch))

@@ -129,7 +129,7 @@ class TestReuse:
         monkeypatch.setattr(tempfile, "mkdtemp", mkdtemp)
         with pytest.raises(KeyboardInterrupt), cluster.lease(1):
             pass
-        assert list(base.glob("run-*")) == []
+        assert list(base.rglob("run-*")) == []
 
 
 @pytest.mark.mpi

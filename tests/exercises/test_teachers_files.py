@@ -66,6 +66,12 @@ def test_two_files_keep_their_own_modules_and_an_edit_is_seen(tmp_path):
     assert not {"sibling", "lazy", "lazy.inner"} & set(sys.modules)
 
 
+def test_the_folder_may_be_renamed_after_loading(tmp_path):
+    exercise = catalog.load(write_quiz(tmp_path / "a"))["e"]
+    (tmp_path / "a").rename(tmp_path / "b")
+    assert drawn(exercise).expected["x"] == [1111]
+
+
 def test_the_ranks_are_given_only_the_files_that_the_exercise_names(tmp_path):
     exercise = catalog.load(write_quiz(tmp_path / "a"))["e"]
     (scratch := tmp_path / "scratch").mkdir()
@@ -80,7 +86,8 @@ def test_an_answer_passes_from_another_folder_and_in_a_scratch_folder(tmp_path):
     exercise = catalog.load(write_quiz(tmp_path / "a"))["e"]
     assert check(exercise, exercise.solution).passed
     (scratch := tmp_path / "scratch").mkdir()
-    assert [type(r) for r in results(exercise, exercise.solution, scratch=scratch)] == [Attempt]
+    (result,) = results(exercise, exercise.solution, scratch=scratch)
+    assert isinstance(result, Attempt), result.message
 
 
 def test_a_problem_that_raises_is_the_exercises_fault(tmp_path):
