@@ -1,10 +1,11 @@
 """`mpikit handout`."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mpikit.cli.common import OK, writing
+from mpikit.cli.common import OK, term_interrupts, writing
 
 
 def add_commands(commands: Any) -> None:
@@ -12,9 +13,17 @@ def add_commands(commands: Any) -> None:
         "handout",
         help="copy your exercises and notebooks without the answers",
         description="Exercises keep their checks and hints. Notebooks lose their outputs, and"
-        " their exercise cells get the starters back.",
+        " their exercise cells get the starters back. Modules and data files that the checks need"
+        " are copied too. Nothing is written unless the copies give the same verdicts as your"
+        " files, and hold no answer.",
     )
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a .py or .ipynb file")
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help="exercises (.py), a notebook, or any other file that learners need",
+    )
     parser.add_argument("--to", type=Path, required=True, metavar="DIR")
     parser.set_defaults(handler=_handout)
 
@@ -22,7 +31,6 @@ def add_commands(commands: Any) -> None:
 def _handout(args: argparse.Namespace) -> int:
     from mpikit.exercises.handout import hand_out
 
-    with writing(args.to):
-        for path in hand_out(args.paths, args.to):
-            print(f"Wrote {path}")
+    with writing(args.to), term_interrupts():
+        hand_out(args.paths, args.to, say=partial(print, flush=True))
     return OK

@@ -24,7 +24,9 @@ class FollowedFolder:
             if not self._is_where_it_was():
                 self._last_path = _path_of(self._descriptor)
         if not os.path.isdir(self._last_path):
-            raise MpikitError(f"The folder {self._last_path or 'of this notebook'} has been deleted.")
+            raise MpikitError(
+                f"The folder {self._last_path or 'of this notebook'} has been deleted."
+            )
         return Path(self._last_path)
 
     def _is_where_it_was(self) -> bool:

@@ -78,7 +78,8 @@ def editing(path: Path) -> Iterator[Entries]:
                 os.fsync(file.fileno())
             draft.replace(path)
     except OSError as error:
-        raise MpikitError(f"Cannot write {path}: {error.strerror or error}.") from None
+        reason = error.strerror or "its lock could not be taken"
+        raise MpikitError(f"Cannot write {path}: {reason}.") from None
 
 
 def add(entries: Entries, others: Entries) -> None:

@@ -61,9 +61,7 @@ class LearnerProgress:
             with progress.editing(self._path()) as entries:
                 self._with_unsaved(entries)
         except MpikitError as error:
-            words = (
-                f"{error} It is kept until the kernel stops: run `%progress export` before then."
-            )
+            words = f"{error} Run `%progress export` before the kernel stops, and nothing is lost."
             show(feedback.card("Your progress was not saved.", words, markup.RED))
             entries = {}
             with suppress(MpikitError):

@@ -50,9 +50,9 @@ def shell(tmp_path, monkeypatch):
 
 @pytest.fixture
 def notebook(shell, tmp_path):
-    (tmp_path / "quiz.py").write_text(QUIZ)
+    (tmp_path / "course" / "quiz.py").write_text(QUIZ)
     notebook = Notebook(shell, tmp_path / "course")
-    notebook.run("%load_ext mpikit\n%exercises ../quiz.py")
+    notebook.run("%load_ext mpikit\n%exercises quiz.py")
     return notebook
 
 
@@ -169,7 +169,7 @@ def test_a_failed_cell_keeps_no_run_alive(notebook):
 def test_only_the_latest_run_in_this_kernel_counts_as_passed(notebook, monkeypatch):
     progress.merge(notebook.file, {"one": passed("x = 1", 2020)})
     assert "one is not passed" in notebook.run("%assert_passed one", fails=True)
-    for later in ("%%exercise one\nx = 2", "%%exercise one\nx = ...", "%exercises ../quiz.py"):
+    for later in ("%%exercise one\nx = 2", "%%exercise one\nx = ...", "%exercises quiz.py"):
         notebook.run(RIGHT)
         assert notebook.run("%assert_passed one") == ""
         notebook.run(later)
