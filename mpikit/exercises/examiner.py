@@ -22,6 +22,8 @@ from mpikit.exercises.checker import Failure
 from mpikit.runs import runner
 from mpikit.views import markup
 
+_LONGEST_MESSAGE = 1000  # characters
+
 
 @dataclass(frozen=True)
 class Terms:
@@ -35,7 +37,11 @@ class Terms:
 
 @dataclass(frozen=True)
 class Check:
-    """Try an answer on one case. `Running` comes before the reply."""
+    """Try an answer on one case.
+
+    There are two replies. The first comes when the inputs and the ranks are ready: from then on,
+    time and memory are the answer's. The second is the verdict.
+    """
 
     exercise: str
     answer: str | None  # None for the solution, or else for `before` alone
@@ -49,13 +55,11 @@ class Explain:
 
 
 @dataclass(frozen=True)
-class Running:
-    """The inputs and the ranks are ready: from here on, time and memory are the answer's."""
-
-
-@dataclass(frozen=True)
 class Done:
-    text: str = ""  # for a Check, why the answer failed, if it did
+    """The request was carried out."""
+
+    reason: str = ""  # why the answer failed, if it did
+    text: str = ""  # more about that
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ class _Session:
             if isinstance(request, Terms):
                 self._begin(request)
                 return Done()
-            return Done(self._check(request) if isinstance(request, Check) else self._explain())
+            return self._check(request) if isinstance(request, Check) else self._explain()
         except MpikitError as error:
             return Trouble(str(error))
         except Exception as error:
@@ -99,7 +103,7 @@ class _Session:
         if errors := runner.run("", 1).errors:
             raise MpikitError(f"An empty program fails. {errors[0].message}")
 
-    def _check(self, request: Check) -> str:
+    def _check(self, request: Check) -> Done:
         exercise, answer = self._exercises[request.exercise], request.answer
         if answer is None:
             answer = exercise.solution
@@ -107,23 +111,25 @@ class _Session:
 
         def before_run() -> None:
             with cluster.lease(exercise.cases[request.case].n, exact=exercise.raw):
-                self._connection.send(Running())
+                self._connection.send(Done())
 
         self._failure = None
         result = checker.result_of_case(
             exercise, answer, request.case, self._seed, Path(request.folder), before_run
         )
-        self._failure = result if isinstance(result, Failure) else None
-        return self._failure.reason if self._failure else ""
+        if not isinstance(result, Failure):
+            return Done()
+        self._failure = result
+        return Done(result.reason, result.message[:_LONGEST_MESSAGE])
 
-    def _explain(self) -> str:
+    def _explain(self) -> Done:
         from mpikit.views.report import run_html
 
         failure = self._failure
         assert failure
         words = f"With {failure.attempt.case}: {failure.words}"
         card = feedback.card("✗", words, markup.RED, feedback.details(failure))
-        return card["text/html"] + run_html(failure.attempt.run)
+        return Done(text=card["text/html"] + run_html(failure.attempt.run))
 
 
 def _refuse_code_from_ranks(event: str, arguments: tuple[object, ...]) -> None:

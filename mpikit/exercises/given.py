@@ -40,7 +40,9 @@ def copy(files: Mapping[Path, Path], folder: Path) -> None:
         shutil.copyfile(source, folder / name)
 
 
-def imported_files(folder: Path, programs: Iterable[str | bytes]) -> dict[Path, Path]:
+def imported_files(
+    folder: Path, programs: Iterable[str | bytes], never: Path | None = None
+) -> dict[Path, Path]:
     """The files of `folder` that the programs import, directly or not, with their paths in it."""
     found: dict[Path, Path] = {}
     waiting = list(programs)
@@ -48,7 +50,7 @@ def imported_files(folder: Path, programs: Iterable[str | bytes]) -> dict[Path, 
         for name in _imports(waiting.pop()):
             for file in [folder / f"{name}.py", *(folder / name).rglob("*.py")]:
                 inside = Path(os.path.realpath(file)).is_relative_to(folder.resolve())
-                if file not in found and inside and os.path.isfile(file):
+                if file not in (never, *found) and inside and os.path.isfile(file):
                     found[file] = file.relative_to(folder)
                     waiting.append(file.read_bytes())
     return found
@@ -60,7 +62,7 @@ def named_files(origin: Origin, exercise: Exercise, problem: Problem) -> dict[Pa
     So may a module that only the solution imports.
     """
     programs = [exercise.before, exercise.starter, exercise.after]
-    files = imported_files(origin.folder, programs)
+    files = imported_files(origin.folder, programs, never=origin.file)
     names = [name for program in [*programs, exercise.solution] for name in strings(program)]
     names += re.findall(r"[\w/-]+\.\w+", exercise.starter)  # as in "# Read data.csv."
     names += [os.fspath(value) for value in _inputs(problem) if isinstance(value, str | Path)]

@@ -79,7 +79,7 @@ class _Batch:
         # The teacher's solutions run apart from every submission.
         self._control = Supervisor(terms, sandbox, self.stop)
         self._control_turn = threading.Lock()
-        self._control_results: dict[tuple[str, int], str] = {}
+        self._control_results: dict[tuple[str, int], CaseResult] = {}
 
     def close(self) -> None:
         self._control.close()
@@ -142,10 +142,8 @@ class _Batch:
         with self._control_turn:
             if (key := (exercise.id, number)) not in self._control_results:
                 request = Check(exercise.id, None, number, str(self._control.new_folder()))
-                self._control_results[key] = self._control.check(request, inf).reason
-        if self._control_results[key] == result.reason:
+                self._control_results[key] = self._control.check(request, inf)
+        if (control := self._control_results[key]).reason == result.reason:
             part = "solution" if exercise.solution else "`before` code"
-            raise NotChecked(
-                f"The exercise's own {part} fails here too ({result.reason} with"
-                f" {exercise.cases[number]}). `mpikit verify` may say why."
-            )
+            why = control.message or control.reason
+            raise NotChecked(f"The exercise's own {part} fails here too. {why}")

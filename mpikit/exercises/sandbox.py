@@ -85,11 +85,14 @@ def plan(
     launcher, files = mpi.find_mpiexec(), _resolved(teachers)
     private = {*files, *(file.parent for file in files), *_resolved(others)}
     private |= _resolved([Path.cwd(), Path(tempfile.gettempdir())])
-    private |= {_PACKAGE / "course", _PACKAGE / "notebooks"}
-    listed, readable = _importable(private)
+    search_path = _search_path() | {_PACKAGE.parent}
+    for copy in (folder / _PACKAGE.name for folder in search_path):  # there may be several
+        private |= _resolved(_matching(copy, ("course", "notebooks")))
+    readable = _importable(search_path, private)
     readable |= _resolved([*_installed(launcher), *extra])
     readable |= _resolved(_libraries()) - private
     grants = [grant for root in readable for grant in _all_but(private - readable, root)]
+    listed = (search_path - private) | {_PACKAGE.parent}
     grants += [(str(folder), landlock.LIST) for folder in listed]
     grants += [(path, landlock.WRITE) for path in _WRITABLE]
     return Sandbox(grants, launcher, _own_shared_memory(megabytes))
@@ -120,16 +123,19 @@ def _libraries() -> list[Path]:
     return [Path(folder) for folder in os.getenv("LD_LIBRARY_PATH", "").split(":") if folder]
 
 
-def _importable(private: set[Path]) -> tuple[set[Path], set[Path]]:
-    """The folders in which Python looks for modules, and what it may read there.
+def _search_path() -> set[Path]:
+    """Where a new Python looks for modules. A teacher's file may have added to our own list."""
+    ask = [sys.executable, "-P", "-c", "import json, sys; print(json.dumps(sys.path))"]
+    entries = json.loads(subprocess.check_output(ask).splitlines()[-1])
+    return {path for path in _resolved(map(Path, entries)) if os.path.isdir(path)}
+
+
+def _importable(folders: set[Path], private: set[Path]) -> set[Path]:
+    """What ranks may read of the folders in which Python looks for modules.
 
     One that PYTHONPATH or an editable installation adds may be a whole project, with its history
     and its tests. Only its modules and packages are readable, and none if the folder is private.
     """
-    # Not our own sys.path, to which a teacher's file may have added.
-    ask = [sys.executable, "-P", "-c", "import json, sys; print(json.dumps(sys.path))"]
-    entries = json.loads(subprocess.check_output(ask).splitlines()[-1])
-    folders = {path for path in _resolved(map(Path, entries)) if os.path.isdir(path)}
     readable: set[Path] = set()
     for folder in folders:
         if folder.name in ("site-packages", "dist-packages"):
@@ -138,7 +144,7 @@ def _importable(private: set[Path]) -> tuple[set[Path], set[Path]]:
             packages = [file.parent for file in folder.glob("*/__init__.py")]
             modules = _matching(folder, ("*.py", "*.so", "*.dist-info", "*.libs"))
             readable |= _resolved([*packages, *modules]) - private
-    return (folders - private) | {_PACKAGE.parent}, readable
+    return readable
 
 
 def _all_but(private: set[Path], path: Path) -> Iterator[Grant]:

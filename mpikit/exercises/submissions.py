@@ -120,8 +120,8 @@ def _learners(
             owners.setdefault(exercise, set()).add(deliveries.original_name(learner.name))
     repeated = any(len(names) > 1 for names in owners.values())
     if named_by_platform or (alone and repeated):
-        cure = " If it is one learner's, add --row-per-path." * (not named_by_platform)
-        say(f"{name} is read as a class, with {plural(len(learners), 'submission')}.{cure}")
+        count = plural(len(learners), "submission")
+        say(f"{name} is read as a class, with {count}. If it is one learner's, add --row-per-path.")
         return learners
     if alone or repeated:
         say(f"{name} is read as one learner's. If it holds a class, name each learner's path.")

@@ -16,7 +16,7 @@ import psutil
 from mpikit.cluster import mpi, processes
 from mpikit.errors import MpikitError
 from mpikit.exercises import examiner
-from mpikit.exercises.examiner import Check, Done, Explain, Request, Running, Terms, Trouble
+from mpikit.exercises.examiner import Check, Done, Explain, Request, Terms, Trouble
 from mpikit.exercises.sandbox import Sandbox
 from mpikit.settings import settings
 from mpikit.stopwatch import Stopwatch
@@ -37,6 +37,7 @@ class _OverLimit(NotChecked):
 @dataclass(frozen=True)
 class CaseResult:
     reason: str  # why the answer failed; empty if it passed
+    message: str = ""  # the same at more length
     seconds: float = 0
     limit: str = ""  # "time" or "memory", if it broke that limit of the grading
 
@@ -64,16 +65,17 @@ class Supervisor:
         self._ask(request)
         stopwatch = Stopwatch()
         try:
-            return CaseResult(self._receive(seconds), stopwatch.elapsed())
+            done = self._receive(seconds)
         except _OverLimit as error:
             if stopwatch.elapsed() > seconds:
                 return CaseResult(f"it took more than {self._terms.seconds:g} s", limit="time")
             return CaseResult(str(error), limit="memory")
+        return CaseResult(done.reason, done.text, stopwatch.elapsed())
 
     def explain(self) -> str:
         """The case that has just failed, as HTML. The mark stands even if there is none."""
         try:
-            return self._ask(Explain())
+            return self._ask(Explain()).text
         except NotChecked:
             return ""
 
@@ -106,7 +108,7 @@ class Supervisor:
             limit = f"The memory limit is {self._terms.megabytes} MB."
             raise CannotStart(f"The ranks did not start. {error}\n{limit}") from None
 
-    def _ask(self, request: Request) -> str:
+    def _ask(self, request: Request) -> Done:
         with suppress(OSError):  # it has died, as the next step finds
             self._connection.send(request)
         try:
@@ -114,7 +116,7 @@ class Supervisor:
         except _OverLimit as error:
             raise NotChecked(f"Before the answer ran, {error}.") from None
 
-    def _receive(self, seconds: float) -> str:
+    def _receive(self, seconds: float) -> Done:
         stopwatch = Stopwatch()
         too_much_memory = _OverLimit(f"it used more than {self._terms.megabytes} MB of memory")
         try:
@@ -125,7 +127,7 @@ class Supervisor:
                     raise _OverLimit(f"it took more than {seconds:g} s")
                 if self._memory() > self._terms.megabytes << 20:
                     raise too_much_memory
-            reply: Running | Done | Trouble = self._connection.recv()
+            reply: Done | Trouble = self._connection.recv()
             if isinstance(reply, Trouble) and reply.out_of_memory:
                 raise too_much_memory
         except _OverLimit:
@@ -136,7 +138,7 @@ class Supervisor:
             raise NotChecked("The checking process died.") from None
         if isinstance(reply, Trouble):
             raise NotChecked(reply.text)
-        return reply.text if isinstance(reply, Done) else ""
+        return reply
 
     def _members(self) -> set[psutil.Process]:
         assert self._process

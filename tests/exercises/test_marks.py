@@ -72,8 +72,8 @@ def test_what_passes_in_the_notebook_gets_its_points(batch):
     ("exercise", "words"),
     [
         ("raises", "quiz.py, line 14: ZeroDivisionError"),
-        ("before", "own `before` code fails here too"),
-        ("expects", "own solution fails here too (value with 2 ranks)"),
+        ("before", "No module named 'no_such_module'"),
+        ("expects", "own solution fails here too. With 2 ranks: on rank 0, `x` is 8"),
         ("six", "no room for six"),
     ],
 )
