@@ -9,6 +9,7 @@ import gc
 import os
 import threading
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 from math import inf
 from pathlib import Path
@@ -24,12 +25,12 @@ _MB = 1_000_000
 _SMALL = 16 * _MB  # a run that takes less is never blamed: stopping it would free nothing
 _RESERVE, _RESERVE_FOR_A_CORE = 96 * _MB, 16 * _MB  # for what ranks take between two readings
 _FASTEST = 8_000 * _MB  # bytes that one core can fill in a second
-_SHORTEST_WAIT, _FIRST_WAIT, _LONGEST_WAIT = 0.005, 0.02, 0.5  # seconds
+_SHORTEST_WAIT, _LONGEST_WAIT = 0.005, 0.5  # seconds between two readings
+_FIRST_WAIT = 0.04  # most cells are over by then
 
 # The kernel's bytes for each byte of log, measured on ten kinds of loop: 6 to 18 in all, of which
 # 4 to 13 come after decoding. A run is stopped by the usual figure, and decoded by the largest.
 _USUAL_COST, _LARGEST_COST_AFTER_DECODING = 10, 13
-_LARGEST_ANALYSIS = 2_500 * _MB  # of MAX_CALLS calls
 
 
 class Budget:
@@ -46,7 +47,6 @@ class Budget:
         self._cores = max(1, min(len(ranks), os.cpu_count() or 1))
         self._reserve = _RESERVE + _RESERVE_FOR_A_CORE * self._cores
         self._ranks_at_first = memory.resident(ranks)
-        self._for_analysis = inf
         self._pausing = threading.Lock()
 
     @contextlib.contextmanager
@@ -67,13 +67,19 @@ class Budget:
     def check_logs(self, size: int) -> None:
         """Set `shortage` if logs of this many bytes could not be analysed after the run."""
         cost = _USUAL_COST * size
-        if cost < _SMALL:
-            return
-        if self._for_analysis == inf:  # once, before the kernel has decoded much of them
-            self._for_analysis = self._spare(_LARGEST_ANALYSIS) + self._ranks_growth()
-        if cost > self._for_analysis:
+        # The second figure pauses the ranks, which would spoil the timing of a run that is small.
+        if cost > _SMALL and cost > self._spare_at_first / 8 and cost > self._for_analysis:
             room = memory.room()
             self.shortage = self.shortage or Shortage("logs", cost, room.limit, room.name)
+
+    @cached_property
+    def _spare_at_first(self) -> int:
+        return memory.room().free - self._reserve
+
+    @cached_property
+    def _for_analysis(self) -> int:
+        """What the analysis may take. It is measured while the kernel has decoded little."""
+        return self._spare(inf) + self._ranks_growth()
 
     def can_analyse(self, decoded: int) -> bool:
         """Whether there is room for the trace of events decoded from this many bytes."""
@@ -83,7 +89,7 @@ class Budget:
         """Whether the kernel can take this many more bytes."""
         return size < _SMALL or size <= self._spare(size)
 
-    def _spare(self, wanted: int) -> int:
+    def _spare(self, wanted: float) -> int:
         """The bytes that may still be taken; if too few, after collecting the kernel's garbage."""
         if (spare := memory.room().free - self._reserve) >= wanted:
             return spare
@@ -112,9 +118,8 @@ class Budget:
                 with self._paused():
                     gc.collect()
                     if memory.room().free - self._reserve < _SMALL:
-                        self.shortage = Shortage(
-                            "ranks", self._ranks_growth(), room.limit, room.name
-                        )
+                        taken = self._ranks_growth()
+                        self.shortage = Shortage("ranks", taken, room.limit, room.name)
                         processes.kill(self._ranks_and_children())
                         return
             wait = spare / (_FASTEST * self._cores)

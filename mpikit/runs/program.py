@@ -21,7 +21,7 @@ import cloudpickle
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput, working_folder
 from mpikit.record.job import Job
-from mpikit.runs.languages import read_program
+from mpikit.record.languages import read_program
 
 Program = str | Path | Callable[..., Any]
 

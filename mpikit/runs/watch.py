@@ -1,5 +1,6 @@
 """Follow a job's logs and output, and decide when the run is over."""
 
+import gc
 import re
 import signal
 import time
@@ -117,6 +118,7 @@ class Watch:
             self.settled = False
             for rank in self.ranks:
                 rank.log.cut(_KEPT_IF_SHORT // self.job.n)
+            gc.collect()  # the traces that were built meanwhile
             return Stop("memory", self.stopwatch.elapsed(), shortage=self.budget.shortage)
         return stop
 

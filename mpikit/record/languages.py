@@ -1,4 +1,4 @@
-"""Tell a learner whose file is not Python so, in place of a SyntaxError."""
+"""Tell a learner whose file is not Python so, in place of a SyntaxError. Needs no MPI."""
 
 import ast
 import codecs
