@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "mpikit"
-ANYONE = {"errors", "formats", "linux", "prose", "settings", "stopwatch"}
+ANYONE = {"errors", "formats", "libraries", "linux", "prose", "settings", "stopwatch"}
 MAY_IMPORT = {
     **dict.fromkeys(ANYONE, ""),
     "trace": "",

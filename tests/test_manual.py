@@ -92,6 +92,7 @@ def test_no_example_is_left_out():
     known = {QUIZ, VERIFY, HANDOUT, GRADE, VERIFY_SOME, WRAPPERS, RULE, PROGRESS, HUB, JOB, BUBBLE}
     known.update(FINDINGS.values(), *(cells for cells, _ in NOTEBOOKS.values()))
     known.update(example(*where) for where in ELSEWHERE)
+    known.update(BLOCKS.get("nbgrader", ()))  # tests/exercises/test_nbgrader.py runs them
     assert [block for blocks in BLOCKS.values() for block in blocks if block not in known] == []
 
 
