@@ -20,7 +20,7 @@ def test_a_correct_program_is_never_accused(case):
         run = mpikit.run(case.path, case.ranks, timeout=60, **options)
         assert run.ok, run.errors[0].message
         for each in (run, *run.reruns):
-            assert each.stdout[0].strip() == case.stdout
+            assert each.stdout[0].strip() == (case.stdout or "")
         if case.notes is not None:
             assert tuple(finding.kind for finding in run.findings) == case.notes
         else:

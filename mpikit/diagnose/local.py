@@ -186,10 +186,12 @@ def _one_sided(call: Call) -> bool:
 def outside_window(trace: Trace) -> Iterator[Finding]:
     def reach(op: Operation) -> str:
         size, unit = trace.lanes[op.peer].windows.get(op.comm, (-1, 1))
-        nbytes, start = op.data.nbytes if op.data else 0, op.tag * unit
-        if size < 0 or not nbytes or 0 <= start <= size - nbytes:
+        if size < 0 or not op.data or not op.data.nbytes:
             return ""
-        return f"reaches bytes {start:,} to {start + nbytes:,} of rank {op.peer}'s {size:,}"
+        first, last = (op.tag * unit + edge for edge in op.data.reach or (0, op.data.nbytes))
+        if first >= 0 and last <= size:
+            return ""
+        return f"reaches bytes {first:,} to {last:,} of rank {op.peer}'s {size:,}"
 
     for ops in alike(filter(reach, trace.operations("put", "get")), lambda op: op.start.line):
         yield words.finding(

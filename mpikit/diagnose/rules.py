@@ -6,20 +6,23 @@ from dataclasses import replace
 from mpikit.diagnose import collectives, deadlock, endings, local, messages, negative, races, words
 from mpikit.diagnose.endings import Stop
 from mpikit.diagnose.finding import KINDS, Finding
+from mpikit.trace.events import End
+from mpikit.trace.foreign import may_call_c
 from mpikit.trace.match import takes
 from mpikit.trace.model import Trace
 
 _ORDER = list(KINDS)
+_SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "SyntaxError")
 
 
 def diagnose(trace: Trace, stop: Stop | None = None, strict: bool = False) -> list[Finding]:
     """The findings, cause first. Without a `stop`, those that the logs so far already prove."""
     stop = stop or Stop()
     foreign = _foreign(trace)
-    found = causes(trace) if not foreign else list(local.faults(trace))
+    found = list(local.faults(trace)) if foreign and not trace.blind else causes(trace)
     endings_found = list(_endings(trace, stop, strict))
     if found:
-        found, endings_found = _absorb(found, endings_found)
+        found, endings_found = _absorb(trace, found, endings_found)
     found += endings_found
     if trace.finished and not trace.blind:
         whole = not foreign and not any(lane.cut for lane in trace.lanes)
@@ -56,20 +59,42 @@ def _endings(trace: Trace, stop: Stop, strict: bool) -> Iterator[Finding]:
     yield from found
 
 
-def _absorb(found: list[Finding], later: list[Finding]) -> tuple[list[Finding], list[Finding]]:
-    """Mention under the cause how the run then ended; an interrupt or a time-out is no echo."""
-    echoes = [finding for finding in later if finding.kind != "timeout"]
-    elsewhere = echoes and not set(echoes[0].lines) & set(found[0].lines)
-    if elsewhere and found[0].kind != "collective-mismatch":
-        at = f" (line {echoes[0].lines[0]})" if echoes[0].lines else ""
-        found[0] = replace(found[0], why=f"{found[0].why} The run ended: {echoes[0].title}{at}.")
-    return found, [finding for finding in later if finding.kind == "timeout"]
+def _absorb(
+    trace: Trace, found: list[Finding], later: list[Finding]
+) -> tuple[list[Finding], list[Finding]]:
+    """Mention under the cause how the run then ended. Returns the causes, and what is no echo."""
+    echoes = [finding for finding in later if not _stands_alone(trace, finding)]
+    cause = found[0]
+    mentions = [
+        f"The run ended: {echo.title}" + (f" (line {echo.lines[0]})." if echo.lines else ".")
+        for echo in echoes
+        if _raised_by_program(trace, echo)
+        or (cause.kind != "collective-mismatch" and not set(echo.lines) & set(cause.lines))
+    ]
+    found = [replace(cause, why=" ".join([cause.why, *mentions])), *found[1:]]
+    return found, [finding for finding in later if finding not in echoes]
+
+
+def _stands_alone(trace: Trace, ending: Finding) -> bool:
+    """Whether no mistake with MPI can explain it: wrong data never causes a NameError."""
+    if ending.kind == "timeout":
+        return True
+    ends = _raised_by_program(trace, ending)
+    return any(end.error.partition(":")[0] in _SLIPS for end in ends)
+
+
+def _raised_by_program(trace: Trace, ending: Finding) -> list[End]:
+    """The exceptions behind a finding that came from the program's own lines, and not from MPI."""
+    ends = [trace.lanes[rank].ending for rank in ending.ranks] if ending.kind == "exception" else []
+    return [end for end in ends if end and not end.in_call]
 
 
 def _foreign(trace: Trace) -> bool:
     """Whether code that we cannot see, such as a C extension, sent or received messages."""
     if not trace.finished or any(lane.cut for lane in trace.lanes):
         return False
+    if any(collective.missing for collective in trace.collectives) and may_call_c(trace.source):
+        return True
     if any(op.completed and not op.message for op in trace.operations("receive", "probe")):
         return True
     return any(

@@ -14,7 +14,8 @@ from mpi4py import MPI
 from numpy.typing import NDArray
 
 from mpikit.record.datatypes import Layout, Runs, layout_of
-from mpikit.trace.events import Data
+from mpikit.record.failures import OnDevice
+from mpikit.trace.events import NOBODY, Data
 
 _CPU = 1  # in DLPack
 Piece = tuple[int, int, Layout]  # offset in bytes, count, datatype
@@ -41,12 +42,12 @@ class Buffer:
             offset, count, layout = self.pieces[0]
             first = self.memory.address + offset
             return first, first + count * layout.size
-        edges = []
-        for offset, count, layout in self.pieces:
-            if count and layout.size:
-                first = self.memory.address + offset + layout.low
-                last = first + (count - 1) * layout.extent
-                edges += [min(first, last), max(first, last) + layout.span]
+        edges = [
+            self.memory.address + offset + edge
+            for offset, count, layout in self.pieces
+            if count and layout.size
+            for edge in layout.reach(count)
+        ]
         return (min(edges), max(edges)) if edges else (0, 0)
 
     @cached_property
@@ -91,6 +92,22 @@ class Buffer:
         if around.address <= low and high <= around.address + around.nbytes:
             return ""
         return f"names {high - min(low, start):,} bytes, but the buffer has {size:,}"
+
+    def without_absent(self, neighbours: tuple[int, ...]) -> "Buffer":
+        """Leave out the blocks for neighbours that are PROC_NULL, which MPI never touches."""
+        if NOBODY not in neighbours:
+            return self
+        pieces = self.pieces
+        if len(pieces) < len(neighbours):  # equal blocks, as one piece
+            offset, total, layout = pieces[0]
+            count = total // len(neighbours)
+            step = count * layout.extent
+            pieces = [(offset + i * step, count, layout) for i in range(len(neighbours))]
+        kept = [
+            (offset, 0 if neighbour == NOBODY else count, layout)
+            for (offset, count, layout), neighbour in zip(pieces, neighbours, strict=True)
+        ]
+        return Buffer(self.spec, self.memory, kept, self.data)
 
     def moved(self, memory: MPI.buffer) -> list[Any]:
         """The same specification, on other memory."""
@@ -190,7 +207,7 @@ def _memory(owner: Any) -> MPI.buffer:
     if owner is None or owner is MPI.BOTTOM:
         return MPI.buffer.fromaddress(0, 0)
     if hasattr(owner, "__cuda_array_interface__") or _dlpack_device(owner) not in (None, _CPU):
-        raise TypeError("we cannot read a GPU's memory")
+        raise OnDevice
     return MPI.buffer(owner)
 
 

@@ -38,6 +38,11 @@ class Layout:
     span: int
     dense: bool  # any number of elements make one run
 
+    def reach(self, count: int) -> tuple[int, int]:
+        """The offsets of the first byte of `count` elements, and of the one past their last."""
+        last = (count - 1) * self.extent
+        return self.low + min(last, 0), self.low + max(last, 0) + self.span
+
     @cached_property
     def runs(self) -> Runs:
         """Found by having MPI unpack ones into zeros, which serves for every kind of datatype."""

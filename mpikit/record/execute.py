@@ -1,30 +1,23 @@
 """Run the learner's program as Python would run a script, and say how it ended."""
 
 import ast
-import atexit
 import base64
 import ctypes
 import io
 import linecache
-import pickle
 import sys
-import threading
-import time
-import traceback
 import types
-from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
+from time import monotonic
 from typing import Any
 
 import cloudpickle
 import numpy as np
 from mpi4py import MPI
 
-from mpikit.record import process, streams, world
-from mpikit.record.failures import printable, tell
+from mpikit.record import shutdown, streams, tracebacks, world
+from mpikit.record.failures import printable
 from mpikit.record.job import rank_file
-from mpikit.record.patch import patched
 from mpikit.record.recorder import Recorder
 from mpikit.trace.events import Display, End
 
@@ -34,44 +27,26 @@ _running: list[Recorder] = []
 
 
 def execute(rec: Recorder) -> End:
-    main, before = types.ModuleType("__main__"), set(threading.enumerate())
-    at_exit: list[Callable[[], Any]] = []
-
-    def register(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        mine = not process.is_library(sys._getframe(1).f_code.co_filename)
-        (at_exit.append if mine else real_register)(partial(function, *args, **kwargs))
-        return function
-
-    real_register = atexit.register
+    """Run the job's program, and return how its main thread ended."""
+    main = types.ModuleType("__main__")
     with ExitStack() as stack:
-        stack.enter_context(patched({(atexit, "register"): register}))
         stack.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
         sys.modules["__main__"] = main  # pickle looks the program's classes up there
         _running.append(rec)
         stack.callback(_running.pop)
         stack.callback(_close_figures)
         stack.callback(_LIBC.fflush, None)  # what C code printed
+        stack.enter_context(tracebacks.warnings_at_learners_lines(rec))
         try:
-            result = _run_to_exit(rec, vars(main))
-            _join_threads(before)
-            for function in reversed(at_exit):
-                function()
+            with shutdown.as_a_script(rec):
+                result = _run_to_exit(rec, vars(main))
             if rec.notebook:
                 show_figures()
             _hand_back(rec, result, vars(main))
             _let_go(vars(main))
         except BaseException as error:
-            return _raised(error, rec.job.filename)
-    if any(thread.is_alive() for thread in set(threading.enumerate()) - before):
-        rec.reusable = False
-    return End(time.monotonic(), "finished", leaks=world.leaks(rec))
-
-
-def _join_threads(before: set[threading.Thread]) -> None:
-    """As Python does at exit. An executor's idle workers would wait for that exit for ever."""
-    for thread in set(threading.enumerate()) - before:
-        if not thread.daemon and "Executor" not in thread.name + type(thread).__name__:
-            thread.join()
+            return tracebacks.ending(error, rec.job.filename)
+    return End(monotonic(), "finished", leaks=world.leaks(rec))
 
 
 def _let_go(names: dict[str, Any]) -> None:
@@ -95,10 +70,11 @@ def _run(rec: Recorder, names: dict[str, Any]) -> Any:
     setups = {f"<set-up {i}>": text for i, text in enumerate(job.setup, 1)}
     for filename, text in {**job.texts, **setups, job.filename: job.source}.items():
         linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
-    inputs = pickle.loads(job.inputs) if job.inputs else {}
+    unpickle = rec.footprint.unpickle
+    inputs = unpickle(job.inputs) if job.inputs else {}
     if (own := rank_file(rec.folder, rec.rank, "inputs")).exists():
-        inputs |= pickle.loads(own.read_bytes())
-    function = pickle.loads(job.function) if job.function else None
+        inputs |= unpickle(own.read_bytes())
+    function = unpickle(job.function) if job.function else None
     for value in (function, *inputs.values()):
         if isinstance(value, types.FunctionType) and value.__module__ == "__main__":
             value.__globals__.update(ready | value.__globals__)
@@ -108,18 +84,23 @@ def _run(rec: Recorder, names: dict[str, Any]) -> Any:
     names.update({"__file__": job.filename} if job.kind == "script" else ready, **inputs)
     for filename, text in setups.items():
         with streams.muted():
-            exec(compile(text, filename, "exec", dont_inherit=True), names)
+            _evaluate(rec, compile(text, filename, "exec", dont_inherit=True), names)
         _close_figures()
     tree = ast.parse(job.source, job.filename)
     last = tree.body[-1] if tree.body and job.kind == "cell" else None
     shown = isinstance(last, ast.Expr) and not job.source.rstrip().endswith(";")
     if shown:
         tree.body.pop()
-    exec(compile(tree, job.filename, "exec", dont_inherit=True), names)
+    _evaluate(rec, compile(tree, job.filename, "exec", dont_inherit=True), names)
     if shown and isinstance(last, ast.Expr):
         code = compile(ast.Expression(last.value), job.filename, "eval", dont_inherit=True)
-        _show_value(eval(code, names), last.value)
+        _show_value(_evaluate(rec, code, names), last.value)
     return None
+
+
+def _evaluate(rec: Recorder, code: types.CodeType, names: dict[str, Any]) -> Any:
+    rec.footprint.add(code)
+    return eval(code, names)
 
 
 def _show_value(value: Any, expression: ast.expr) -> None:
@@ -165,35 +146,3 @@ def _hand_back(rec: Recorder, result: Any, names: dict[str, Any]) -> None:
         what = ", ".join(outputs) or "the result"
         raise TypeError(f"{what} cannot be sent back from the ranks: {error}") from None
     rank_file(rec.folder, rec.rank, "result").write_bytes(blob)
-
-
-def _raised(error: BaseException, filename: str) -> End:
-    report = traceback.TracebackException.from_exception(error)
-    frames = list(report.stack)
-    own = [frame for frame in frames if frame.filename == filename]
-    # Below the last line of the learner's, is there only the recorder and mpi4py?
-    below = []
-    while frames and process.is_library(frames[-1].filename):
-        below.append(frames.pop().filename)
-    in_mpi = any("mpi4py" in name or "record/patch" in name for name in below)
-    in_call = in_mpi and all("mpi4py" in name or "mpikit" in name for name in below)
-    _keep_learners_frames(report)
-    lines = list(report.format())
-    if isinstance(error, MPI.Exception):  # MPICH's own text goes on for a page
-        lines[-1] = f"MPI.Exception: {tell(error)}\n"
-    return End(
-        time.monotonic(),
-        "raised",
-        tell(error),
-        printable("".join(lines)[-20_000:]),
-        (own[-1].lineno or 0) if own else 0,
-        in_call,
-        (error.name or "") if isinstance(error, NameError) else "",
-    )
-
-
-def _keep_learners_frames(report: traceback.TracebackException) -> None:
-    report.stack[:] = [frame for frame in report.stack if not process.is_library(frame.filename)]
-    for linked in (report.__cause__, report.__context__, *(report.exceptions or ())):
-        if linked:
-            _keep_learners_frames(linked)

@@ -11,6 +11,10 @@ class Unknown(Exception):
     """A handle that was made by a call that is not modelled."""
 
 
+class OnDevice(Exception):
+    """A buffer in a GPU's memory, which MPI may accept but the recorder cannot read."""
+
+
 def tell(error: BaseException, words: str = "") -> str:
     """An exception in one line, led by its MPI error class or its type."""
     if isinstance(error, MPI.Exception):

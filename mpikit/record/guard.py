@@ -26,6 +26,8 @@ class Hold:
         self.spec = buffer.spec  # what to hand to MPI
         self.call = -1  # the call that started the operation
         self._checksum: int | None = None
+        self._changed = False
+        self._undelivered = False
         self._shadow: NDArray[np.uint8] | None = None
         low, high = buffer.bounds
         if not buffer.dense:
@@ -38,18 +40,37 @@ class Hold:
             self.spec = buffer.moved(MPI.buffer.fromaddress(start, memory.nbytes))
 
     def begin(self, call: int) -> None:
+        """Note what the buffer holds as the operation starts."""
         self.call = call
+        self._changed = False
         if self._shadow is not None:
             self._copy(view(*self.buffer.bounds), self._shadow)
+            self._undelivered = True
         if self._shadow is not None or not self.written:
             self._checksum = self._sum()
 
-    def end(self, deliver: bool) -> bool:
-        """Hand the buffer back, and say whether the learner changed it meanwhile."""
-        changed = self._checksum is not None and self._checksum != self._sum()
-        if self._shadow is not None and deliver:
+    @property
+    def shadowed(self) -> bool:
+        """Whether MPI has a copy, whose bytes the learner has not got yet."""
+        return self._undelivered
+
+    def inspect(self) -> bool:
+        """Whether the learner has changed the buffer. The first answer stands until `begin`."""
+        if self._checksum is not None:
+            self._changed = self._checksum != self._sum()
+            self._checksum = None
+        return self._changed
+
+    def excuse(self) -> None:
+        """Stop watching, because it is not known when the operation ends."""
+        self._checksum = None
+
+    def deliver(self) -> None:
+        """Give the learner what MPI wrote into the copy, once for each `begin`."""
+        if self._shadow is not None and self._undelivered:
+            self.inspect()
+            self._undelivered = False
             self._copy(self._shadow, view(*self.buffer.bounds))
-        return changed
 
     def _sum(self) -> int:
         low, high = self.buffer.bounds

@@ -6,24 +6,31 @@ dictionaries and then tells the interpreter, as `setattr` itself does.
 """
 
 import ctypes
-import functools
 import gc
 import importlib
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial, wraps
 from threading import get_ident
 from typing import Any
 
 from mpi4py import MPI
 
-from mpikit.record import repeats
-from mpikit.record.calls import unmodelled
+from mpikit.record import repeats, strict
+from mpikit.record.calls import aside, requests, unmodelled
 from mpikit.record.calls.collectives import measure_pickles
+from mpikit.record.failures import OnDevice, Unknown
 from mpikit.record.recorder import Recorder, active
 from mpikit.record.table import ROWS, Row, namespace
+from mpikit.record.tracebacks import hide_own_frames
 
 _MISSING = inspect.Parameter.empty
+Binder = Callable[[tuple[Any, ...], dict[str, Any]], dict[str, Any]]
+
+
+class _DoesNotFit(Exception):
+    """The arguments do not fit the call's signature."""
 
 
 @contextmanager
@@ -58,7 +65,7 @@ def recording(recorder: Recorder) -> Iterator[None]:
         recorder.log_polls()
 
 
-def _binder(row: Row, original: Any) -> Callable[[tuple[Any, ...], dict[str, Any]], dict[str, Any]]:
+def _binder(row: Row, original: Any) -> Binder:
     """Like Signature.bind with defaults applied, at a tenth of the cost."""
     parameters = list(inspect.signature(original).parameters.values())[row.owner != "MPI" :]
     defaults = {parameter.name: parameter.default for parameter in parameters}
@@ -71,24 +78,25 @@ def _binder(row: Row, original: Any) -> Callable[[tuple[Any, ...], dict[str, Any
             return dict(zip(names, args + rests[len(args)], strict=False))
         bound = dict(zip(names, args, strict=False), **kwargs)
         if len(bound) != len(args) + len(kwargs):
-            raise TypeError
+            raise _DoesNotFit
         bound = defaults | bound
         if len(bound) != len(names) or (
             len(args) < required and not all(name in kwargs for name in names[len(args) : required])
         ):
-            raise TypeError
+            raise _DoesNotFit
         return bound
 
     return bind
 
 
-def _recorded(row: Row, original: Any) -> Callable[..., Any]:
+def _recorded(row: Row, bind: Binder) -> Callable[..., Any]:
     """The long way: describe the call through its handler, and make it."""
     module, function = row.handler.split(".")
     handler = getattr(importlib.import_module(f"mpikit.record.calls.{module}"), function)
-    bind = _binder(row, original)
 
     def call(rec: Recorder, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if rec.completed_aside:
+            requests.catch_up(rec)
         if rec.holding:
             rec.lookout.look()
         try:
@@ -104,44 +112,47 @@ def _recorded(row: Row, original: Any) -> Callable[..., Any]:
         finally:
             if rec.holding:
                 rec.lookout.look()
-        return unmodelled.undescribed(rec, row, lambda: row.real(target, *args, **kwargs), reason)
+        if isinstance(reason, Unknown | OnDevice):  # a good call, which other ranks may describe
+            real = partial(aside.unlogged, rec, row, target, bind(args, kwargs))
+        else:
+            real = partial(row.real, target, *args, **kwargs)
+        return unmodelled.undescribed(rec, row, real, reason)
 
     return call
-
-
-def _note_aside(rec: Recorder, row: Row, target: Any) -> None:
-    """A call from another thread, or from within a call, is made but not logged."""
-    if get_ident() != rec.thread:
-        rec.unchecked("MPI calls from other threads", blind=True)
-    elif not row.handler.startswith("handles"):
-        rec.unchecked("MPI calls from a callback", blind=True)
-    if row.handler == "handles.free":
-        rec.forget(target.handle)
 
 
 def _wrap(row: Row) -> Any:
     found = vars(namespace(row.owner))[row.name]
     original = found.__func__ if isinstance(found, classmethod) else found
-    real, recorded = row.real, _recorded(row, original)
+    real, bind = row.real, _binder(row, original)
+    recorded = _recorded(row, bind)
+
+    def unrecorded(rec: Recorder, target: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        with suppress(_DoesNotFit):
+            return aside.call(rec, row, target, bind(args, kwargs))
+        return real(target, *args, **kwargs)  # which says what is wrong with the arguments
 
     def wrapper(target: Any, /, *args: Any, **kwargs: Any) -> Any:
         if not active:  # somebody kept it beyond the run
             return real(target, *args, **kwargs)
         rec = active[-1]
-        if rec.inside or get_ident() != rec.thread:
-            _note_aside(rec, row, target)
-            return real(target, *args, **kwargs)
+        logged = not rec.inside and get_ident() == rec.thread
         try:
-            return recorded(rec, target, args, kwargs)
+            return (recorded if logged else unrecorded)(rec, target, args, kwargs)
         except BaseException as error:
-            rec.failed(error)
+            if logged:
+                rec.failed(error)
+            hide_own_frames(error)
             raise
         finally:
-            rec.inside = False
+            if logged:
+                rec.inside = False
+            if rec.freed:
+                strict.deliver_freed(rec)
 
     if row.owner == "MPI":
-        return functools.wraps(original)(functools.partial(wrapper, MPI))
-    method = functools.wraps(original)(repeats.with_short_cut(row, wrapper))
+        return wraps(original)(partial(wrapper, MPI))
+    method = wraps(original)(repeats.with_short_cut(row, wrapper))
     return classmethod(method) if isinstance(found, classmethod) else method
 
 

@@ -3,6 +3,7 @@
 import _thread
 import sys
 import threading
+from collections import deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,7 @@ from mpi4py import MPI
 from mpikit.record import guard
 from mpikit.record.buffers import Buffer
 from mpikit.record.failures import Invalid, Unknown, tell
+from mpikit.record.footprint import Footprint
 from mpikit.record.guard import Held, Hold, Lookout
 from mpikit.record.job import Job
 from mpikit.record.state import Context, Pending
@@ -24,6 +26,7 @@ from mpikit.trace.events import (
     WORLD,
     CallKind,
     Done,
+    End,
     Enter,
     Fault,
     Leave,
@@ -64,6 +67,9 @@ class Recorder:
     # By id: both MPIs give one handle to all sends that complete at once.
     requests: dict[int, Pending] = field(default_factory=dict)
     abandoned: list[Pending] = field(default_factory=list)  # freed while MPI may use their buffers
+    # Those of them whose data `strict` has yet to deliver, by id, each with its live request.
+    freed: dict[int, tuple[MPI.Request, Pending]] = field(default_factory=dict)
+    completed_aside: deque[Pending] = field(default_factory=deque)  # by other threads
     buffered: list[int] = field(default_factory=list)  # sends that Detach_buffer waits for
     attached: bool = False
     finalized: bool = False
@@ -72,6 +78,8 @@ class Recorder:
     described: dict[Hashable, tuple[Form, tuple[Post, ...]]] = field(default_factory=dict)
     holding: int = 0  # how many buffers MPI owns
     counts: dict[Hashable, int] = field(default_factory=dict)
+    footprint: Footprint = field(default_factory=Footprint)
+    thread_failure: End | None = None  # logged already, as the end of this rank
 
     def __post_init__(self) -> None:
         self.rank = MPI.COMM_WORLD.rank
@@ -164,8 +172,12 @@ class Recorder:
             tally.write(b".")
             if tally.tell() * TALLY > self.job.max_calls:
                 self.unchecked(f"everything after the first {self.job.max_calls:,} calls", cut=True)
-                self.write, self.cut = lambda event: None, True
-                self.described.clear()
+                self.stop_logging()
+
+    def stop_logging(self) -> None:
+        """Let the program run on, with no more calls in its log."""
+        self.write, self.cut = lambda event: None, True
+        self.described.clear()
 
     def unchecked(self, what: str, blind: bool = False, cut: bool = False) -> None:
         self.reusable = False
@@ -205,13 +217,25 @@ class Recorder:
             raise Unknown
         return ranks
 
+    def members(self, handle: MPI.Comm | MPI.Win) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The world ranks of its group, and of its remote group if it has one."""
+        groups = [handle.Get_group()]
+        if isinstance(handle, MPI.Comm) and handle.is_inter:
+            groups.append(MPI.Intercomm(handle).Get_remote_group())
+        try:
+            ranks, *remote = map(self.world_ranks, groups)
+        finally:
+            for group in groups:
+                group.Free()
+        return ranks, remote[0] if remote else ()
+
     def adopt(self, handle: Any, made: NewComm) -> Context:
         """Log a new communicator or window."""
         self.write(made)
         self._contexts += 1
         me, peers = made.ranks.index(self.rank), made.remote or made.ranks
-        degrees = len(made.sources), len(made.destinations)
-        return Context(self._contexts - 1, handle, me, made.ranks, peers, self.calls - 1, degrees)
+        number, call = self._contexts - 1, self.calls - 1
+        return Context(number, handle, me, made.ranks, peers, call, made.sources, made.destinations)
 
     def forced(self) -> int:
         """The sender that `explore` wants for the next wildcard, or ANY."""
@@ -252,13 +276,13 @@ class Recorder:
             if hold.written and pending.posts[-1].kind == "receive" and not self.strict:
                 self.lookout.watch(hold)
 
-    def release(self, pending: Pending, deliver: bool = True, verify: bool = True) -> None:
-        """The current call has completed these operations."""
+    def release(self, pending: Pending, verify: bool = True) -> None:
+        """Stop watching these operations' buffers; with `verify`, report any that changed."""
         pending.first = None
         self.holding -= len(pending.holds)
         for hold in pending.holds:
             (self._written if hold.written else self._read).remove(hold)
-            if (hold.end(deliver) | self.lookout.written_twice(hold)) and verify:
+            if (hold.inspect() | self.lookout.written_twice(hold)) and verify:
                 self.fault("receive-changed" if hold.written else "send-changed", [hold.call])
 
 

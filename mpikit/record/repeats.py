@@ -17,6 +17,7 @@ from mpikit.record.calls.requests import consumed
 from mpikit.record.failures import tell
 from mpikit.record.recorder import TALLY, Recorder, active
 from mpikit.record.table import Row
+from mpikit.record.tracebacks import hide_own_frames
 from mpikit.record.values import MOST_COLLECTIVES
 from mpikit.trace.events import ANY, Enter, Leave
 from mpikit.trace.logfile import form_of
@@ -38,49 +39,55 @@ def with_short_cut(row: Row, long_way: Callable[..., Any]) -> Callable[..., Any]
     # All in one function: between calls a solver empties the processor's caches, and each
     # further function or object then costs about as much as the MPI call itself.
     def wrapper(comm: Any, /, *args: Any, **kwargs: Any) -> Any:
-        rec = active[-1] if active else None
-        if not rec or rec.strict or rec.inside or rec.holding or rec.polls:
-            return long_way(comm, *args, **kwargs)
-        alone = get_ident() == rec.thread and _count() <= rec.threads
-        frame: Any = _getframe(1) if alone else None
-        while frame and frame.f_code.co_filename != rec.filename:
-            frame = frame.f_back
-        if not frame:
-            return long_way(comm, *args, **kwargs)
-        likeness, first = [name, line := frame.f_lineno or 0, comm.handle, *kwargs], None
-        for value in (*args, *kwargs.values()) if kwargs else args:
-            kind = type(value)
-            if kind is int:
-                likeness.append(value)
-            elif kind is ndarray and (first is None or not may_share_memory(first, value)):
-                first = value
-                likeness.append(value.dtype)
-                likeness.append(value.size)
-            elif kind is _OP:
-                likeness.append((value.handle,))
-            elif value is None or value is _IN_PLACE:
-                likeness.append(kind)
-            else:
-                return long_way(comm, *args, **kwargs)
-        known = rec.described.get(key := tuple(likeness))
-        if not known or rec.calls % TALLY == TALLY - 1:
-            result = long_way(comm, *args, **kwargs)
-            if _only_buffers_are_arrays([*zip(parameters, args, strict=False), *kwargs.items()]):
-                _remember(rec, key, name, line)
-            return result
-        entry, rec.posts = known
-        rec.calls += 1
-        rec.operations += len(rec.posts)
-        rec.log.stamp(entry)
-        rec.inside = True
         try:
-            real(comm, *args, **kwargs)
+            rec = active[-1] if active else None
+            if not rec or rec.strict or rec.inside or rec.holding or rec.polls:
+                return long_way(comm, *args, **kwargs)
+            alone = get_ident() == rec.thread and _count() <= rec.threads
+            frame: Any = _getframe(1) if alone else None
+            while frame and frame.f_code.co_filename != rec.filename:
+                frame = frame.f_back
+            if not frame:
+                return long_way(comm, *args, **kwargs)
+            likeness, first = [name, line := frame.f_lineno or 0, comm.handle, *kwargs], None
+            for value in (*args, *kwargs.values()) if kwargs else args:
+                kind = type(value)
+                if kind is int:
+                    likeness.append(value)
+                elif kind is ndarray and (first is None or not may_share_memory(first, value)):
+                    first = value
+                    likeness.append(value.dtype)
+                    likeness.append(value.size)
+                elif kind is _OP:
+                    likeness.append((value.handle,))
+                elif value is None or value is _IN_PLACE:
+                    likeness.append(kind)
+                else:
+                    return long_way(comm, *args, **kwargs)
+            known = rec.described.get(key := tuple(likeness))
+            if not known or rec.calls % TALLY == TALLY - 1:
+                result = long_way(comm, *args, **kwargs)
+                if _only_buffers_are_arrays(
+                    [*zip(parameters, args, strict=False), *kwargs.items()]
+                ):
+                    _remember(rec, key, name, line)
+                return result
+            entry, rec.posts = known
+            rec.calls += 1
+            rec.operations += len(rec.posts)
+            rec.log.stamp(entry)
+            rec.inside = True
+            try:
+                real(comm, *args, **kwargs)
+            except BaseException as error:
+                _failed(rec, error)
+                raise
+            finally:
+                rec.inside = False
+            return rec.log.stamp(_RETURNED)
         except BaseException as error:
-            _failed(rec, error)
+            hide_own_frames(error)
             raise
-        finally:
-            rec.inside = False
-        return rec.log.stamp(_RETURNED)
 
     return wrapper
 

@@ -20,7 +20,8 @@ class Context:
     ranks: tuple[int, ...]
     peers: tuple[int, ...]  # whom it addresses: `ranks`, or the remote group
     made_by: int = -1  # a call
-    degrees: tuple[int, int] = (0, 0)  # sources and destinations in its topology
+    sources: tuple[int, ...] = ()  # neighbours in its topology: world ranks or NOBODY
+    destinations: tuple[int, ...] = ()
 
     @property
     def inter(self) -> bool:
@@ -55,3 +56,13 @@ class Pending:
     @property
     def operations(self) -> range:
         return range(0) if self.first is None else range(self.first, self.first + len(self.posts))
+
+    @property
+    def shadowed(self) -> bool:
+        """Whether `strict` holds back data that MPI receives."""
+        return any(hold.shadowed for hold in self.holds)
+
+    def deliver(self) -> None:
+        """Give the learner the data that `strict` held back. Any thread may call this."""
+        for hold in self.holds:
+            hold.deliver()

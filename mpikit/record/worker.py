@@ -1,44 +1,57 @@
 """What a rank does with a job, from the new world to the proof that it may be used again."""
 
+import contextvars
+import functools
 import socket
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from time import monotonic
 
-from mpikit.record import process, streams, world
+from msgspec.structs import replace
+
+from mpikit.record import process, streams, strict, world
 from mpikit.record.execute import execute
 from mpikit.record.job import Job, rank_file
+from mpikit.record.newness import Newness
 from mpikit.record.patch import recording
 from mpikit.record.recorder import Recorder, innermost_line
 from mpikit.trace.events import At, Begin, End, Swept
 from mpikit.trace.logfile import LogWriter
 
 _kept: list[Recorder] = []  # of an unclean run: MPI may write to its buffers until we are killed
+_newness = functools.cache(Newness)  # made as the first job comes, when the engine is complete
 
 
 def run_job(where: str) -> None:
+    """Run the job in this folder, and log whether the rank may run another."""
     folder = Path(where)
+    newness = _newness()
     job = Job.read(folder)
     private = world.first_ranks(job.n)
     log = LogWriter(rank_file(folder, private.rank, "log"))
     with ExitStack() as stack:
         stack.enter_context(streams.captured(folder, private.rank))
         stack.enter_context(process.like_new(job))
+        stack.enter_context(newness.adopting_matplotlib())
         fresh = None if job.raw else private.Dup()
         if fresh:
             stack.enter_context(world.fresh_world(fresh))
         stack.enter_context(sampling(log, job.filename))
         rec = Recorder(job, log, folder)
         stack.enter_context(world.life_cycle(rec))
+        stack.enter_context(process.own_modules(job, rec.footprint))
         private.Barrier()  # so that the lanes start together
-        if run_recorded(rec).how != "finished":
+        end = contextvars.Context().run(run_recorded, rec)
+        if end.how != "finished" or rec.thread_failure:
             _kept.append(rec)
             return
         world.meet(private)
         swept = sweep(rec)
+    if swept.clean and (change := newness.change(rec.footprint)):
+        swept = replace(swept, clean=False, change=change)
     if swept.clean and fresh:
         world.tidy(rec)
         fresh.Free()
@@ -71,12 +84,14 @@ def sampling(log: LogWriter, filename: str) -> Iterator[None]:
 
 
 def run_recorded(rec: Recorder) -> End:
-    rec.log.write(Begin(time.monotonic(), socket.gethostname()))
+    rec.log.write(Begin(monotonic(), socket.gethostname()))
+    strict.stand_back_if_unsure(rec)
     with ExitStack() as stack:
         if not rec.job.raw:
             stack.enter_context(recording(rec))
         end = execute(rec)
-    rec.log.write(end)
+    if not rec.thread_failure:
+        rec.log.write(end)
     return end
 
 

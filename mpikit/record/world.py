@@ -1,19 +1,20 @@
 """Give a program an MPI of its own on ranks that outlive it: a new world, a harmless Finalize."""
 
-import ctypes
 import os
 import sys
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import wraps
+from inspect import signature
+from time import monotonic, sleep  # by name, in case the program assigns to time.sleep
 from typing import Any
 
 import mpi4py
 from mpi4py import MPI
 
-from mpikit.record import datatypes
+from mpikit.record import datatypes, spawning
 from mpikit.record.patch import patched
+from mpikit.record.pointing import point
 from mpikit.record.recorder import Recorder
 from mpikit.record.table import REAL
 from mpikit.trace.events import SELF, End
@@ -44,11 +45,6 @@ def _disguised(functions: Mapping[tuple[Any, str], Any]) -> AbstractContextManag
     return patched({where: wraps(getattr(*where))(new) for where, new in functions.items()})
 
 
-def _point(constant: MPI.Comm, at: MPI.Comm) -> None:
-    """Change the handle inside the object, so that every reference and default argument follows."""
-    ctypes.memmove(MPI._addressof(constant), MPI._addressof(at), MPI._sizeof(at))
-
-
 @contextmanager
 def fresh_world(world: MPI.Intracomm) -> Iterator[None]:
     """COMM_WORLD is `world`, and COMM_SELF is new: no attribute or error handler carries over."""
@@ -68,14 +64,14 @@ def fresh_world(world: MPI.Intracomm) -> Iterator[None]:
                 return type(self), (getattr(MPI, name),)
         return _reduce(self)
 
-    _point(MPI.COMM_WORLD, world)
-    _point(MPI.COMM_SELF, alone)
+    point(MPI.COMM_WORLD, world)
+    point(MPI.COMM_SELF, alone)
     try:
         with _disguised({(MPI.Comm, "Get_attr"): get_attr, (MPI.Comm, "__reduce__"): reduce}):
             yield
     finally:
-        _point(MPI.COMM_WORLD, _WORLD)
-        _point(MPI.COMM_SELF, _SELF)
+        point(MPI.COMM_WORLD, _WORLD)
+        point(MPI.COMM_SELF, _SELF)
         REAL["Comm.Free"](alone)
 
 
@@ -99,10 +95,18 @@ def life_cycle(rec: Recorder) -> Iterator[None]:
 
     def abort(self: MPI.Comm, errorcode: int = 0) -> None:
         sys.stdout.flush()
-        rec.log.write(End(time.monotonic(), "aborted", f"Abort({errorcode})", line=rec.line()))
+        rec.log.write(End(monotonic(), "aborted", f"Abort({errorcode})", line=rec.line()))
         os._exit(errorcode % 256 or 1)  # the real one returns under some launchers
 
+    def spawn(self: MPI.Intracomm, *args: Any, **kwargs: Any) -> Any:
+        real = REAL["Intracomm.Spawn"]
+        bound = signature(real).bind(self, *args, **kwargs)
+        bound.apply_defaults()
+        spawning.prepare(rec.job, "Spawn", bound.arguments)
+        return real(*bound.arguments.values())
+
     replacements = {
+        (MPI.Intracomm, "Spawn"): spawn,  # for `raw`; otherwise the recorder's takes its place
         (MPI, "Init"): init,
         (MPI, "Init_thread"): init_thread,
         (MPI, "Is_initialized"): lambda: started or bool(mpi4py.rc.initialize),
@@ -122,9 +126,9 @@ def meet(private: MPI.Intracomm) -> None:
     others = [rank for rank in range(private.size) if rank != private.rank]
     nothing = [None, 0, MPI.BYTE]
     requests = [REAL[f"Comm.{f}"](private, nothing, r) for f in ("Irecv", "Isend") for r in others]
-    began = time.monotonic()
+    began = monotonic()
     while not REAL["Request.Testall"](MPI.Request, requests):
-        time.sleep(min((time.monotonic() - began) / 10, 0.005))
+        sleep(min((monotonic() - began) / 10, 0.005))
 
 
 def empty_communicators(rec: Recorder) -> tuple[int, ...]:

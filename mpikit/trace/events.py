@@ -52,6 +52,8 @@ class Data(Record, frozen=True):
     count: int = 0
     signature: tuple[tuple[str, int], ...] = ()  # runs of (basic type, bytes), repeated to nbytes
     blocks: tuple[int, ...] = ()  # bytes peer by peer, where they may differ (v and w forms)
+    # A put's or get's first byte and the one past its last, counted from the displacement.
+    reach: tuple[int, int] | None = None
 
 
 class Part(Record, frozen=True):
@@ -188,6 +190,7 @@ class Swept(Record, frozen=True, tag=True):
 
     clean: bool  # it can run another program
     empty: tuple[int, ...] = ()  # communicators on which no message waits for it
+    change: str = ""  # why its Python process is no longer like new, if it is not
 
 
 Event = Begin | Enter | Leave | Polls | At | NewComm | Fault | Unchecked | Display | End | Swept

@@ -31,7 +31,7 @@ def disagreements_with_brute_force(comm, seed):
             wrong.append(("sharing", step))
         hold.begin(0)
         memory[touched := rng.randrange(start, start + 20)] += 1
-        if hold.end(deliver=False) != (touched in cells):
+        if hold.inspect() != (touched in cells):
             wrong.append(("changed", step))
         held.add(hold)
         known[hold] = cells

@@ -6,13 +6,13 @@ from typing import Any
 from mpi4py import MPI
 from msgspec.structs import replace
 
-from mpikit.record import buffers, values
+from mpikit.record import buffers, strict, values
 from mpikit.record.buffers import Buffer
 from mpikit.record.calls.requests import launch
 from mpikit.record.failures import Invalid, tell
 from mpikit.record.recorder import Recorder
 from mpikit.record.state import Context, Pending
-from mpikit.record.table import REAL, Row, Shape
+from mpikit.record.table import Row, Shape
 from mpikit.trace.events import NOBODY, PICKLE, UNLIMITED, Data, Done, Part, Post
 
 _NAMES = "SUM PROD MAX MIN LAND BAND LOR BOR LXOR BXOR MAXLOC MINLOC REPLACE NO_OP"
@@ -69,20 +69,31 @@ Buffers = tuple[Buffer | None, Buffer | None, Data | None, Data | None]  # read,
 def _buffers(row: Row, context: Context, a: dict[str, Any], gives: bool, takes: bool) -> Buffers:
     if "reduce_scatter" in row.name.lower():
         return _scattered_reduction(row, context, a)
-    neighbours = row.flow == "neighbours"
-    sources, destinations = context.degrees if neighbours else (len(context.peers),) * 2
+    if row.flow == "neighbours":
+        return _neighbours_buffers(row, context, a)
+    peers = len(context.peers)
     source, target = (a["buf"],) * 2 if "buf" in a else (a.get("sendbuf"), a.get("recvbuf"))
-    both = gives and takes and not neighbours
+    both = gives and takes
     if both and row.flow == "from-root" and _is_in_place(target):
         takes = False
-    written = _parse(target, row.receives, sources) if takes else None
+    written = _parse(target, row.receives, peers) if takes else None
     if both and written and _is_in_place(source) and row.flow != "from-root":
         own = _block(written.data, context.me) if row.sends == "one" else written.data
         return None, written, own, written.data
     if gives and source is MPI.IN_PLACE:
         raise Invalid("only the root may pass MPI.IN_PLACE")
-    read = _parse(source, row.sends, destinations) if gives else None
+    read = _parse(source, row.sends, peers) if gives else None
     return read, written, read.data if read else None, written.data if written else None
+
+
+def _neighbours_buffers(row: Row, context: Context, a: dict[str, Any]) -> Buffers:
+    if a["sendbuf"] is MPI.IN_PLACE:
+        raise Invalid("a neighbourhood collective does not take MPI.IN_PLACE")
+    read = _parse(a["sendbuf"], row.sends, len(context.destinations))
+    if row.sends != "one":
+        read = read.without_absent(context.destinations)
+    written = _parse(a["recvbuf"], row.receives, len(context.sources))
+    return read, written.without_absent(context.sources), read.data, written.data
 
 
 def _scattered_reduction(row: Row, context: Context, a: dict[str, Any]) -> Buffers:
@@ -135,7 +146,7 @@ def call(rec: Recorder, row: Row, comm: MPI.Comm, a: dict[str, Any]) -> Any:
         return launch(rec, row, pending, lambda: row.real(comm, *a.values()))
     first = rec.enter(row.name, "all", (post,))
     rec.check(read, written)
-    synchronise(rec, comm)
+    strict.synchronise(rec, row, comm, a)
     _pickled.clear()
     try:
         result = row.real(comm, *a.values())
@@ -156,9 +167,3 @@ def _sent(row: Row) -> Data:
     if row.sends == "each":
         return Data(sum(_pickled), PICKLE, blocks=tuple(_pickled))
     return Data(_pickled[0] if _pickled else 0, PICKLE)
-
-
-def synchronise(rec: Recorder, comm: MPI.Comm) -> None:
-    """Under `strict`, nobody gets through a blocking collective before all have come."""
-    if rec.strict:
-        REAL["Comm.Barrier"](comm)

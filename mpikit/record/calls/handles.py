@@ -4,8 +4,7 @@ from typing import Any
 
 from mpi4py import MPI
 
-from mpikit.record import datatypes
-from mpikit.record.calls.collectives import synchronise
+from mpikit.record import datatypes, strict
 from mpikit.record.calls.requests import launch
 from mpikit.record.failures import Invalid, Unknown
 from mpikit.record.recorder import Recorder
@@ -20,13 +19,6 @@ def joining(row: Row, context: Context, members: tuple[int, ...] = (), scope: st
     return Post("collective", context.number, part=Part(name, members=members, scope=scope))
 
 
-def _ranks(rec: Recorder, group: MPI.Group) -> tuple[int, ...]:
-    try:
-        return rec.world_ranks(group)
-    finally:
-        group.Free()
-
-
 def _neighbours(comm: MPI.Comm, ranks: tuple[int, ...]) -> list[tuple[int, ...]]:
     """Its sources and its destinations."""
     edges = comm.inoutedges if isinstance(comm, MPI.Topocomm) else ([], [])
@@ -38,8 +30,7 @@ def _register(rec: Recorder, new: MPI.Comm, parent: int | None, like: MPI.Comm) 
     if not new:
         return
     try:
-        ranks = _ranks(rec, like.Get_group())
-        remote = _ranks(rec, MPI.Intercomm(like).Get_remote_group()) if like.is_inter else ()
+        ranks, remote = rec.members(like)
     except Unknown:
         rec.unchecked("a communicator that reaches beyond these ranks")
         return
@@ -69,8 +60,7 @@ def create(rec: Recorder, row: Row, comm: MPI.Comm, a: dict[str, Any]) -> Any:
         leaders = sorted((rec.rank, bridge.world_rank(a["remote_leader"], "remote_leader")))
         posts += (joining(row, bridge, tuple(leaders), f"tag {a['tag']} as leader"),)
     first = rec.enter(row.name, "all", posts)
-    if row.name != "Create_group":
-        synchronise(rec, comm)
+    strict.synchronise(rec, row, comm, a)
     new = row.real(comm, *a.values())
     _register(rec, new, context.number, new)
     rec.leave(tuple(Done(first + i) for i in range(len(posts))))

@@ -6,7 +6,7 @@ from typing import Any
 
 from mpi4py import MPI
 
-from mpikit.record import values
+from mpikit.record import strict, values
 from mpikit.record.failures import Unknown, tell
 from mpikit.record.recorder import Recorder
 from mpikit.record.state import Context, Pending
@@ -24,7 +24,7 @@ def launch(rec: Recorder, row: Row, pending: Pending, real: Callable[[], Any]) -
         pending.request = real()
     except BaseException:
         if pending.first is not None:
-            rec.release(pending, deliver=False)
+            rec.release(pending, verify=False)
         raise
     rec.requests[id(pending.request)] = pending
     _note_buffered(rec, pending)
@@ -56,19 +56,39 @@ def consumed(error: BaseException, pickled: bool) -> bool:
     return pickled
 
 
-def _find(rec: Recorder, request: MPI.Request) -> Pending | None:
-    pending = rec.requests.get(id(request))
-    if pending is None and request:  # a copy: MPI.Request(original)
-        return next((p for p in rec.requests.values() if p.request == request), None)
-    return pending
+def _requests(target: Any, a: dict[str, Any]) -> list[MPI.Request]:
+    return list(a["requests"]) if "requests" in a else [target]
+
+
+def _find_all(rec: Recorder, requests: list[MPI.Request]) -> list[Pending | None]:
+    """What each request stands for, or None."""
+    pendings = [rec.requests.get(id(request)) for request in requests]
+    for i, request in enumerate(requests):
+        if pendings[i] is None and request:
+            pendings[i] = _original(rec, request, pendings)
+    return pendings
+
+
+def _original(rec: Recorder, copy: MPI.Request, taken: list[Pending | None]) -> Pending | None:
+    """What `MPI.Request(original)` stands for, found by its handle.
+
+    All sends that completed at once have one handle. Any of them will do, but it is then unknown
+    whose buffer the learner may use again.
+    """
+    alike = [pending for pending in list(rec.requests.values()) if pending.request == copy]
+    if len(alike) > 1:
+        for hold in (hold for pending in alike for hold in pending.holds):
+            hold.excuse()
+    used = set(map(id, taken))
+    return next((pending for pending in alike if id(pending) not in used), None)
 
 
 def finish(rec: Recorder, pending: Pending, status: MPI.Status | None = None) -> list[Done]:
-    """The operations are complete: hand their buffers back, and describe how they ended."""
+    """The operations are complete: stop watching their buffers, and describe how they ended."""
     cancelled = status is not None and status.Is_cancelled()
     operations = pending.operations
     if operations:
-        rec.release(pending, deliver=not cancelled)
+        rec.release(pending)
     done = []
     for operation, post in zip(operations, pending.posts, strict=False):
         if cancelled and post.kind in ("send", "receive") and rec.counts.get(("cancel", operation)):
@@ -82,8 +102,8 @@ def finish(rec: Recorder, pending: Pending, status: MPI.Status | None = None) ->
 
 def complete(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
     """The Wait, Test and Get_status families."""
-    requests = list(a["requests"]) if "requests" in a else [target]
-    pendings = [_find(rec, request) for request in requests]
+    requests = _requests(target, a)
+    pendings = _find_all(rec, requests)
     waits = tuple(i for pending in pendings if pending for i in pending.operations)
     unknown = any(r and not p for r, p in zip(requests, pendings, strict=True))
     theirs = a.get("statuses")
@@ -106,6 +126,7 @@ def complete(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
     finished = []
     for order, i in enumerate(ready):
         if pending := pendings[i]:
+            pending.deliver()
             place = i if row.name.endswith("all") else order
             status = statuses[place] if place < len(statuses) else None
             finished.append((pending, requests[i], status))
@@ -141,8 +162,8 @@ def _ready(name: str, result: Any, count: int) -> Sequence[int]:
 
 
 def start(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> None:
-    requests = list(a["requests"]) if "requests" in a else [target]
-    pendings = [pending for request in requests if (pending := _find(rec, request))]
+    requests = _requests(target, a)
+    pendings = [pending for pending in _find_all(rec, requests) if pending]
     if not pendings and all(requests):
         raise Unknown
     idle = [pending for pending in pendings if pending.first is None]
@@ -160,7 +181,7 @@ def start(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> None:
 
 
 def cancel(rec: Recorder, row: Row, request: MPI.Request, a: dict[str, Any]) -> None:
-    pending = _find(rec, request)
+    (pending,) = _find_all(rec, [request])
     operations = tuple(pending.operations) if pending else ()
     rec.enter(row.name, "local", (), operations)
     for operation in operations:
@@ -170,17 +191,66 @@ def cancel(rec: Recorder, row: Row, request: MPI.Request, a: dict[str, Any]) -> 
 
 
 def free(rec: Recorder, row: Row, request: MPI.Request, a: dict[str, Any]) -> None:
-    pending = _find(rec, request)
+    (pending,) = _find_all(rec, [request])
     rec.enter(row.name, "local")
-    row.real(request)
+    _free(rec, row, request, pending)
     done: tuple[Done, ...] = ()
     if pending:
-        del rec.requests[id(pending.request)]
         done = tuple(Done(i, how="freed") for i in pending.operations)
     if pending and done:
         # The learner may now learn in other ways that the operation is over, and reuse its buffer.
-        rec.release(pending, deliver=False, verify=False)
+        rec.release(pending, verify=False)
         rec.abandoned.append(pending)
         if pending.posts[0].kind != "send":
             rec.reusable = False
     rec.leave(done)
+
+
+def _free(rec: Recorder, row: Row, request: MPI.Request, pending: Pending | None) -> None:
+    if pending and pending.shadowed:
+        strict.free_later(rec, request, pending)
+    else:
+        row.real(request)
+    if pending:
+        del rec.requests[id(pending.request)]
+
+
+# The same calls from other threads. They log nothing, and change only what any thread may change.
+
+
+def complete_aside(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
+    """Deliver what the call completes, and leave the rest to `catch_up`."""
+    requests = _requests(target, a)
+    pendings = _find_all(rec, requests)
+    result = row.real(target, *a.values())
+    for i in _ready(row.name, result, len(requests)):
+        if pending := pendings[i]:
+            pending.deliver()
+            rec.completed_aside.append(pending)
+            _forget(rec, [(pending, requests[i], None)], None)
+    return result
+
+
+def start_aside(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> None:
+    """Renew the copies that `strict` gave to these persistent requests."""
+    for pending in filter(None, _find_all(rec, _requests(target, a))):
+        for hold in pending.holds:
+            hold.begin(hold.call)
+    row.real(target, *a.values())
+
+
+def free_aside(rec: Recorder, row: Row, request: MPI.Request, a: dict[str, Any]) -> None:
+    """Free a request, whose buffer MPI may still use."""
+    (pending,) = _find_all(rec, [request])
+    _free(rec, row, request, pending)
+    if pending:
+        rec.abandoned.append(pending)
+        rec.completed_aside.append(pending)
+
+
+def catch_up(rec: Recorder) -> None:
+    """Stop watching the buffers of the requests that other threads have completed."""
+    while rec.completed_aside:
+        pending = rec.completed_aside.popleft()
+        if pending.first is not None:
+            rec.release(pending, verify=False)

@@ -1,11 +1,9 @@
 """Calls that are shown by name, but not understood."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
-from mpi4py import MPI
-
+from mpikit.record import spawning
 from mpikit.record.failures import Invalid, Unknown
 from mpikit.record.recorder import Recorder
 from mpikit.record.table import Row
@@ -16,13 +14,9 @@ def call(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
 
 
 def spawn(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
-    """Open MPI reaches another job only by TCP, without which the first message would hang."""
-    if MPI.get_vendor()[0] == "Open MPI" and os.environ.get("OMPI_MCA_btl") == "self,vader":  # noqa: SIM112
-        rec.inside = True
-        raise RuntimeError(
-            f"{row.name} on Open MPI needs TCP, which mpikit leaves off because it listens on the"
-            " network. Set OMPI_MCA_btl=self,vader,tcp and restart the cluster."
-        )
+    """Spawn, Accept and their like."""
+    rec.inside = True
+    spawning.prepare(rec.job, row.name, a)
     return call(rec, row, target, a)
 
 

@@ -8,15 +8,14 @@ from typing import Any
 
 from mpi4py import MPI
 
-from mpikit.record import buffers
-from mpikit.record.calls.collectives import synchronise
+from mpikit.record import buffers, strict
 from mpikit.record.calls.handles import joining
 from mpikit.record.calls.requests import finish, launch
 from mpikit.record.datatypes import layout_of
 from mpikit.record.failures import Invalid, Unknown
 from mpikit.record.recorder import Recorder
 from mpikit.record.state import Context, Pending
-from mpikit.record.table import Row
+from mpikit.record.table import REAL, Row
 from mpikit.trace.events import NOBODY, Data, Done, Mode, NewComm, OperationKind, Post
 
 _POSTED, _COMPLETED = 0, 1  # the tags of the signals
@@ -33,6 +32,13 @@ class Window:
 
     def signals(self, kind: OperationKind, ranks: tuple[int, ...], tag: int) -> tuple[Post, ...]:
         return tuple(Post(kind, self.context.number, r, tag, None, "signal") for r in ranks)
+
+    def under_way(self, rank: int | None) -> list[Pending]:
+        """The accesses to this rank of the window's group, or to all."""
+        if rank is None:
+            return [pending for each in list(self.accesses.values()) for pending in each]
+        peers = self.context.peers
+        return list(self.accesses.get(peers[int(rank)], ())) if 0 <= rank < len(peers) else []
 
     def settle(self, rec: Recorder, target: int | None = None) -> list[Done]:
         """The accesses to this target, or to all, are complete."""
@@ -52,7 +58,7 @@ def _window(rec: Recorder, win: MPI.Win) -> Window:
 def create(rec: Recorder, row: Row, cls: type[MPI.Win], a: dict[str, Any]) -> Any:
     context = rec.context(a["comm"])
     first = rec.enter(f"Win.{row.name}", "all", (joining(row, context),))
-    synchronise(rec, a["comm"])
+    strict.synchronise(rec, row, cls, a)
     win = row.real(cls, *a.values())
     _, size, unit = win.attrs
     shape = (-1 if row.name == "Create_dynamic" else size, unit)
@@ -60,6 +66,28 @@ def create(rec: Recorder, row: Row, cls: type[MPI.Win], a: dict[str, Any]) -> An
     rec.windows[win.handle] = Window(rec.adopt(win, made))
     rec.leave((Done(first),))
     return win
+
+
+def end_accesses(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> None:
+    """Make a call that completes accesses. It logs nothing, so any thread may use it.
+
+    A buffer may lie in a window, which other ranks may use as soon as they have left a Fence or
+    got a lock. So buffers are inspected before the call, and `strict` delivers its copies before
+    it lets the others in.
+    """
+    window = rec.windows.get(win.handle)
+    pendings = window.under_way(a.get("rank")) if window else []
+    for hold in (hold for pending in pendings for hold in pending.holds):
+        hold.inspect()
+    unlocks = row.name.startswith("Unlock") and any(pending.shadowed for pending in pendings)
+    real = REAL["Win." + row.name.replace("Unlock", "Flush")] if unlocks else row.real
+    real(win, *a.values())
+    for pending in pendings:
+        pending.deliver()
+    if unlocks:
+        row.real(win, *a.values())
+    elif row.name == "Fence" and strict.applies_to(rec, win):
+        row.real(win, a["assertion"] & MPI.MODE_NOSUCCEED)
 
 
 def fence(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> None:
@@ -70,7 +98,7 @@ def fence(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> None:
     if row.name == "Free" and (window.accesses or window.locked or window.started):
         starts = [p.holds[0].call for pendings in window.accesses.values() for p in pendings]
         rec.fault("open-epoch", starts[:1])
-    row.real(win, *a.values())
+    end_accesses(rec, row, win, a)
     window.fenced = not a.get("assertion", 0) & MPI.MODE_NOSUCCEED
     if row.name == "Free":
         del rec.windows[handle]
@@ -102,7 +130,7 @@ def flush(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> None:
     rec.enter(row.name, "opaque", (), tuple(window.locked[target] for target in locked))
     if not locked and targets != (NOBODY,):
         rec.fault("no-lock")
-    row.real(win, *a.values())
+    end_accesses(rec, row, win, a)
     done = [done for target in targets for done in window.settle(rec, target)]
     if row.name.startswith("Unlock"):
         done += [Done(window.locked.pop(target)) for target in locked]
@@ -130,7 +158,7 @@ def complete(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> None:
     window = _window(rec, win)
     targets = window.started
     first = rec.enter("Complete", "opaque", window.signals("send", targets, _COMPLETED))
-    row.real(win)
+    end_accesses(rec, row, win, a)
     window.started = ()
     rec.leave((*(Done(first + i) for i in range(len(targets))), *window.settle(rec)))
 
@@ -157,7 +185,8 @@ def _target(buffer: buffers.Buffer, a: dict[str, Any]) -> tuple[int, Data]:
     _, count, layout = buffer.pieces[0]
     count = index(given[1]) if len(given) > 1 else count
     layout = layout_of(given[2]) if len(given) > 2 else layout
-    data = Data(count * layout.size, layout.label, count, layout.signature)
+    reach = layout.reach(count)
+    data = Data(count * layout.size, layout.label, count, layout.signature, reach=reach)
     return index(given[0]) if given else 0, data
 
 

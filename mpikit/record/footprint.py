@@ -1,0 +1,63 @@
+"""What a program can reach: the modules that its code imports, and the names that it uses."""
+
+import dis
+import importlib
+import io
+import marshal
+import pickle
+from dataclasses import dataclass, field
+from types import CodeType, ModuleType
+from typing import Any
+
+_IMPORT = dis.opmap["IMPORT_NAME"]
+
+
+@dataclass
+class Footprint:
+    """Read from the code, so it includes branches that did not run."""
+
+    modules: set[str] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)
+
+    def add(self, code: CodeType) -> None:
+        """Take in this code, and the functions and classes within it."""
+        self.names.update(code.co_names)
+        if _IMPORT in code.co_code[::2]:  # decoding is slow, and most functions import nothing
+            steps = dis.get_instructions(code)
+            self.modules.update(step.argval for step in steps if step.opcode == _IMPORT)
+        for constant in code.co_consts:
+            if isinstance(constant, CodeType):
+                self.add(constant)
+            elif isinstance(constant, str):  # it may be for getattr
+                self.names.add(constant)
+
+    def unpickle(self, blob: bytes) -> Any:
+        """Load the program's function or inputs, and take in what they refer to."""
+        return _Unpickler(blob, self).load()
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, blob: bytes, footprint: Footprint) -> None:
+        super().__init__(io.BytesIO(blob))
+        self._footprint = footprint
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        if found is marshal.loads:  # how runs/program.py sends code
+            return self._load_code
+        if not module.startswith("cloudpickle."):
+            self._footprint.modules.add(module)
+        elif name == "subimport":  # how cloudpickle sends a module
+            return self._import
+        if not module.startswith("numpy."):  # arrays are built by its private functions
+            self._footprint.names.add(name)
+        return found
+
+    def _import(self, module: str) -> ModuleType:
+        self._footprint.modules.add(module)
+        return importlib.import_module(module)
+
+    def _load_code(self, data: bytes) -> CodeType:
+        code: CodeType = marshal.loads(data)
+        self._footprint.add(code)
+        return code

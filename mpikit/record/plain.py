@@ -1,0 +1,46 @@
+"""The plain modules: those that keep no state, or only state that a rank can compare or reset.
+
+A program that imports any other gets new ranks after it. So a name that is missing here costs a
+little time, and never a wrong result. The keeper imports this, and with it those modules.
+"""
+
+import importlib
+
+# Every name of these is harmless, except those in OUT_OF_SIGHT.
+_WHOLE = """
+    __future__ abc argparse array bisect builtins cmath collections contextlib copy dataclasses
+    datetime enum fractions functools heapq io itertools json math mpi4py numbers numpy operator
+    pathlib pickle posixpath pprint random re statistics string struct textwrap time timeit typing
+    warnings zlib
+"""
+# These reach the whole process, so only the names given are harmless.
+_IN_PART = {
+    "os": """
+        chdir close cpu_count environ getcwd getenv getpid linesep listdir makedirs mkdir name open
+        path read remove sched_getaffinity sep times uname unlink urandom wait write
+    """,
+    "socket": "close gethostname",
+    "sys": """
+        argv byteorder exc_info executable exit float_info getsizeof maxsize path platform stderr
+        stdin stdout version version_info
+    """,
+}
+# Names that run code that cannot be read beforehand, or change state that cannot be compared:
+# of Python, NumPy, mpi4py, matplotlib, and cloudpickle (which remembers the classes it loads).
+_OUT_OF_SIGHT = """
+    __import__ __spec__ __subclasses__ breakpoint eval exec help register tzset
+    set_bit_generator set_string_function setbufsize
+    Add_error_class Add_error_code Add_error_string Create_errhandler Create_keyval FILE_NULL
+    INFO_ENV Op Register_datarep Set_name
+    addfont set_loglevel unregister
+    _make_skeleton_class _make_skeleton_enum
+"""
+# Parts that are imported only on first use, which would count as a change.
+_LATE_PARTS = ("numpy.fft", "numpy.ma", "numpy.random")
+
+WHOLE = frozenset(_WHOLE.split())
+IN_PART = {module: frozenset(names.split()) for module, names in _IN_PART.items()}
+OUT_OF_SIGHT = frozenset(_OUT_OF_SIGHT.split())
+
+for _module in (*WHOLE, *IN_PART, *_LATE_PARTS):
+    importlib.import_module(_module)

@@ -1,0 +1,45 @@
+"""mpi4py.futures works, or says at once what it needs."""
+
+import pytest
+
+import mpikit
+
+pytestmark = pytest.mark.mpi
+
+ON_THE_RANKS = """
+from mpi4py.futures import MPICommExecutor
+def square(x): return x * x
+with MPICommExecutor() as executor:
+    if executor is not None:
+        print(list(executor.map(square, range(5))))
+"""
+SPAWNED = """
+from mpi4py.futures import MPIPoolExecutor
+from helper import OFFSET
+def square(x): return x * x + OFFSET
+if __name__ == "__main__":
+    executor = MPIPoolExecutor(1)
+    print(list(executor.map(square, range(3))))
+"""
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_an_executor_on_the_ranks_works(strict):
+    run = mpikit.run(ON_THE_RANKS, 3, strict=strict, timeout=60)
+    assert run.stdout[0] == "[0, 1, 4, 9, 16]\n"
+    assert [finding.kind for finding in run.findings] == ["unchecked"]
+
+
+@pytest.mark.parametrize("options", [{}, {"strict": True, "script": True}, {"raw": True}])
+def test_a_pool_works_or_says_what_it_needs(options, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "helper.py").write_text("OFFSET = 1")
+    (tmp_path / "job.py").write_text(SPAWNED)
+    options = dict(options)
+    program = tmp_path / "job.py" if options.pop("script", False) else SPAWNED
+    run = mpikit.run(program, 1, timeout=60, **options)
+    if run.library.startswith("Open MPI"):
+        assert [(f.kind, f.lines) for f in run.errors] == [("exception", (7,))]
+        assert "use MPICommExecutor" in run.errors[0].message
+    else:
+        assert (run.errors, run.stdout) == ([], ["[1, 2, 5]\n"])
