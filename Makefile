@@ -21,7 +21,7 @@ lint: .venv/.test
 	$(BIN)/mypy
 
 clean:
-	rm -rf .venv .env-openmpi .mypy_cache .pytest_cache .ruff_cache .hypothesis
+	rm -rf .venv .env-mpich .env-openmpi .mypy_cache .pytest_cache .ruff_cache .hypothesis
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("mpikit needs Python 3.11 or later. Name one:  make PYTHON=python3.12")'

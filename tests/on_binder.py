@@ -1,4 +1,4 @@
-"""What try_binder.sh runs: every lesson beside a JupyterLab server, with the memory watched."""
+"""What try_binder.sh runs: every lesson beside JupyterLab, with memory and ports watched."""
 
 import contextlib
 import re
@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from ipaddress import ip_address
 from pathlib import Path
 
 import nbformat
@@ -15,13 +16,20 @@ from nbclient.exceptions import CellExecutionError
 
 LIMIT_MB = 2000
 samples = []
+addresses = set()  # on which any process listened, with its name
 
 
-def watch_memory():
+def watch():
     """Shared pages count once (PSS), as in a container's account. This script is left out."""
     while True:
         with contextlib.suppress(psutil.Error):
             family = psutil.Process().children(recursive=True)
+            addresses.update(
+                (socket.laddr.ip, each.name())
+                for each in family
+                for socket in each.net_connections()
+                if socket.status == psutil.CONN_LISTEN
+            )
             samples.append(sum(each.memory_full_info().pss for each in family) // 10**6)
         time.sleep(0.5)
 
@@ -50,12 +58,14 @@ def main(names):
             address = next(filter(None, map(re.compile(r"http://\S+\?").search, server.stderr)))[0]
             print("JupyterLab opens on", address)
             assert address.endswith("/lab/tree/notebooks/index.ipynb?")
-            threading.Thread(target=watch_memory, daemon=True).start()
+            threading.Thread(target=watch, daemon=True).start()
             well = [take(each) for each in lessons or sorted(Path("notebooks").glob("*.ipynb"))]
         finally:
             server.terminate()
     print(f"{sum(well)} of {len(well)} notebooks ran; at most {max(samples)} MB")
-    return 0 if all(well) else 1
+    exposed = sorted(each for each in addresses if not ip_address(each[0]).is_loopback)
+    print("Listened beyond loopback:", exposed or "nothing")
+    return 0 if all(well) and not exposed else 1
 
 
 if __name__ == "__main__":

@@ -31,16 +31,14 @@ assert pack.environment_yaml_path == "binder/environment.yml"
 assert pack.get_post_build_scripts() == ["binder/postBuild"]
 pack.platform = "linux/amd64"
 assert "binder/postBuild" in pack.render()
-print(f"{conda.HERE}/environment.py-{pack.python_version}.yml")
+print(f"{conda.HERE}/environment.py-{pack.python_version}-linux-64.lock")
 PYTHON
 )
 
 echo "== Its base environment ($(basename "$base")), then binder/environment.yml"
 if ! cmp --silent binder/environment.yml "$work/built.yml"; then
     rm -rf "$prefix"
-    # Less the server's add-ons, which play no part in the course and which a mirror may lack.
-    grep -v -E 'nodejs|offlinenotebook|resource-usage|jupyterhub' "$base" > "$work/base.yml"
-    micromamba create --yes --always-copy --prefix "$prefix" --file "$work/base.yml"
+    micromamba create --yes --always-copy --prefix "$prefix" --file "$base"
     micromamba install --yes --always-copy --prefix "$prefix" --file binder/environment.yml
     cp binder/environment.yml "$work/built.yml"
 fi
@@ -54,6 +52,10 @@ as_learner() {
 echo "== postBuild"
 as_learner python -m pip uninstall --quiet --yes mpikit
 as_learner ./binder/postBuild > "$work/postBuild.log"
+if grep Uninstalling "$work/postBuild.log"; then
+    echo "pip replaced conda's packages: ask for newer ones in binder/environment.yml."
+    exit 1
+fi
 
 echo "== The course"
 cpu=$(python3 -c 'import os; print(max(os.sched_getaffinity(0)))')
