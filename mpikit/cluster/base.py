@@ -8,7 +8,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +17,7 @@ from mpikit import linux
 from mpikit.cluster import causes, mpi, processes
 from mpikit.errors import ClusterError
 from mpikit.settings import Settings
+from mpikit.stopwatch import Stopwatch
 
 if TYPE_CHECKING:
     from mpikit.cluster.connection import Connection
@@ -46,6 +46,7 @@ class Base:
         self.profile = self.folder / "profile"
         own = self.profile / "security" / "ipcontroller-client.json"
         self.client_file = existing_controller or own
+        self._own_controller = not existing_controller
         self.engine_file = self.client_file.with_name(
             self.client_file.name.removesuffix("client.json") + "engine.json"
         )
@@ -83,9 +84,9 @@ class Base:
         """The registered engines' names by id, after all that we have sent has taken effect."""
         if not self.connection or not self.alive():
             return {}
-        reply, asked = self.connection.ask_for_engines(), time.monotonic()
+        reply, asked = self.connection.ask_for_engines(), Stopwatch()
         while not reply.wait(0.05):
-            self._silent = time.monotonic() - asked > _SILENCE_SECONDS
+            self._silent = asked.elapsed() > _SILENCE_SECONDS
             if not self.alive():
                 return {}
         return {int(i): name for i, name in reply.result()["content"]["engines"].items()}
@@ -96,9 +97,12 @@ class Base:
     def connection_info(self) -> dict[str, Any] | None:
         """How to reach the controller, once it has written that down in full."""
         try:
-            return dict(json.loads(self.client_file.read_bytes()))
+            info = dict(json.loads(self.client_file.read_bytes()))
         except (FileNotFoundError, ValueError):
             return None
+        if self._own_controller and not info.get("curve_serverkey"):
+            raise ClusterError(causes.no_curve_key())
+        return info
 
     def close(self) -> None:
         for connection in (self.connection, self.client):

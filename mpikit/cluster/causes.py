@@ -26,7 +26,7 @@ def no_mpi(evidence: str) -> str:
     return (
         f"No MPI is installed: {evidence}.\n"
         f"Install one with:  {pip_install('mpich')}\n"
-        "In a conda environment:  conda install -c conda-forge openmpi\n"
+        "In a conda environment:  conda install -c conda-forge mpich\n"
         "On a cluster, load its MPI module before you start Jupyter."
     )
 
@@ -43,6 +43,14 @@ def other_mpi(command: str, library: str) -> str:
         "processes instead of one job.\n"
         f"Name the launcher that came with {library}:  export MPIKIT_MPIEXEC=/path/to/mpiexec\n"
         "If that is already set, correct it or unset it."
+    )
+
+
+def no_curve_key() -> str:
+    return (
+        "The cluster's controller started without a CurveZMQ key, so mpikit stopped it: other users"
+        " could have connected to it.\n"
+        f"Install a version that makes one:  {pip_install('ipyparallel==9.2.*')}"
     )
 
 
@@ -88,6 +96,8 @@ def unusable_folder(folder: Path, why: str) -> str:
 
 def explain(what: str, log: str, command: str, n: int) -> str:
     """The message for a failed start of `n` ranks, from what the processes wrote."""
+    if match := re.search(r"^mpikit\.errors\.ClusterError: (.+)", log, re.M):
+        return match[1]
     if "cannot load MPI library" in log or re.search(r"libmpi\S*: cannot open shared", log):
         return no_mpi("mpi4py finds no MPI library")
     if match := re.search(r"mpikit: a world of \d+ instead of \d+, with (\D+[\d.]+)", log):

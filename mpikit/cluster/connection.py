@@ -12,6 +12,18 @@ from typing import Any
 import ipyparallel
 from traitlets.log import get_logger
 
+from mpikit import libraries
+
+# What this and learner.py override or use of the Client's internals: on its class, on an instance.
+METHODS = (
+    "activate send_apply_request send_execute_request send_signal _build_targets"
+    " _handle_apply_reply _handle_stranded_msgs _send _unregister_engine _update_engines"
+)
+ATTRIBUTES = (
+    "_closed _control_stream _engines _futures _ids _io_loop _io_thread _mux_stream"
+    " _output_futures _outstanding_dict _query_stream _task_stream"
+)
+
 
 def _not_about_signing(record: logging.LogRecord) -> bool:
     """Jupyter calls unsigned messages insecure, not knowing that CurveZMQ encrypts them."""
@@ -22,6 +34,7 @@ class Connection(ipyparallel.Client):  # type: ignore[misc]
     """The kernel's own client."""
 
     def __init__(self, info: dict[str, Any], folder: Path, timeout: float = 60) -> None:
+        libraries.require("ipyparallel", ipyparallel.Client, METHODS)
         self._connecting = True
         log: Any = get_logger()
         log.addFilter(_not_about_signing)
@@ -30,6 +43,10 @@ class Connection(ipyparallel.Client):  # type: ignore[misc]
         finally:
             log.removeFilter(_not_about_signing)
         self._connecting = False
+        for name in ATTRIBUTES.split():
+            if not hasattr(self, name):
+                self.close(linger=0)
+                raise libraries.missing("ipyparallel", f"Client.{name}")
 
     def activate(self, *args: Any, **kwargs: Any) -> Any:
         """A new Client claims %%px unasked, which belongs to a cluster that the learner starts."""
@@ -62,9 +79,10 @@ class Connection(ipyparallel.Client):  # type: ignore[misc]
         for table in (self._output_futures, self._outstanding_dict, self.results, self.metadata):
             table.clear()
 
-    def call(self, engine_name: str, function: str, *args: object) -> Any:
-        """Call a function of mpikit.record.engine, which the kernel must not import."""
-        code = f"__import__('importlib').import_module('mpikit.record.engine').{function}(*{args})"
+    def call(self, engine_name: str, function: str, *args: object, module: str = "engine") -> Any:
+        """Call a function of a module of mpikit.record, which the kernel must not import."""
+        imported = f"__import__('importlib').import_module('mpikit.record.{module}')"
+        code = f"{imported}.{function}(*{args})"
         call = ipyparallel.Client.send_apply_request(
             self, self._mux_stream, eval, (code,), ident=engine_name.encode()
         )

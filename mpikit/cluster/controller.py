@@ -11,6 +11,8 @@ from typing import Any, ClassVar
 from ipyparallel.controller.app import IPController
 from ipyparallel.controller.task_scheduler import TaskScheduler
 
+from mpikit import libraries
+
 
 class Scheduler(TaskScheduler):  # type: ignore[misc]
     def _register_engine(self, uid: bytes) -> None:
@@ -35,6 +37,10 @@ class Controller(IPController):  # type: ignore[misc]
 
     def init_hub(self) -> None:
         super().init_hub()
+        libraries.require("ipyparallel", self, "heartmonitor_process")
+        libraries.require(
+            "ipyparallel", self.hub, "query_handlers register_engine finish_registration"
+        )
         self.heartmonitor_process = threading.Thread()  # which does nothing when started
         self.hub.query_handlers["registration_request"] = self._register_at_once
 
@@ -47,4 +53,6 @@ class Controller(IPController):  # type: ignore[misc]
 
 
 if __name__ == "__main__":
+    libraries.require("ipyparallel", TaskScheduler, "_register_engine targets")
+    libraries.require("ipyparallel", IPController, "next_port init_hub launch_python_scheduler")
     Controller.launch_instance()

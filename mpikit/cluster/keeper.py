@@ -19,6 +19,7 @@ import gc
 import importlib
 import marshal
 import os
+import resource
 import runpy
 import select
 import shutil
@@ -35,6 +36,7 @@ import psutil
 from mpikit import linux
 from mpikit.cluster import processes, will
 
+_MOST_DESCRIPTORS = 10_240  # macOS may refuse a higher limit
 _PRELOADED = [
     "ipyparallel.controller.app",
     "ipyparallel.engine.app",
@@ -61,6 +63,7 @@ class Keeper:
 
     def start_controller(self, module: str, *options: str) -> None:
         def run() -> None:
+            _allow_more_descriptors()
             sys.argv[1:] = options
             if self.listener:
                 runpy.run_module(module, run_name="__main__")
@@ -155,6 +158,14 @@ class Keeper:
             traceback.print_exc(file=sys.__stderr__)
         finally:
             os._exit(1)
+
+
+def _allow_more_descriptors() -> None:
+    """A controller needs about 124, and 6 for each rank. A terminal on macOS allows 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    most = _MOST_DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _MOST_DESCRIPTORS)
+    if soft != resource.RLIM_INFINITY and soft < most:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
 def _dead_children() -> Iterator[tuple[int, int]]:

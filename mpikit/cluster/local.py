@@ -23,6 +23,7 @@ class LocalLaunch(Launch):
 
     def start(self) -> list[int]:
         pids = super().start()
+        mpi.unlink_mpich_memory(self._launcher.process.pid)  # now, in case the keeper is killed too
         try:
             self.processes = [psutil.Process(pid) for pid in pids]
         except psutil.Error:
@@ -74,7 +75,7 @@ class LocalLaunch(Launch):
         stub = ["-I", "-S", str(Path(__file__).with_name("stub.py"))]
         program = stub if self.base.forks else ["-P", "-m", "mpikit.record.engine"]
         self._launcher = MPIEngineSetLauncher(
-            mpi_cmd=command,
+            mpi_cmd=_outside_any_job(command),
             # A nanny is a whole Python process for each rank, to do what psutil does here.
             engine_cmd=[sys.executable, *program, *self._engine_arguments(0, nanny=False)],
             # Open MPI leaves folders in TMPDIR when it is killed.
@@ -107,3 +108,12 @@ class LocalLaunch(Launch):
 
     def _own_seconds(self) -> float:
         return sum(processes.cpu_seconds(process) or 0 for process in self._own)
+
+
+def _outside_any_job(command: list[str]) -> list[str]:
+    """The command, without an outer Slurm job's variables: ipyparallel's launcher only adds some.
+
+    srun keeps them, since whoever names it as the launcher means it to use that job.
+    """
+    unset = [word for name in mpi.outer_job_variables() for word in ("-u", name)]
+    return ["env", *unset, *command] if unset and Path(command[0]).name != "srun" else command

@@ -1,14 +1,20 @@
 """Find mpiexec, and the environment under which MPICH and Open MPI behave on one machine."""
 
+import ctypes
 import os
 import shlex
 import shutil
 import sys
 from pathlib import Path
 
+from mpikit import linux
 from mpikit.cluster import causes
 from mpikit.errors import ClusterError
 from mpikit.settings import settings
+
+_LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
+# Variables, by their first letters, that say how to use Slurm here and do not describe a job.
+_SITE_SETTINGS = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT", "SLURM_MPI_TYPE", "PMIX_MCA_")
 
 # Defaults: a variable that the user has set wins. Each MPI ignores the other's.
 ONE_THREAD = dict.fromkeys(
@@ -21,6 +27,8 @@ ONE_MACHINE = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_osc": "^ucx",
+    # libfabric, which MPICH uses on macOS, listens even so, and would choose the LAN's address.
+    **dict.fromkeys(["FI_SOCKETS_IFACE", "FI_TCP_IFACE", "FI_UDP_IFACE"], _LOOPBACK),
     # Open MPI refuses root, and more ranks than cores, and would bind every kernel's to core 0.
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -53,3 +61,29 @@ def find_mpiexec() -> list[str]:
     # Hydra, MPICH's usual mpiexec, listens on every interface; gforker listens on none.
     gforker = Path(found).with_name("mpiexec.gforker")
     return [os.path.abspath(gforker if gforker.exists() else found)]
+
+
+def outer_job_variables() -> list[str]:
+    """The variables that describe a Slurm job in which the kernel itself runs.
+
+    A launcher that sees them takes that job's nodes and sizes for its own.
+    """
+    if "SLURM_JOB_ID" not in os.environ and "SLURM_JOBID" not in os.environ:
+        return []
+    names = (name for name in os.environ if name.startswith(("SLURM_", "PMI_", "PMIX_")))
+    return [name for name in names if not name.startswith(_SITE_SETTINGS)]
+
+
+def unlink_mpich_memory(launcher_pid: int) -> None:
+    """Remove the name of the memory that ranks of gforker share; killed ranks would leave it.
+
+    Linux lists such names (linux.py). Elsewhere they can only be worked out, as MPICH does: from
+    the 32-bit FNV-1a hash of the job's name.
+    """
+    if linux.PRESENT:
+        return
+    digest = 0x811C9DC5
+    for byte in f"kvs_{launcher_pid}_0".encode():
+        digest = (digest ^ byte) * 0x01000193 % 2**32
+    for kind in ("shm", "vci"):
+        ctypes.CDLL(None).shm_unlink(f"/mpich_{kind}_{digest:x}_0".encode())

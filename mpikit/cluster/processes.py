@@ -4,11 +4,13 @@ import contextlib
 import os
 import signal
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import psutil
 
 from mpikit import linux
+
+_PAUSE = 0.002  # seconds
 
 
 def alive(process: psutil.Process) -> bool:
@@ -46,16 +48,20 @@ def kill(processes: Iterable[psutil.Process], patience: float = 10) -> None:
             os.killpg(process.pid, signal.SIGKILL)
         with contextlib.suppress(psutil.Error):
             process.kill()
-    deadline = time.monotonic() + patience
-    while any(map(alive, victims)) and time.monotonic() < deadline:
-        time.sleep(0.002)
+    _wait_while(lambda: any(map(alive, victims)), patience)
 
 
 def kill_family(parent: psutil.Process) -> None:
     """Children first, for their parent to reap: a container may have nothing else that will."""
     children = family(parent)[1:]
     kill(children)
-    deadline = time.monotonic() + 0.2
-    while any(child.is_running() for child in children) and time.monotonic() < deadline:
-        time.sleep(0.002)
+    _wait_while(lambda: any(child.is_running() for child in children), 0.2)
     kill(family(parent))
+
+
+def _wait_while(condition: Callable[[], bool], seconds: float) -> None:
+    """Counts its pauses, so a suspension costs only one. A keeper may not start a Stopwatch."""
+    for _ in range(round(seconds / _PAUSE)):
+        if not condition():
+            return
+        time.sleep(_PAUSE)

@@ -1,5 +1,6 @@
 """Ranks on other hosts, through ipyparallel's launchers. Its nannies watch and kill them."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -21,6 +22,8 @@ _SLURM_SCRIPT = """#!/bin/sh
 
 
 class RemoteLaunch(Launch):
+    _job_arguments: list[str]  # of a batch job, once it is submitted
+
     def dead(self, n: int) -> list[int]:
         living = set(self.base.engines().values())
         return [rank for rank in range(n) if self.names[rank] not in living]
@@ -32,6 +35,13 @@ class RemoteLaunch(Launch):
         calls = [self.connection.call(name, "identify") for name in self.names]
         self.wait_briefly(lambda: all(call.done() for call in calls), seconds=5)
         return all(call.done() and not isinstance(call.result(), Exception) for call in calls)
+
+    def submit(self, n: int, folder: Path) -> None:
+        self.used = True
+        self.calls = [
+            self.connection.call(name, "run", str(folder), rank, module="flushing")
+            for rank, name in enumerate(self.names[:n])
+        ]
 
     def kill(self) -> None:
         self.used = True
@@ -69,13 +79,23 @@ class RemoteLaunch(Launch):
         reply = self._command_reply(launcher.args)
         if reply.returncode:
             raise ClusterError(f"{launcher.args[0]} refused the job:\n{reply.stderr.strip()}")
-        job = launcher.parse_job_id(reply.stdout)
-        will.run_command(self.base.folder, [*launcher.delete_command, job])
+        self._job_arguments = self._parse_receipt(reply.stdout)
+        will.run_command(self.base.folder, [*launcher.delete_command, *self._job_arguments])
+
+    def _parse_receipt(self, receipt: str) -> list[str]:
+        """The arguments that name a job to the scheduler, from what submitting it printed."""
+        job = self._launcher.parse_job_id(receipt)
+        # Slurm names the cluster where there are several: "7;north" with --parsable.
+        cluster = re.search(rf"\b{re.escape(job)}(?:;| on cluster )(\S+)", receipt)
+        return ["-M", cluster[1], job] if cluster else [job]
 
     def _command_reply(self, command: list[str]) -> subprocess.CompletedProcess[str]:
+        environment = self._launcher.get_env()
+        for name in mpi.outer_job_variables():
+            environment.pop(name, None)
         return subprocess.run(
             command,
-            env=self._launcher.get_env(),
+            env=environment,
             cwd=self.folder,
             capture_output=True,
             text=True,
@@ -116,9 +136,12 @@ class SlurmLaunch(RemoteLaunch):
         if not self._launcher or time.monotonic() - self._asked < 2:
             return False
         self._asked = time.monotonic()
-        ask = ["squeue", "--noheader", "--jobs", self._launcher.job_id]
+        *cluster, job = self._job_arguments
+        ask = ["squeue", *cluster, "--noheader", "--format=%i", "--jobs", job]
         reply = self._command_reply(ask)
-        return "Invalid job id" in reply.stderr if reply.returncode else not reply.stdout.strip()
+        if reply.returncode:
+            return "Invalid job id" in reply.stderr
+        return job not in reply.stdout.split()  # with -M, there may be a line for the cluster
 
 
 class ProfileLaunch(RemoteLaunch):

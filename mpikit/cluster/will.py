@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from mpikit.cluster import processes
+from mpikit.cluster import mpi, processes
 
 _NAME = "will.json"
 
@@ -26,6 +26,15 @@ def carry_out(folder: Path) -> None:
         will = json.loads((folder / _NAME).read_bytes())
         if "command" in will:
             subprocess.run(will["command"], capture_output=True, timeout=60, check=False)
-        elif (process := psutil.Process(will["pid"])).create_time() == will["born"]:
-            processes.kill_family(process)
+        else:
+            _end_launcher(will["pid"], will["born"])
         (folder / _NAME).unlink()
+
+
+def _end_launcher(pid: int, born: float) -> None:
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        if process.create_time() != born:  # the id is now another's
+            return
+        processes.kill_family(process)
+    mpi.unlink_mpich_memory(pid)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from mpi4py import MPI
 
+from mpikit import libraries
 from mpikit.trace.events import Flow, Mode
 
 Style = Literal["blocking", "nonblocking", "persistent", "poll"]
@@ -126,12 +127,29 @@ _PLAIN: dict[tuple[str, str, Style], str] = {
     ("Prequest", "unmodelled.call", "poll"): "Parrived",
     ("Grequest", "unmodelled.call", "blocking"): "Start",
     ("Session", "unmodelled.call", "blocking"): "Init Finalize",
-    ("File", "unmodelled.call", "blocking"): " ".join(
-        name
-        for name in vars(MPI.File)
-        if name.startswith(("Open", "Close", "Read", "Write", "Iread", "Iwrite", "Seek", "Sync"))
-        or name in ("Set_view", "Set_size", "Set_atomicity", "Preallocate", "Delete")
+    ("File", "unmodelled.call", "blocking"): (
+        "Open Close Delete Sync Seek Seek_shared Set_view Set_size Set_atomicity Preallocate"
+        " Read Read_all Read_at Read_at_all Read_shared Read_ordered"
+        " Write Write_all Write_at Write_at_all Write_shared Write_ordered"
+        " Iread Iread_all Iread_at Iread_at_all Iread_shared"
+        " Iwrite Iwrite_all Iwrite_at Iwrite_at_all Iwrite_shared"
+        " Read_all_begin Read_at_all_begin Read_ordered_begin"
+        " Read_all_end Read_at_all_end Read_ordered_end"
+        " Write_all_begin Write_at_all_begin Write_ordered_begin"
+        " Write_all_end Write_at_all_end Write_ordered_end"
     ),
+}
+# Lowercase spellings that mpi4py 4.1 does not have. Any other missing name is an error.
+_OPTIONAL = {
+    "rsend",
+    "irsend",
+    *(f"i{stem}" for stem in _COLLECTIVES),
+    *(stem for stem in _COLLECTIVES if stem.endswith(("v", "w")) or "reduce_scatter" in stem),
+}
+# What world.py uses or replaces, beside the rows.
+_ALSO_NEEDED = {
+    "MPI": "_addressof _sizeof Init Init_thread Is_initialized Finalize Is_finalized",
+    "Comm": "Abort Get_attr",
 }
 
 
@@ -168,7 +186,19 @@ def _real(row: Row) -> Callable[..., Any]:
     return real
 
 
-ROWS = [row for row in _rows() if row.name in vars(namespace(row.owner))]
-for _row in ROWS:
-    _row.real = _real(_row)
+def _bound_rows() -> Iterator[Row]:
+    """The rows, each with mpi4py's own function. Raises if one has gone: it would go unchecked."""
+    for row in _rows():
+        if row.owner != "MPI":
+            libraries.require("mpi4py", MPI, row.owner)
+        if row.name in vars(namespace(row.owner)):
+            row.real = _real(row)
+            yield row
+        elif row.name not in _OPTIONAL:
+            raise libraries.missing("mpi4py", f"{row.owner}.{row.name}")
+    for owner, names in _ALSO_NEEDED.items():
+        libraries.require("mpi4py", namespace(owner), names)
+
+
+ROWS = list(_bound_rows())
 REAL = {f"{row.owner}.{row.name}": row.real for row in ROWS}  # for the recorder's own calls

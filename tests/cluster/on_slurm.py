@@ -59,6 +59,14 @@ def test_a_job_that_was_cancelled_while_idle_is_replaced():
     assert job() != before
 
 
+def test_a_kernel_that_runs_in_a_job_gets_a_job_of_its_own():
+    """As when a hub starts Jupyter with Slurm: here as a step of one task, with its own memory."""
+    cluster.stop()
+    code = "import mpikit; print(mpikit.run(lambda comm: comm.allreduce(1), timeout=60).results)"
+    outer = ["srun", "--ntasks=1", "--mem-per-cpu=1", "--mpi=pmi2", sys.executable, "-c", code]
+    assert subprocess.check_output(outer, text=True, timeout=200) == "[4, 4, 4, 4]\n"
+
+
 def test_the_client_reaches_the_ranks():
     assert mpikit.client()[:].apply_sync(os.getenv, "SLURM_PROCID") == ["0", "1", "2", "3"]
 

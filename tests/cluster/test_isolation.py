@@ -76,14 +76,44 @@ print(mpikit.run(lambda comm: os.getpid()).results == first, *first)
     assert not any(tmp_path.iterdir())
 
 
+def addresses_listened_on(ranks):
+    ours = ranks._launch.base.family()
+    if ranks.library.startswith("MPICH"):  # Open MPI's mpiexec cannot be told where to listen
+        ours += cluster.processes.family(ranks._launch._launcher.process)
+    sockets = [each for process in ours for each in process.net_connections()]
+    return {each.laddr.ip for each in sockets if each.laddr and not each.raddr}  # UDP's too
+
+
+@pytest.mark.parametrize("provider", ["sockets", "tcp"])
+def test_ranks_that_use_libfabric_as_on_macos_listen_on_loopback_only(
+    provider, setting, monkeypatch
+):
+    cluster.stop()
+    setting("RANKS", 2)
+    monkeypatch.setenv("MPIR_CVAR_CH4_NETMOD", "ofi")
+    monkeypatch.setenv("FI_PROVIDER", provider)
+    assert mpikit.run(lambda comm: comm.allreduce(1)).results == [2, 2]
+    with cluster.lease(2) as ranks:
+        assert addresses_listened_on(ranks) <= {"127.0.0.1", "::1"}
+
+
+@pytest.mark.petsc
+def test_ranks_that_have_used_petsc_listen_on_loopback_only():
+    program = """
+import psutil
+from petsc4py import PETSc
+assert PETSc.Vec().createMPI(4).norm() == 0
+found = {each.laddr.ip for each in psutil.Process().net_connections() if not each.raddr}
+"""
+    run = mpikit.run(program, 2, raw=True, outputs=["found"])
+    assert run.ok
+    assert set.union(*run.values["found"]) <= {"127.0.0.1"}
+
+
 def test_the_cluster_listens_on_loopback_only_and_needs_its_key():
     with cluster.lease(2) as ranks:
         base = ranks._launch.base
-        ours = base.family()
-        if ranks.library.startswith("MPICH"):  # Open MPI's mpiexec cannot be told where to listen
-            ours += [ranks._launch._launcher.process]
-        sockets = [each for process in ours for each in process.net_connections()]
-        assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+        assert addresses_listened_on(ranks) == {"127.0.0.1"}
         info = json.loads(base.client_file.read_text())
         assert info.pop("curve_serverkey")
         with pytest.raises(TimeoutError):

@@ -1,5 +1,7 @@
 """The path that macOS takes, walked here: it must work, and touch nothing of Linux's."""
 
+from pathlib import Path
+
 import pytest
 from machine import mpikit_command
 
@@ -26,6 +28,12 @@ def watch(event, args):
 
 sys.addaudithook(watch)
 """
+JOB = """
+import psutil
+from mpi4py import MPI
+print(*(each.path for each in psutil.Process().memory_maps()))
+MPI.COMM_WORLD.recv()
+"""
 
 
 @pytest.mark.mpi
@@ -34,7 +42,14 @@ def test_a_deadlock_is_explained_without_a_call_that_only_linux_has(tmp_path, li
     seen = tmp_path / "seen"
     seen.mkdir()
     (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE.replace("False", str(linux)))
-    (tmp_path / "job.py").write_text("from mpi4py import MPI; MPI.COMM_WORLD.recv()")
-    reply = mpikit_command("run", tmp_path / "job.py", "-n", 2, PYTHONPATH=tmp_path, SEEN=seen)
+    (tmp_path / "job.py").write_text(JOB)
+    # The controller needs more descriptors than this, as for 16 ranks it needs macOS's 256.
+    limited = ["sh", "-c", 'ulimit -Sn 100; exec "$@"', "sh"]
+    reply = mpikit_command(
+        "run", tmp_path / "job.py", "-n", 2, before=limited, PYTHONPATH=tmp_path, SEEN=seen
+    )
     assert reply.stderr.strip().startswith("deadlock"), reply.stderr
     assert any(seen.iterdir()) == linux  # on Linux's own path, the watch does see them
+    shared = [Path(word) for word in reply.stdout.split() if word.startswith("/dev/shm/")]
+    assert shared
+    assert [path for path in shared if path.name.startswith("mpich") and path.exists()] == []
