@@ -31,14 +31,18 @@ assert pack.environment_yaml_path == "binder/environment.yml"
 assert pack.get_post_build_scripts() == ["binder/postBuild"]
 pack.platform = "linux/amd64"
 assert "binder/postBuild" in pack.render()
-print(f"{conda.HERE}/environment.py-{pack.python_version}-linux-64.lock")
+print(f"{conda.HERE}/environment.py-{pack.python_version}")
 PYTHON
 )
 
 echo "== Its base environment ($(basename "$base")), then binder/environment.yml"
 if ! cmp --silent binder/environment.yml "$work/built.yml"; then
     rm -rf "$prefix"
-    micromamba create --yes --always-copy --prefix "$prefix" --file "$base"
+    # Less the server's add-ons, which play no part in the course and which a mirror may lack.
+    grep -v -E 'nodejs|offlinenotebook|resource-usage|jupyterhub' "$base.yml" > "$work/base.yml"
+    # A mirror may lack old builds too, so take from the lock file only its ipykernel.
+    sed -n -E 's,.*/ipykernel-([0-9.]+)-.*,- ipykernel=\1,p' "$base-linux-64.lock" >> "$work/base.yml"
+    micromamba create --yes --always-copy --prefix "$prefix" --file "$work/base.yml"
     micromamba install --yes --always-copy --prefix "$prefix" --file binder/environment.yml
     cp binder/environment.yml "$work/built.yml"
 fi
