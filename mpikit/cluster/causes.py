@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from mpikit import linux
+from mpikit.prose import plural
 
 WINDOWS = (
     "mpikit needs Linux or macOS. On Windows, install WSL2 (run `wsl --install` in PowerShell) "
@@ -16,6 +17,8 @@ WINDOWS = (
 # Free space below which ranks are not started, and a run is not begun.
 LEAST_FREE_BYTES = 8_000_000
 _SHARED_BYTES_PER_RANK = 1_500_000
+_CONTROLLER_FILES = 124
+_CONTROLLER_FILES_PER_RANK = 6
 
 
 def pip_install(*requirements: str) -> str:
@@ -77,6 +80,21 @@ def shared_memory(n: int) -> str | None:
         f"{needed / 1e6:.0f} MB there for {n} ranks.\n"
         "Use fewer ranks, remove files that you left there, or enlarge it:  "
         "docker run --shm-size=256m,  or  sudo mount -o remount,size=256m /dev/shm"
+    )
+
+
+def open_files(n: int) -> str | None:
+    """The keeper raises the controller's limit on open files, but cannot pass the hard limit."""
+    import resource  # Windows has none, and is refused in words
+
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    needed = _CONTROLLER_FILES + n * _CONTROLLER_FILES_PER_RANK
+    if hard == resource.RLIM_INFINITY or hard >= needed:
+        return None
+    return (
+        f"A process may have only {hard} open files here, and the cluster's controller needs about "
+        f"{needed} for {plural(n, 'rank')}.\n"
+        "Use fewer ranks, or start from a shell in which `ulimit -Hn` shows more."
     )
 
 

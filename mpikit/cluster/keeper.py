@@ -161,7 +161,7 @@ class Keeper:
 
 
 def _allow_more_descriptors() -> None:
-    """A controller needs about 124, and 6 for each rank. A terminal on macOS allows 256."""
+    """A terminal on macOS allows 256 open files, too few for a controller of 16 ranks."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     most = _MOST_DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _MOST_DESCRIPTORS)
     if soft != resource.RLIM_INFINITY and soft < most:

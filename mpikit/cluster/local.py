@@ -67,7 +67,8 @@ class LocalLaunch(Launch):
     def _launch(self) -> None:
         command = mpi.find_mpiexec()
         self._command = command[0]
-        if shortage := causes.shared_memory(self.size):  # short of it, MPI may hang or crash later
+        # Short of either, the start may hang, or MPI crash later.
+        if shortage := causes.shared_memory(self.size) or causes.open_files(self.size):
             raise ClusterError(shortage)
 
         from ipyparallel.cluster.launcher import MPIEngineSetLauncher

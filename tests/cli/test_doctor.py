@@ -59,6 +59,15 @@ def test_an_mpiexec_from_another_mpi(monkeypatch, tmp_path):
     assert "MPIKIT_MPIEXEC=" in said
 
 
+@pytest.mark.mpi
+def test_a_hard_limit_on_open_files_that_is_too_low(tmp_path):
+    (tmp_path / "job.py").write_text("pass")
+    limited = ["sh", "-c", 'ulimit -n 200; exec "$@"', "sh"]
+    reply = mpikit_command("run", tmp_path / "job.py", "-n", 16, before=limited)
+    assert reply.returncode == 2
+    assert "only 200 open files here" in reply.stderr
+
+
 def test_a_kernel_from_another_environment(monkeypatch, tmp_path):
     spec = tmp_path / "kernels" / "python3"
     spec.mkdir(parents=True)
