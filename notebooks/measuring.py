@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
 import os
+import shutil
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -58,6 +62,18 @@ def prepare_shell() -> None:
     os.environ["PATH"] = search_path()
     for name, value in (ONE_MACHINE | ONE_THREAD | {"IPP_ENABLE_CURVE": "1"}).items():
         os.environ.setdefault(name, value)
+    if not shutil.which("sbatch"):  # a job would inherit our PATH, and needs the usual mpiexec
+        _use_gforker()
+
+
+def _use_gforker() -> None:
+    """Make `mpiexec` MPICH's launcher for one machine. The usual one opens a port to everyone."""
+    usual = shutil.which("mpiexec")
+    if usual and (gforker := Path(usual).with_name("mpiexec.gforker")).exists():
+        folder = tempfile.mkdtemp(prefix="mpiexec-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        Path(folder, "mpiexec").symlink_to(gforker)
+        os.environ["PATH"] = folder + os.pathsep + os.environ["PATH"]
 
 
 def plot_network(

@@ -1,6 +1,7 @@
 import re
 import shlex
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -16,6 +17,15 @@ def test_the_cell_saved_as_a_script_runs_under_plain_mpiexec(lesson):
     assert "mpikit" not in script
     assert lesson.output("mpiexec").count("pi is") == 1
     assert f"{PI} 3" in lesson.output("mpiexec")
+
+
+def test_the_lessons_mpiexec_listens_on_no_port_with_mpich(lesson):
+    """Its ranks would have inherited the socket."""
+    rank = "import psutil; print([c for c in psutil.Process().net_connections() if not c.raddr])"
+    command = ["mpiexec", "-n", "1", "python", "-c", rank]
+    code = f"import measuring, subprocess; measuring.prepare_shell(); subprocess.run({command})"
+    said = subprocess.check_output([sys.executable, "-c", code], cwd=lesson.folder, timeout=120)
+    assert said == b"[]\n"
 
 
 def test_without_a_launcher_the_script_is_a_world_of_one(lesson):
