@@ -44,6 +44,7 @@ _PRELOADED = [
     "IPython.core.oinspect",
     "IPython.extensions.storemagic",
     "cloudpickle",
+    "mpikit.record.plain",
     "msgspec",
     "numpy.random",
     "numpy.typing",

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from mpi4py import MPI
 
-from mpikit.errors import BadInput
+from mpikit.errors import BadInput, working_folder
 from mpikit.record import world
-from mpikit.record.job import LOGS, MANIFEST, Job, Manifest, rank_file, read_script
+from mpikit.record.job import LOGS, MANIFEST, Job, Manifest, rank_file
+from mpikit.record.languages import read_program
 from mpikit.record.recorder import Recorder
 from mpikit.record.worker import run_recorded, sampling, sweep
 from mpikit.trace.logfile import LogWriter
@@ -34,9 +35,9 @@ def _prepare(options: argparse.Namespace, n: int) -> tuple[Job, Path] | str:
     """On rank 0: the job and its folder, or why there are none."""
     script = options.script
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
-    folder = (options.logs or Path(f"{script.stem}-logs-{stamp}")).absolute()
     try:
-        job = Job(n, read_script(script), os.path.abspath(script), "script", strict=options.strict)
+        folder = Path(working_folder(), options.logs or f"{script.stem}-logs-{stamp}")
+        job = Job(n, read_program(script), os.path.abspath(script), "script", strict=options.strict)
         folder.mkdir(mode=0o700, parents=True)
         manifest = Manifest(n, job.source, job.filename, job.strict, world.library())
         (folder / MANIFEST).write_text(json.dumps(LOGS.header | vars(manifest)))

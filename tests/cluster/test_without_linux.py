@@ -17,13 +17,14 @@ PLUMBING = ("pathlib", "glob", "shutil", "ctypes")
 
 
 def watch(event, args):
-    target = str(args[-1 if event == "ctypes.dlsym" else 0]) if args else ""
-    if any(word in target for word in LINUX):
+    target = args[-1 if event == "ctypes.dlsym" else 0] if args else ""
+    if isinstance(target, (str, bytes, os.PathLike)) and any(w in str(target) for w in LINUX):
         frame = sys._getframe(1)
         while frame.f_globals.get("__name__", "").startswith(PLUMBING):
             frame = frame.f_back
         if frame.f_code.co_filename.startswith(PACKAGE):
-            os.makedirs(os.path.join(os.environ["SEEN"], frame.f_code.co_name), exist_ok=True)
+            place = f"{frame.f_globals['__name__']}.{frame.f_code.co_name}"
+            os.makedirs(os.path.join(os.environ["SEEN"], place), exist_ok=True)
 
 
 sys.addaudithook(watch)
@@ -49,7 +50,8 @@ def test_a_deadlock_is_explained_without_a_call_that_only_linux_has(tmp_path, li
         "run", tmp_path / "job.py", "-n", 2, before=limited, PYTHONPATH=tmp_path, SEEN=seen
     )
     assert reply.stderr.strip().startswith("deadlock"), reply.stderr
-    assert any(seen.iterdir()) == linux  # on Linux's own path, the watch does see them
+    places = [path.name for path in seen.iterdir()]
+    assert bool(places) == linux, places  # on Linux's own path, the watch does see them
     shared = [Path(word) for word in reply.stdout.split() if word.startswith("/dev/shm/")]
     assert shared
     assert [path for path in shared if path.name.startswith("mpich") and path.exists()] == []
