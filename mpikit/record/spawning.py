@@ -1,15 +1,18 @@
 """Make a call that starts or joins another job work, or say at once what it needs."""
 
 import os
+import shlex
+import shutil
 from typing import Any
 
 import cloudpickle
 from mpi4py import MPI
 
-from mpikit.record.job import Job
+from mpikit.record.job import rank_file
+from mpikit.record.recorder import Recorder
 
 
-def prepare(job: Job, name: str, a: dict[str, Any]) -> None:
+def prepare(rec: Recorder, name: str, a: dict[str, Any]) -> None:
     """Call this before Spawn, Accept or their like, with its arguments, which it may change."""
     for_pool = "mpi4py.futures.server" in (a.get("args") or ())
     # Open MPI reaches another job only by TCP, without which the first message would hang.
@@ -19,8 +22,21 @@ def prepare(job: Job, name: str, a: dict[str, Any]) -> None:
             " off because it listens on the network. Set OMPI_MCA_btl=self,vader,tcp and restart"
             " the cluster." + (" Or use MPICommExecutor, which needs no TCP." if for_pool else "")
         )
-    if name == "Spawn":  # or the children would start in the launcher's private folder
-        a["info"] = MPI.Info.Create({"wdir": os.getcwd(), **(a["info"] or {})})
-    if for_pool and job.kind != "script":
-        # The workers cannot import a cell, so they are sent its functions whole.
-        MPI.pickle.__init__(cloudpickle.dumps)  # type: ignore[misc]
+    if name != "Spawn" or not rec.notebook:
+        return
+    if for_pool:
+        # The pool copies Python's options. The engine's -P would hide the learner's modules.
+        a["args"] = [argument for argument in a["args"] if argument != "-P"]
+        if rec.job.kind != "script":  # workers cannot import a cell, so send its functions whole
+            MPI.pickle.__init__(cloudpickle.dumps)  # type: ignore[misc]
+    _start_beside_the_rank(rec, a)
+
+
+def _start_beside_the_rank(rec: Recorder, a: dict[str, Any]) -> None:
+    """Give the children the rank's folder and output, in place of the launcher's private ones."""
+    a["info"] = MPI.Info.Create({"wdir": os.getcwd(), **(a["info"] or {})})
+    if command := shutil.which(a["command"] or ""):  # otherwise MPI says what is wrong
+        out, err = (rank_file(rec.folder, rec.rank, stream) for stream in ("stdout", "stderr"))
+        script = f'exec "$@" >>{shlex.quote(str(out))} 2>>{shlex.quote(str(err))}'
+        a["command"] = "/bin/sh"
+        a["args"] = ["-c", script, "sh", os.path.abspath(command), *(a["args"] or ())]

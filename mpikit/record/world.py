@@ -102,7 +102,7 @@ def life_cycle(rec: Recorder) -> Iterator[None]:
         real = REAL["Intracomm.Spawn"]
         bound = signature(real).bind(self, *args, **kwargs)
         bound.apply_defaults()
-        spawning.prepare(rec.job, "Spawn", bound.arguments)
+        spawning.prepare(rec, "Spawn", bound.arguments)
         return real(*bound.arguments.values())
 
     replacements = {

@@ -182,7 +182,7 @@ class Phases:
                 "comm.Create_cart([size], [False])",
                 "comm.Create_cart([size], [True])",
                 "comm.Create_cart([size, 1], [False, False])",
-                "comm.Create_dist_graph_adjacent(range(rank), range(rank + 1, size))",
+                "comm.Create_dist_graph_adjacent(range(rank) or [size - 1], later or [0])",
             ]
         )
         name, arguments = self.rng.choice(
@@ -207,7 +207,8 @@ class Phases:
         )
         nowhere = self.rng.choice([0, 9])
         return (
-            f"grid = {make}\nsources, targets = grid.inoutedges\nghosts = np.zeros(len(sources))\n"
+            f"later = range(rank + 1, size)\ngrid = {make}\n"
+            "sources, targets = grid.inoutedges\nghosts = np.zeros(len(sources))\n"
             f"places = [{nowhere} if s == MPI.PROC_NULL else i for i, s in enumerate(sources)]\n"
             f"{call}\ndata += ghosts @ np.arange(1, len(ghosts) + 1)\ngrid.Free()\n"
         )

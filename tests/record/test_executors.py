@@ -43,3 +43,16 @@ def test_a_pool_works_or_says_what_it_needs(options, tmp_path, monkeypatch):
         assert "use MPICommExecutor" in run.errors[0].message
     else:
         assert (run.errors, run.stdout) == ([], ["[1, 2, 5]\n"])
+
+
+def test_spawned_processes_start_in_the_learners_folder_and_are_heard(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    child = "from mpi4py import MPI\nprint('child', flush=True)\nparent = MPI.Comm.Get_parent()\n"
+    (tmp_path / "child.py").write_text(child + "parent.Barrier()\nparent.Disconnect()")
+    program = "import sys\nchildren = MPI.COMM_SELF.Spawn(sys.executable, ['child.py'])\n"
+    run = mpikit.run(program + "children.Barrier()\nchildren.Disconnect()", 1, timeout=60)
+    if run.library.startswith("Open MPI"):
+        assert "OMPI_MCA_btl=self,vader,tcp" in run.errors[0].message
+    else:
+        assert run.stdout == ["child\n"]
+        assert [finding.kind for finding in run.findings] == ["unchecked"]

@@ -108,18 +108,3 @@ def test_strings_hash_differently_on_neighbouring_ranks_as_under_mpiexec(monkeyp
     cluster.stop()
     hashes = mpikit.run(lambda comm: hash("word"), 4).results
     assert all(one != other for one, other in pairwise(hashes))
-
-
-def test_spawn_works_unchecked_or_says_what_it_needs():
-    program = """
-import sys
-child = "from mpi4py import MPI; p = MPI.Comm.Get_parent(); p.send(7, 0); p.Disconnect()"
-inter = MPI.COMM_SELF.Spawn(sys.executable, ["-c", child], 1)
-print(inter.recv(source=0))
-inter.Disconnect()
-"""
-    run = mpikit.run(program, 1, timeout=60)
-    if run.library.startswith("Open MPI"):
-        assert "OMPI_MCA_btl=self,vader,tcp" in run.errors[0].message
-    else:
-        assert (run.stdout, [finding.kind for finding in run.findings]) == (["7\n"], ["unchecked"])

@@ -29,7 +29,7 @@ def call(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
     elif not row.handler.startswith("handles"):
         rec.unchecked("MPI calls from a callback", blind=True)
     if row.handler == "unmodelled.spawn":
-        spawning.prepare(rec.job, row.name, a)
+        spawning.prepare(rec, row.name, a)
     _forget_freed(rec, row, target)
     return unlogged(rec, row, target, a)
 

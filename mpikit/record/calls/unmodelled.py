@@ -16,7 +16,7 @@ def call(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
 def spawn(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
     """Spawn, Accept and their like."""
     rec.inside = True
-    spawning.prepare(rec.job, row.name, a)
+    spawning.prepare(rec, row.name, a)
     return call(rec, row, target, a)
 
 
