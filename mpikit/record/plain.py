@@ -28,7 +28,8 @@ _IN_PART = {
 # Names that run code that cannot be read beforehand, or change state that cannot be compared:
 # of Python, NumPy, mpi4py, matplotlib, and cloudpickle (which remembers the classes it loads).
 _OUT_OF_SIGHT = """
-    __import__ __spec__ __subclasses__ breakpoint eval exec help register tzset
+    __closure__ __code__ __defaults__ __globals__ __import__ __kwdefaults__ __spec__ __subclasses__
+    breakpoint eval exec help register tzset
     set_bit_generator set_string_function setbufsize
     Add_error_class Add_error_code Add_error_string Create_errhandler Create_keyval FILE_NULL
     INFO_ENV Op Register_datarep Set_name

@@ -34,9 +34,15 @@ def prepare(rec: Recorder, name: str, a: dict[str, Any]) -> None:
 
 def _start_beside_the_rank(rec: Recorder, a: dict[str, Any]) -> None:
     """Give the children the rank's folder and output, in place of the launcher's private ones."""
-    a["info"] = MPI.Info.Create({"wdir": os.getcwd(), **(a["info"] or {})})
-    if command := shutil.which(a["command"] or ""):  # otherwise MPI says what is wrong
-        out, err = (rank_file(rec.folder, rec.rank, stream) for stream in ("stdout", "stderr"))
-        script = f'exec "$@" >>{shlex.quote(str(out))} 2>>{shlex.quote(str(err))}'
-        a["command"] = "/bin/sh"
-        a["args"] = ["-c", script, "sh", os.path.abspath(command), *(a["args"] or ())]
+    hints = {"wdir": os.getcwd(), **(a["info"] or {})}
+    a["info"] = MPI.Info.Create(hints)
+    if not a["command"] or {"host", "path"} & hints.keys():  # only the launcher can find it
+        return
+    nearby = os.path.join(hints["wdir"], a["command"])
+    command = shutil.which(a["command"]) or shutil.which(nearby)
+    if not command:  # MPICH would wait for ever
+        raise FileNotFoundError(f"Spawn finds no program {a['command']!r} that it can run.")
+    out, err = (rank_file(rec.folder, rec.rank, stream) for stream in ("stdout", "stderr"))
+    script = f'exec "$@" >>{shlex.quote(str(out))} 2>>{shlex.quote(str(err))}'
+    a["command"] = "/bin/sh"
+    a["args"] = ["-c", script, "sh", os.path.abspath(command), *(a["args"] or ())]

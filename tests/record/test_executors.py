@@ -56,3 +56,9 @@ def test_spawned_processes_start_in_the_learners_folder_and_are_heard(tmp_path, 
     else:
         assert run.stdout == ["child\n"]
         assert [finding.kind for finding in run.findings] == ["unchecked"]
+
+
+def test_spawning_a_missing_program_fails_at_once():
+    run = mpikit.run("MPI.COMM_SELF.Spawn('./absent')", 1, timeout=60)
+    words = "needs TCP" if run.library.startswith("Open MPI") else "finds no program './absent'"
+    assert words in run.errors[0].title
