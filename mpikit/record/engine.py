@@ -17,7 +17,7 @@ confinement.give_up_files()  # before MPI starts threads, which would stay free
 
 from mpi4py import MPI
 
-from mpikit import linux
+from mpikit import libraries, linux
 from mpikit.record.waiting import wait_by
 from mpikit.record.worker import run_job
 from mpikit.record.world import library
@@ -42,6 +42,7 @@ def main(arguments: list[str]) -> None:
 
     from ipyparallel.engine.app import IPEngine
 
+    libraries.require("ipyparallel", IPEngine, "start_heartbeat enable_nanny")
     _wait_for_controller(Path(connection_file))
     if confinement.is_wanted():  # the controller's profile is out of reach
         os.environ["IPYTHONDIR"] = os.getcwd()
