@@ -146,7 +146,7 @@ _OPTIONAL = {
     *(f"i{stem}" for stem in _COLLECTIVES),
     *(stem for stem in _COLLECTIVES if stem.endswith(("v", "w")) or "reduce_scatter" in stem),
 }
-# What world.py uses or replaces, beside the rows.
+# What world.py and pointing.py use or replace, beside the rows.
 _ALSO_NEEDED = {
     "MPI": "_addressof _sizeof Init Init_thread Is_initialized Finalize Is_finalized",
     "Comm": "Abort Get_attr",
