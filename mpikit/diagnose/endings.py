@@ -12,6 +12,8 @@ from mpikit.prose import name_ranks, verb
 from mpikit.trace.events import End
 from mpikit.trace.model import Lane, Trace
 
+NO_MEMORY = "because memory ran short"  # how the title of such a `timeout` ends
+
 
 @dataclass(frozen=True)
 class Death:
@@ -122,9 +124,7 @@ def crashes(trace: Trace, deaths: tuple[Death, ...]) -> Iterator[Finding]:
 def timeout(trace: Trace, stop: Stop) -> Finding:
     titles = {"timeout": f"the program was still running after {stop.seconds:g} s"}
     titles["interrupt"] = f"interrupted after {stop.seconds:.1f} s"
-    titles["memory"] = (
-        f"the program was stopped after {stop.seconds:.1f} s, because memory ran short"
-    )
+    titles["memory"] = f"the program was stopped after {stop.seconds:.1f} s, {NO_MEMORY}"
     going = [lane for lane in trace.lanes if not lane.ending]
     rows = whereabouts(trace)
     longer = " A %%mpi cell that only needs longer takes --timeout."

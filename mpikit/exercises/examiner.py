@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from mpikit import cluster, linux
+from mpikit.diagnose.endings import NO_MEMORY
 from mpikit.errors import MpikitError
 from mpikit.exercises import catalog, checker, feedback
 from mpikit.exercises.checker import Failure
@@ -119,6 +120,11 @@ class _Session:
         )
         if not isinstance(result, Failure):
             return Done()
+        if any(finding.title.endswith(NO_MEMORY) for finding in result.attempt.run.errors):
+            raise MpikitError(
+                "This machine's memory ran short before the answer reached its limit. Free some"
+                " memory, or give a smaller --memory."
+            )
         self._failure = result
         return Done(result.reason, result.message[:_LONGEST_MESSAGE])
 

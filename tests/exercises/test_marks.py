@@ -145,3 +145,13 @@ def test_grade_says_when_no_submission_holds_the_exercises(tmp_path, grade, writ
     done, _ = grade(tmp_path, "a.ipynb")
     assert done.returncode == 1
     assert "No submission holds any of the exercises asked for. They hold mirror" in done.stderr
+
+
+@pytest.mark.mpi
+def test_a_machine_that_is_short_of_memory_gives_no_zero(tmp_path, grade, write_notebook):
+    answer = "import time\nbig = [np.ones(2_000_000) for _ in range(60)]\ntime.sleep(5)\nx = f()"
+    write_notebook(tmp_path / "ann.ipynb", f"%%exercise data\n{answer}")
+    options = ["--exercises", write_quiz(tmp_path), "--memory", 4000]
+    done, rows = grade(tmp_path, "ann.ipynb", *options, MEM_LIMIT=str(800_000_000))
+    assert (done.returncode, [row["data"] for row in rows.values()]) == (1, [""])
+    assert "memory ran short" in done.stderr
