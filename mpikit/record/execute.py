@@ -15,13 +15,14 @@ import cloudpickle
 import numpy as np
 from mpi4py import MPI
 
-from mpikit.record import shutdown, streams, tracebacks, world
+from mpikit.record import shutdown, spawning, streams, tracebacks, world
 from mpikit.record.failures import printable
 from mpikit.record.job import rank_file
 from mpikit.record.recorder import Recorder
 from mpikit.trace.events import Display, End
 
 _LONGEST_DISPLAY = 10_000  # characters
+_NEVER_FINALISED = (types.ModuleType, MPI.Intracomm, int, float, str)
 _LIBC = ctypes.CDLL(None)
 _running: list[Recorder] = []
 
@@ -37,6 +38,8 @@ def execute(rec: Recorder) -> End:
         stack.callback(_close_figures)
         stack.callback(_LIBC.fflush, None)  # what C code printed
         stack.enter_context(tracebacks.warnings_at_learners_lines(rec))
+        stack.enter_context(tracebacks.stacks_from_the_program())
+        stack.enter_context(spawning.refusing_what_children_cannot_import(rec.job))
         try:
             with shutdown.as_a_script(rec):
                 result = _run_to_exit(rec, vars(main))
@@ -50,9 +53,14 @@ def execute(rec: Recorder) -> End:
 
 
 def _let_go(names: dict[str, Any]) -> None:
-    """As Python does at exit, which flushes files left open. Last first, for __del__'s sake."""
-    while names:
-        names.popitem()
+    """Finalise the program's objects as Python does at exit, which flushes files left open.
+
+    The last go first, and what needs no finalising stays, because a __del__ may use it.
+    """
+    for name in reversed(list(names)):
+        if name != "__builtins__" and type(names.get(name)) not in _NEVER_FINALISED:
+            names.pop(name, None)
+    shutdown.collect_garbage()
 
 
 def _run_to_exit(rec: Recorder, names: dict[str, Any]) -> Any:

@@ -6,25 +6,36 @@ import io
 import marshal
 import pickle
 from dataclasses import dataclass, field
+from itertools import pairwise
 from types import CodeType, ModuleType
 from typing import Any
 
-_IMPORT = dis.opmap["IMPORT_NAME"]
+_IMPORT, _STORE = dis.opmap["IMPORT_NAME"], dis.opmap["STORE_ATTR"]
 
 
 @dataclass
 class Footprint:
-    """Read from the code, so it includes branches that did not run."""
+    """Read from the code, so it includes branches that did not run.
+
+    Attributes:
+        far_stores: Attributes assigned on what an attribute or a call gives, as in `a.b.c = 1`.
+            That object may be a library's own, which a snapshot cannot see.
+    """
 
     modules: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
+    far_stores: set[str] = field(default_factory=set)
 
     def add(self, code: CodeType) -> None:
         """Take in this code, and the functions and classes within it."""
         self.names.update(code.co_names)
-        if _IMPORT in code.co_code[::2]:  # decoding is slow, and most functions import nothing
-            steps = dis.get_instructions(code)
-            self.modules.update(step.argval for step in steps if step.opcode == _IMPORT)
+        opcodes = code.co_code[::2]
+        if _IMPORT in opcodes or _STORE in opcodes:  # decoding is slow, and most code has neither
+            for before, step in pairwise(dis.get_instructions(code)):
+                if step.opcode == _IMPORT:
+                    self.modules.add(step.argval)
+                elif step.opcode == _STORE and before.opname in ("LOAD_ATTR", "CALL"):
+                    self.far_stores.add(step.argval)
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
                 self.add(constant)

@@ -5,6 +5,7 @@ like new only if the program used nothing but plain modules (plain.py), and left
 holding what it held before. In every other case the rank is replaced.
 """
 
+import gc
 import importlib
 import sys
 from collections.abc import Callable, Iterator
@@ -21,6 +22,8 @@ from mpikit.record.snapshot import Snapshot
 _PLOTTING = ("matplotlib", "mpl_toolkits")
 # What a first figure would import, and so every later program finds imported.
 _FOR_A_FIGURE = ("matplotlib.pyplot", "mpikit.record.figures")
+# What `matplotlib.use` sets. If these names change, such a program only gets new ranks.
+_BACK_END_NAMES = {"matplotlib.pyplot": "_backend_mod", "matplotlib.backends": "backend"}
 
 
 class Newness:
@@ -28,7 +31,8 @@ class Newness:
 
     def __init__(self) -> None:
         self._snapshots = [Snapshot(plain.WHOLE, surfaces=plain.IN_PART)]
-        self._plot_settings: dict[str, Any] | None = None
+        self._plot_settings: list[tuple[dict[str, Any], dict[str, Any]]] = []  # where, and what
+        gc.freeze()  # so that the collection after each program looks only at what is new
 
     def change(self, footprint: Footprint) -> str | None:
         """Why the process may no longer be like new, or None if it is."""
@@ -38,8 +42,10 @@ class Newness:
         for unseen in (plain.OUT_OF_SIGHT, *(snapshot.private for snapshot in self._snapshots)):
             if used := footprint.names & unseen:
                 return f"the program uses {min(used)}"
-        if self._plot_settings:
-            dict.update(sys.modules["matplotlib"].rcParams, self._plot_settings)
+        if footprint.far_stores:
+            return f"the program assigns to .{min(footprint.far_stores)}"
+        for place, settings in self._plot_settings:
+            dict.update(place, settings)
         changed = next(filter(None, (snapshot.changed() for snapshot in self._snapshots)), None)
         return changed and f"{changed} was changed"
 
@@ -50,17 +56,24 @@ class Newness:
         It takes a second to import, which would be tiresome in every cell.
         """
         finder = _AfterImport("matplotlib", self._adopt_matplotlib)
+        had_it = bool(self._plot_settings)
         sys.meta_path.insert(0, finder)
         try:
             yield
         finally:
             sys.meta_path.remove(finder)
+            if self._plot_settings and not had_it:
+                gc.freeze()
 
     def _adopt_matplotlib(self) -> None:
         """Load the same parts, whichever the program asked for, so that it affects no other."""
         pyplot, *_ = map(importlib.import_module, _FOR_A_FIGURE)
         pyplot.close(pyplot.figure())  # chooses the back end
-        self._plot_settings = dict(dict.items(pyplot.rcParams))
+        for place in (pyplot.rcParams, pyplot.rcParamsDefault):
+            self._plot_settings.append((place, dict(dict.items(place))))
+        for module, name in _BACK_END_NAMES.items():
+            place = vars(sys.modules[module])
+            self._plot_settings.append((place, {name: place.get(name)}))
         self._snapshots.append(Snapshot(_PLOTTING))
 
 

@@ -5,13 +5,14 @@ little time, and never a wrong result. The keeper imports this, and with it thos
 """
 
 import importlib
+import platform
 
 # Every name of these is harmless, except those in OUT_OF_SIGHT.
 _WHOLE = """
-    __future__ abc argparse array bisect builtins cmath collections contextlib copy dataclasses
-    datetime enum fractions functools heapq io itertools json math mpi4py numbers numpy operator
-    pathlib pickle posixpath pprint random re statistics string struct textwrap time timeit typing
-    warnings zlib
+    __future__ abc argparse array bisect builtins cmath collections contextlib copy csv
+    dataclasses datetime enum fractions functools glob hashlib heapq io itertools json math mpi4py
+    numbers numpy operator pathlib pickle posixpath pprint random re statistics string struct
+    textwrap time timeit typing warnings zlib
 """
 # These reach the whole process, so only the names given are harmless.
 _IN_PART = {
@@ -19,6 +20,7 @@ _IN_PART = {
         chdir close cpu_count environ getcwd getenv getpid linesep listdir makedirs mkdir name open
         path read remove sched_getaffinity sep times uname unlink urandom wait write
     """,
+    "platform": "machine node release system uname",
     "socket": "close gethostname",
     "sys": """
         argv byteorder exc_info executable exit float_info getsizeof maxsize path platform stderr
@@ -29,7 +31,7 @@ _IN_PART = {
 # of Python, NumPy, mpi4py, matplotlib, and cloudpickle (which remembers the classes it loads).
 _OUT_OF_SIGHT = """
     __closure__ __code__ __defaults__ __globals__ __import__ __kwdefaults__ __spec__ __subclasses__
-    breakpoint eval exec help register tzset
+    breakpoint eval exec help register tzset field_size_limit register_dialect unregister_dialect
     set_bit_generator set_string_function setbufsize
     Add_error_class Add_error_code Add_error_string Create_errhandler Create_keyval FILE_NULL
     INFO_ENV Op Register_datarep Set_name
@@ -43,5 +45,7 @@ WHOLE = frozenset(_WHOLE.split())
 IN_PART = {module: frozenset(names.split()) for module, names in _IN_PART.items()}
 OUT_OF_SIGHT = frozenset(_OUT_OF_SIGHT.split())
 
-for _module in (*WHOLE, *IN_PART, *_LATE_PARTS):
+# mpi4py is left to the rank, whose failure to import it is explained.
+for _module in (*WHOLE - {"mpi4py"}, *IN_PART, *_LATE_PARTS):
     importlib.import_module(_module)
+platform.uname()  # fills its cache, which would count as a change

@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from mpikit.record import origins
+from mpikit.record import origins, shutdown
 from mpikit.record.footprint import Footprint
 from mpikit.record.job import Job
 from mpikit.record.patch import patched
@@ -91,8 +91,10 @@ def own_modules(job: Job, footprint: Footprint) -> Iterator[None]:
         yield
     finally:
         # Parents last: a package without __init__.py asks its parent where it is.
-        for name in sorted(sys.modules.keys() - known, reverse=True):
+        for name in (loaded := sorted(sys.modules.keys() - known, reverse=True)):
             _forget_if_learners(name, footprint)
+        if loaded:
+            shutdown.collect_garbage()
         sys.modules.update(libraries)
 
 

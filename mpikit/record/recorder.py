@@ -79,7 +79,7 @@ class Recorder:
     holding: int = 0  # how many buffers MPI owns
     counts: dict[Hashable, int] = field(default_factory=dict)
     footprint: Footprint = field(default_factory=Footprint)
-    thread_failure: End | None = None  # logged already, as the end of this rank
+    early_end: End | None = None  # an exception outside the main thread, logged already
 
     def __post_init__(self) -> None:
         self.rank = MPI.COMM_WORLD.rank

@@ -1,28 +1,28 @@
 """End a program as Python ends a script, in a process that goes on living."""
 
 import atexit
+import gc
+import io
 import operator
 import os
 import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from msgspec.structs import replace
-
-from mpikit.record import origins, tracebacks
+from mpikit.record import callbacks, origins, tracebacks
 from mpikit.record.patch import patched
-from mpikit.record.recorder import Recorder, innermost_line
+from mpikit.record.recorder import Recorder
 
 
 @contextmanager
 def as_a_script(rec: Recorder) -> Iterator[None]:
     """After the body, wait for its threads and processes, and call its `atexit` functions."""
     before = set(threading.enumerate())
-    with _forks_end_here(), _own_exit_functions() as exit_functions, _thread_failures(rec):
+    with _forks_end_here(), _own_exit_functions() as exit_functions, callbacks.reporting(rec):
         yield
         _join_threads(before)
         while exit_functions:
@@ -30,6 +30,15 @@ def as_a_script(rec: Recorder) -> Iterator[None]:
         _join_processes()
     if any(thread.is_alive() for thread in set(threading.enumerate()) - before):
         rec.reusable = False
+
+
+def collect_garbage() -> None:
+    """Finalise the objects in cycles now, and not during a later program."""
+    for each in gc.get_objects():  # in a cycle, a file may be closed before its buffer is written
+        if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with suppress(ValueError, OSError):  # it is closed
+                each.flush()
+    gc.collect()
 
 
 @contextmanager
@@ -70,33 +79,6 @@ def _own_exit_functions() -> Iterator[list[partial[Any]]]:
 
     with patched({(atexit, "register"): register, (atexit, "unregister"): unregister}):
         yield functions
-
-
-@contextmanager
-def _thread_failures(rec: Recorder) -> Iterator[None]:
-    """Log a thread's exception as the rank's end, at once: others may wait for that thread."""
-    real_hook, lock = threading.excepthook, threading.Lock()
-    rank_process = os.getpid()
-
-    def hook(failure: threading.ExceptHookArgs) -> None:
-        error = failure.exc_value
-        if error is None or isinstance(error, SystemExit) or os.getpid() != rank_process:
-            real_hook(failure)
-            return
-        end = tracebacks.ending(error, rec.filename)
-        if not end.line:  # a library's thread, for which the program may be waiting
-            main = sys._current_frames().get(rec.thread)
-            end = replace(end, line=innermost_line(main, rec.filename))
-        with lock:
-            if not rec.thread_failure:
-                rec.stop_logging()
-                rec.thread_failure = replace(end, traceback=f"In a thread:\n{end.traceback}")
-                rec.log.write(rec.thread_failure)
-        if not rec.notebook:  # a job prints as it always does, and goes on
-            real_hook(failure)
-
-    with patched({(threading, "excepthook"): hook}):
-        yield
 
 
 def _join_threads(before: set[threading.Thread]) -> None:

@@ -1,14 +1,19 @@
-"""Make a call that starts or joins another job work, or say at once what it needs."""
+"""Starting other processes, and joining other jobs: make it work, or say what it needs."""
 
 import os
 import shlex
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from multiprocessing.context import get_spawning_popen
+from multiprocessing.reduction import ForkingPickler
+from types import FunctionType
 from typing import Any
 
 import cloudpickle
 from mpi4py import MPI
 
-from mpikit.record.job import rank_file
+from mpikit.record.job import Job, rank_file
 from mpikit.record.recorder import Recorder
 
 
@@ -46,3 +51,31 @@ def _start_beside_the_rank(rec: Recorder, a: dict[str, Any]) -> None:
     script = f'exec "$@" >>{shlex.quote(str(out))} 2>>{shlex.quote(str(err))}'
     a["command"] = "/bin/sh"
     a["args"] = ["-c", script, "sh", os.path.abspath(command), *(a["args"] or ())]
+
+
+@contextmanager
+def refusing_what_children_cannot_import(job: Job) -> Iterator[None]:
+    """Fail at once when multiprocessing sends a cell's function to a child that was not forked.
+
+    The child cannot import a cell, and a Pool would replace it for ever.
+    """
+    spawned = False
+
+    def check(pickler: ForkingPickler, value: Any) -> Any:
+        nonlocal spawned
+        spawned = spawned or get_spawning_popen() is not None
+        if spawned and isinstance(value, FunctionType | type) and value.__module__ == "__main__":
+            raise RuntimeError(
+                f"A process started by 'spawn' or 'forkserver' cannot import {value.__name__} from"
+                " a cell. Define it in a .py file, or use multiprocessing.get_context('fork')."
+            )
+        return NotImplemented
+
+    if job.kind == "script":
+        yield
+        return
+    ForkingPickler.reducer_override = check  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        del ForkingPickler.reducer_override

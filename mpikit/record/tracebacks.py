@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import takewhile
 from time import monotonic
-from types import TracebackType
+from traceback import walk_stack
+from types import FrameType, TracebackType
 from typing import Any
 
 from mpi4py import MPI
@@ -67,6 +68,23 @@ def hide_own_frames(error: BaseException) -> None:
 
 
 @contextmanager
+def stacks_from_the_program() -> Iterator[None]:
+    """Let `traceback.print_stack` and its like begin at the program, and not in the engine."""
+
+    def walk(frame: FrameType | None) -> Iterator[tuple[FrameType, int]]:
+        stack = list(walk_stack(frame or sys._getframe(1)))
+        while stack and origins.is_library(stack[-1][0].f_code.co_filename):
+            stack.pop()
+        return (entry for entry in stack if not origins.is_own(entry[0].f_code.co_filename))
+
+    traceback.walk_stack = walk  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        traceback.walk_stack = walk_stack
+
+
+@contextmanager
 def warnings_at_learners_lines(rec: Recorder) -> Iterator[None]:
     """Move a warning that names mpikit's code to the learner's line; drop the recorder's own."""
     real_show = warnings.showwarning
@@ -75,7 +93,7 @@ def warnings_at_learners_lines(rec: Recorder) -> Iterator[None]:
         if not origins.is_own(filename):
             real_show(message, category, filename, lineno, *rest)
             return
-        stack = [frame for frame, _ in traceback.walk_stack(sys._getframe(1))]
+        stack = [frame for frame, _ in walk_stack(sys._getframe(1))]
         stack = [frame for frame in stack if frame.f_globals is not vars(warnings)]
         if origins.is_own(stack[0].f_code.co_filename) and not rec.inside:
             return

@@ -45,7 +45,7 @@ def run_job(where: str) -> None:
         stack.enter_context(process.own_modules(job, rec.footprint))
         private.Barrier()  # so that the lanes start together
         end = contextvars.Context().run(run_recorded, rec)
-        if end.how != "finished" or rec.thread_failure:
+        if end.how != "finished" or rec.early_end:
             _kept.append(rec)
             return
         world.meet(private)
@@ -90,7 +90,7 @@ def run_recorded(rec: Recorder) -> End:
         if not rec.job.raw:
             stack.enter_context(recording(rec))
         end = execute(rec)
-    if not rec.thread_failure:
+    if not rec.early_end:
         rec.log.write(end)
     return end
 

@@ -83,11 +83,13 @@ for call in (lambda: comm.Send(np.ones(1), 7), lambda: comm.send(1, 7), lambda: 
     except Exception:
         traceback.print_exc()
 comm.sendrecv(Noisy(), 0)
+traceback.print_stack()
 comm.Sendrecv_replace(np.ones(1), np.array(0))
 """
     printed = run(program).stderr[0]
     assert printed.count("Traceback (most recent call last)") == 3
     assert "<cell>:5: UserWarning: from a callback" in printed
+    assert printed.endswith("line 13, in <module>\n    traceback.print_stack()\n")
     assert str(PACKAGE) not in printed
 
 
@@ -114,3 +116,38 @@ def test_the_diagnosis_does_not_depend_on_the_installations_path(tmp_path):
     environment = {**os.environ, "PYTHONUSERBASE": str(site), "PYTHONPATH": paths}
     reply = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert "exception: rank 0 raised ValueError" in reply.stdout + reply.stderr
+
+
+def test_objects_in_a_cycle_are_finalised_in_their_own_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    program = """
+class Log:
+    out = open('log.txt', 'w')
+    def __init__(self): self.me = self
+    def __del__(self): print('closing', rank)
+log = Log()
+log.out.write('hello');
+"""
+    result = run(program)
+    assert (result.stdout, result.stderr) == (["closing 0\n"], [""])
+    assert (tmp_path / "log.txt").read_text() == "hello"
+
+
+def test_an_exception_in_a_reduction_or_a_raw_thread_is_the_finding():
+    reduce = "def add(a, b, kind):\n    return totl\nop = MPI.Op.Create(add)\n"
+    result = run(reduce + "comm.Allreduce(np.ones(1), np.ones(1), op)", 2)
+    assert [(f.kind, f.lines) for f in result.errors] == [("exception", (2,))]
+    result = run("import _thread\n_thread.start_new_thread(lambda: 1 / 0, ())\ncomm.recv()")
+    assert [(f.kind, f.lines) for f in result.errors] == [("exception", (2,))]
+
+
+def test_a_pool_that_cannot_import_the_cell_says_so():
+    program = """
+import multiprocessing
+def square(x): return x * x
+with multiprocessing.get_context('spawn').Pool(1) as pool:
+    pool.map(square, [1, 2])
+"""
+    (finding,) = run(program).errors
+    assert finding.lines == (5,)
+    assert "cannot import square from a cell" in finding.title

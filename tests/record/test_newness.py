@@ -34,6 +34,7 @@ SPOILERS = [
     ("print(hasattr(np, 'int'))", "np.int = int"),
     ("print(callable(np.random.seed))", "np.random.seed = 42"),
     ("print(np.typecodes['Float'])", "np.typecodes['Float'] += 'x'"),
+    ("print(np.finfo(float).eps)", "np.finfo(float).eps = 1"),
     ("import time\nprint(callable(time.sleep))", "time.sleep = 1"),
     ("from collections import Counter\nprint(Counter('a').total())", "Counter.total = str"),
     ("import builtins\nprint(hasattr(builtins, 'left'))", "builtins.left = 1"),
@@ -65,7 +66,8 @@ def test_ordinary_programs_keep_their_ranks_and_see_nothing_of_each_other(tmp_pa
     monkeypatch.chdir(tmp_path)
     Path("lib").mkdir()
     program = """
-import os, random, sys, time, warnings
+import csv, os, platform, random, sys, time, warnings
+platform.node()
 from dataclasses import dataclass
 from lib import helper
 print(helper.VALUE, 'left' in globals(), os.getcwd(), os.environ.get('LEFT'), file=sys.stdout)
@@ -92,13 +94,15 @@ def test_plotting_keeps_the_ranks_but_not_its_settings():
     plot = """
 import matplotlib.pyplot as plt
 print(plt.rcParams['font.size'], plt.rcParams['axes.facecolor'], plt.get_fignums())
+print(plt.get_backend() == 'Agg')
+plt.switch_backend('Agg')
 plt.rcParams['font.size'] = 20
 plt.style.use('ggplot')
 plt.contourf(np.eye(3))
 plt.colorbar()
 """
     before = pid()
-    assert [output(plot), output(plot)] == ["10.0 white []"] * 2
+    assert [output(plot), output(plot)] == ["10.0 white []\nFalse"] * 2
     assert pid() == before
     assert change("import matplotlib.pyplot as plt\nplt.title = 'slip'") == (
         "matplotlib.pyplot was changed"
