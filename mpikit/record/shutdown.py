@@ -34,11 +34,15 @@ def as_a_script(rec: Recorder) -> Iterator[None]:
 
 def collect_garbage() -> None:
     """Finalise the objects in cycles now, and not during a later program."""
-    for each in gc.get_objects():  # in a cycle, a file may be closed before its buffer is written
+    _flush_files()  # in a cycle, a file may be closed before its buffer is written
+    gc.collect()
+
+
+def _flush_files() -> None:
+    for each in gc.get_objects():
         if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
             with suppress(ValueError, OSError):  # it is closed
                 each.flush()
-    gc.collect()
 
 
 @contextmanager
