@@ -19,7 +19,7 @@ from mpi4py import MPI
 
 from mpikit import libraries, linux
 from mpikit.record.waiting import wait_by
-from mpikit.record.worker import run_job
+from mpikit.record.worker import as_new, run_job
 from mpikit.record.world import library
 
 _ENGINE_OPTIONS = [
@@ -59,6 +59,7 @@ def main(arguments: list[str]) -> None:
 def identify() -> tuple[int, str]:
     """The process id and the MPI library. The kernel asks every rank before the first job."""
     confinement.give_up_the_rest(MPI.COMM_WORLD.rank)
+    as_new()  # now, while the learner reads, and not in the first run
     return os.getpid(), library()
 
 

@@ -22,13 +22,18 @@ from mpikit.trace.events import At, Begin, End, Swept
 from mpikit.trace.logfile import LogWriter
 
 _kept: list[Recorder] = []  # of an unclean run: MPI may write to its buffers until we are killed
-_newness = functools.cache(Newness)  # made as the first job comes, when the engine is complete
+
+
+@functools.cache
+def as_new() -> Newness:
+    """What the process is like before any job. The first call takes some 30 ms."""
+    return Newness()
 
 
 def run_job(where: str) -> None:
     """Run the job in this folder, and log whether the rank may run another."""
     folder = Path(where)
-    newness = _newness()
+    newness = as_new()
     job = Job.read(folder)
     private = world.first_ranks(job.n)
     log = LogWriter(rank_file(folder, private.rank, "log"))
