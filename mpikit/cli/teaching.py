@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
+from mpikit.cli import lab
 from mpikit.cli.common import FAULT, OK, term_interrupts, writing
 from mpikit.errors import BadInput, ClusterError, MpikitError
 from mpikit.settings import settings
@@ -111,7 +112,7 @@ def _add_grade(commands: Any) -> None:
 def _grade(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from mpikit.exercises import catalog, gradebook, grading, submissions
+    from mpikit.exercises import belongings, catalog, gradebook, grading, submissions
     from mpikit.exercises.examiner import Terms
 
     known = catalog.combined(args.exercises)
@@ -123,14 +124,22 @@ def _grade(args: argparse.Namespace) -> int:
         raise BadInput(f"--csv {args.csv} would overwrite your own files. Name a .csv file.")
     files = tuple(str(path.absolute()) for path in args.exercises)
     terms = Terms(files, _seed(args), args.timeout, args.memory)
-    sandbox = _sandbox(args, [args.csv, pages, *gradebook.drafts(args.csv)])
+    outputs = [args.csv, pages, *gradebook.drafts(args.csv)]
+    sandbox = _sandbox(args, outputs)
+    lesson_files = belongings.of_lessons(lab.course())
     with writing(args.csv), term_interrupts(), ExitStack() as stack:
         unzipped = Path(stack.enter_context(TemporaryDirectory(prefix="mpikit-zips-")))
-        batch = submissions.collect(args.paths, known, unzipped, _say, args.row_per_path)
+        batch = submissions.collect(args.paths, known, unzipped, _say, args.row_per_path, outputs)
         count = sum(len(grading.to_check(submission, chosen)) for submission in batch)
         bar = stack.enter_context(tqdm(total=count, desc="Grading", unit="answer"))
-        rows = grading.grade(batch, chosen, terms, sandbox, args.jobs, bar.update)
+        rows = grading.grade(batch, chosen, terms, sandbox, lesson_files, args.jobs, bar.update)
         graded = gradebook.write(stack.enter_context(closing(rows)), chosen, args.csv, pages)
+    if limited := [
+        each.submission.name
+        for each in graded
+        if any(mark.out_of_reach for _, mark in each.marks.values())
+    ]:
+        _say(f"A limit of grading may have cost points: read the notes for {_some(limited)}.")
     faults = [
         f"Left blank for {_some(names)}:\n{indent(cause, '  ')}"
         for cause, names in gradebook.blanks(graded, chosen).items()

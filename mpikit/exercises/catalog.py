@@ -52,13 +52,11 @@ def execute(path: Path) -> ModuleType:
 def _execute(path: Path) -> tuple[ModuleType, Origin]:
     source = read_script(path)
     origin = Origin(path)
-    # Not left in sys.modules, so that its functions travel to the ranks whole.
-    module = ModuleType(f"mpikit_exercises_{path.stem}")
-    module.__file__ = origin.compiled_as
+    module = origin.module
     sys.modules[module.__name__] = module
     try:
         with origin.entered():
-            exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
+            exec(compile(source, origin.compiled_as, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         raise BadInput(origin.describe(error)) from None
     finally:

@@ -10,22 +10,25 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
-LARGEST_ZIP = 1_000_000_000  # bytes of notebooks, modules and inner zips, once unpacked
+LARGEST_ZIP = 1_000_000_000  # unpacked bytes of notebooks, modules and zips; as many again of data
 MOST_IN_A_ZIP = 20_000  # files
 _DEEPEST_ZIP = 2  # a learner's, within the class's
 
+# "Ann Lee_4711_assignsubmission_file_", as a folder, or before the file's own name.
+_MOODLE = re.compile(r"(?P<name>.+?)_assignsubmission_(file_)?")
 _PLATFORMS = (
-    # Moodle: "Ann Lee_4711_assignsubmission_file_", as a folder, or before the file's own name.
-    re.compile(r"(?P<name>.+?)_assignsubmission_"),
+    _MOODLE,
     # Canvas, marking anonymously: "LATE_anon_x7Kq2_90210_quiz.ipynb".
     re.compile(r"(LATE_)?(?P<name>anon_[^\W_]{5})_(\d+_|(text|link)\.html)"),
     # Canvas: "leeann_LATE_4711_90210_quiz.ipynb", with the ids of the learner and of the file.
     re.compile(r"(?P<name>\w+?)(?i:_LATE)?(?P<id>_\d+)_(\d{3,}_|(text|link)\.html)"),
 )
+# What Canvas adds to the name of a file that is handed in again.
+_RESUBMITTED = re.compile(r"(?<=[^.])-\d+(?=\.\w+$|$)")
 # What Jupyter, a browser or a file manager adds to the name of a copy.
 _COPY = re.compile(r"(-Copy\d+| ?\(\d+\)|( -)? copy( \d+)?|\.ipynb|\.txt|\.json)+$", re.IGNORECASE)
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError)
@@ -38,7 +41,7 @@ class File:
     parts: tuple[str, ...]  # its place in the delivery, where a zip counts as a folder
     path: Path | None = None  # if it is a notebook
     trouble: str = ""  # why it could not be opened
-    in_own_folder: bool = True  # the files beside it are the same learner's
+    other: Path | None = None  # if it is any other regular file
 
     @property
     def name(self) -> str:
@@ -53,7 +56,7 @@ def receive(path: Path, scratch: Path) -> list[File]:
     """The files of a folder or a zip, or the one notebook. Zips are unpacked into `scratch`."""
     if os.path.isdir(path) or (_is_zip(path.name) and os.path.isfile(path)):
         return list(_files(path, (path.name,), scratch))
-    return [replace(_notebook(path, (path.name,)), in_own_folder=False)]
+    return [_notebook(path, (path.name,))]
 
 
 def split(files: Sequence[File]) -> tuple[dict[str, list[File]], bool]:
@@ -62,16 +65,17 @@ def split(files: Sequence[File]) -> tuple[dict[str, list[File]], bool]:
     Each entry of the outermost folder that has several is a learner, unless its name tells whose
     it is.
     """
-    files = [f for f in files if f.path or f.trouble or any(map(_learner, f.parts[1:]))]
-    levels = zip(*(file.parts[:-1] for file in files), strict=False)
-    depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-    entries = {file.parts[depth] for file in files}
+    telling = [f for f in files if f.path or f.trouble or any(map(learner, f.parts[1:]))]
+    levels = zip(*(file.parts[:-1] for file in telling), strict=False)
+    shared = takewhile(lambda names: len(set(names)) == 1, levels)
+    outermost = tuple(names[0] for names in shared)
+    depth = len(outermost)
+    entries = {file.parts[depth]: learner(file.parts[depth]) for file in telling}
     parts: dict[str, list[File]] = {}
     for file in files:
-        entry, in_folder = file.parts[depth], len(file.parts) > depth + 1
-        own = replace(file, in_own_folder=in_folder)
-        parts.setdefault(_learner(entry) or entry, []).append(own)
-    named = [learner for learner in map(_learner, entries) if learner]
+        if file.parts[:depth] == outermost and (entry := file.parts[depth]) in entries:
+            parts.setdefault(entries[entry] or entry, []).append(file)
+    named = [name for name in entries.values() if name]
     return parts, len(set(named)) > 1 or (0 < len(named) == len(entries))
 
 
@@ -80,7 +84,17 @@ def original_name(name: str) -> str:
     return _COPY.sub("", name)
 
 
-def _learner(entry: str) -> str:
+def uploaded_names(entry: str) -> tuple[str, str]:
+    """The name without what a platform put before it; and also without Canvas's "-1"."""
+    match = next(filter(None, (pattern.match(entry) for pattern in _PLATFORMS)))
+    name = entry[match.end() :]
+    if not name or is_litter(name):  # ".." too
+        return entry, entry
+    return name, name if match.re is _MOODLE else _RESUBMITTED.sub("", name)
+
+
+def learner(entry: str) -> str:
+    """Whose a file or folder is, if a platform has named it."""
     for pattern in _PLATFORMS:
         if match := pattern.match(entry):
             return match["name"] + match.groupdict().get("id", "")
@@ -96,7 +110,7 @@ def _is_notebook(name: str) -> bool:
     return ".ipynb" in name.lower()
 
 
-def _is_litter(name: str) -> bool:
+def is_litter(name: str) -> bool:
     """Such as Jupyter's checkpoints, or what macOS adds to a zip."""
     return name.startswith(".") or name in ("__MACOSX", "__pycache__")
 
@@ -114,16 +128,18 @@ def _files(
     try:
         if path.is_dir():
             for entry in sorted(path.iterdir()):
-                if not (_is_litter(entry.name) or (entry.is_symlink() and entry.is_dir())):
+                if not (is_litter(entry.name) or (entry.is_symlink() and entry.is_dir())):
                     yield from _files(entry, (*parts, entry.name), scratch, within)
         elif _is_zip(path.name) and path.is_file():
             if len(within) == _DEEPEST_ZIP:
                 raise _Refused("lies within too many other zips")
             folder = Path(tempfile.mkdtemp(prefix=".", dir=within[0] if within else scratch))
-            _unpack(path, folder, _size(within[0]) if within else 0)
+            _unpack(path, folder, within[0] if within else folder)
             yield from _files(folder, parts, scratch, (*within, folder))
+        elif _is_notebook(path.name):
+            yield _notebook(path, parts)
         else:
-            yield _notebook(path, parts) if _is_notebook(path.name) else File(parts)
+            yield File(parts, other=path if os.path.isfile(path) else None)
     except _Refused as reason:
         yield File(parts, trouble=str(reason))
     except OSError as error:
@@ -132,38 +148,58 @@ def _files(
         yield File(parts, trouble=f"cannot be unpacked ({error})")
 
 
-def _size(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+def _sizes(folder: Path) -> tuple[int, int]:
+    """The bytes of the files that grading needs, and of the others."""
+    sizes = {path: path.stat().st_size for path in folder.rglob("*") if path.is_file()}
+    needed = sum(size for path, size in sizes.items() if _is_needed(path.name))
+    return needed, sum(sizes.values()) - needed
 
 
-def _unpack(path: Path, folder: Path, used: int) -> None:
-    """Write what grading needs of the zip. Other files are left empty: only their names count.
+def _unpack(path: Path, folder: Path, outermost: Path) -> None:
+    """Write what grading needs of the zip, and as much of its data as fits, smallest first.
 
-    `used` is how many bytes of the limit the zip around this one has taken.
+    The limits are for all that is in `outermost`. One learner's large or damaged data file must
+    not cost the class its marks, so it becomes a link to nothing: only its name counts.
     """
+    used, used_by_data = _sizes(outermost)
     with zipfile.ZipFile(path) as archive:
         members = {
             place: member
             for member in archive.infolist()
-            if not member.is_dir() and not any(map(_is_litter, (place := _place(member)).parts))
+            if not member.is_dir() and not any(map(is_litter, (place := _place(member)).parts))
         }
-        needed = {place for place, member in members.items() if _is_needed(place.name, member)}
+        regular = {place for place in members if not _is_link(members[place])}
+        needed = {place for place in regular if _is_needed(place.name)}
         # zipfile gives no more of a member than its stated size.
         if used + sum(members[place].file_size for place in needed) > LARGEST_ZIP:
             raise _Refused(f"unpacks to more than {LARGEST_ZIP:,} bytes{' in all' * bool(used)}")
         if len(members) > MOST_IN_A_ZIP:
             raise _Refused(f"holds more than {MOST_IN_A_ZIP:,} files")
-        for place, member in members.items():
-            (folder / place).parent.mkdir(parents=True, exist_ok=True)
-            with (folder / place).open("wb") as copy:
-                if place in needed:
-                    with archive.open(member) as original:
-                        shutil.copyfileobj(original, copy)
+        for place, member in sorted(members.items(), key=lambda item: item[1].file_size):
+            (target := folder / place).parent.mkdir(parents=True, exist_ok=True)
+            if place in needed:
+                _extract(archive, member, target)
+                continue
+            if place in regular and used_by_data + member.file_size <= LARGEST_ZIP:
+                with contextlib.suppress(*_BAD_ZIP):
+                    _extract(archive, member, target)
+                    used_by_data += member.file_size
+                    continue
+            target.unlink(missing_ok=True)
+            target.symlink_to(".absent/file")  # no member's name starts with a dot
 
 
-def _is_needed(name: str, member: zipfile.ZipInfo) -> bool:
-    is_link = stat.S_ISLNK(member.external_attr >> 16)
-    return not is_link and (_is_notebook(name) or _is_zip(name) or name.endswith(".py"))
+def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
+    with archive.open(member) as original, target.open("wb") as copy:
+        shutil.copyfileobj(original, copy)
+
+
+def _is_link(member: zipfile.ZipInfo) -> bool:
+    return stat.S_ISLNK(member.external_attr >> 16)
+
+
+def _is_needed(name: str) -> bool:
+    return _is_notebook(name) or _is_zip(name) or name.endswith(".py")
 
 
 def _place(member: zipfile.ZipInfo) -> PurePosixPath:

@@ -7,6 +7,7 @@ arguments and its environment. supervisor.py is the other side.
 """
 
 import os
+import re
 import resource
 import sys
 import threading
@@ -24,6 +25,11 @@ from mpikit.runs import runner
 from mpikit.views import markup
 
 _LONGEST_MESSAGE = 1000  # characters
+# The errors of an answer that reaches for something which grading does not give it.
+_OUT_OF_REACH = re.compile(
+    r"ModuleNotFoundError|FileNotFoundError|PermissionError|No such file|Permission denied"
+    r"|ERR_NO_SUCH_FILE|ERR_ACCESS"
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,7 @@ class Done:
 
     reason: str = ""  # why the answer failed, if it did
     text: str = ""  # more about that
+    out_of_reach: str = ""  # the error, if a limit of grading may have caused it
 
 
 @dataclass(frozen=True)
@@ -126,7 +133,9 @@ class _Session:
                 " memory, or give a smaller --memory."
             )
         self._failure = result
-        return Done(result.reason, result.message[:_LONGEST_MESSAGE])
+        errors = (lane.ending.error for lane in result.attempt.trace.lanes if lane.ending)
+        out_of_reach = next(filter(_OUT_OF_REACH.search, errors), "").partition("\n")[0]
+        return Done(result.reason, result.message[:_LONGEST_MESSAGE], out_of_reach[:200])
 
     def _explain(self) -> Done:
         from mpikit.views.report import run_html

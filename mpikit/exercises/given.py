@@ -19,14 +19,18 @@ from mpikit.exercises.origin import Origin, origin_of
 def answer_folder(exercise: Exercise, problem: Problem, scratch: Path | None) -> Iterator[Problem]:
     """Change to a folder that has the exercise's files, and give the inputs that hold there.
 
-    With `scratch`, the files are copied into it. Without, an exercise that gives files runs beside
-    them, and any other in the present folder.
+    Without `scratch`, an exercise that gives files runs beside them, and any other in the present
+    folder. With it, the files are copied there. So are those that the code of its fellow exercises
+    names, because in a notebook all share one folder.
     """
     origin = origin_of(exercise)
     files = named_files(origin, exercise, problem) if origin else {}
     if scratch:
         scratch.mkdir(exist_ok=True)  # the answer may have removed it in an earlier case
-        copy(files, scratch)
+        if origin:
+            for other in origin.exercises:
+                files |= named_files(origin, other, Problem())
+        copy({name: source for source, name in files.items()}, scratch)
         problem = _with_copies(problem, files, scratch)
     folder = scratch or (origin.folder if origin and files else None)
     with contextlib.chdir(folder) if folder else contextlib.nullcontext():
@@ -34,8 +38,8 @@ def answer_folder(exercise: Exercise, problem: Problem, scratch: Path | None) ->
 
 
 def copy(files: Mapping[Path, Path], folder: Path) -> None:
-    """Copy each file to its relative path in `folder`."""
-    for source, name in files.items():
+    """Fill `folder` with copies. `files` has the source for each relative path."""
+    for name, source in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, folder / name)
 

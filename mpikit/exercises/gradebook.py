@@ -19,6 +19,11 @@ from mpikit.views import markup
 
 _NO_SCRIPTS = """<meta http-equiv="Content-Security-Policy" content="script-src 'none'">"""
 _NO_MARK = "The fault is not in your answer. Your teacher has been told."
+_OUT_OF_REACH = (
+    "This may be a limit of grading, if the answer passes in the notebook. A graded answer has only"
+    " the files that the exercises give it and those handed in with the notebook. It cannot write"
+    " outside its working folder, or use the network."
+)
 
 
 def drafts(out: Path) -> tuple[Path, Path]:
@@ -73,6 +78,8 @@ def row(graded: Graded, exercises: Catalog) -> list[str | float]:
     for name, (_, mark) in graded.marks.items():
         if mark.reason:
             notes.append(f"{name}: {'not checked. ' * (mark.share is None)}{mark.reason}")
+        if mark.out_of_reach:
+            notes[-1] += f" ({mark.out_of_reach}). {_OUT_OF_REACH}"
     notes += [f"{name}: not checked here" for name in _unchecked(graded, exercises)]
     numbers = [*(points(graded, each) for each in exercises.values()), total(graded, exercises)]
     cells: list[str | float] = ["" if number is None else number for number in numbers]
@@ -142,6 +149,9 @@ def _section(graded: Graded, exercise: Exercise) -> str:
         brief = ("✗", mark.reason, markup.RED) if mark.reason else ("✓ Passed.", "", markup.GREEN)
     head = f"<h2>{markup.prose(exercise.title)} ({escape(exercise.id)}): {score}</h2>"
     verdict = mark.html or feedback.card(*brief)["text/html"]
+    if mark.out_of_reach:
+        words = f"{mark.out_of_reach.rstrip('.')}. {_OUT_OF_REACH}"
+        verdict = feedback.card("Note:", words, markup.GREY)["text/html"] + verdict
     return head + markup.numbered(answer) + _cases(exercise, mark) + verdict
 
 

@@ -1,5 +1,6 @@
 """Give submissions their marks. A fault that is not the learner's gives no mark at all."""
 
+import shutil
 import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,9 +10,11 @@ from math import inf
 
 from mpikit.errors import ClusterError
 from mpikit.exercises import given
+from mpikit.exercises.belongings import Files
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.examiner import Check, Terms
 from mpikit.exercises.model import Exercise
+from mpikit.exercises.origin import origin_of
 from mpikit.exercises.sandbox import Sandbox
 from mpikit.exercises.submissions import Submission
 from mpikit.exercises.supervisor import CannotStart, CaseResult, NotChecked, Supervisor
@@ -23,6 +26,7 @@ class Mark:
     reason: str = ""  # why it is not 1
     html: str = ""  # the first failure in full
     cases: tuple[str, ...] = ()  # for each case that was tried, why it failed, or ""
+    out_of_reach: str = ""  # the first error that a limit of grading may have caused
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,15 @@ def grade(
     exercises: Catalog,
     terms: Terms,
     sandbox: Sandbox | None,
+    lesson_files: Files,
     jobs: int = 1,
     tick: Callable[[], object] = lambda: None,
 ) -> Generator[Graded, None, None]:
-    """In the order given. `tick` is called after each answer. Closing this ends every process."""
-    with closing(_Batch(exercises, terms, sandbox, tick)) as batch:
+    """In the order given. `tick` is called after each answer. Closing this ends every process.
+
+    `lesson_files` are for answers to the course's own exercises.
+    """
+    with closing(_Batch(exercises, terms, sandbox, lesson_files, tick)) as batch:
         pool = ThreadPoolExecutor(jobs)
         try:
             yield from pool.map(batch.grade, submissions)
@@ -71,9 +79,15 @@ def _merit(mark: Mark) -> tuple[bool, float]:
 
 class _Batch:
     def __init__(
-        self, exercises: Catalog, terms: Terms, sandbox: Sandbox | None, tick: Callable[[], object]
+        self,
+        exercises: Catalog,
+        terms: Terms,
+        sandbox: Sandbox | None,
+        lesson_files: Files,
+        tick: Callable[[], object],
     ) -> None:
         self._exercises, self._terms, self._sandbox, self._tick = exercises, terms, sandbox, tick
+        self._lesson_files = lesson_files
         self.stop = threading.Event()
         self._ranks_have_started = False
         # The teacher's solutions run apart from every submission.
@@ -99,9 +113,11 @@ class _Batch:
     ) -> Mark:
         try:
             folder = supervisor.new_folder()
-            for home in submission.folders:
-                given.copy(given.imported_files(home, [answer]), folder)
-            return self._mark(supervisor, exercise, Check(exercise.id, answer, 0, str(folder)))
+            lesson_files = {} if origin_of(exercise) else self._lesson_files
+            given.copy(lesson_files | submission.files, folder)
+            mark = self._mark(supervisor, exercise, Check(exercise.id, answer, 0, str(folder)))
+            shutil.rmtree(folder, ignore_errors=True)  # or the copies would add up
+            return mark
         except (NotChecked, OSError) as error:
             if isinstance(error, CannotStart) and not self._ranks_have_started:
                 raise ClusterError(f"Cannot grade. {error}") from None
@@ -110,7 +126,7 @@ class _Batch:
     def _mark(self, supervisor: Supervisor, exercise: Exercise, request: Check) -> Mark:
         seconds = self._terms.seconds
         cases: list[str] = []
-        reason = html = ""
+        reason = html = out_of_reach = ""
         for number, case in enumerate(exercise.cases):
             result = supervisor.check(replace(request, case=number), seconds)
             self._ranks_have_started = True
@@ -119,6 +135,7 @@ class _Batch:
             if not result.reason:
                 continue
             self._rule_out_the_exercise(exercise, number, result)
+            out_of_reach = out_of_reach or result.out_of_reach
             if result.limit:
                 reason = result.reason
             elif not reason:
@@ -128,7 +145,7 @@ class _Batch:
         if not reason:
             return Mark(1)
         passed = [case.n for case, failed in zip(exercise.cases, cases, strict=False) if not failed]
-        return Mark(share(exercise, passed), reason, html, tuple(cases))
+        return Mark(share(exercise, passed), reason, html, tuple(cases), out_of_reach)
 
     def _rule_out_the_exercise(self, exercise: Exercise, number: int, result: CaseResult) -> None:
         """Raise NotChecked if the teacher's own code fails this case for the same reason.

@@ -22,6 +22,9 @@ class Origin:
         self._folder = FollowedFolder(path.absolute().parent)
         self.compiled_as = str(self.file)
         self._siblings: dict[str, ModuleType] = {}  # imported from that folder
+        self.exercises: list[Exercise] = []  # that it declares
+        # Not left in sys.modules, so that its functions travel to the ranks whole.
+        self.module = ModuleType(f"mpikit_exercises_{path.stem}")
 
     @property
     def folder(self) -> Path:
@@ -43,6 +46,7 @@ class Origin:
         known, writes_no_bytecode = set(sys.modules), sys.dont_write_bytecode
         sys.modules.update({n: module for n, module in self._siblings.items() if n not in known})
         folder = self.folder
+        self.module.__file__ = str(self.file)
         sys.path.insert(0, str(folder))
         sys.dont_write_bytecode = True  # a cached module can hide an edit
         importlib.invalidate_caches()
@@ -62,14 +66,18 @@ class Origin:
 
     def adopt(self, exercise: Exercise) -> Exercise:
         """The same exercise, for which `origin_of` gives this origin."""
-        return replace(exercise, problem=_ProblemFrom(self, exercise.problem))
+        self.exercises.append(replace(exercise, problem=_ProblemFrom(self, exercise.problem)))
+        return self.exercises[-1]
 
     def describe(self, error: BaseException) -> str:
         """The error, with the last line of this file that led to it."""
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == self.compiled_as]
         place = f"{self._path}, line {lines[-1]}" if lines else self._path
-        return f"{place}: {type(error).__name__}: {error}"
+        text = f"{place}: {type(error).__name__}: {error}"
+        if str(self.file) != self.compiled_as:  # it may have kept a path from when it was loaded
+            text += "\nIts folder has been renamed or moved. Run %exercises again."
+        return text
 
 
 def _lies_in(folder: Path, module: ModuleType) -> bool:

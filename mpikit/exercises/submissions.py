@@ -4,8 +4,9 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import msgspec
 from IPython.core.inputtransformer2 import TransformerManager
 
 from mpikit.errors import BadInput
-from mpikit.exercises import deliveries
+from mpikit.exercises import belongings, deliveries
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.checker import is_attempted
 from mpikit.exercises.origin import origin_of
@@ -45,7 +46,7 @@ class Submission:
     twin: str = ""  # an earlier submission with the very same files; for the teacher only
     digest: str = ""
     exercises: set[str] = field(default_factory=set)  # that have a cell, attempted or not
-    folders: list[Path] = field(default_factory=list)  # where the learner's own modules are
+    files: belongings.Files = field(default_factory=dict)  # the learner's own modules and data
     unread: list[str] = field(default_factory=list)  # why a file that may hold answers was not read
 
 
@@ -74,6 +75,7 @@ def collect(
     scratch: Path,
     say: Callable[[str], object] = lambda text: None,
     one_each: bool = False,
+    outputs: Sequence[Path] = (),
 ) -> list[Submission]:
     """One for each learner, named by what tells it from the others.
 
@@ -81,16 +83,21 @@ def collect(
         scratch: takes what is in zips, and must last until the answers have run.
         say: is told how a path was understood, where that is not plain.
         one_each: each path is one learner's, whatever it holds.
+        outputs: the grades and the pages, which are no learner's files wherever they lie.
     """
+    origins = {origin for origin in map(origin_of, catalog.values()) if origin}
+    private = [path for origin in origins for path in (origin.folder, origin.file)]
+    private = [Path(os.path.realpath(path)) for path in (*private, *outputs)]
+    read = partial(_read, catalog=catalog, private=private)
     whole = [Path(os.path.abspath(path)) for path in paths]
     common = os.path.commonpath([path.parent for path in whole])
     submissions = []
     for path in whole:
         name, delivery = os.path.relpath(path, common), deliveries.receive(path, scratch)
-        learners = [] if one_each else _learners(name, delivery, catalog, len(whole) == 1, say)
+        learners = [] if one_each else _learners(name, delivery, read, len(whole) == 1, say)
         for learner in learners if len(whole) > 1 else ():
             learner.name = f"{name}/{learner.name}"
-        submissions += learners or [_read(name, delivery, catalog)]
+        submissions += learners or [read(name, delivery)]
     first: dict[str, Submission] = {}
     for submission in submissions:
         if submission.answers and first.setdefault(submission.digest, submission) is not submission:
@@ -101,7 +108,7 @@ def collect(
 def _learners(
     name: str,
     delivery: Sequence[deliveries.File],
-    catalog: Catalog,
+    read: Callable[[str, Sequence[deliveries.File]], Submission],
     alone: bool,
     say: Callable[[str], object],
 ) -> list[Submission]:
@@ -113,7 +120,7 @@ def _learners(
     parts, named_by_platform = deliveries.split(delivery)
     if len(parts) < 2:
         return []
-    learners = [_read(part, files, catalog) for part, files in parts.items()]
+    learners = [read(part, files) for part, files in parts.items()]
     owners: dict[str, set[str]] = {}
     for learner in learners:
         for exercise in learner.exercises if learner.answers else ():
@@ -128,9 +135,10 @@ def _learners(
     return []
 
 
-def _read(name: str, files: Sequence[deliveries.File], catalog: Catalog) -> Submission:
+def _read(
+    name: str, files: Sequence[deliveries.File], catalog: Catalog, private: Collection[Path]
+) -> Submission:
     submission, digests = Submission(name), []
-    teachers = {origin.folder for origin in map(origin_of, catalog.values()) if origin}
     for file in files:
         if file.trouble:
             submission.notes.append(f"{file.name} {file.trouble}")
@@ -144,9 +152,13 @@ def _read(name: str, files: Sequence[deliveries.File], catalog: Catalog) -> Subm
             digests.append(hashlib.sha256(data).hexdigest())
         except BadInput as error:
             submission.notes.append(f"{file.name} {error}")
-        folder = file.path.parent.resolve()
-        if file.in_own_folder and folder not in {*teachers, *submission.folders}:
-            submission.folders.append(folder)
+    if submission.answers:
+        submission.files, left_out = belongings.of_learner(files, private)
+        if left_out:
+            submission.notes.append(
+                f"grading leaves out {plural(len(left_out), 'file')}, such as {left_out[0]}: the"
+                f" limit is {belongings.MOST_FILES:,} files and {belongings.MOST_BYTES:,} bytes"
+            )
     for exercise, answers in submission.answers.items():
         if len(answers) > 1:
             tried = f" of the last {MOST_ANSWERS}" * (len(answers) > MOST_ANSWERS)

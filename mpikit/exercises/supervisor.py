@@ -40,6 +40,7 @@ class CaseResult:
     message: str = ""  # the same at more length
     seconds: float = 0
     limit: str = ""  # "time" or "memory", if it broke that limit of the grading
+    out_of_reach: str = ""  # as in Done
 
 
 class Supervisor:
@@ -70,7 +71,9 @@ class Supervisor:
             if stopwatch.elapsed() > seconds:
                 return CaseResult(f"it took more than {self._terms.seconds:g} s", limit="time")
             return CaseResult(str(error), limit="memory")
-        return CaseResult(done.reason, done.text, stopwatch.elapsed())
+        return CaseResult(
+            done.reason, done.text, stopwatch.elapsed(), out_of_reach=done.out_of_reach
+        )
 
     def explain(self) -> str:
         """The case that has just failed, as HTML. The mark stands even if there is none."""

@@ -6,7 +6,8 @@ import zipfile
 
 import pytest
 
-from mpikit.exercises import catalog, deliveries, gradebook, submissions
+from mpikit.cli import lab
+from mpikit.exercises import belongings, catalog, deliveries, gradebook, submissions
 from mpikit.exercises.grading import Graded
 
 
@@ -97,10 +98,58 @@ def test_a_learners_draft_makes_no_class(collect, tmp_path):
     assert [each.name for each in collect(al, one_each=True)] == ["al"]
 
 
+def own_files(submission):
+    return {str(name): path.read_bytes() for name, path in submission.files.items()}
+
+
+@pytest.mark.parametrize(
+    ("al", "bo", "helper"),
+    [
+        ("al/", "bo/", "h.py"),
+        ("al_41_9001_", "bo_LATE_42_9002_", "h-1.py"),
+        ("anon_x7Kq2_9001_", "anon_y2345_9002_", "h.py"),
+        ("Al_18_assignsubmission_file_", "Bo_19_assignsubmission_file_", "h.py"),
+        ("Al_18_assignsubmission_file_/", "Bo_19_assignsubmission_file_/", "h.py"),
+    ],
+)
+def test_each_learner_has_their_own_files_under_their_names(al, bo, helper, collect, tmp_path):
+    files = {f"{al}a.ipynb": ONE, f"{al}{helper}": b"al", f"{al}part-1.csv": b"1"}
+    files |= {f"{bo}a.ipynb": ONE, f"{bo}h.py": b"bo", "shared.py": b""}
+    (archive := tmp_path / "in.zip").write_bytes(zipped(files))
+    for path in (write(tmp_path / "in", files), archive):
+        first, second = map(own_files, collect(path))
+        assert (first["h.py"], first["part-1.csv"], second) == (b"al", b"1", {"h.py": b"bo"})
+
+
 def test_a_folder_that_learners_share_gives_nobody_its_modules(collect, tmp_path):
-    files = {"al.ipynb": ONE, "bo.ipynb": ONE, "cy/a.ipynb": ONE}
+    files = {"al.ipynb": ONE, "bo.ipynb": ONE, "h.py": b"", "cy/a.ipynb": ONE, "cy/d/w.csv": b"1"}
     found = collect(write(tmp_path / "in", files))
-    assert [each.folders for each in found] == [[], [], [tmp_path / "in" / "cy"]]
+    assert list(map(own_files, found)) == [{}, {}, {"d/w.csv": b"1"}]
+
+
+def test_a_teachers_files_are_never_a_learners(quiz, tmp_path):
+    files = {"a.ipynb": notebook("mirror"), "own.txt": b"1", "g.csv": b"", "t/key.txt": b""}
+    folder = write(tmp_path / "in", files | {"t/quiz.py": quiz.read_bytes()})
+    (folder / "link.py").symlink_to(quiz)
+    known = catalog.load(folder / "t" / "quiz.py")
+    (found,) = submissions.collect([folder], known, tmp_path, outputs=[folder / "g.csv"])
+    assert own_files(found) == {"own.txt": b"1"}
+
+
+def test_data_past_a_limit_is_left_out_and_costs_no_mark(collect, tmp_path, monkeypatch):
+    monkeypatch.setattr(deliveries, "LARGEST_ZIP", 5000)
+    monkeypatch.setattr(belongings, "MOST_BYTES", 100)
+    files = {"a.ipynb": ONE, "huge": bytes(6000), "large": bytes(200), "small": b"1"}
+    (path := tmp_path / "a.zip").write_bytes(zipped(files))
+    (found,) = collect(path)
+    assert (own_files(found), found.unread) == ({"small": b"1"}, [])
+    assert "leaves out 1 file, such as large" in found.notes[0]
+
+
+def test_the_lessons_files_are_all_that_a_learner_gets_but_the_notebooks(tmp_path):
+    lab.copy_course(tmp_path)
+    copied = {path.relative_to(tmp_path) for path in tmp_path.rglob("*") if path.is_file()}
+    assert set(belongings.of_lessons(lab.course())) == {n for n in copied if n.suffix != ".ipynb"}
 
 
 @pytest.mark.parametrize(

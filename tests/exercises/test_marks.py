@@ -1,6 +1,7 @@
 """Whose fault a failure is, and what `grade` makes of it."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -11,7 +12,7 @@ import psutil
 import pytest
 
 from mpikit.cluster import mpi
-from mpikit.exercises import gradebook
+from mpikit.exercises import catalog, gradebook
 from mpikit.exercises.grading import Graded, Mark
 from mpikit.exercises.submissions import Submission
 
@@ -32,6 +33,8 @@ RAISES = exercise("raises", problem=lambda n, rng: 1 / 0)
 BEFORE = exercise("before", before="import no_such_module", solution="")
 EXPECTS = exercise("expects", solution="x = 8")
 SIX = exercise("six", (2, 6))
+GIVES = exercise("gives", before="import tool; open('table.csv')")
+FELLOW, PRIVATE, WRITES = map(exercise, ("fellow", "private", "writes"))
 SLOW = exercise("slow", (1, 2, 3, 4), points=4, timeout=500)
 """
 
@@ -39,6 +42,7 @@ SLOW = exercise("slow", (1, 2, 3, 4), points=4, timeout=500)
 def write_quiz(home):
     (folder := home / "course").mkdir()
     files = {"quiz.py": QUIZ, "sibling.py": "def f(): return 7", "data.txt": "7"}
+    files |= {"tool.py": "three = 3", "table.csv": "4"}
     for name, text in files.items():
         (folder / name).write_text(text)
     return folder / "quiz.py"
@@ -54,8 +58,16 @@ def batch(tmp_path_factory, grade, write_notebook):
     launcher.chmod(0o755)
     cells = [f"%%exercise {name}\nx = 7" for name in ("raises", "before", "six")]
     cells += ["  %%exercise data\n  x = f()", "%%exercise own\nfrom mine import x"]
+    cells += [
+        "%%exercise fellow\nimport tool\nx = tool.three + int(open('table.csv').read())",
+        "%%exercise private\nx = int(open('data.txt').read())",
+        f"%%exercise writes\nopen({str(home / 'out')!r}, 'w')\nx = 7",
+        "%%exercise fair_share\nimport darray, flow.poisson, measuring\n"
+        "open('data/ghia_re100.csv')\n" + catalog.course()["fair_share"].solution,
+    ]
     write_notebook(home / "ann" / "a.ipynb", *cells, "%%exercise expects\nx = 8")
-    (home / "ann" / "mine.py").write_text("x = 7")
+    (home / "ann" / "mine.py").write_text("x = int(open('mine.txt').read())")
+    (home / "ann" / "mine.txt").write_text("7")
     options = ["--exercises", write_quiz(home)]
     done, rows = grade(home, "ann", *options, MPIKIT_MPIEXEC=str(launcher))
     return done, rows["ann"], (home / "grades-feedback" / "ann.html").read_text()
@@ -64,7 +76,20 @@ def batch(tmp_path_factory, grade, write_notebook):
 @pytest.mark.mpi
 def test_what_passes_in_the_notebook_gets_its_points(batch):
     _, row, _ = batch
-    assert (row["data"], row["own"]) == ("1.0", "1.0")
+    assert [row[name] for name in ("data", "own", "fellow", "fair_share")] == ["1.0"] * 4
+
+
+@pytest.mark.mpi
+@pytest.mark.parametrize(
+    ("exercise", "error"), [("private", "FileNotFoundError"), ("writes", "PermissionError")]
+)
+def test_a_limit_of_grading_is_named_as_one(batch, exercise, error):
+    done, row, page = batch
+    words = f"{error}[^;]*This may be a limit of grading"
+    assert row[exercise] == "0.0"
+    assert re.search(f"{exercise}: [^;]*{words}", row["notes"])
+    assert "limit of grading" in page.partition(f"({exercise}):")[2].partition("<h2>")[0]
+    assert "read the notes for ann" in done.stderr
 
 
 @pytest.mark.mpi
@@ -74,7 +99,7 @@ def test_what_passes_in_the_notebook_gets_its_points(batch):
         ("raises", "quiz.py, line 14: ZeroDivisionError"),
         ("before", "No module named 'no_such_module'"),
         ("expects", "own solution fails here too. With 2 ranks: on rank 0, `x` is 8"),
-        ("six", "no room for six"),
+        ("six", "/launcher:\n    no room for six"),
     ],
 )
 def test_a_fault_that_is_not_the_learners_leaves_a_blank(batch, exercise, words):

@@ -70,6 +70,16 @@ def test_the_folder_may_be_renamed_after_loading(tmp_path):
     exercise = catalog.load(write_quiz(tmp_path / "a"))["e"]
     (tmp_path / "a").rename(tmp_path / "b")
     assert drawn(exercise).expected["x"] == [1111]
+    assert drawn(exercise).shared["path"].read_text() == "8"
+
+
+def test_a_path_kept_from_before_a_rename_is_explained(tmp_path):
+    quiz = QUIZ.replace('open("second.txt")', "open(SECOND)")
+    quiz += "SECOND = Path(__file__).with_name('second.txt')"
+    exercise = catalog.load(write_quiz(tmp_path / "a", **{"quiz.py": quiz}))["e"]
+    (tmp_path / "a").rename(tmp_path / "b")
+    with pytest.raises(BadInput, match="Run %exercises again"):
+        drawn(exercise)
 
 
 def test_the_ranks_are_given_only_the_files_that_the_exercise_names(tmp_path):
