@@ -7,6 +7,7 @@ import contextlib
 import importlib
 import json
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -35,6 +36,9 @@ def main(arguments: list[str]) -> None:
     connection_file, launch, size, first_id, *options = arguments
     rank, found = MPI.COMM_WORLD.rank, MPI.COMM_WORLD.size
     _unlink_shared_memory()
+    # Open MPI's handlers allocate memory, so a rank whose heap is damaged would hang in them.
+    for number in (signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGSEGV):
+        signal.signal(number, signal.SIG_DFL)
     if found != int(size):
         sys.exit(f"mpikit: a world of {found} instead of {size}, with {library()}")
 

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import signal
 import subprocess
@@ -156,9 +157,9 @@ class TestLosses:
 
     def test_a_process_that_a_rank_started_dies_with_it(self):
         program = "import subprocess as s; print(s.Popen(['sleep', '600'], process_group=0).pid)"
-        child = psutil.Process(int(mpikit.run(program, 1).stdout[0]))
-        mpikit.run(DEADLOCK, 2)
-        eventually(lambda: not living([child]))
+        child = int(mpikit.run(program, 1).stdout[0])  # its rank is replaced at once
+        with contextlib.suppress(psutil.NoSuchProcess):
+            eventually(lambda: not living([psutil.Process(child)]))
 
 
 @pytest.mark.mpi

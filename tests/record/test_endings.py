@@ -151,3 +151,10 @@ with multiprocessing.get_context('spawn').Pool(1) as pool:
     (finding,) = run(program).errors
     assert finding.lines == (5,)
     assert "cannot import square from a cell" in finding.title
+
+
+def test_a_rank_that_aborts_dies_without_mpis_own_handler():
+    """Open MPI's handler hangs if the heap is damaged, as it is after some truncated messages."""
+    result = run("import os\nos.abort()")
+    assert [(f.kind, f.lines) for f in result.errors] == [("crash", (2,))]
+    assert result.stderr == [""]
