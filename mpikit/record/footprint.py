@@ -11,6 +11,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 _IMPORT, _STORE = dis.opmap["IMPORT_NAME"], dis.opmap["STORE_ATTR"]
+_ON_ATTRIBUTES = ("_ATTR", "_METHOD", "IMPORT_FROM")  # how the names of such steps end
 
 
 @dataclass
@@ -18,20 +19,25 @@ class Footprint:
     """Read from the code, so it includes branches that did not run.
 
     Attributes:
+        private_attributes: The names with a leading underscore that are not just variables.
         far_stores: Attributes assigned on what an attribute or a call gives, as in `a.b.c = 1`.
             That object may be a library's own, which a snapshot cannot see.
     """
 
     modules: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
+    private_attributes: set[str] = field(default_factory=set)
     far_stores: set[str] = field(default_factory=set)
 
     def add(self, code: CodeType) -> None:
         """Take in this code, and the functions and classes within it."""
         self.names.update(code.co_names)
         opcodes = code.co_code[::2]
-        if _IMPORT in opcodes or _STORE in opcodes:  # decoding is slow, and most code has neither
+        private = {name for name in code.co_names if name.startswith("_")}
+        if private or _IMPORT in opcodes or _STORE in opcodes:  # decoding is slow
             for before, step in pairwise(dis.get_instructions(code)):
+                if step.opname.endswith(_ON_ATTRIBUTES) and step.argval in private:
+                    self.private_attributes.add(step.argval)
                 if step.opcode == _IMPORT:
                     self.modules.add(step.argval)
                 elif step.opcode == _STORE and before.opname in ("LOAD_ATTR", "CALL"):
@@ -41,6 +47,8 @@ class Footprint:
                 self.add(constant)
             elif isinstance(constant, str):  # it may be for getattr
                 self.names.add(constant)
+                if constant.startswith("_"):
+                    self.private_attributes.add(constant)
 
     def unpickle(self, blob: bytes) -> Any:
         """Load the program's function or inputs, and take in what they refer to."""

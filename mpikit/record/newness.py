@@ -39,9 +39,11 @@ class Newness:
         for module in footprint.modules:
             if reason := _doubt_about(module, footprint.names):
                 return reason
-        for unseen in (plain.OUT_OF_SIGHT, *(snapshot.private for snapshot in self._snapshots)):
-            if used := footprint.names & unseen:
-                return f"the program uses {min(used)}"
+        unseen = footprint.names & plain.OUT_OF_SIGHT
+        for snapshot in self._snapshots:
+            unseen |= footprint.private_attributes & snapshot.private
+        if unseen:
+            return f"the program uses {min(unseen)}"
         if footprint.far_stores:
             return f"the program assigns to .{min(footprint.far_stores)}"
         for place, settings in self._plot_settings:

@@ -62,6 +62,12 @@ def test_a_function_or_a_helper_that_changes_the_process_is_noticed(tmp_path, mo
     assert change("mask(0)", inputs={"mask": os.umask}) == "the program imports posix"
 
 
+def test_a_librarys_private_name_counts_only_as_an_attribute():
+    assert change("_cache = {}\nprint(_cache)") == ""
+    assert change("import re\nre._cache.clear()") == "the program uses _cache"
+    assert change("from re import _cache") == "the program uses _cache"
+
+
 def test_ordinary_programs_keep_their_ranks_and_see_nothing_of_each_other(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("lib").mkdir()
