@@ -29,7 +29,7 @@ def add_commands(commands: Any) -> None:
 
 
 def _handout(args: argparse.Namespace) -> int:
-    from mpikit.exercises.handout import hand_out
+    from mpikit.grading.handout import hand_out
 
     with writing(args.to), term_interrupts():
         hand_out(args.paths, args.to, say=partial(print, flush=True))

@@ -18,7 +18,7 @@ from mpikit.settings import settings
 
 if TYPE_CHECKING:
     from mpikit.exercises.model import Exercise
-    from mpikit.exercises.sandbox import Sandbox
+    from mpikit.grading.sandbox import Sandbox
 
 
 def add_commands(commands: Any) -> None:
@@ -112,8 +112,9 @@ def _add_grade(commands: Any) -> None:
 def _grade(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from mpikit.exercises import belongings, catalog, gradebook, grading, submissions
-    from mpikit.exercises.examiner import Terms
+    from mpikit.exercises import catalog
+    from mpikit.grading import batch, belongings, gradebook, submissions
+    from mpikit.grading.examiner import Terms
 
     known = catalog.combined(args.exercises)
     chosen = catalog.select(known, args.only)
@@ -129,10 +130,10 @@ def _grade(args: argparse.Namespace) -> int:
     lesson_files = belongings.of_lessons(lab.course())
     with writing(args.csv), term_interrupts(), ExitStack() as stack:
         unzipped = Path(stack.enter_context(TemporaryDirectory(prefix="mpikit-zips-")))
-        batch = submissions.collect(args.paths, known, unzipped, _say, args.row_per_path, outputs)
-        count = sum(len(grading.to_check(submission, chosen)) for submission in batch)
+        found = submissions.collect(args.paths, known, unzipped, _say, args.row_per_path, outputs)
+        count = sum(len(batch.to_check(submission, chosen)) for submission in found)
         bar = stack.enter_context(tqdm(total=count, desc="Grading", unit="answer"))
-        rows = grading.grade(batch, chosen, terms, sandbox, lesson_files, args.jobs, bar.update)
+        rows = batch.grade(found, chosen, terms, sandbox, lesson_files, args.jobs, bar.update)
         graded = gradebook.write(stack.enter_context(closing(rows)), chosen, args.csv, pages)
     if limited := [
         each.submission.name
@@ -144,7 +145,7 @@ def _grade(args: argparse.Namespace) -> int:
         f"Left blank for {_some(names)}:\n{indent(cause, '  ')}"
         for cause, names in gradebook.blanks(graded, chosen).items()
     ]
-    if not (held := {name for each in batch for name in each.exercises}) & chosen.keys():
+    if not (held := {name for each in found for name in each.exercises}) & chosen.keys():
         others = f" They hold {_some(sorted(held))}: check --only and --exercises." * bool(held)
         faults.append(f"No submission holds any of the exercises asked for.{others}")
     for fault in faults:
@@ -154,7 +155,7 @@ def _grade(args: argparse.Namespace) -> int:
 
 
 def _sandbox(args: argparse.Namespace, outputs: list[Path]) -> "Sandbox | None":
-    from mpikit.exercises import sandbox
+    from mpikit.grading import sandbox
 
     if args.unconfined:
         return None

@@ -34,7 +34,7 @@ from pathlib import Path
 import psutil
 
 from mpikit import linux
-from mpikit.cluster import processes, will
+from mpikit.cluster import cleanup, processes
 
 _MOST_DESCRIPTORS = 10_240  # macOS may refuse a higher limit
 _PRELOADED = [
@@ -97,7 +97,7 @@ class Keeper:
     def clean_up(self) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         processes.kill(processes.family(psutil.Process())[1:])
-        will.carry_out(self.folder)
+        cleanup.carry_out(self.folder)
         shutil.rmtree(self.folder, ignore_errors=True)
         linux.remove_openmp_marker(os.getpid())
 

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import psutil
 
-from mpikit.cluster import causes, will
+from mpikit.cluster import causes, cleanup
 from mpikit.cluster.base import Base, read_log
 from mpikit.errors import ClusterError
 from mpikit.settings import settings
@@ -110,7 +110,7 @@ class Launch(ABC):
     def close(self) -> None:
         """Leave nothing behind, and free the engine ids for the next launch."""
         self.kill()
-        will.carry_out(self.base.folder)
+        cleanup.carry_out(self.base.folder)
         if self._launcher:
             self._launcher.loop.close()
         if self.connection and self.base.alive():

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from mpikit import linux
-from mpikit.cluster import causes, cores, mpi, processes, will
+from mpikit.cluster import causes, cleanup, cores, mpi, processes
 from mpikit.cluster.base import Base
 from mpikit.cluster.launch import Launch
 from mpikit.errors import ClusterError
@@ -84,7 +84,7 @@ class LocalLaunch(Launch):
             **self._launcher_options(),
         )
         self._launcher.start(self.size)
-        will.kill_process(self.base.folder, self._launcher.process)
+        cleanup.kill_process(self.base.folder, self._launcher.process)
 
     def _stopped(self) -> bool:
         return not processes.alive(self._launcher.process) or any(self.folder.glob("*.exit"))
@@ -113,7 +113,7 @@ class LocalLaunch(Launch):
 
 def _launcher_in(command: list[str]) -> str:
     """The launcher's own name. In grading, a Python module confines it and then becomes it."""
-    return command[4] if command[3:4] == ["mpikit.record.confinement"] else command[0]
+    return command[4] if command[3:4] == ["mpikit.confinement"] else command[0]
 
 
 def _outside_any_job(command: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from mpikit.cluster import mpi, processes, will
+from mpikit.cluster import cleanup, mpi, processes
 from mpikit.cluster.launch import QUIET, Launch
 from mpikit.errors import ClusterError
 
@@ -49,7 +49,7 @@ class RemoteLaunch(Launch):
             for name in self.names:
                 self.connection.kill(name)
             self.wait_briefly(lambda: len(self.dead(self.size)) == self.size, seconds=3)
-        will.carry_out(self.base.folder)
+        cleanup.carry_out(self.base.folder)
 
     def _ids_to_free(self) -> set[int]:
         return {i for i, name in self.base.engines().items() if name in self.names}
@@ -70,7 +70,7 @@ class RemoteLaunch(Launch):
             self._submit_batch_job()
         else:
             launcher.start(self.size)
-            will.kill_process(self.base.folder, launcher.process)
+            cleanup.kill_process(self.base.folder, launcher.process)
 
     def _submit_batch_job(self) -> None:
         """As the launcher's `start` does, but keeping a refusal's words for the learner."""
@@ -80,7 +80,7 @@ class RemoteLaunch(Launch):
         if reply.returncode:
             raise ClusterError(f"{launcher.args[0]} refused the job:\n{reply.stderr.strip()}")
         self._job_arguments = self._parse_receipt(reply.stdout)
-        will.run_command(self.base.folder, [*launcher.delete_command, *self._job_arguments])
+        cleanup.run_command(self.base.folder, [*launcher.delete_command, *self._job_arguments])
 
     def _parse_receipt(self, receipt: str) -> list[str]:
         """The arguments that name a job to the scheduler, from what submitting it printed."""

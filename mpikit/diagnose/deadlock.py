@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from mpikit.diagnose import reasons, words
 from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.reasons import Situation
-from mpikit.diagnose.waiting import Knot, Moment, Need, deadlocked, waits_for_receive
+from mpikit.diagnose.stuck_calls import Knot, Moment, Need, deadlocked, waits_for_receive
 from mpikit.diagnose.words import Remark
 from mpikit.prose import name_ranks, verb
 from mpikit.trace.events import ANY

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mpikit.diagnose.waiting import Need
+from mpikit.diagnose.stuck_calls import Need
 from mpikit.diagnose.words import Reason
 from mpikit.prose import plural
 from mpikit.trace.model import Operation, Trace

@@ -3,7 +3,7 @@
 from mpikit.diagnose import words
 from mpikit.diagnose.deadlock import awaits
 from mpikit.diagnose.finding import Row
-from mpikit.diagnose.waiting import Moment
+from mpikit.diagnose.stuck_calls import Moment
 from mpikit.trace.match import wanted
 from mpikit.trace.model import Lane, Trace
 

@@ -13,7 +13,7 @@ from mpikit.errors import BadInput
 from mpikit.exercises.model import Exercise
 from mpikit.exercises.origin import Origin
 from mpikit.prose import suggest
-from mpikit.record.job import read_script
+from mpikit.source_files import read_script
 
 Catalog = dict[str, Exercise]  # by id, in the order of the lessons
 

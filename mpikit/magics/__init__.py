@@ -10,7 +10,7 @@ from mpikit.errors import BadInput
 from mpikit.magics.cells import Cells
 from mpikit.magics.cluster import cluster_magic
 from mpikit.magics.common import Gutter
-from mpikit.magics.desk import Desk
+from mpikit.magics.exercises import Desk
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell

@@ -14,11 +14,11 @@ from pathlib import Path
 from mpi4py import MPI
 
 from mpikit.errors import BadInput, working_folder
+from mpikit.job import LOGS, MANIFEST, Job, Manifest, rank_file
 from mpikit.record import world
-from mpikit.record.job import LOGS, MANIFEST, Job, Manifest, rank_file
-from mpikit.record.languages import read_program
 from mpikit.record.recorder import Recorder
 from mpikit.record.worker import run_recorded, sampling, sweep
+from mpikit.source_files import read_program
 from mpikit.trace.logfile import LogWriter
 
 

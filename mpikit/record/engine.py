@@ -12,14 +12,14 @@ import sys
 import time
 from pathlib import Path
 
-from mpikit.record import confinement
+from mpikit import confinement
 
 confinement.give_up_files()  # before MPI starts threads, which would stay free
 
 from mpi4py import MPI
 
 from mpikit import libraries, linux
-from mpikit.record.waiting import wait_by
+from mpikit.record.wait_modes import wait_by
 from mpikit.record.worker import as_new, run_job
 from mpikit.record.world import library
 

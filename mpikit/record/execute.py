@@ -15,9 +15,9 @@ import cloudpickle
 import numpy as np
 from mpi4py import MPI
 
+from mpikit.job import rank_file
 from mpikit.record import shutdown, spawning, streams, tracebacks, world
 from mpikit.record.failures import printable
-from mpikit.record.job import rank_file
 from mpikit.record.recorder import Recorder
 from mpikit.trace.events import Display, End
 

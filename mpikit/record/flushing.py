@@ -14,7 +14,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from mpikit.record.job import rank_file
+from mpikit.job import rank_file
 
 _PERIOD = 0.1  # seconds
 

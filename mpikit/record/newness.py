@@ -15,7 +15,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-from mpikit.record import marks, origins, plain
+from mpikit import origins
+from mpikit.record import marks, plain
 from mpikit.record.footprint import Footprint
 from mpikit.record.snapshot import Snapshot
 

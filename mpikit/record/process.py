@@ -20,9 +20,10 @@ from typing import Any
 
 import numpy as np
 
-from mpikit.record import origins, shutdown
+from mpikit import origins
+from mpikit.job import Job
+from mpikit.record import shutdown
 from mpikit.record.footprint import Footprint
-from mpikit.record.job import Job
 from mpikit.record.patch import patched
 
 # The engine has handlers of its own, which a forked child would inherit.

@@ -13,12 +13,12 @@ from typing import Any
 
 from mpi4py import MPI
 
+from mpikit.job import Job
 from mpikit.record import guard
 from mpikit.record.buffers import Buffer
 from mpikit.record.failures import Invalid, Unknown, tell
 from mpikit.record.footprint import Footprint
 from mpikit.record.guard import Held, Hold, Lookout
-from mpikit.record.job import Job
 from mpikit.record.state import Context, Pending
 from mpikit.trace.events import (
     ANY,

@@ -13,7 +13,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from mpikit.record import callbacks, origins, tracebacks
+from mpikit import origins
+from mpikit.record import callbacks, tracebacks
 from mpikit.record.patch import patched
 from mpikit.record.recorder import Recorder
 

@@ -13,7 +13,7 @@ from typing import Any
 import cloudpickle
 from mpi4py import MPI
 
-from mpikit.record.job import Job, rank_file
+from mpikit.job import Job, rank_file
 from mpikit.record.recorder import Recorder
 
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from mpikit.record.job import MAX_OUTPUT, WHOLE_OUTPUT, rank_file
+from mpikit.job import MAX_OUTPUT, WHOLE_OUTPUT, rank_file
 from mpikit.record.patch import patched
 
 _STREAMS: dict[int, Literal["stdout", "stderr"]] = {1: "stdout", 2: "stderr"}

@@ -13,7 +13,7 @@ from typing import Any
 
 from mpi4py import MPI
 
-from mpikit.record import origins
+from mpikit import origins
 from mpikit.record.failures import printable, tell
 from mpikit.record.recorder import Recorder, innermost_line
 from mpikit.trace.events import End

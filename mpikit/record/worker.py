@@ -12,9 +12,9 @@ from time import monotonic
 
 from msgspec.structs import replace
 
+from mpikit.job import Job, rank_file
 from mpikit.record import process, streams, strict, world
 from mpikit.record.execute import execute
-from mpikit.record.job import Job, rank_file
 from mpikit.record.newness import Newness
 from mpikit.record.patch import recording
 from mpikit.record.recorder import Recorder, innermost_line
@@ -56,7 +56,7 @@ def run_job(where: str) -> None:
         world.meet(private)
         swept = sweep(rec)
     if swept.clean and (change := newness.change(rec.footprint)):
-        swept = replace(swept, clean=False, change=change)
+        swept = replace(swept, clean=False, obstacle=change)
     if swept.clean and fresh:
         world.tidy(rec)
         fresh.Free()
@@ -102,8 +102,9 @@ def run_recorded(rec: Recorder) -> End:
 
 def sweep(rec: Recorder) -> Swept:
     if rec.job.raw:
-        return Swept(clean=False)
+        return Swept(False, obstacle="a raw run is not recorded")
     empty = world.empty_communicators(rec)
     active = any(pending.first is not None for pending in rec.requests.values())
     left = active or rec.windows or rec.messages or rec.attached or len(empty) < len(rec.comms)
-    return Swept(rec.reusable and not left, empty)
+    clean = rec.reusable and not left
+    return Swept(clean, empty, "" if clean else "something was left in MPI")

@@ -8,7 +8,7 @@ import msgspec
 from mpikit.diagnose.endings import Stop
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import BadInput
-from mpikit.record.job import LOGS, MANIFEST, Manifest, rank_file
+from mpikit.job import LOGS, MANIFEST, Manifest, rank_file
 from mpikit.runs.result import Run
 from mpikit.runs.storage import RUN, Saved
 from mpikit.runs.watch import read_death

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from mpikit.record.job import MAX_OUTPUT
+from mpikit.job import MAX_OUTPUT
 
 _CHUNK = 1 << 20  # bytes read at a time: all that a pipe can hold
 _CUT = f"\n[mpikit keeps {MAX_OUTPUT:,} bytes of a rank's output: the rest is cut]\n"

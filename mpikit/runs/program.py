@@ -20,8 +20,8 @@ import cloudpickle
 
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput, working_folder
-from mpikit.record.job import Job
-from mpikit.record.languages import read_program
+from mpikit.job import Job
+from mpikit.source_files import read_program
 
 Program = str | Path | Callable[..., Any]
 

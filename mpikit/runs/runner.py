@@ -15,8 +15,8 @@ from mpikit.diagnose.endings import Stop
 from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import BadInput, ClusterError, MpikitError
+from mpikit.job import Job, rank_file
 from mpikit.observer import Observer
-from mpikit.record.job import Job, rank_file
 from mpikit.runs.budget import Budget
 from mpikit.runs.explore import explore_wildcards
 from mpikit.runs.program import Program, make_job, pack, syntax_error

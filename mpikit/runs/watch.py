@@ -13,9 +13,9 @@ import psutil
 
 from mpikit.diagnose.endings import Death, Stop
 from mpikit.diagnose.rules import causes
-from mpikit.diagnose.waiting import deadlocked
+from mpikit.diagnose.stuck_calls import deadlocked
+from mpikit.job import WHOLE_OUTPUT, Job, RankFile, rank_file
 from mpikit.observer import Observer
-from mpikit.record.job import WHOLE_OUTPUT, Job, RankFile, rank_file
 from mpikit.runs.budget import Budget
 from mpikit.runs.logs import RankLog
 from mpikit.runs.output import Output, PipedOutput, WholeOutput

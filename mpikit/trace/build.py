@@ -23,9 +23,11 @@ from mpikit.trace.events import (
     Swept,
     Unchecked,
 )
+from mpikit.trace.families import Family
 from mpikit.trace.garbage import uncollected
 from mpikit.trace.match import match
 from mpikit.trace.model import Call, Communicator, Lane, Operation, Trace
+from mpikit.trace.table import family_of
 
 _MANY_EVENTS = 400_000
 
@@ -129,6 +131,7 @@ class _Reader:
         lane, time = self.lane, event.time - self.origin
         call = Call(lane.rank, len(lane.calls), event.name, event.line, event.kind, time, time)
         call.doubt = event.doubt
+        call.family = event.family or family_of(event.name)
         call.host = lane.host
         if event.waits:
             call.waits = tuple([lane.operations[i] for i in event.waits])
@@ -136,7 +139,7 @@ class _Reader:
             call.posts = tuple([self.operation(post, call) for post in event.posts])
             if event.kind in ("all", "poll", "opaque"):
                 call.waits += call.posts
-        elif event.name in ("Cancel", "cancel"):
+        elif call.family is Family.CANCEL:
             for op in call.waits:
                 op.cancelling = True
         lane.calls.append(call)

@@ -8,6 +8,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from mpikit.trace.families import Family
+
 # The two MPIs give these constants different values, so logs have their own.
 ANY = -1  # MPI.ANY_SOURCE or MPI.ANY_TAG
 NOBODY = -2  # MPI.PROC_NULL, or a collective without a root
@@ -68,6 +70,7 @@ class Part(Record, frozen=True):
     scope: str = ""  # collectives match in order within one scope of one communicator
     values: tuple[str, ...] | None = None  # what it sends, if that is small
     shape: str = ""  # a topology's arguments, on which all must agree
+    family: Family | None = None  # None in the logs of mpikit 0.1
 
 
 class Post(Record, frozen=True):
@@ -113,6 +116,7 @@ class Enter(Record, frozen=True, tag=True):
     posts: tuple[Post, ...] = ()
     waits: tuple[int, ...] = ()  # earlier operations; a blocking call also waits for its own posts
     doubt: bool = False  # something unrecorded could let it return: a thread, an unknown request
+    family: Family | None = None  # None in the logs of mpikit 0.1
 
 
 class Leave(Record, frozen=True, tag=True):
@@ -188,9 +192,9 @@ class End(Record, frozen=True, tag=True):
 class Swept(Record, frozen=True, tag=True):
     """All ranks have finished, and this one has looked for what they left behind."""
 
-    clean: bool  # it can run another program
+    clean: bool  # it found no obstacle; the logs of mpikit 0.1 say only this
     empty: tuple[int, ...] = ()  # communicators on which no message waits for it
-    change: str = ""  # why its Python process is no longer like new, if it is not
+    obstacle: str = ""  # why this rank must not run another program, if it must not
 
 
 Event = Begin | Enter | Leave | Polls | At | NewComm | Fault | Unchecked | Display | End | Swept

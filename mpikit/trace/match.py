@@ -122,7 +122,8 @@ def _match_collectives(trace: Trace) -> None:
         collective = known.get(key)
         if collective is None:
             ranks = members or op.comm.members
-            collective = known[key] = Collective(op.part.name, ranks, None, op.comm, op.part.flow)
+            collective = Collective(op.part.name, ranks, None, op.comm, op.part.flow, op.family)
+            known[key] = collective
             trace.collectives.append(collective)
         if collective.root is None and op.peer != NOBODY:
             collective.root = op.peer

@@ -25,6 +25,8 @@ from mpikit.trace.events import (
     Part,
     Unchecked,
 )
+from mpikit.trace.families import Family
+from mpikit.trace.table import family_of
 
 State = Literal["starting", "computing", "polling", "blocked", "finished", "raised", "aborted"]
 
@@ -67,6 +69,7 @@ class Call:
     error: str = ""
     count: int = 1  # how many polls it stands for
     doubt: bool = False
+    family: Family = field(default=Family.OTHER, repr=False)  # what it does, however it is spelt
     host: str = field(default="", repr=False)  # whose clock gave `start` and `end`
     posts: tuple[Operation, ...] = field(default=(), repr=False)  # what it started
     waits: tuple[Operation, ...] = field(default=(), repr=False)  # what it waited or polled for
@@ -98,6 +101,13 @@ class Operation:
     collective: Collective | None = field(default=None, repr=False)
     cancelling: bool = False  # Cancel was called, whether it succeeded or not
     claim: Operation | None = field(default=None, repr=False)  # Message.Recv's matched probe
+
+    @property
+    def family(self) -> Family:
+        """What it does. For a persistent collective, that is not the family of `start`."""
+        if self.part:
+            return self.part.family or family_of(self.part.name)
+        return self.start.family
 
     @property
     def nonblocking(self) -> bool:
@@ -159,6 +169,7 @@ class Collective:
     root: int | None
     comm: Communicator
     flow: Flow
+    family: Family = field(default=Family.OTHER, repr=False)  # as `name` is, the first member's
     operations: dict[int, Operation] = field(default_factory=dict, repr=False)
 
     @property

@@ -15,7 +15,7 @@ from mpikit.trace.clocks import Points
 from mpikit.trace.events import WORLD
 from mpikit.trace.model import Call, Collective, Communicator, Lane, Message, Operation, Trace
 from mpikit.trace.queues import is_request
-from mpikit.trace.waiting import Leg
+from mpikit.trace.time_use import Leg
 from mpikit.views import words
 from mpikit.views.looks import ALARM, GREY, HIGHLIGHT, INK, colour
 

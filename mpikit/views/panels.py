@@ -7,7 +7,7 @@ from html import escape
 from mpikit.trace.events import WORLD
 from mpikit.trace.flows import transfers
 from mpikit.trace.model import Collective, Communicator, Trace
-from mpikit.trace.waiting import USES
+from mpikit.trace.time_use import USES
 from mpikit.views import blocks, markup, words
 from mpikit.views.looks import ALARM, GREY, colour
 from mpikit.views.markup import caption, cell, table, tag, tile, tint

@@ -11,7 +11,7 @@ from msgspec import Struct
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
 from mpikit.prose import name_ranks, plural
-from mpikit.trace import clocks, queues, waiting
+from mpikit.trace import clocks, queues, time_use
 from mpikit.trace.clocks import Rule
 from mpikit.trace.garbage import uncollected
 from mpikit.trace.model import Trace
@@ -90,7 +90,7 @@ def build(
     times = {"logical": clocks.logical(trace, order), "wall": clocks.wall(trace, order)}
     last = {name: layout.last_arrivals(clock) for name, clock in times.items()}
     path = {
-        name: layout.path(waiting.critical_path(trace, order, clock))
+        name: layout.path(time_use.critical_path(trace, order, clock))
         for name, clock in times.items()
         if small or settings.view == "path"
     }
@@ -122,7 +122,7 @@ def build(
         order=[points.entry(c) + (needs is not None) for c, needs in order] if stepping else [],
         stays=[_stay(stay) for stay in queues.stays(trace)] if stepping else [],
         panels=panels.panels(
-            trace, waiting.time_spent(trace, order, times["wall"]), layout.letters
+            trace, time_use.time_spent(trace, order, times["wall"]), layout.letters
         ),
     )
 

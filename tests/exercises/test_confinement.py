@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from mpikit.cli import main
+from mpikit.confinement import landlock
 from mpikit.course import lesson00_start
-from mpikit.exercises import sandbox
-from mpikit.record import landlock
+from mpikit.grading import sandbox
 
 QUIZ = """
 from mpikit.exercises import *

@@ -7,8 +7,9 @@ import zipfile
 import pytest
 
 from mpikit.cli import lab
-from mpikit.exercises import belongings, catalog, deliveries, gradebook, submissions
-from mpikit.exercises.grading import Graded
+from mpikit.exercises import catalog
+from mpikit.grading import belongings, deliveries, gradebook, submissions
+from mpikit.grading.batch import Graded
 
 
 def notebook(exercise="fair_share"):

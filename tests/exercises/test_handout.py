@@ -7,7 +7,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from mpikit.cli import main
 from mpikit.exercises import catalog, check
-from mpikit.exercises.handout.answers import Answer, answers_of, gives_away
+from mpikit.grading.handout.answers import Answer, answers_of, gives_away
 
 mpi = pytest.mark.mpi
 

@@ -12,9 +12,10 @@ import psutil
 import pytest
 
 from mpikit.cluster import mpi
-from mpikit.exercises import catalog, gradebook
-from mpikit.exercises.grading import Graded, Mark
-from mpikit.exercises.submissions import Submission
+from mpikit.exercises import catalog
+from mpikit.grading import gradebook
+from mpikit.grading.batch import Graded, Mark
+from mpikit.grading.submissions import Submission
 
 QUIZ = """
 import sibling

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from mpikit.exercises import catalog, gradebook, submissions
-from mpikit.exercises.grading import Graded, Mark, share
+from mpikit.exercises import catalog
 from mpikit.exercises.model import Case
+from mpikit.grading import gradebook, submissions
+from mpikit.grading.batch import Graded, Mark, share
 
 ANSWER = "%%exercise mirror\ntheirs = 1"
 

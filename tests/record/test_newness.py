@@ -26,7 +26,7 @@ def change(program, **options):
     """Why the rank would be replaced after this program."""
     run = mpikit.run(program, 1, timeout=60, **options)
     assert run.ok, run.errors[0].message
-    return next(event.change for event in run.recording.logs[0] if type(event) is Swept)
+    return next(event.obstacle for event in run.recording.logs[0] if type(event) is Swept)
 
 
 # What a program shows, and then how it changes that.

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from mpikit.record.job import MAX_OUTPUT
+from mpikit.job import MAX_OUTPUT
 from mpikit.runs.output import Output, PipedOutput, WholeOutput
 
 

@@ -8,8 +8,8 @@ import pytest
 
 import mpikit
 from mpikit.errors import BadInput
+from mpikit.job import MAX_OUTPUT
 from mpikit.observer import Observer
-from mpikit.record.job import MAX_OUTPUT
 from mpikit.runs import runner
 
 pytestmark = pytest.mark.mpi

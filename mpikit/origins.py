@@ -7,7 +7,7 @@ from pathlib import Path
 
 import mpi4py
 
-_OWN = str(Path(__file__).parents[1]) + os.sep
+_OWN = str(Path(__file__).parent) + os.sep
 # Cython gives mpi4py's compiled functions the relative names of their sources.
 _MPI4PY = (str(Path(mpi4py.__file__).parent) + os.sep, "src/mpi4py/", "mpi4py/")
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())

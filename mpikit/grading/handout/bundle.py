@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from mpikit.errors import BadInput
-from mpikit.exercises import catalog, checker, given, submissions
+from mpikit.exercises import catalog, checker, given
 from mpikit.exercises.catalog import Catalog
-from mpikit.exercises.handout import notebook, source
 from mpikit.exercises.model import Exercise
 from mpikit.exercises.origin import Origin
+from mpikit.grading import submissions
+from mpikit.grading.handout import notebook, source
 
 
 @dataclass(frozen=True)

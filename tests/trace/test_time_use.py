@@ -1,13 +1,13 @@
 import pytest
 from views.sketch import Rank, ring, sketch
 
-from mpikit.trace import clocks, waiting
+from mpikit.trace import clocks, time_use
 
 
 def spent(*ranks):
     trace = sketch(*ranks)
     order = clocks.walk(trace)
-    uses = waiting.time_spent(trace, order, clocks.wall(trace, order))
+    uses = time_use.time_spent(trace, order, clocks.wall(trace, order))
     return [{use: time for use, time in rank.items() if time} for rank in uses]
 
 
@@ -38,7 +38,7 @@ def test_all_wait_in_a_barrier_for_the_last():
 def test_the_critical_path_follows_the_token():
     trace = ring(4)
     order = clocks.walk(trace)
-    legs = waiting.critical_path(trace, order, clocks.logical(trace, order))
+    legs = time_use.critical_path(trace, order, clocks.logical(trace, order))
     assert [leg.rank for leg in legs] == [0, 1, 2, 3, 0]
 
 
@@ -47,5 +47,5 @@ def test_the_critical_path_passes_through_the_slow_rank_only():
     trace = sketch(Rank().recv(1, until=1).recv(2, until=7).compute(9), quick, slow)
     order = clocks.walk(trace)
     times = clocks.wall(trace, order)
-    legs = waiting.critical_path(trace, order, times)
+    legs = time_use.critical_path(trace, order, times)
     assert [(leg.rank, times[leg.start], times[leg.end]) for leg in legs] == [(2, 0, 7), (0, 7, 9)]

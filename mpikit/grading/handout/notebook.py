@@ -7,9 +7,9 @@ import nbformat
 from nbformat import NotebookNode
 
 from mpikit.errors import BadInput
-from mpikit.exercises import submissions
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.model import Exercise
+from mpikit.grading import submissions
 
 # What may stand above the magic in a cell that is still plainly an exercise's.
 _COMMENTS = re.compile(r"\A(?:[\s\ufeff]|#.*)*")

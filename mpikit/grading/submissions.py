@@ -14,10 +14,10 @@ import msgspec
 from IPython.core.inputtransformer2 import TransformerManager
 
 from mpikit.errors import BadInput
-from mpikit.exercises import belongings, deliveries
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.checker import is_attempted
 from mpikit.exercises.origin import origin_of
+from mpikit.grading import belongings, deliveries
 from mpikit.prose import plural, suggest
 
 LARGEST_NOTEBOOK = 200_000_000  # bytes

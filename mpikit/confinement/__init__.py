@@ -1,8 +1,8 @@
 """How graded ranks and their launcher confine themselves. Outside grading, this does nothing.
 
-    python -m mpikit.record.confinement MPIEXEC [ARGUMENTS]
+    python -m mpikit.confinement MPIEXEC [ARGUMENTS]
 
-exercises/sandbox.py decides what they may use, and names its list in `VARIABLE`. Files are given
+grading/sandbox.py decides what they may use, and names its list in `VARIABLE`. Files are given
 up first, while the process has one thread. The network is given up once the rank has its
 connections, which is before any answer runs.
 """
@@ -13,12 +13,11 @@ import json
 import os
 import resource
 import struct
-import sys
 
-from mpikit.record import landlock, seccomp
+from mpikit.confinement import landlock, seccomp
 
 VARIABLE = "MPIKIT_CONFINEMENT"  # the path of a JSON list of [path, rights]
-_LAUNCHER = "MPIKIT_CONFINED_LAUNCHER"  # its process id
+LAUNCHER = "MPIKIT_CONFINED_LAUNCHER"  # its process id
 _CAPABILITIES_VERSION, _IGNORE_FILE_MODES = 0x20080522, 1 << 1  # from linux/capability.h
 
 
@@ -63,11 +62,6 @@ def _forbid_spawning() -> None:
     """
     import psutil
 
-    launcher = psutil.Process(int(os.environ[_LAUNCHER]))
+    launcher = psutil.Process(int(os.environ[LAUNCHER]))
     for parent in {child.ppid() for child in launcher.children(recursive=True)}:
         resource.prlimit(parent, resource.RLIMIT_STACK, (0, 0))
-
-
-if __name__ == "__main__":  # a launcher reads and removes files when a rank asks it to
-    give_up_files()
-    os.execve(sys.argv[1], sys.argv[1:], os.environ | {_LAUNCHER: str(os.getpid())})

@@ -10,14 +10,14 @@ from math import inf
 
 from mpikit.errors import ClusterError
 from mpikit.exercises import given
-from mpikit.exercises.belongings import Files
 from mpikit.exercises.catalog import Catalog
-from mpikit.exercises.examiner import Check, Terms
 from mpikit.exercises.model import Exercise
 from mpikit.exercises.origin import origin_of
-from mpikit.exercises.sandbox import Sandbox
-from mpikit.exercises.submissions import Submission
-from mpikit.exercises.supervisor import CannotStart, CaseResult, NotChecked, Supervisor
+from mpikit.grading.belongings import Files
+from mpikit.grading.examiner import Check, Terms
+from mpikit.grading.sandbox import Sandbox
+from mpikit.grading.submissions import Submission
+from mpikit.grading.supervisor import CannotStart, CaseResult, NotChecked, Supervisor
 
 
 @dataclass(frozen=True)

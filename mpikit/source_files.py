@@ -1,14 +1,14 @@
-"""Tell a learner whose file is not Python so, in place of a SyntaxError. Needs no MPI."""
+"""Read Python files, and say so if a file holds another language."""
 
 import ast
 import codecs
 import contextlib
 import re
+import tokenize
 import warnings
 from pathlib import Path
 
 from mpikit.errors import BadInput
-from mpikit.record.job import read_script
 
 _BY_SUFFIX = {
     "C source": ".c .h",
@@ -22,6 +22,17 @@ _BY_TEXT = {
     "C or C++ source": re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]', re.M),
     "Fortran source": re.compile(r"^[ \t]*(use mpi\w*|include .mpif\.h.)[ \t]*$", re.M | re.I),
 }
+
+
+def read_script(path: Path) -> str:
+    """Read a script as Python does: BOM, coding line, any line ends."""
+    try:
+        with tokenize.open(path) as file:
+            return file.read()
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+    except (SyntaxError, UnicodeDecodeError) as error:
+        raise BadInput(f"Cannot read {path} as Python text ({error}). Save it as UTF-8.") from None
 
 
 def read_program(path: Path) -> str:

@@ -13,8 +13,8 @@ from mpikit.cluster import interrupts
 from mpikit.errors import BadInput
 from mpikit.exercises import feedback
 from mpikit.exercises.catalog import Catalog
-from mpikit.exercises.grading import Graded, Mark, counts
 from mpikit.exercises.model import Exercise
+from mpikit.grading.batch import Graded, Mark, counts
 from mpikit.views import markup
 
 _NO_SCRIPTS = """<meta http-equiv="Content-Security-Policy" content="script-src 'none'">"""

@@ -4,8 +4,8 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from mpikit.exercises import deliveries
-from mpikit.exercises.deliveries import File
+from mpikit.grading import deliveries
+from mpikit.grading.deliveries import File
 
 MOST_BYTES = 100_000_000  # of one learner's; they are copied for each answer
 MOST_FILES = 2000

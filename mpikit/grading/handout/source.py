@@ -12,9 +12,9 @@ from typing import Any
 
 from mpikit.errors import BadInput
 from mpikit.exercises import catalog, given
-from mpikit.exercises.handout.answers import FIELDS, answers_of
 from mpikit.exercises.model import Exercise
-from mpikit.record.job import read_script
+from mpikit.grading.handout.answers import FIELDS, answers_of
+from mpikit.source_files import read_script
 
 Namespace = Mapping[str, Any]
 

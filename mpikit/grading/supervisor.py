@@ -15,9 +15,9 @@ import psutil
 
 from mpikit.cluster import mpi, processes
 from mpikit.errors import MpikitError
-from mpikit.exercises import examiner
-from mpikit.exercises.examiner import Check, Done, Explain, Request, Terms, Trouble
-from mpikit.exercises.sandbox import Sandbox
+from mpikit.grading import examiner
+from mpikit.grading.examiner import Check, Done, Explain, Request, Terms, Trouble
+from mpikit.grading.sandbox import Sandbox
 from mpikit.settings import settings
 from mpikit.stopwatch import Stopwatch
 

@@ -1,6 +1,6 @@
 """The process that checks one submission's answers, on ranks of its own.
 
-    python -m mpikit.exercises.examiner SOCKET_FD
+    python -m mpikit.grading.examiner SOCKET_FD
 
 It is told the seed and the teacher's files over the socket, because the ranks inherit its
 arguments and its environment. supervisor.py is the other side.
@@ -162,6 +162,6 @@ def main(descriptor: str) -> None:
 
 
 if __name__ == "__main__":
-    from mpikit.exercises import examiner  # under its own name, which is how requests refer to it
+    from mpikit.grading import examiner  # under its own name, which is how requests refer to it
 
     examiner.main(sys.argv[1])

@@ -2,12 +2,10 @@
 
 import pickle
 import re
-import tokenize
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from mpikit.errors import BadInput
 from mpikit.formats import Format
 
 MAX_CALLS = 1_200_000  # logged over all ranks; the kernel needs about 1.4 KB for each
@@ -71,14 +69,3 @@ class Job:
     def read(folder: Path) -> "Job":
         job: Job = pickle.loads((folder / "job").read_bytes())
         return job
-
-
-def read_script(path: Path) -> str:
-    """Read a script as Python does: BOM, coding line, any line ends."""
-    try:
-        with tokenize.open(path) as file:
-            return file.read()
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
-    except (SyntaxError, UnicodeDecodeError) as error:
-        raise BadInput(f"Cannot read {path} as Python text ({error}). Save it as UTF-8.") from None

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from mpikit.errors import BadInput
-from mpikit.exercises.handout import proof
-from mpikit.exercises.handout.bundle import Bundle
+from mpikit.grading.handout import proof
+from mpikit.grading.handout.bundle import Bundle
 
 
 def hand_out(paths: Sequence[Path], folder: Path, say: Callable[[str], object]) -> None:

@@ -1,6 +1,6 @@
 """What graded ranks may use, and whether this machine can hold them to it.
 
-record/confinement.py does the holding.
+confinement/ does the holding.
 """
 
 import ctypes
@@ -17,9 +17,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import mpikit
-from mpikit import linux
+from mpikit import confinement, linux
 from mpikit.cluster import mpi
-from mpikit.record import confinement, landlock, seccomp
+from mpikit.confinement import landlock, seccomp
 
 Grant = tuple[str, int]  # a path, and Landlock's rights beneath it
 

@@ -1,7 +1,7 @@
 import pytest
 
 import mpikit
-from mpikit.record.languages import read_program
+from mpikit.source_files import read_program
 
 C = b"#include <mpi.h>\nint main() { return 0; }\n"
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from mpikit.errors import BadInput
 from mpikit.exercises import catalog, checker, given
-from mpikit.exercises.handout.answers import FIELDS, Answer, answers_of, gives_away
-from mpikit.exercises.handout.bundle import Bundle, Copy, is_notebook
 from mpikit.exercises.model import Exercise
 from mpikit.exercises.verify import first_failure
+from mpikit.grading.handout.answers import FIELDS, Answer, answers_of, gives_away
+from mpikit.grading.handout.bundle import Bundle, Copy, is_notebook
 from mpikit.prose import plural
 
 _CURE = (

@@ -1,0 +1,1 @@
+"""Grade a class's submissions, and make the handout that it starts from."""

@@ -1,0 +1,82 @@
+"""What a call does, whichever way it is spelt."""
+
+from enum import StrEnum, auto
+
+
+class Family(StrEnum):
+    """The calls that do the same thing: `Bcast`, `bcast`, `Ibcast` and `Bcast_init` are one family.
+
+    table.py gives each call its family, and a rank logs it, so that no code reads a meaning into
+    a call's name. Saved runs hold the members' names in lower case: never rename one.
+    """
+
+    # Point to point
+    SEND = auto()
+    RECEIVE = auto()
+    SENDRECV = auto()
+    PROBE = auto()
+    MATCHED_PROBE = auto()
+    MATCHED_RECEIVE = auto()
+    ATTACH_BUFFER = auto()
+    DETACH_BUFFER = auto()
+    FLUSH_BUFFER = auto()
+
+    # Requests. Wait, Test and Get_status each have the four ways to complete.
+    COMPLETE_ONE = auto()
+    COMPLETE_ALL = auto()
+    COMPLETE_ANY = auto()
+    COMPLETE_SOME = auto()
+    START = auto()
+    CANCEL = auto()
+    FREE_REQUEST = auto()
+
+    # Collectives, with their v, w and neighbourhood forms
+    BARRIER = auto()
+    BCAST = auto()
+    SCATTER = auto()
+    GATHER = auto()
+    ALLGATHER = auto()
+    ALLTOALL = auto()
+    REDUCE = auto()
+    ALLREDUCE = auto()
+    REDUCE_SCATTER = auto()
+    SCAN = auto()
+    EXSCAN = auto()
+
+    # Communicators and datatypes
+    DUP = auto()
+    SPLIT = auto()
+    CREATE = auto()  # from a group, by every rank of the parent
+    CREATE_GROUP = auto()  # from a group, by its members alone
+    CREATE_FROM_GROUPS = auto()  # with no parent
+    CREATE_GRID = auto()
+    CREATE_GRAPH = auto()
+    CREATE_INTERCOMM = auto()
+    MERGE = auto()
+    FREE_COMM = auto()
+    DISCONNECT = auto()
+    COMMIT = auto()
+    FREE_DATATYPE = auto()
+
+    # One-sided communication
+    CREATE_WINDOW = auto()
+    FREE_WINDOW = auto()
+    FENCE = auto()
+    LOCK = auto()
+    UNLOCK = auto()
+    FLUSH = auto()
+    FLUSH_LOCAL = auto()
+    WINDOW_POST = auto()
+    WINDOW_START = auto()
+    WINDOW_COMPLETE = auto()
+    WINDOW_WAIT = auto()
+    PUT = auto()
+    GET = auto()
+    ACCUMULATE = auto()
+
+    # Shown by name, and reported as unchecked
+    SPAWN = auto()
+    CONNECT = auto()
+    OTHER = auto()
+
+    MARK = auto()  # no MPI call: see record/marks.py
