@@ -22,7 +22,7 @@ Catalog = dict[str, Exercise]  # by id, in the order of the lessons
 def course() -> Catalog:
     """Every module-level Exercise in mpikit.course."""
     package = importlib.import_module("mpikit.course")
-    names = [module.name for module in pkgutil.iter_modules(package.__path__, "mpikit.course.")]
+    names = [module.name for module in pkgutil.walk_packages(package.__path__, "mpikit.course.")]
     return _collect(map(importlib.import_module, names))
 
 
