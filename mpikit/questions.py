@@ -79,7 +79,7 @@ def course_questions() -> dict[str, Question]:
     """Every module-level Question of the lessons in mpikit.course."""
     course = importlib.import_module("mpikit.course")
     found: dict[str, Question] = {}
-    for lesson in pkgutil.iter_modules(course.__path__, "mpikit.course."):
+    for lesson in pkgutil.walk_packages(course.__path__, "mpikit.course."):
         for value in vars(importlib.import_module(lesson.name)).values():
             if isinstance(value, Question) and found.setdefault(value.id, value) is not value:
                 raise BadInput(f"Two questions have the id {value.id!r}; one is in {lesson.name}.")
