@@ -3,10 +3,19 @@
 import importlib.util
 import os
 import signal
+import sys
 
+import hypothesis
 import pytest
 
 collect_ignore = ["cases"]  # MPI programs, one of whose names may begin with "test_"
+
+# A test with none of these markers is quick, and needs no MPI.
+SLOW_MARKERS = ("mpi", "browser", "course", "petsc", "system")
+
+# Every run tries the same examples, and a busy machine fails none of them.
+hypothesis.settings.register_profile("mpikit", derandomize=True, database=None, deadline=None)
+hypothesis.settings.load_profile("mpikit")
 
 # A job in the background starts with interrupts ignored, and so would its children.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -16,14 +25,43 @@ for name in ("RANKS", "MAX_RANKS", "IDLE_SECONDS", "CLUSTER"):
     os.environ.pop(f"MPIKIT_{name}", None)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only tests that need no MPI or browser")
+
+
+def markers_left_out(config):
+    """The markers whose tests do not run, on this machine and with these options."""
+    markers = set()
+    if config.option.quick:
+        markers.update(SLOW_MARKERS)
+    if sys.platform != "linux":
+        markers.add("linux")
+    if "system" not in config.option.markexpr:
+        markers.add("system")
+    if "petsc" not in config.option.markexpr and not importlib.util.find_spec("petsc4py"):
+        markers.add("petsc")
+    return markers
+
+
+def has_any(item, markers):
+    return any(item.get_closest_marker(marker) for marker in markers)
+
+
 def pytest_collection_modifyitems(config, items):
-    """`system` tests run only if -m names them; `petsc` tests also where petsc4py is installed."""
-    unasked = {marker for marker in ("system", "petsc") if marker not in config.option.markexpr}
-    if importlib.util.find_spec("petsc4py"):
-        unasked.discard("petsc")
-    left_out = [item for item in items if any(map(item.get_closest_marker, unasked))]
-    config.hook.pytest_deselected(items=left_out)
-    items[:] = [item for item in items if item not in left_out]
+    markers = markers_left_out(config)
+    config.hook.pytest_deselected(items=[item for item in items if has_any(item, markers)])
+    items[:] = [item for item in items if not has_any(item, markers)]
+
+
+def pytest_collection_finish(session):
+    """Hide MPI if only quick tests are selected, so that one which lacks its marker fails.
+
+    The error quotes the text below. MPI cannot be hidden from single tests among others, because
+    the cluster replaces its ranks in the background, while the next test runs.
+    """
+    if not any(has_any(item, SLOW_MARKERS) for item in session.items):
+        for variable in ("MPIKIT_MPIEXEC", "MPI4PY_LIBMPI"):
+            os.environ[variable] = "this-test-uses-MPI-and-needs-pytest.mark.mpi"
 
 
 def pytest_sessionfinish(session):

@@ -12,6 +12,8 @@ import mpikit
 from mpikit import cluster
 from mpikit.errors import ClusterError
 
+pytestmark = pytest.mark.mpi
+
 
 @pytest.fixture(autouse=True)
 def one_setting(monkeypatch):
