@@ -1,7 +1,7 @@
 """Wildcards that could have matched another sender."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mpikit.diagnose import words
 from mpikit.diagnose.finding import Finding
@@ -113,3 +113,14 @@ def races(trace: Trace) -> Iterator[Finding]:
             advice="Run it with explore to try other orders, or name the source.",
             lesson="01_send_recv",
         )
+
+
+def blame(finding: Finding, race: Race) -> Finding:
+    """The finding of a rerun in which the rival won this race, reworded to say so."""
+    call = race.wildcard.start
+    how = (
+        f"This happens when the wildcard at line {call.line} on rank {call.rank} matches rank"
+        f" {race.rival.source} instead of rank {race.won.source}, as it may on any run."
+    )
+    lines = tuple(dict.fromkeys((*finding.lines, call.line)))
+    return replace(finding, why=f"{how} {finding.why}".strip(), lines=lines)

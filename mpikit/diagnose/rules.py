@@ -17,6 +17,7 @@ _SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError"
 
 def diagnose(trace: Trace, stop: Stop | None = None, strict: bool = False) -> list[Finding]:
     """The findings, cause first. Without a `stop`, those that the logs so far already prove."""
+    stopped = stop is not None
     stop = stop or Stop()
     foreign = _foreign(trace)
     found = list(local.faults(trace)) if foreign and not trace.blind else causes(trace)
@@ -31,6 +32,9 @@ def diagnose(trace: Trace, stop: Stop | None = None, strict: bool = False) -> li
         found += deadlock.needs_buffering(trace) if whole and not found else ()
         found += races.races(trace) if whole else ()
         found += local.leaks(trace)
+    if stopped and not trace.finished and not found:
+        # A call that seemed stuck returned as the ranks were killed.
+        found.append(endings.timeout(trace, stop))
     found += _unchecked(trace, foreign)
     return sorted(found, key=lambda finding: _ORDER.index(finding.kind))
 

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
-from mpikit.diagnose.races import Race, Races, wildcards
+from mpikit.diagnose.races import Race, Races, blame, wildcards
 from mpikit.runs.result import Run
 from mpikit.trace.events import ANY
 from mpikit.trace.model import Operation, Trace
@@ -30,7 +29,8 @@ def explore_wildcards(first: Run, rerun: Callable[[Script], Run]) -> Run:
             if _diverged(other):
                 continue
             if not other.ok:
-                return _explained(other, race)
+                other.findings[0] = blame(other.findings[0], race)
+                return other
             first.reruns.append(other)
             queue.append(other)
     return first
@@ -84,14 +84,3 @@ def _overtaken(trace: Trace, wildcard: Operation) -> bool:
 
 def _sync(send: Operation) -> bool:
     return send.mode == "synchronous"
-
-
-def _explained(run: Run, race: Race) -> Run:
-    call, first = race.wildcard.start, run.findings[0]
-    how = (
-        f"This happens when the wildcard at line {call.line} on rank {call.rank} matches rank"
-        f" {race.rival.source} instead of rank {race.won.source}, as it may on any run."
-    )
-    lines = tuple(dict.fromkeys((*first.lines, call.line)))
-    run.findings[0] = replace(first, why=f"{how} {first.why}".strip(), lines=lines)
-    return run

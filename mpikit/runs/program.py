@@ -8,8 +8,6 @@ import marshal
 import os
 import sys
 import sysconfig
-import traceback
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +16,7 @@ from typing import Any
 
 import cloudpickle
 
+from mpikit.diagnose import exceptions
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput, working_folder
 from mpikit.job import Job
@@ -113,20 +112,7 @@ def _texts(values: Any) -> dict[str, str]:
 
 
 def syntax_error(job: Job) -> Finding | None:
-    texts = [("<set-up>", text) for text in job.setup]
-    for filename, text in [*texts, (job.filename, job.source)] if job.kind != "function" else ():
-        try:
-            with warnings.catch_warnings(action="ignore"):  # the ranks will give them
-                compile(text, filename, "exec", dont_inherit=True)
-        except (SyntaxError, ValueError) as error:
-            line = getattr(error, "lineno", None) if filename == job.filename else None
-            if isinstance(error, SyntaxError) and line and not error.text:
-                error.text = text.split("\n")[line - 1]
-            return Finding(
-                "exception",
-                f"{type(error).__name__}: {getattr(error, 'msg', error)}",
-                lines=(line,) if line else (),
-                traceback="".join(traceback.format_exception_only(error)),
-                why="Python cannot read the program, so no rank has run.",
-            )
-    return None
+    """The finding for a job whose text Python cannot compile. A function is compiled already."""
+    if job.kind == "function":
+        return None
+    return exceptions.syntax_error(job.source, job.filename, job.setup)

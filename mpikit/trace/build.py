@@ -77,15 +77,23 @@ class _Contexts:
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
-        self.world = Communicator(0, "COMM_WORLD", tuple(range(trace.size)))
+        self.world = Communicator(0, "COMM_WORLD", tuple(range(trace.size)), is_predefined=True)
         self._known: dict[Hashable, Communicator] = {}
         trace.communicators.append(self.world)
 
     def get(
-        self, key: Hashable, name: str, made: NewComm, parent: Communicator | None
+        self,
+        key: Hashable,
+        name: str,
+        made: NewComm,
+        parent: Communicator | None,
+        predefined: bool = False,
     ) -> Communicator:
         if key not in self._known:
-            comm = Communicator(len(self._known) + 1, name, made.ranks, parent, made.remote)
+            number = len(self._known) + 1
+            comm = Communicator(
+                number, name, made.ranks, parent, made.remote, bool(made.window), predefined
+            )
             self._known[key] = comm
             (self.trace.windows if made.window else self.trace.communicators).append(comm)
         return self._known[key]
@@ -120,7 +128,7 @@ class _Reader:
     def comm(self, number: int) -> Communicator:
         if number == SELF and SELF not in self.comms:  # listed only if it is used
             alone = NewComm(None, (self.lane.rank,))
-            self.comms[SELF] = self.contexts.get(self.lane.rank, "COMM_SELF", alone, None)
+            self.comms[SELF] = self.contexts.get(self.lane.rank, "COMM_SELF", alone, None, True)
         return self.comms[number]
 
     def begin(self, event: Begin) -> None:

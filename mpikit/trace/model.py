@@ -13,6 +13,7 @@ from typing import Literal
 from mpikit.trace.events import (
     ANY,
     NOBODY,
+    WORLD,
     CallKind,
     Data,
     Done,
@@ -40,6 +41,18 @@ class Communicator:
     ranks: tuple[int, ...] = field(hash=False)
     parent: Communicator | None = field(default=None, compare=False)
     remote: tuple[int, ...] = field(default=(), hash=False)  # an intercommunicator's other group
+    is_window: bool = field(default=False, compare=False, repr=False)
+    is_predefined: bool = field(default=False, compare=False, repr=False)  # COMM_WORLD, COMM_SELF
+
+    @property
+    def is_world(self) -> bool:
+        """Whether it is COMM_WORLD."""
+        return self.id == WORLD
+
+    @property
+    def is_self(self) -> bool:
+        """Whether it is a rank's COMM_SELF."""
+        return self.is_predefined and not self.is_world
 
     @property
     def members(self) -> tuple[int, ...]:
