@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from mpikit import cluster
-from mpikit.diagnose import endings
 from mpikit.diagnose.endings import Stop
+from mpikit.diagnose.exceptions import with_unset_outputs
 from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import BadInput, ClusterError, MpikitError
@@ -153,9 +153,6 @@ def _judge(job: Job, watch: Watch, stop: Stop, until: float) -> Run:
     stdout = [rank.streams["stdout"].text for rank in watch.ranks]
     stderr = [rank.streams["stderr"].text for rank in watch.ranks]
     findings = diagnose(trace, stop, job.strict)
-    if not trace.finished and all(finding.severity == "note" for finding in findings):
-        # A call that seemed stuck returned as the ranks were killed.
-        findings.insert(0, endings.timeout(trace, stop))
     return Run(recording, trace, findings, stdout, stderr, [None] * job.n, strict=job.strict)
 
 
@@ -179,5 +176,4 @@ def _collect(job: Job, folder: Path, result: Run, loads: Loads, budget: Budget) 
         for name, value in outputs.items():
             result.values[name][lane.rank] = value
             unset.pop(name, None)
-    if unset and result.ok:
-        result.findings.insert(0, endings.unset_outputs(unset))
+    result.findings = with_unset_outputs(result.findings, unset)
