@@ -1,47 +1,26 @@
-"""The notebook's door: `%load_ext mpikit`."""
+"""The IPython extension: the magics that `%load_ext mpikit` gives a notebook."""
 
-from __future__ import annotations
+from functools import cache
 
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magic import Magics
 
-from mpikit.cluster import start
-from mpikit.errors import BadInput
-from mpikit.magics.cells import Cells
-from mpikit.magics.cluster import cluster_magic
-from mpikit.magics.common import Gutter
-from mpikit.magics.exercises import Desk
-
-if TYPE_CHECKING:
-    from IPython.core.interactiveshell import InteractiveShell
+from mpikit import cluster
+from mpikit.magics.cells import LineNumbering
+from mpikit.magics.cluster_magic import ClusterMagics
+from mpikit.magics.exercise_magics import ExerciseMagics
+from mpikit.magics.mpi_magic import MpiMagics
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
-    gutter, cells, desk = _state(shell)
-    magics: list[tuple[Any, Any, str]] = [
-        (cells.mpi, "cell", "mpi"),
-        (cluster_magic, "line", "cluster"),
-        (desk.exercise, "cell", "exercise"),
-        (desk.hint, "line", "hint"),
-        (desk.solution, "line", "solution"),
-        (desk.progress, "line", "progress"),
-        (desk.exercises, "line", "exercises"),
-        (desk.assert_passed, "line", "assert_passed"),
-        # Below a cell's first line, IPython reads %%mpi as the line magic "%mpi".
-        *((partial(_misplaced, name), "line", f"%{name}") for name in ("mpi", "exercise")),
-    ]
-    for function, kind, name in magics:
-        shell.register_magic_function(function, kind, name)
-    shell.events.register("pre_run_cell", gutter.before_cell)
-    start()
+    """Register the magics, and start the cluster in the background."""
+    shell.register_magics(*_magics_for(shell))
+    cluster.start()
 
 
 @cache
-def _state(shell: InteractiveShell) -> tuple[Gutter, Cells, Desk]:
-    """What the magics remember. %reload_ext keeps it, since it may hold unsaved progress."""
-    gutter = Gutter()
-    return gutter, Cells(shell.user_ns, gutter), Desk(gutter)
-
-
-def _misplaced(name: str, line: str) -> None:
-    raise BadInput(f"%%{name} must be the first line of its cell, before even a comment.")
+def _magics_for(shell: InteractiveShell) -> tuple[Magics, ...]:
+    """Make a shell's magics once only, so that `%reload_ext` loses no unsaved progress."""
+    numbering = LineNumbering()
+    shell.events.register("pre_run_cell", numbering.count_blank_lines)
+    return MpiMagics(shell, numbering), ExerciseMagics(shell, numbering), ClusterMagics(shell)

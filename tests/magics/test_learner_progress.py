@@ -7,16 +7,15 @@ import shutil
 from base64 import b64decode
 
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 from mpikit.errors import MpikitError
 from mpikit.exercises import progress
 from mpikit.exercises.progress import FILE_NAME, Entry
-from mpikit.magics.progress import EXPORT
+from mpikit.magics.learner_progress import EXPORT_NAME
 from mpikit.runs.result import Run
 
-pytestmark = pytest.mark.mpi
+mpi = pytest.mark.mpi
 QUIZ = """
 from mpikit.exercises import *
 ONE = Exercise("one", "One", starter="x = ...", cases=[Case(1), Case(2)], hints=["a", "b"],
@@ -27,32 +26,28 @@ RIGHT = "%%exercise one\nx = 1"
 
 class Notebook:
     def __init__(self, shell, folder):
-        self.shell, self.folder, self.file = shell, folder, folder / FILE_NAME
+        self.shell = shell
+        self.folder = folder
+        self.file = folder / FILE_NAME
 
     def run(self, source, fails=False):
         """All that the cell showed, as text and as HTML."""
         with capture_output() as shown:
             error = self.shell.run_cell(source).error_in_exec
-        assert isinstance(error, MpikitError) if fails else error is None, shown.stdout
+        if fails:
+            assert isinstance(error, MpikitError), shown.stdout
+        else:
+            assert error is None, shown.stdout
         kinds = ("text/plain", "text/html")
-        return shown.stdout + "".join(o.data.get(k, "") for o in shown.outputs for k in kinds)
-
-
-@pytest.fixture
-def shell(tmp_path, monkeypatch):
-    (folder := tmp_path / "course").mkdir()
-    monkeypatch.chdir(folder)
-    shell = InteractiveShell.instance(ipython_dir=str(tmp_path / "ipython"))
-    yield shell
-    shell.restore_sys_module_state()
-    InteractiveShell.clear_instance()
+        texts = [output.data.get(kind, "") for output in shown.outputs for kind in kinds]
+        return shown.stdout + "".join(texts)
 
 
 @pytest.fixture
 def notebook(shell, tmp_path):
     (tmp_path / "course" / "quiz.py").write_text(QUIZ)
     notebook = Notebook(shell, tmp_path / "course")
-    notebook.run("%load_ext mpikit\n%exercises quiz.py")
+    notebook.run("%exercises quiz.py")
     return notebook
 
 
@@ -64,6 +59,7 @@ def linked(shown):
     return b64decode(re.search(r'base64,([^"]*)', shown)[1]).decode()
 
 
+@mpi
 def test_a_pass_that_could_not_be_saved_is_shown_exported_and_saved_later(notebook):
     notebook.file.write_text("{oops")
     assert "not saved" in notebook.run(RIGHT)
@@ -72,13 +68,14 @@ def test_a_pass_that_could_not_be_saved_is_shown_exported_and_saved_later(notebo
     shown = notebook.run("%progress export")
     assert "Earlier progress is left out" in shown
     assert "x = 1" in linked(shown)
-    assert progress.read(notebook.folder / EXPORT)["one"].answer == "x = 1\n"
+    assert progress.read(notebook.folder / EXPORT_NAME)["one"].answer == "x = 1\n"
     notebook.file.unlink()
     notebook.run("%hint one")
     saved = progress.read(notebook.file)["one"]
     assert (saved.tries, saved.hints, saved.answer) == (1, 1, "x = 1\n")
 
 
+@mpi
 def test_on_a_full_disk_the_link_holds_saved_and_unsaved_progress(notebook, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
@@ -92,11 +89,19 @@ def test_on_a_full_disk_the_link_holds_saved_and_unsaved_progress(notebook, monk
     assert "earlier" in linked(shown) and "x = 1" in linked(shown)
 
 
+def test_export_never_overwrites_another_file(notebook):
+    notebook.run("%hint one")
+    (notebook.folder / "notes.txt").write_text("mine")
+    assert "No file was written" in notebook.run("%progress export notes.txt", fails=True)
+    assert (notebook.folder / "notes.txt").read_text() == "mine"
+
+
 def test_an_export_of_nothing_is_no_success(notebook):
     assert "nothing to export" in notebook.run("%progress export", fails=True)
-    assert not (notebook.folder / EXPORT).exists()
+    assert not (notebook.folder / EXPORT_NAME).exists()
 
 
+@mpi
 def test_a_pass_is_saved_even_if_its_picture_is_interrupted(notebook, monkeypatch):
     def interrupted(run):
         raise MpikitError("Interrupted.")
@@ -106,7 +111,7 @@ def test_a_pass_is_saved_even_if_its_picture_is_interrupted(notebook, monkeypatc
     assert progress.read(notebook.file)["one"].passed
 
 
-@pytest.mark.parametrize("name", ["", EXPORT])
+@pytest.mark.parametrize("name", ["", EXPORT_NAME])
 def test_restore_takes_every_download(notebook, name):
     for number, year in (("", 2020), (" (1)", 2023), ("(2)", 2022), ("-3", 2021)):
         entries = {"one": passed(f"from {year}", year), f"only_{year}": Entry(1)}
@@ -123,6 +128,7 @@ def test_a_damaged_download_is_named_and_the_others_are_restored(notebook):
     assert progress.read(notebook.file)["one"].answer == "mine"
 
 
+@mpi
 @pytest.mark.parametrize("leave", [False, True])
 def test_progress_follows_a_renamed_folder(notebook, tmp_path, leave):
     notebook.run("%hint one")
@@ -135,7 +141,7 @@ def test_progress_follows_a_renamed_folder(notebook, tmp_path, leave):
     notebook.run("%hint one\n%progress export")
     assert list(notebook.folder.iterdir()) == []
     assert os.getcwd() == str(tmp_path if leave else renamed)
-    for name in (FILE_NAME, EXPORT):
+    for name in (FILE_NAME, EXPORT_NAME):
         entry = progress.read(renamed / name)["one"]
         assert (entry.hints, entry.answer) == (2, "x = 1\n")
 
@@ -159,13 +165,16 @@ def test_no_magic_gives_a_raw_traceback_in_a_deleted_folder(notebook):
         notebook.run(cell)
 
 
+@mpi
 def test_a_failed_cell_keeps_no_run_alive(notebook):
     source = "comm.Barrier()\nunheard_of"
     notebook.run(f"%%mpi -n 2\n{source}", fails=True)
     gc.collect()
-    assert not [o for o in gc.get_objects() if type(o) is Run and source in o.trace.source]
+    runs = [each for each in gc.get_objects() if type(each) is Run]
+    assert not [run for run in runs if source in run.trace.source]
 
 
+@mpi
 def test_only_the_latest_run_in_this_kernel_counts_as_passed(notebook, monkeypatch):
     progress.merge(notebook.file, {"one": passed("x = 1", 2020)})
     assert "one is not passed" in notebook.run("%assert_passed one", fails=True)
@@ -177,8 +186,3 @@ def test_only_the_latest_run_in_this_kernel_counts_as_passed(notebook, monkeypat
     monkeypatch.setenv("MPIKIT_MAX_RANKS", "1")
     notebook.run(RIGHT)
     assert "MPIKIT_MAX_RANKS=2" in notebook.run("%assert_passed one", fails=True)
-
-
-def test_a_cell_may_need_a_submodule(notebook):
-    assert "Skipped" in notebook.run("%%mpi -n 1 --needs no_such.sparse\n1 / 0")
-    assert "[0] ran" in notebook.run("%%mpi -n 1 --needs numpy.linalg\nprint('ran')")

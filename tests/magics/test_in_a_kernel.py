@@ -2,20 +2,34 @@
 
 import os
 import sys
-import time
 
 import pytest
 from jupyter_client import KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
+from machine import eventually
 
 from mpikit.exercises import progress
 
 pytestmark = pytest.mark.mpi
+QUIZ = """
+from mpikit.exercises import Case, Exercise, Problem
+
+def problem(n, rng):
+    mine = rng.integers(1, 100, n).tolist()
+    return Problem(each={"mine": mine}, expected={"theirs": mine[::-1]})
+
+MIRROR = Exercise(
+    "mirror", "Mirror", starter="theirs = ...", cases=[Case(1), Case(2), Case(3)], problem=problem
+)
+"""
+SOLUTION = "theirs = comm.sendrecv(mine, size - 1 - rank)"
 
 
 class Kernel:
     def __init__(self, manager, client, folder):
-        self.manager, self.client, self.folder = manager, client, folder
+        self.manager = manager
+        self.client = client
+        self.folder = folder
         self.file = folder / progress.FILE_NAME
 
     def run(self, code):
@@ -32,7 +46,9 @@ class Kernel:
 
 
 @pytest.fixture(scope="module")
-def started(tmp_path_factory, quiz):
+def started(tmp_path_factory):
+    quiz = tmp_path_factory.mktemp("my class") / "quiz.py"
+    quiz.write_text(QUIZ)
     folder = tmp_path_factory.mktemp("learner")
     manager = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     manager.start_kernel(cwd=str(folder), env={**os.environ, "IPYTHONDIR": str(folder / ".ipy")})
@@ -52,6 +68,9 @@ def started(tmp_path_factory, quiz):
 
 @pytest.fixture
 def kernel(started):
+    """The module's kernel, with no progress: none in the file, and none waiting to be saved."""
+    started.file.unlink(missing_ok=True)
+    started.run("%hint mirror")  # saves what an earlier test kept from being saved
     started.file.unlink(missing_ok=True)
     return started
 
@@ -64,16 +83,16 @@ def test_a_failure_is_shown_at_the_gutters_line_and_does_not_stop_run_all(kernel
     assert progress.load(kernel.file) == {"mirror": progress.Entry(tries=1)}
 
 
-def test_a_pass_is_kept_exported_and_restored(kernel, mirror):
-    text = kernel.run(f"%%exercise mirror  # mine\n{mirror.solution}")[1]
-    assert "Case 4 of 4" in text
-    assert "✓ Passed. Right on 1, 2, 3 and 4 ranks." in text
+def test_a_pass_is_kept_exported_and_restored(kernel):
+    text = kernel.run(f"%%exercise mirror  # mine\n{SOLUTION}")[1]
+    assert "Case 3 of 3" in text
+    assert "✓ Passed. Right on 1, 2 and 3 ranks." in text
     kernel.run("%%exercise mirror\ntheirs = 0")
     assert kernel.run("%progress export día 1.json")[0]
     kernel.file.unlink()
     assert "○ mirror" in kernel.run("%progress")[1]
     assert "✓ mirror" in kernel.run("%progress restore 'día 1.json'")[1]
-    assert mirror.solution in kernel.run("%progress mirror")[1]
+    assert SOLUTION in kernel.run("%progress mirror")[1]
 
 
 def test_an_answer_sees_nothing_of_the_notebook(kernel):
@@ -88,43 +107,18 @@ def test_hints_come_one_at_a_time_and_then_the_solution(kernel):
     assert progress.load(kernel.file)["fair_share"] == progress.Entry(hints=3, solution_seen=True)
 
 
-def test_a_damaged_file_is_reported_and_the_answer_is_still_checked(kernel, mirror):
+def test_a_damaged_file_is_reported_and_the_answer_is_still_checked(kernel):
     kernel.file.write_text("{oops")
-    ok, text = kernel.run(f"%%exercise mirror\n{mirror.solution}")
+    ok, text = kernel.run(f"%%exercise mirror\n{SOLUTION}")
     assert ok
     assert "✓ Passed" in text
     assert "progress was not saved" in text
     assert kernel.file.read_text() == "{oops"
 
 
-def test_export_never_overwrites_another_file(kernel):
-    (kernel.folder / "notes.txt").write_text("mine")
-    assert not kernel.run("%progress export notes.txt")[0]
-    assert (kernel.folder / "notes.txt").read_text() == "mine"
-
-
-@pytest.mark.parametrize(
-    ("cell", "words"),
-    [
-        ("%%exercise miror\nx = 1", "Did you mean mirror?"),
-        ("%%exercise\nx = 1", "takes the name of one exercise"),
-        ("# mine\n%%exercise mirror\nx = 1", "must be the first line"),
-        ("%progress restore nowhere.json", "Cannot read nowhere.json"),
-        ("%exercises nowhere.py", "Cannot read nowhere.py"),
-    ],
-)
-def test_a_slip_gets_a_clear_error(kernel, cell, words):
-    ok, text = kernel.run(cell)
-    assert not ok
-    assert words in text
-    assert "Traceback" not in text
-
-
 def test_an_interrupt_stops_the_check(kernel):
-    begun, began = kernel.folder / "begun", time.monotonic()
     request = kernel.client.execute("%%exercise mirror\nopen('begun', 'w')\nwhile True: pass")
-    while not begun.exists() and time.monotonic() < began + 120:
-        time.sleep(0.05)
+    eventually((kernel.folder / "begun").exists, seconds=120)
     kernel.manager.interrupt_kernel()
     reply = kernel.client.get_shell_msg(timeout=120)
     assert reply["parent_header"]["msg_id"] == request

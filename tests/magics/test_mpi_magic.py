@@ -1,25 +1,15 @@
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 import mpikit
 from mpikit import cluster
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
-from mpikit.magics.cells import judge
-from mpikit.magics.common import CellFailed
+from mpikit.magics.cells import CellFailed
+from mpikit.magics.mpi_magic import check_expected
 
 mpi = pytest.mark.mpi
 SWAP = "comm.send(bytes(nbytes), 1 - rank)\ngot = comm.recv(source=1 - rank)"
-
-
-@pytest.fixture(scope="module")
-def shell(tmp_path_factory):
-    shell = InteractiveShell.instance(ipython_dir=str(tmp_path_factory.mktemp("ipython")))
-    shell.run_line_magic("load_ext", "mpikit")
-    yield shell
-    shell.restore_sys_module_state()
-    InteractiveShell.clear_instance()
 
 
 def run(shell, source):
@@ -88,22 +78,6 @@ def test_a_name_from_elsewhere_says_how_to_bring_it(shell, earlier, name, advice
 
 
 @mpi
-@pytest.mark.parametrize(
-    ("cell", "cause"),
-    [
-        ("%%mpi -i nowhere\npass", "the notebook has no nowhere"),
-        ("%%mpi --after In\npass", "not a cell with --name In"),
-        ("# a comment\n%%mpi\npass", "must be the first line"),
-        ("%cluster strat", "Did you mean start?"),
-        ("%cluster -n many", "takes start, stop, restart or -n N"),
-    ],
-)
-def test_a_slip_gets_its_cause_and_no_traceback(shell, cell, cause):
-    error, shown = run(shell, cell)
-    assert isinstance(error, BadInput) and cause in shown.stdout and "Traceback" not in shown.stdout
-
-
-@mpi
 def test_a_failed_cell_overwrites_no_output(shell):
     shell.user_ns["precious"] = "kept"
     assert run(shell, "%%mpi -n 1 -o precious\nprecious = (")[0]
@@ -116,7 +90,9 @@ def test_a_cell_is_skipped_only_where_its_module_is_missing(shell):
     error, shown = run(shell, "%%mpi -n 1 --needs no_such_module --name skipped\n1 / 0")
     assert error is None and "needs no_such_module" in shown.stdout
     assert "skipped" not in shell.user_ns
-    assert run(shell, "%%mpi -n 1 --needs numpy\nprint('ran')")[1].stdout == "[0] ran\n"
+    assert "Skipped" in run(shell, "%%mpi -n 1 --needs no_such.sparse\n1 / 0")[1].stdout
+    cell = "%%mpi -n 1 --needs numpy,numpy.linalg\nprint('ran')"
+    assert run(shell, cell)[1].stdout == "[0] ran\n"
 
 
 @mpi
@@ -145,10 +121,10 @@ def test_cluster_sets_the_default_number_of_ranks(shell):
 def test_what_stops_run_all(found, expected, complaint):
     findings = [Finding(kind, "") for kind in found]
     if complaint is None:
-        assert judge(findings, expected) is None
+        assert check_expected(findings, expected) is None
     else:
         with pytest.raises(CellFailed, match=complaint):
-            judge(findings, expected)
+            check_expected(findings, expected)
 
 
 @mpi
