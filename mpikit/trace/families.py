@@ -80,3 +80,39 @@ class Family(StrEnum):
     OTHER = auto()
 
     MARK = auto()  # no MPI call: see record/marks.py
+
+
+# The families that complete requests.
+COMPLETIONS = frozenset(
+    {Family.COMPLETE_ONE, Family.COMPLETE_ALL, Family.COMPLETE_ANY, Family.COMPLETE_SOME}
+)
+# The collectives that move the program's data, and Barrier.
+COLLECTIVES = frozenset(
+    {
+        Family.BARRIER,
+        Family.BCAST,
+        Family.SCATTER,
+        Family.GATHER,
+        Family.ALLGATHER,
+        Family.ALLTOALL,
+        Family.REDUCE,
+        Family.ALLREDUCE,
+        Family.REDUCE_SCATTER,
+        Family.SCAN,
+        Family.EXSCAN,
+    }
+)
+# The families that make a communicator.
+CONSTRUCTORS = frozenset(
+    {
+        Family.DUP,
+        Family.SPLIT,
+        Family.CREATE,
+        Family.CREATE_GROUP,
+        Family.CREATE_FROM_GROUPS,
+        Family.CREATE_GRID,
+        Family.CREATE_GRAPH,
+        Family.CREATE_INTERCOMM,
+        Family.MERGE,
+    }
+)

@@ -97,6 +97,21 @@ class LogReader:
         self.opened = monotonic()
         self.first_read = inf  # when the first event was taken in
 
+    @property
+    def decoded(self) -> int:
+        """The bytes that have been read."""
+        return self._at
+
+    @property
+    def written(self) -> int:
+        """The bytes that the rank is known to have written."""
+        return max(self._at, self._seen)
+
+    def replace_from(self, start: int, events: Sequence[Event]) -> None:
+        """Put these in the place of the events from index `start` on."""
+        self.events[start:] = events
+        self._latest = b""  # only the event that was read last may be taken back
+
     def racing(self) -> bool:
         """Whether it is long, and has grown by some calls since the last read or question."""
         before = self._seen = max(self._seen, self._at)

@@ -14,6 +14,10 @@ from mpikit.trace.families import Family
 Style = Literal["blocking", "nonblocking", "persistent", "poll"]
 # How a collective's buffer divides: not at all, into equal blocks, by counts, by counts and types.
 Division = Literal["one", "each", "v", "w"]
+# Communicators or requests have methods of the same names as these methods of windows.
+_SHOWN_WITH_CLASS = frozenset(
+    {Family.CREATE_WINDOW, Family.FREE_WINDOW, Family.WINDOW_START, Family.WINDOW_WAIT}
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,11 @@ class Row:
     def full_name(self) -> str:
         """The name with its class, such as "Win.Free"."""
         return f"{self.owner}.{self.name}"
+
+    @property
+    def logged_name(self) -> str:
+        """The name that logs and timelines show."""
+        return self.full_name if self.family in _SHOWN_WITH_CLASS else self.name
 
     @property
     def pickled(self) -> bool:
@@ -204,13 +213,18 @@ def _rows() -> Iterator[Row]:
 
 
 ROWS = tuple(_rows())
-_BY_NAME = {name: row.family for row in reversed(ROWS) for name in (row.name, row.full_name)}
+_BY_NAME = {name: row for row in reversed(ROWS) for name in (row.name, row.full_name)}
+
+
+def row_named(name: str) -> Row | None:
+    """The row for a name such as "Ibcast" or "Win.Free". Of two with one name, it is the first."""
+    return _BY_NAME.get(name)
 
 
 def family_of(name: str) -> Family:
-    """The family of a call of which only the name is known, such as "Ibcast" or "Win.Free".
+    """The family of a call of which only the name is known.
 
-    That is so in a program's text, and in the logs of mpikit 0.1. Where two classes share a name,
-    the first in the table has it.
+    That is so in a program's text, and in the logs of mpikit 0.1.
     """
-    return _BY_NAME.get(name, Family.OTHER)
+    row = row_named(name)
+    return row.family if row else Family.OTHER
