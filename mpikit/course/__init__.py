@@ -1,1 +1,19 @@
-"""The course's exercises and questions, as data: one module or more for each lesson."""
+"""The exercises and questions of the course, with one package for each lesson.
+
+    lesson02_deadlock/          belongs to notebooks/02_deadlock.ipynb
+        __init__.py             LESSON, the notebook's name
+        questions.py            what the lesson asks with `mpikit.predict`
+        exercise2_ring.py       the lesson's second exercise, whose id is "ring"
+        common.py               what several of its exercises use, if there is any
+    common/                     what several lessons use
+
+An exercise's module has `draw_problem`, which makes the inputs and the expected values, then the
+exercise's own rules, then the code that its answers share, and last the `Exercise`.
+
+To add an exercise:
+
+1. Copy the module of a like one, such as lesson02_deadlock/exercise2_ring.py, and change it.
+   Modules are found without being listed, and their names set the order of the exercises.
+2. Add a cell to the notebook, with `%%exercise ID` and the starter.
+3. Run `mpikit verify --only ID`.
+"""

@@ -1,7 +1,7 @@
 import pytest
 
 import mpikit
-from mpikit.course.lesson03_nonblocking import HALO
+from mpikit.course.lesson03_nonblocking.exercise2_halo import HALO
 from mpikit.exercises import check
 
 pytestmark = [pytest.mark.mpi, pytest.mark.course]

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import mpikit
-from mpikit.course.lesson12_pressure import DISTRIBUTED_CG, SLAB_LAPLACIAN
+from mpikit.course.lesson12_pressure.exercise1_slab_laplacian import SLAB_LAPLACIAN
+from mpikit.course.lesson12_pressure.exercise2_distributed_cg import DISTRIBUTED_CG
 from mpikit.exercises import check
 
 pytestmark = [pytest.mark.mpi, pytest.mark.course]

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mpikit.course.lesson13_petsc import ASSEMBLE, ITERATION_BUDGET
+from mpikit.course.lesson13_petsc.exercise1_assemble import ASSEMBLE
+from mpikit.course.lesson13_petsc.exercise2_iteration_budget import ITERATION_BUDGET
 from mpikit.exercises import check
 
 pytestmark = [pytest.mark.mpi, pytest.mark.course]

@@ -1,0 +1,40 @@
+"""The grid and the rules of the halo exchange, which lessons 03 and 04 both ask for."""
+
+import numpy as np
+
+from mpikit.course.common.draws import Floats
+from mpikit.exercises import Attempt, rules
+
+_FLOAT_BYTES = 8
+_PICKLE_BYTES = 200  # more than a pickle adds to an array
+
+
+def draw_strips(n: int, rng: np.random.Generator, rows: int, width: int) -> Floats:
+    """Draw each rank's strip of a grid that wraps round, with its ghost rows filled."""
+    grid = rng.random((n * rows, width))
+    spans = [range(rank * rows - 1, (rank + 1) * rows + 1) for rank in range(n)]
+    return np.array([grid.take(span, axis=0, mode="wrap") for span in spans])
+
+
+def without_ghosts(strips: Floats) -> list[Floats]:
+    """Copy the strips, with NaN in their ghost rows."""
+    bare = strips.copy()
+    bare[:, [0, -1]] = np.nan
+    return list(bare)
+
+
+def _neighbours(rank: int, n: int) -> list[int]:
+    return [(rank - 1) % n, (rank + 1) % n]
+
+
+def _bytes_of_two_rows(attempt: Attempt) -> float:
+    width: int = attempt.case.params["width"]
+    return 2 * (_FLOAT_BYTES * width + _PICKLE_BYTES)
+
+
+HALO_TRAFFIC = [
+    rules.point_to_point(),
+    rules.sends_only_to(_neighbours),
+    rules.data_flows(_neighbours),
+    rules.max_bytes(_bytes_of_two_rows, per_rank=True, why="Each neighbour needs one row only."),
+]

@@ -1,0 +1,98 @@
+"""Each rank works out its own share of a range, with no messages."""
+
+import numpy as np
+
+from mpikit.course.lesson00_start import LESSON
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Satisfies, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator, remainder: int, few: bool = False) -> Problem:
+    """Draw a total that leaves this remainder. With `few`, there are fewer items than ranks."""
+    total = remainder
+    if not few:
+        total += n * int(rng.integers(2, 30))
+    whole = Satisfies(lambda x: isinstance(x, int | np.integer), "an integer (`//` gives one)")
+    return Problem(shared={"total": total}, expected={"start": [whole] * n, "stop": [whole] * n})
+
+
+@rules.rule
+def covers(attempt: Attempt) -> str | None:
+    """Check that the shares follow each other, from 0 to `total`."""
+    total = attempt.problem.shared["total"]
+    reached = 0
+    pieces = zip(attempt.values["start"], attempt.values["stop"], strict=True)
+    for rank, (start, stop) in enumerate(pieces):
+        if start != reached:
+            where = f"where rank {rank - 1} stops, at {reached}" if rank else "at 0"
+            return f"rank {rank} starts at {start}, but should start {where}."
+        reached = stop
+    if reached != total:
+        return f"the last rank stops at {reached}, but should stop at `total`, which is {total}."
+    return None
+
+
+@rules.rule
+def fair(attempt: Attempt) -> str | None:
+    """Check that no two shares differ by more than one item."""
+    pieces = zip(attempt.values["start"], attempt.values["stop"], strict=True)
+    shares = [int(stop - start) for start, stop in pieces]
+    if max(shares) - min(shares) > 1:
+        return f"the ranks get {shares} items. Two shares may differ by one item at most."
+    return None
+
+
+FAIR_SHARE = Exercise(
+    "fair_share",
+    "Split a range fairly",
+    lesson=LESSON,
+    starter="""
+        # Given: total, rank, size. This rank takes range(start, stop).
+        start = ...
+        stop = ...
+    """,
+    cases=[
+        Case(1, remainder=0),
+        Case(2, remainder=0),
+        Case(3, remainder=2),
+        Case(4, remainder=1),
+        Case(4, remainder=2),
+        Case(4, remainder=3, few=True),
+    ],
+    problem=draw_problem,
+    rules=[covers, fair],
+    hints=[
+        "Try it on paper: 10 items on 4 ranks. Two ranks get 3 items, and two get 2.",
+        "`total // size` is the least that a rank gets, and `total % size` ranks get one more.",
+        "Or think of cuts: the cut before rank `r` lies `r / size` of the way along. Multiply"
+        " before you round down.",
+    ],
+    solution="""
+        start = rank * total // size
+        stop = (rank + 1) * total // size
+    """,
+    explanation="Each rank stops where the same formula makes the next one start, so nothing is"
+    " lost or done twice. Rounding down after multiplying spreads the remainder over the ranks."
+    " No message is needed: all ranks know `total` and `size`.",
+    also_right=[
+        """
+        least, extra = divmod(total, size)
+        start = rank * least + min(rank, extra)
+        stop = start + least + (rank < extra)
+        """,
+        """
+        shares = [len(part) for part in np.array_split(np.arange(total), size)]
+        start, stop = np.cumsum([0, *shares])[rank : rank + 2]
+        """,
+    ],
+    wrong=[
+        Wrong("covers", "start = rank * (total // size)\nstop = start + total // size"),
+        Wrong(
+            "fair",
+            """
+            start = rank * (total // size)
+            stop = total if rank == size - 1 else start + total // size
+            """,
+        ),
+        Wrong("value", "start = rank * total / size\nstop = (rank + 1) * total / size"),
+    ],
+)

@@ -1,0 +1,61 @@
+"""Rank 0 sends a number to the last rank."""
+
+import numpy as np
+
+from mpikit.course.lesson00_start import LESSON
+from mpikit.exercises import Case, Exercise, Problem, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator) -> Problem:
+    """Draw the number, which only rank 0 is given."""
+    secret = int(rng.integers(1000, 1_000_000))
+    return Problem(each={"secret": {0: secret}}, expected={"heard": {n - 1: secret}})
+
+
+FIRST_MESSAGE = Exercise(
+    "first_message",
+    "Your first message",
+    lesson=LESSON,
+    starter="""
+        # Given: secret, a number on rank 0 and None on the others.
+        # The last rank must end up with that number in `heard`.
+        heard = None
+    """,
+    cases=[Case(2), Case(3), Case(4)],
+    problem=draw_problem,
+    rules=[rules.point_to_point(), rules.data_flows(lambda rank, n: [0] if rank == n - 1 else [])],
+    hints=[
+        "Every rank runs your text. Use `if rank == ...` to give two of them a part to play.",
+        "The last rank is `size - 1`, whatever `size` is. The ranks between do nothing.",
+        "`comm.recv(source=0)` returns what was sent: assign that to `heard`.",
+    ],
+    solution="""
+        heard = None
+        if rank == 0:
+            comm.send(secret, dest=size - 1)
+        elif rank == size - 1:
+            heard = comm.recv(source=0)
+    """,
+    explanation="A message takes two calls, one on each side. With `else` in place of `elif`, the"
+    " ranks between would wait for ever for a message that nobody sends them.",
+    also_right=[
+        """
+        heard = secret if rank == 0 else comm.recv(source=rank - 1)
+        if rank < size - 1:
+            comm.send(heard, rank + 1)
+        """,
+    ],
+    wrong=[
+        Wrong("value", "heard = secret"),
+        Wrong(
+            "deadlock",
+            """
+            if rank == 0:
+                comm.send(secret, dest=size - 1)
+            else:
+                heard = comm.recv(source=0)
+            """,
+        ),
+        Wrong("point_to_point", "heard = comm.bcast(secret)"),
+    ],
+)

@@ -1,0 +1,104 @@
+"""A list goes round a ring, and each rank appends its word."""
+
+import numpy as np
+
+from mpikit.course.common.draws import random_word
+from mpikit.course.lesson01_send_recv import LESSON
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator, first: int, laps: int) -> Problem:
+    """Draw a word for each rank. The token starts and ends on the rank `first`."""
+    words = [random_word(rng) for _ in range(n)]
+    return Problem(
+        shared={"first": first, "laps": laps},
+        each={"word": words},
+        expected={"token": {first: (words[first:] + words[:first]) * laps}},
+    )
+
+
+@rules.rule
+def every_lap(attempt: Attempt) -> str | None:
+    """Check that each rank sends once a lap."""
+    laps = attempt.problem.shared["laps"]
+    for rank in range(attempt.n):
+        sends = len(attempt.operations("send", rank=rank))
+        if sends != laps:
+            return f"rank {rank} must send once a lap, {laps} in all, and not {sends}."
+    return None
+
+
+TOKEN_RING = Exercise(
+    "token_ring",
+    "Token ring",
+    lesson=LESSON,
+    starter="""
+        # Given: word, first, laps.
+        token = []
+    """,
+    cases=[
+        Case(2, first=0, laps=1),
+        Case(3, first=0, laps=2),
+        Case(3, first=1, laps=1),
+        Case(4, first=3, laps=3),
+    ],
+    problem=draw_problem,
+    rules=[
+        rules.point_to_point(),
+        rules.sends_only_to(lambda rank, n: [(rank + 1) % n], "The token goes to the next rank."),
+        every_lap,
+        rules.data_flows(lambda rank, n: range(n)),
+    ],
+    hints=[
+        "Write one lap first. Rank `first` sends and then receives; the others receive first.",
+        "The neighbours are `(rank - 1) % size` and `(rank + 1) % size`. Any rank may be in the"
+        " middle of the lap now, rank 0 included.",
+        "Put that lap in a loop. Rank `first` begins each lap with the token it last received.",
+    ],
+    solution="""
+        left, right = (rank - 1) % size, (rank + 1) % size
+        token = []
+        for _ in range(laps):
+            if rank == first:
+                comm.send([*token, word], dest=right)
+                token = comm.recv(source=left)
+            else:
+                token = comm.recv(source=left)
+                comm.send([*token, word], dest=right)
+    """,
+    explanation="Exactly one rank must start: if all received first, all would wait for ever. In"
+    " each lap every rank sends once and receives once, so no message is left over. Only the rank"
+    " that holds the token is at work, which makes the timeline a staircase.",
+    also_right=[
+        """
+        token = []
+        for lap in range(laps):
+            if lap or rank != first:
+                token = comm.recv()
+            token.append(word)
+            comm.send(token, (rank + 1) % size)
+        if rank == first:
+            token = comm.recv()
+        """,
+    ],
+    wrong=[
+        Wrong(
+            "every_lap",
+            """
+            token = [] if rank == first else comm.recv()
+            comm.send([*token, word], dest=(rank + 1) % size)
+            if rank == first:
+                token = comm.recv() * laps
+            """,
+        ),
+        Wrong(
+            "deadlock",
+            """
+            for _ in range(laps):
+                token = comm.recv(source=(rank - 1) % size)
+                comm.send([*token, word], dest=(rank + 1) % size)
+            """,
+        ),
+        Wrong("point_to_point", "words = comm.allgather(word)\ntoken = words * laps"),
+    ],
+)

@@ -1,0 +1,107 @@
+"""Rank 0 receives with wildcards, and sorts the messages by their status."""
+
+import numpy as np
+
+from mpikit.course.common.draws import random_word
+from mpikit.course.lesson01_send_recv import LESSON
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+
+# The tags
+LETTER = 1
+DONE = 2
+
+
+def draw_problem(n: int, rng: np.random.Generator) -> Problem:
+    """Draw the letters of up to four ranks."""
+    # Rank 1's letters look like signs of the end, and rank 3 has none.
+    awkward = [random_word(rng), None, DONE, random_word(rng)]
+    plain = [random_word(rng) for _ in range(rng.integers(1, 4))]
+    letters = [[], awkward, plain, []][:n]
+    return Problem(
+        shared={"LETTER": LETTER, "DONE": DONE},
+        each={"letters": letters},
+        expected={"inbox": {0: letters}},
+    )
+
+
+@rules.rule
+def one_by_one(attempt: Attempt) -> str | None:
+    """Check that the senders' half of the starter is unchanged."""
+    for rank in range(1, attempt.n):
+        tags = [op.tag for op in attempt.operations("send", rank=rank)]
+        if tags != [LETTER] * len(attempt.problem.each["letters"][rank]) + [DONE]:
+            return f"rank {rank} must send each letter, then `DONE`: leave its half as it was."
+    return None
+
+
+def _with_senders(rank_0: str) -> str:
+    """Make a whole answer of rank 0's half."""
+    return f"""
+        if rank > 0:
+            for letter in letters:
+                comm.send(letter, dest=0, tag=LETTER)
+            comm.send(None, dest=0, tag=DONE)
+        else:
+            inbox = [[] for _ in range(size)]{rank_0}"""
+
+
+SORT_THE_POST = Exercise(
+    "sort_the_post",
+    "Sort the post",
+    lesson=LESSON,
+    optional=True,
+    starter=_with_senders("""
+            ...
+    """),
+    cases=[Case(1), Case(2), Case(4)],
+    problem=draw_problem,
+    rules=[rules.point_to_point(), one_by_one],
+    hints=[
+        "You cannot know whether a letter or `DONE` comes next, so receive with `MPI.ANY_TAG`.",
+        "A `Status` tells you the tag and the sender. The data cannot: a letter may be `None`.",
+        "Count the ranks that have not yet said `DONE`, and go on until there are none.",
+    ],
+    solution=_with_senders("""
+            status = MPI.Status()
+            writing = size - 1
+            while writing:
+                letter = comm.recv(source=MPI.ANY_SOURCE, tag=MPI.ANY_TAG, status=status)
+                if status.tag == DONE:
+                    writing -= 1
+                else:
+                    inbox[status.source].append(letter)
+    """),
+    explanation="Different ranks' messages may be mixed in any way, and the status sorts them out."
+    " Non-overtaking does the rest: a rank's letters come in order, and its `DONE` cannot pass"
+    " them, because the receive matches both tags.",
+    also_right=[
+        _with_senders("""
+            status = MPI.Status()
+            for r in range(1, size):
+                while True:
+                    letter = comm.recv(source=r, status=status)
+                    if status.Get_tag() == DONE:
+                        break
+                    inbox[r].append(letter)
+        """),
+    ],
+    wrong=[
+        Wrong(
+            "deadlock",
+            _with_senders("""
+            for r in range(1, size):
+                while (letter := comm.recv(source=r)) is not None:
+                    inbox[r].append(letter)
+            """),
+        ),
+        Wrong(
+            "one_by_one",
+            """
+            if rank > 0:
+                comm.send(letters, dest=0)
+            else:
+                inbox = [[]] + [comm.recv(source=r) for r in range(1, size)]
+            """,
+        ),
+    ],
+)

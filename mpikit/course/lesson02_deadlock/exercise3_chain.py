@@ -1,0 +1,96 @@
+"""Mend a shift along a chain, in which the ranks wait for each other in turn."""
+
+import numpy as np
+
+from mpikit.course.lesson02_deadlock import LESSON
+from mpikit.course.lesson02_deadlock.common import LONG
+from mpikit.exercises import Case, Exercise, Problem, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator, length: int) -> Problem:
+    """Draw an array for each rank. Rank 0 has no left neighbour, and keeps its zeros."""
+    mine = list(rng.random((n, length)))
+    return Problem(each={"mine": mine}, expected={"from_left": [np.zeros(length), *mine[:-1]]})
+
+
+CHAIN = Exercise(
+    "chain",
+    "Unserialise the chain",
+    lesson=LESSON,
+    mend=True,
+    starter="""
+        from_left = np.zeros_like(mine)
+
+        if rank < size - 1:
+            comm.Send(mine, dest=rank + 1)
+        if rank > 0:
+            comm.Recv(from_left, source=rank - 1)
+    """,
+    cases=[Case(1, length=3), Case(2, length=3), Case(3, length=LONG), Case(4, length=LONG)],
+    problem=draw_problem,
+    rules=[
+        rules.point_to_point(),
+        rules.sends_only_to(lambda rank, n: [rank + 1], "Data goes one rank up, and no further."),
+        rules.data_flows(lambda rank, n: [rank - 1]),
+        rules.no_chain(2, "A rank should not have to finish one transfer to let the next begin."),
+    ],
+    hints=[
+        "Receiving first only turns the staircase round. Which call does both at once?",
+        "The two end ranks have one neighbour each. Give them `MPI.PROC_NULL` for the other.",
+    ],
+    solution="""
+        from_left = np.zeros_like(mine)
+
+        right = rank + 1 if rank < size - 1 else MPI.PROC_NULL
+        left = rank - 1 if rank > 0 else MPI.PROC_NULL
+        comm.Sendrecv(mine, dest=right, recvbuf=from_left, source=left)
+    """,
+    explanation="No receive waits behind a send, so the shift takes one round. With `PROC_NULL` the"
+    " ends run the same line as the others, and rank 0's zeros stay. Even ranks sending first and"
+    " odd ranks receiving first takes two rounds.",
+    also_right=[
+        """
+        from_left = np.zeros_like(mine)
+        for turn in (0, 1):
+            if rank % 2 == turn and rank < size - 1:
+                comm.send(mine, rank + 1)
+            if rank % 2 != turn and rank > 0:
+                from_left = comm.recv(source=rank - 1)
+        """,
+        """
+        from_left = np.zeros_like(mine)
+        MPI.Attach_buffer(bytearray(mine.nbytes + MPI.BSEND_OVERHEAD))
+        if rank < size - 1:
+            comm.Bsend(mine, rank + 1)
+        if rank > 0:
+            comm.Recv(from_left, rank - 1)
+        MPI.Detach_buffer()
+        """,
+    ],
+    wrong=[
+        Wrong(
+            "invalid-argument",
+            """
+            from_left = np.zeros_like(mine)
+            right = rank + 1 if rank < size - 1 else MPI.PROC_NULL
+            comm.Sendrecv(mine, dest=right, recvbuf=from_left, source=rank - 1)
+            """,
+        ),
+        Wrong(
+            "no_chain",
+            """
+            from_left = np.zeros_like(mine)
+            comm.Recv(from_left, source=rank - 1 if rank > 0 else MPI.PROC_NULL)
+            comm.Send(mine, dest=rank + 1 if rank < size - 1 else MPI.PROC_NULL)
+            """,
+        ),
+        Wrong(
+            "sends_only_to",
+            """
+            from_left = comm.sendrecv(mine, (rank + 1) % size, source=(rank - 1) % size)
+            if rank == 0:
+                from_left = np.zeros_like(mine)
+            """,
+        ),
+    ],
+)

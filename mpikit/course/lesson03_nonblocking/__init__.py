@@ -1,0 +1,3 @@
+"""Lesson 03: starting transfers without blocking, and completing them."""
+
+LESSON = "03_nonblocking"

@@ -1,0 +1,106 @@
+"""Mend a loop that reuses its buffer while a send is pending."""
+
+import numpy as np
+
+from mpikit.course.lesson03_nonblocking import LESSON
+from mpikit.course.lesson03_nonblocking.common import start_all_first
+from mpikit.exercises import Case, Exercise, Problem, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator, length: int) -> Problem:
+    """Draw rank 0's array, of which each other rank must get its own multiple."""
+    base = rng.random(length)
+    return Problem(
+        shared={"length": length},
+        each={"base": {0: base}},
+        expected={"share": {rank: base * rank for rank in range(1, n)}},
+    )
+
+
+EARLY_REUSE = Exercise(
+    "early_reuse",
+    "Mend the early reuse",
+    lesson=LESSON,
+    mend=True,
+    starter="""
+        buffer = np.zeros(length)
+        if rank == 0:
+            requests = []
+            for r in range(1, size):
+                buffer[:] = base * r
+                requests.append(comm.Isend(buffer, dest=r))
+            MPI.Request.Waitall(requests)
+        else:
+            request = comm.Irecv(buffer, source=0)
+            share = buffer.copy()
+            request.Wait()
+    """,
+    cases=[Case(3, length=4), Case(4, length=20_000)],
+    problem=draw_problem,
+    rules=[
+        rules.point_to_point(),
+        rules.sends_only_to(lambda rank, n: range(n) if rank == 0 else [], "Only rank 0 sends."),
+        rules.data_flows(lambda rank, n: [0]),
+        start_all_first("One slow receiver would then hold up the others."),
+    ],
+    hints=[
+        "On rank 0, the second turn of the loop writes to a buffer that the first send still owns.",
+        "Waiting inside the loop is ruled out, so each send needs an array of its own.",
+        "On the other ranks, what is in `buffer` at the moment when it is copied?",
+    ],
+    solution="""
+        if rank == 0:
+            shares = [base * r for r in range(size)]
+            requests = [comm.Isend(shares[r], dest=r) for r in range(1, size)]
+            MPI.Request.Waitall(requests)
+        else:
+            share = np.empty(length)
+            request = comm.Irecv(share, source=0)
+            request.Wait()
+    """,
+    explanation="Sends that are pending together, with different data, need different buffers: you"
+    " pay in memory for not waiting. A receiver may look at its buffer only after `Wait`. With"
+    " nothing to do in between, a plain `Recv` is just as good.",
+    also_right=[
+        """
+        if rank == 0:
+            for request in [comm.Isend(base * r, r) for r in range(1, size)]:
+                request.Wait()
+        else:
+            share = np.empty(length)
+            comm.Recv(share, 0)
+        """,
+        """
+        if rank == 0:
+            MPI.Request.waitall([comm.isend(base * r, r) for r in range(1, size)])
+        else:
+            share = comm.recv(source=0)
+        """,
+    ],
+    wrong=[
+        Wrong(
+            "start_all_first",
+            """
+            share = np.zeros(length)
+            if rank == 0:
+                for r in range(1, size):
+                    share[:] = base * r
+                    comm.Isend(share, dest=r).Wait()
+            else:
+                comm.Recv(share, source=0)
+            """,
+        ),
+        Wrong(
+            "value",
+            """
+            if rank == 0:
+                MPI.Request.Waitall([comm.Isend(base * r, dest=r) for r in range(1, size)])
+            else:
+                buffer = np.zeros(length)
+                request = comm.Irecv(buffer, source=0)
+                share = buffer.copy()
+                request.Wait()
+            """,
+        ),
+    ],
+)

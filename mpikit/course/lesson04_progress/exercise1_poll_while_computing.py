@@ -1,0 +1,160 @@
+"""Two ranks swap arrays while they work, and test between the pieces of work."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from mpikit.course.common.calls import first_wait, helper_calls, place, waits_and_tests
+from mpikit.course.lesson04_progress import LESSON
+from mpikit.course.lesson04_progress.common import RANK_1_IS_LATE
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator, pieces: int, length: int) -> Problem:
+    """Draw the arrays to swap. `work` notes each piece in `_worked`."""
+    data = list(rng.random((n, length)))
+    return Problem(
+        shared={"pieces": pieces},
+        each={"data": data},
+        expected={"received": data[::-1]},
+        outputs=["_worked"],
+    )
+
+
+@rules.rule
+def every_piece(attempt: Attempt) -> str | None:
+    """Check that each rank does all the pieces, in order."""
+    pieces = attempt.problem.shared["pieces"]
+    for rank, worked in enumerate(attempt.values["_worked"]):
+        if worked != list(range(pieces)):
+            return f"rank {rank} does the pieces {worked}. It must do 0 to {pieces - 1}, in order."
+    return None
+
+
+@rules.rule
+def works_meanwhile(attempt: Attempt) -> str | None:
+    """Check that the transfers start before the work, and are waited for only after it."""
+    for rank in range(attempt.n):
+        transfers = attempt.operations("send", "receive", rank=rank)
+        works = helper_calls(attempt, rank, "work")
+        for op in transfers:
+            if op.start.index > works[0].index:
+                return f"{place(op.start)} comes after the work has begun. Start both first."
+            if not op.completed:
+                return f"the request of {place(op.start)} is given up. Keep it until it completes."
+        if call := first_wait(attempt, transfers, before=works[-1]):
+            return (
+                f"rank {rank} stays in {place(call)} with work still to do. Start the transfers"
+                " without blocking, and test them just once between pieces."
+            )
+    return None
+
+
+@rules.rule
+def polls_between_pieces(attempt: Attempt) -> str | None:
+    """Check that every pending transfer is tested between one piece and the next."""
+    for op in attempt.operations("send", "receive"):
+        works = helper_calls(attempt, op.rank, "work")
+        for i, (work, next_work) in enumerate(pairwise(works)):
+            pending = op.finish and op.finish.index > next_work.index
+            tests = waits_and_tests(attempt, [op], before=next_work)
+            if pending and not any(test.index > work.index for test in tests):
+                return (
+                    f"rank {op.rank} does not test the {op.kind} of line {op.start.line} between"
+                    f" pieces {i} and {i + 1}, although it is still pending. `MPI.Request.Testall`"
+                    " tests both; `a.Test() and b.Test()` may skip the second."
+                )
+    return None
+
+
+def _with_requests(rest: str) -> str:
+    """Make an answer that starts both transfers, and goes on with `rest`."""
+    return f"""
+        other = 1 - rank
+        received = np.empty_like(data)
+
+        requests = [comm.Irecv(received, source=other), comm.Isend(data, dest=other)]{rest}"""
+
+
+POLL_WHILE_COMPUTING = Exercise(
+    "poll_while_computing",
+    "Poll while computing",
+    lesson=LESSON,
+    before="""
+        _worked = []
+
+        @traced
+        def work(i):
+            _worked.append(int(i))
+    """
+    + RANK_1_IS_LATE,
+    starter="""
+        other = 1 - rank
+        received = np.empty_like(data)
+
+        comm.Sendrecv(data, dest=other, recvbuf=received, source=other)
+        for i in range(pieces):
+            work(i)
+    """,
+    cases=[Case(2, pieces=3, length=4), Case(2, pieces=8, length=20_000)],
+    problem=draw_problem,
+    rules=[
+        rules.point_to_point(barriers=False),
+        rules.data_flows(lambda rank, n: [1 - rank]),
+        every_piece,
+        works_meanwhile,
+        polls_between_pieces,
+    ],
+    hints=[
+        "Replace `Sendrecv` by an `Irecv` and an `Isend`, and keep both requests in a list.",
+        "One `MPI.Request.Testall` in the loop tests both. It is harmless once they are done.",
+        "All the tests may fail. What must then come after the loop?",
+    ],
+    solution=_with_requests("""
+        for i in range(pieces):
+            work(i)
+            MPI.Request.Testall(requests)
+        MPI.Request.Waitall(requests)
+    """),
+    explanation="The tests are there to lend MPI time, so their result can be ignored. They may all"
+    " fail, which is why the `Waitall` is needed. Testing one request would move both, but only"
+    " until that one completed: a test of a null request need not move anything. Each test costs a"
+    " little, so in real code poll once for a block of rows, not for every number.",
+    also_right=[
+        _with_requests("""
+        for i in range(pieces):
+            requests = [request for request in requests if not request.Test()]
+            work(i)
+        while not MPI.Request.Testall(requests):
+            pass
+        """),
+    ],
+    wrong=[
+        Wrong(
+            "polls_between_pieces",
+            _with_requests("""
+        for i in range(pieces):
+            work(i)
+        MPI.Request.Waitall(requests)
+        """),
+        ),
+        Wrong(
+            "works_meanwhile",
+            _with_requests("""
+        import time
+        while not MPI.Request.Testall(requests):
+            time.sleep(0.1)
+        for i in range(pieces):
+            work(i)
+        """),
+        ),
+        Wrong(
+            "lost-request",
+            _with_requests("""
+        for i in range(pieces):
+            work(i)
+            MPI.Request.Testall(requests)
+        """),
+        ),
+    ],
+)

@@ -1,0 +1,95 @@
+"""Rank 0 probes for the length of each array before it receives it."""
+
+import numpy as np
+
+from mpikit.course.lesson05_probing import LESSON
+from mpikit.course.lesson05_probing.common import (
+    KEEP_SENDERS,
+    MUST_PROBE,
+    each_close,
+    exact_buffers,
+    with_rank_0,
+)
+from mpikit.exercises import Case, Exercise, Problem, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator, longest: int) -> Problem:
+    """Draw an array of another length for each sender. From 4 ranks on, one is empty."""
+    shortest = longest // 2
+    lengths = shortest + rng.choice(shortest, n - 1, replace=False)
+    if n > 3:
+        lengths[1] = 0
+    arrays = [rng.random(length).round(3) for length in lengths]
+    return Problem(
+        each={"readings": [None, *arrays]}, expected={"received": {0: each_close(arrays)}}
+    )
+
+
+def _with_senders(code: str) -> str:
+    """Make a whole answer of rank 0's half."""
+    return with_rank_0("if rank != 0:\n    comm.Send(readings, dest=0)", code)
+
+
+_IN_RANK_ORDER = _with_senders("""
+    received = []
+    status = MPI.Status()
+    for source in range(1, size):
+        comm.Probe(source=source, status=status)
+        array = np.empty(status.Get_count(MPI.DOUBLE))
+        comm.Recv(array, source=source)
+        received.append(array)
+""")
+
+UNKNOWN_LENGTH = Exercise(
+    "unknown_length",
+    "A message of unknown length",
+    lesson=LESSON,
+    starter=_with_senders("received = []\n# Append the array of rank 1, of rank 2, ..."),
+    cases=[Case(2, longest=8), Case(3, longest=40_000), Case(4, longest=12)],
+    problem=draw_problem,
+    rules=[
+        rules.point_to_point(why=KEEP_SENDERS),
+        rules.buffers_only(why=KEEP_SENDERS),
+        rules.max_messages(1, per_rank=True, why=KEEP_SENDERS),
+        exact_buffers,
+        MUST_PROBE,
+    ],
+    hints=[
+        "For each sender there are three steps: find out the length, allocate, receive.",
+        "`status.Get_count(MPI.DOUBLE)` is the number of `float64` values in the probed message."
+        " Plain `Get_count()` counts bytes, and makes the buffer 8 times too long.",
+        "Name the source in both the probe and the receive, and the list comes out in rank order.",
+    ],
+    solution=_IN_RANK_ORDER,
+    explanation="The size travels in the envelope, so the sender needs no extra message to announce"
+    " it. An empty array is still a message: it is probed and received like any other.",
+    also_right=[
+        _with_senders("""
+            received, requests, status = [None] * (size - 1), [], MPI.Status()
+            for _ in range(size - 1):
+                message = comm.Mprobe(status=status)
+                received[status.source - 1] = np.empty(status.count // 8)
+                requests.append(message.Irecv(received[status.source - 1]))
+            MPI.Request.Waitall(requests)
+        """),
+    ],
+    wrong=[
+        Wrong("value", _IN_RANK_ORDER.replace("Get_count(MPI.DOUBLE)", "Get_count()")),
+        Wrong(
+            "value",  # in order of arrival
+            _IN_RANK_ORDER.replace("Probe(source=source, ", "Probe(").replace(
+                "source=source", "source=status.source"
+            ),
+        ),
+        Wrong(
+            "exact_buffers",
+            _with_senders("""
+                received, status = [], MPI.Status()
+                for source in range(1, size):
+                    room = np.empty(100_000)
+                    comm.Recv(room, source, status=status)
+                    received.append(room[: status.Get_count(MPI.DOUBLE)])
+            """),
+        ),
+    ],
+)

@@ -1,0 +1,192 @@
+"""Rank 0 manages a task farm, whose answers have unknown lengths."""
+
+import numpy as np
+
+from mpikit.course.lesson05_probing import LESSON
+from mpikit.course.lesson05_probing.common import (
+    MUST_PROBE,
+    each_close,
+    exact_buffers,
+    ignored_senders,
+    probe_steps,
+    with_rank_0,
+)
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+from mpikit.prose import name_ranks
+
+
+def draw_problem(n: int, rng: np.random.Generator, task_count: int) -> Problem:
+    """Draw the prime factors of each task, whose product the manager is given."""
+    lengths = rng.integers(1, 7, task_count)
+    factors = [np.sort(rng.choice([2, 3, 5, 7, 11, 13], length)) for length in lengths]
+    if task_count > 3:
+        factors[-1] = factors[0]  # a task's number does not tell its place
+    numbers = [int(np.prod(primes)) for primes in factors]
+    return Problem(each={"tasks": {0: numbers}}, expected={"factors": {0: each_close(factors)}})
+
+
+@rules.rule
+def workers_answer(attempt: Attempt) -> str | None:
+    """Check that the workers send one answer for each task."""
+    tasks = len(attempt.problem.each["tasks"][0])
+    answers = sum(message.dest == 0 and message.source != 0 for message in attempt.trace.messages)
+    if answers != tasks:
+        return f"there are {tasks} tasks, but the workers send {answers} answers: one each, please."
+    return None
+
+
+@rules.rule
+def on_demand(attempt: Attempt) -> str | None:
+    """Check that tasks go only to idle workers, and that no worker is idle while tasks remain."""
+    left = len(attempt.problem.each["tasks"][0])
+    workers = set(range(1, attempt.n))
+    sends = attempt.operations("send", rank=0)
+    stops = {op.peer: op for op in sends}.values()  # the last that each worker gets
+    busy: set[int] = set()
+    for step in probe_steps(attempt):
+        tasks = [op for op in step.call.posts if op in sends and op not in stops]
+        for task in tasks:
+            if task.peer in busy:
+                return (
+                    f"at line {step.call.line}, rank {task.peer} gets a task before it has answered"
+                    " its last. Give the next task to whoever answers."
+                )
+            busy.add(task.peer)
+            left -= 1
+        if left and step.awaited and busy != workers:
+            return (
+                f"at line {step.call.line}, rank 0 waits for an answer while tasks remain, and has"
+                f" none under way on {name_ranks(workers - busy)}. Give every idle worker a task"
+                " first."
+            )
+        if left and (complaint := ignored_senders(step, busy)):
+            return complaint
+        if step.found:
+            busy.discard(step.found.source)
+    return None
+
+
+_WORKERS = """
+    WORK, STOP = 1, 2
+    status = MPI.Status()
+    if rank != 0:
+        while True:
+            task = comm.recv(source=0, tag=MPI.ANY_TAG, status=status)
+            if status.tag == STOP:
+                break
+            comm.Send(prime_factors(task), dest=0)
+"""
+_FARM = with_rank_0(
+    _WORKERS,
+    """
+    factors = [None] * len(tasks)
+    waiting = list(range(len(tasks)))  # tasks that nobody has yet
+    working = {}  # worker: its task
+
+    def employ(worker):
+        if waiting:
+            working[worker] = waiting.pop(0)
+            comm.send(tasks[working[worker]], dest=worker, tag=WORK)
+        else:
+            comm.send(None, dest=worker, tag=STOP)
+
+    for worker in range(1, size):
+        employ(worker)
+    while working:
+        comm.Probe(source=MPI.ANY_SOURCE, status=status)
+        answer = np.empty(status.Get_count(MPI.INT64_T), dtype=np.int64)
+        comm.Recv(answer, source=status.source, tag=status.tag)
+        factors[working.pop(status.source)] = answer
+        employ(status.source)
+    """,
+)
+
+TASK_FARM = Exercise(
+    "task_farm",
+    "Write the manager",
+    lesson=LESSON,
+    before="""
+        def prime_factors(number):
+            import time
+
+            if rank == 0:
+                raise RuntimeError("The manager must leave the factoring to the workers.")
+            time.sleep(0.005 if rank == 1 else 0)  # so that answers come out of order
+            found, divisor = [], 2
+            while number > 1:
+                if number % divisor:
+                    divisor += 1
+                else:
+                    found.append(divisor)
+                    number //= divisor
+            return np.array(found, dtype=np.int64)
+    """,
+    starter=with_rank_0(
+        _WORKERS, "factors = [None] * len(tasks)\n# Hand out the tasks, collect, stop the workers."
+    ),
+    cases=[Case(2, task_count=3), Case(3, task_count=6), Case(4, task_count=2)],
+    problem=draw_problem,
+    rules=[rules.point_to_point(), workers_answer, exact_buffers, MUST_PROBE, on_demand],
+    hints=[
+        "Start by giving each worker one task. Then loop: take an answer from anyone, and give"
+        " that same worker its next task.",
+        "An answer does not say which task it is for. Keep a dictionary from each busy worker to"
+        " the index of its task. You are done when it is empty.",
+        "Write one function that gives a worker a task if there is one, and otherwise sends it"
+        " `None` with `tag=STOP`. Use it at the start too: there may be too few tasks.",
+    ],
+    solution=_FARM,
+    explanation="One wildcard probe says both who is free and how long its answer is. The"
+    " dictionary ties that answer to its task, and tells the manager when it has everything:"
+    " an empty mailbox could not. Each worker is stopped once, when there is nothing left for it.",
+    also_right=[
+        with_rank_0(
+            _WORKERS,
+            """
+            factors, todo, doing = [None] * len(tasks), list(enumerate(tasks)), {}
+            while todo or doing:
+                for worker in range(1, size):
+                    if worker in doing and (message := comm.Improbe(worker, status=status)):
+                        i = doing.pop(worker)
+                        factors[i] = np.empty(status.count // 8, np.int64)
+                        message.Recv(factors[i])
+                    if worker not in doing and todo:
+                        doing[worker], task = todo.pop()
+                        comm.send(task, worker, WORK)
+            MPI.Request.waitall([comm.isend(0, worker, STOP) for worker in range(1, size)])
+            """,
+        ),
+    ],
+    wrong=[
+        Wrong("on_demand", _FARM.replace("MPI.ANY_SOURCE", "next(iter(working))")),
+        Wrong(
+            "on_demand",  # one worker at a time
+            with_rank_0(
+                _WORKERS,
+                """
+                factors = []
+                for i, task in enumerate(tasks):
+                    comm.send(task, 1 + i % (size - 1), WORK)
+                    message = comm.Mprobe(status=status)
+                    factors.append(np.empty(status.count // 8, np.int64))
+                    message.Recv(factors[-1])
+                for worker in range(1, size):
+                    comm.send(None, worker, STOP)
+                """,
+            ),
+        ),
+        Wrong(
+            "value",  # a repeated task
+            _FARM.replace(
+                "[working.pop(status.source)]", "[tasks.index(tasks[working.pop(status.source)])]"
+            ),
+        ),
+        Wrong(
+            "value",  # in order of arrival
+            _FARM.replace("[None] * len(tasks)", "[]").replace(
+                "factors[working.pop(status.source)] = answer",
+                "factors.append(answer); del working[status.source]",
+            ),
+        ),
+    ],
+)

@@ -1,0 +1,3 @@
+"""Lesson 06: every rank calls a collective, and all in the same order."""
+
+LESSON = "06_collectives"

@@ -1,0 +1,102 @@
+"""The ranks share the strips of an integral whose value is π."""
+
+import math
+
+import numpy as np
+
+from mpikit.course.common.draws import Floats
+from mpikit.course.lesson06_collectives import LESSON
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+
+
+def _midpoints(strips: int) -> Floats:
+    """Return the middle of each strip, from 0 to 1."""
+    return (np.arange(strips, dtype=np.float64) + 0.5) / strips
+
+
+def draw_problem(n: int, rng: np.random.Generator) -> Problem:
+    """Draw a number of strips that does not divide among the ranks."""
+    strips = n * int(rng.integers(3, 40)) + n - 1  # few enough for the estimate to differ from pi
+    estimate = np.mean(4 / (1 + _midpoints(strips) ** 2))
+    return Problem(
+        each={"strips": {0: strips}}, expected={"pi": [estimate] * n}, outputs=["points_given_to_f"]
+    )
+
+
+@rules.rule
+def shared_work(attempt: Attempt) -> str | None:
+    """Check that `f` is evaluated once at each midpoint, and that no rank takes too many."""
+    strips = attempt.problem.each["strips"][0]
+    points = attempt.values["points_given_to_f"]
+    most = math.ceil(strips / attempt.n)
+    for rank, mine in enumerate(points):
+        if len(mine) > most:
+            return (
+                f"rank {rank} evaluates `f` at {len(mine)} points. With {strips} strips, no rank"
+                f" should take more than {most}."
+            )
+    together = np.sort(np.concatenate(points))
+    if len(together) != strips or not np.allclose(together, _midpoints(strips)):
+        return (
+            f"the ranks evaluate the given `f` at {len(together)} points, but should do so once at"
+            f" each of the {strips} midpoints."
+        )
+    return None
+
+
+_PI = """
+    strips = comm.bcast(strips, root=0)
+    midpoints = (np.arange(rank, strips, size) + 0.5) / strips
+    pi = comm.allreduce(f(midpoints).sum()) / strips
+"""
+
+PI = Exercise(
+    "pi",
+    "Compute π together",
+    lesson=LESSON,
+    before="""
+        points_given_to_f = []
+
+        def f(x):
+            points_given_to_f.extend(np.ravel(x).tolist())
+            return 4 / (1 + np.square(x))
+    """,
+    starter="""
+        # Given: f on every rank; strips on rank 0 (None on the others).
+        pi = ...
+    """,
+    cases=[Case(1), Case(3), Case(4)],
+    problem=draw_problem,
+    rules=[rules.collectives_only(), shared_work, rules.data_flows(lambda rank, n: range(n))],
+    hints=[
+        "It takes two collectives: one before the work, and one after it.",
+        "`range(rank, strips, size)` is a fair share of the strips, whatever their number.",
+        "`reduce` leaves the sum on the root alone. Which call leaves it everywhere?",
+    ],
+    solution=_PI,
+    explanation="Broadcast the problem, work on your own share, and reduce the results: many MPI"
+    " programs have this shape. Each rank adds up its own strips first, so only one number from"
+    " each has to travel.",
+    also_right=[
+        """
+        count = np.array(strips or 0)
+        comm.Bcast(count)
+        mine = range(rank * count // size, (rank + 1) * count // size)
+        area, pi = np.array([sum(f((i + 0.5) / count) for i in mine) / count]), np.empty(1)
+        comm.Reduce(area, pi)
+        comm.Bcast(pi)
+        """,
+    ],
+    wrong=[
+        Wrong("value", "pi = np.pi"),
+        Wrong(
+            "value",
+            _PI.replace("allreduce(f(midpoints).sum()) /", "reduce(f(midpoints).sum() /").rstrip()
+            + ")",
+        ),
+        Wrong(
+            "shared_work",
+            "strips = comm.bcast(strips)\npi = f((np.arange(strips) + 0.5) / strips).mean()",
+        ),
+    ],
+)

@@ -1,0 +1,89 @@
+"""Each rank finds where its particles begin, with a running total."""
+
+import numpy as np
+
+from mpikit.course.common.calls import data_collectives, starts_collective
+from mpikit.course.lesson06_collectives import LESSON
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+from mpikit.trace.families import Family
+
+
+def draw_problem(n: int, rng: np.random.Generator, longest: int) -> Problem:
+    """Draw a list of another length for each rank. From 4 ranks on, one is empty."""
+    lengths = longest - rng.choice(longest // 2, n, replace=False)
+    if n > 3:
+        lengths[1] = 0
+    particles = [rng.random(int(length)).round(2).tolist() for length in lengths]
+    offsets = (lengths.cumsum() - lengths).tolist()
+    return Problem(each={"particles": particles}, expected={"offset": offsets})
+
+
+@rules.rule
+def running_total(attempt: Attempt) -> str | None:
+    """Check that each rank calls one collective, and that it is a scan."""
+    for rank in range(attempt.n):
+        calls = [op.start for op in data_collectives(attempt, rank)]
+        if len(calls) > 1:
+            return f"rank {rank} calls {len(calls)} collectives. One is enough."
+        scans = any(starts_collective(call, Family.SCAN, Family.EXSCAN) for call in calls)
+        if attempt.n > 1 and not scans:
+            return (
+                "the offsets are right, but there is a collective that gives each rank just the"
+                " one total that it needs. Use that."
+            )
+    return None
+
+
+# Rank 0's result is undefined, but both MPIs happen to leave its buffer as it was.
+_HARSH_EXSCAN = """
+    class _Harsh(MPI.Intracomm):
+        def Exscan(self, sendbuf, recvbuf, op=MPI.SUM):
+            super().Exscan(sendbuf, recvbuf, op)
+            into = recvbuf[0] if isinstance(recvbuf, list | tuple) else recvbuf
+            if self.rank == 0 and sendbuf is not MPI.IN_PLACE and isinstance(into, np.ndarray):
+                into[...] = 99
+
+    comm = _Harsh(comm)
+"""
+
+OFFSETS = Exercise(
+    "offsets",
+    "Where does my part begin?",
+    lesson=LESSON,
+    optional=True,
+    starter="# Given: particles, a list.\noffset = ...",
+    cases=[Case(1, longest=12), Case(3, longest=12), Case(4, longest=2000)],
+    problem=draw_problem,
+    before=_HARSH_EXSCAN,
+    rules=[
+        rules.collectives_only(),
+        running_total,
+        rules.max_bytes(3000, why="Pass on the number of particles, not the particles."),
+    ],
+    hints=[
+        "Your offset is the number of particles on all the ranks before you.",
+        "Rank 0 must make the call too, but what does it get back?",
+    ],
+    solution="""
+        offset = comm.exscan(len(particles), op=MPI.SUM)
+        if rank == 0:
+            offset = 0
+    """,
+    explanation="An exclusive sum of the lengths is the offset, except on rank 0, which gets no"
+    " result. `comm.scan(n) - n` needs no special case. This is how ranks find their places in a"
+    " shared file, with one number each however many ranks there are.",
+    also_right=[
+        """
+        end = np.array([len(particles)])
+        comm.Scan(MPI.IN_PLACE, end)
+        offset = end[0] - len(particles)
+        """,
+    ],
+    wrong=[
+        Wrong("value", "offset = comm.exscan(len(particles))"),
+        Wrong("value", "offset = rank * len(particles)"),
+        Wrong("value", "o = np.zeros(1)\ncomm.Exscan(o + len(particles), o)\noffset = int(o[0])"),
+        Wrong("running_total", "offset = sum(comm.allgather(len(particles))[:rank])"),
+        Wrong("max_bytes", "offset = len(comm.exscan(particles) or [])"),
+    ],
+)

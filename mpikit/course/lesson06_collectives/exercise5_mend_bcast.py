@@ -1,0 +1,75 @@
+"""Mend a program in which only some ranks call the collectives."""
+
+import numpy as np
+
+from mpikit.course.lesson06_collectives import LESSON
+from mpikit.exercises import Case, Exercise, Problem, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator, rank_with_count_0: int | None) -> Problem:
+    """Draw a threshold, and for each rank three samples below it and a few above."""
+    threshold = round(rng.uniform(1, 2), 2)
+    above = [0 if rank == rank_with_count_0 else int(rng.integers(1, 6)) for rank in range(n)]
+    samples = [
+        rng.permutation([*rng.uniform(0, 0.9, 3), *rng.uniform(0.1, 1, count) + threshold]).round(2)
+        for count in above
+    ]
+    settings = {"threshold": threshold, "seed": int(rng.integers(1000))}
+    return Problem(
+        each={"settings": {0: settings}, "samples": samples},
+        expected={"settings": [settings] * n, "above": {0: sum(above)}},
+    )
+
+
+_COUNT = """
+    settings = comm.bcast(settings, root=0)
+    count = np.count_nonzero(samples > settings["threshold"])
+    above = comm.reduce(count, op=MPI.SUM, root=0)
+"""
+
+MEND_BCAST = Exercise(
+    "mend_bcast",
+    "Mend the broadcast",
+    lesson=LESSON,
+    mend=True,
+    starter="""
+        if rank == 0:
+            comm.bcast(settings, root=0)
+
+        above = 0
+        if settings is not None:
+            count = np.count_nonzero(samples > settings["threshold"])
+            if count > 0:  # otherwise there is nothing to add
+                above = comm.reduce(count, op=MPI.SUM, root=0)
+    """,
+    cases=[
+        Case(2, rank_with_count_0=None),
+        Case(3, rank_with_count_0=1),
+        Case(4, rank_with_count_0=0),
+    ],
+    problem=draw_problem,
+    rules=[rules.collectives_only()],
+    hints=[
+        "Look at every `if` around a collective. Is its condition the same on all ranks?",
+        "Lowercase `bcast` does not change its argument. Where does the result go?",
+        "A rank with nothing to add must still call `reduce`: it adds 0.",
+    ],
+    solution=_COUNT,
+    explanation="There were three mistakes: only the root called `bcast`, its result was thrown"
+    " away, and a rank with a count of 0 skipped the `reduce`. The last is the nastiest, because"
+    " it depends on the data. A condition around a collective must be the same on every rank.",
+    also_right=[
+        """
+        if rank == 0:
+            comm.bcast(settings)
+        else:
+            settings = comm.bcast(None)
+        above = np.array([(samples > settings["threshold"]).sum()])
+        comm.Allreduce(MPI.IN_PLACE, above)
+        """,
+    ],
+    wrong=[
+        Wrong("collective-mismatch", _COUNT.rstrip() + " if count else 0"),
+        Wrong("value", _COUNT.replace("comm.reduce(count, op=MPI.SUM, root=0)", "count")),
+    ],
+)

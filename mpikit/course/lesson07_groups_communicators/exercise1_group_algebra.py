@@ -1,0 +1,95 @@
+"""Combine two groups, and translate ranks between them, with no messages."""
+
+import numpy as np
+
+from mpikit.course.lesson07_groups_communicators import LESSON
+from mpikit.exercises import Case, Exercise, Problem, Wrong, rules
+
+_UNDEFINED = "MPI.UNDEFINED"  # by name: only the ranks know its value
+
+
+def draw_problem(n: int, rng: np.random.Generator, in_both: int) -> Problem:
+    """Draw the groups `air` and `ocean`, which have `in_both` ranks in common."""
+    order = rng.permutation(n).tolist()
+    # Falling in `air` and rising in `ocean`, so that neither sorting nor the wrong group will do.
+    coast = sorted(order[:in_both], reverse=True)
+    rest = order[in_both:]
+    air = [*rest[:1], *coast]
+    ocean = [*coast[::-1], *rest[1:2]]
+    expected = {
+        "coast_as_world_ranks": coast,
+        "spare_as_world_ranks": sorted(rest[2:]),
+        "partners": [air.index(rank) if rank in air else _UNDEFINED for rank in ocean],
+    }
+    return Problem(
+        shared={"ocean_as_world_ranks": ocean, "air_as_world_ranks": air},
+        expected={name: [value] * n for name, value in expected.items()},
+    )
+
+
+_ALGEBRA = """
+    world = comm.Get_group()
+    working = MPI.Group.Union(ocean, air)
+    coast = MPI.Group.Intersection(air, ocean)
+    spare = MPI.Group.Difference(world, working)
+    partners = ocean.Translate_ranks(range(ocean.Get_size()), air)
+    working.Free()
+    world.Free()
+"""
+
+GROUP_ALGEBRA = Exercise(
+    "group_algebra",
+    "Group algebra",
+    lesson=LESSON,
+    before="""
+        _world = comm.Get_group()
+        ocean, air = _world.Incl(ocean_as_world_ranks), _world.Incl(air_as_world_ranks)
+
+        def _world_ranks(group):
+            if not isinstance(group, MPI.Group):
+                return "not a group"
+            return group.Translate_ranks(None, _world) if group else "a freed group"
+
+        def _named(ranks):
+            if not np.iterable(ranks):
+                return ranks
+            return ["MPI.UNDEFINED" if r == MPI.UNDEFINED else r for r in ranks]
+    """,
+    after="""
+        coast_as_world_ranks, spare_as_world_ranks = _world_ranks(coast), _world_ranks(spare)
+        partners = _named(partners)
+    """,
+    starter="""
+        # Given: the groups ocean and air.
+        coast = ...
+        spare = ...
+        partners = ...
+    """,
+    cases=[Case(3, in_both=1), Case(4, in_both=2), Case(4, in_both=0)],
+    problem=draw_problem,
+    rules=[rules.no_communication()],
+    hints=[
+        "An intersection keeps the order of its first argument.",
+        "`spare` is the whole world, less the union of the two. `comm.Get_group()` is the world.",
+        "Call `Translate_ranks` on the group whose ranks you have, and pass the group whose ranks"
+        " you want.",
+    ],
+    solution=_ALGEBRA,
+    explanation="The first argument sets the order, so `air` comes first for `coast`, and the world"
+    " for `spare`. Each process works all this out alone, and all get the same answer because they"
+    " start from the same groups.",
+    also_right=[
+        """
+        world = comm.group
+        wet, dry = (group.Translate_ranks(range(group.size), world) for group in (ocean, air))
+        coast = world.Incl([r for r in dry if r in wet])
+        spare = world.Excl(list({*wet, *dry}))
+        partners = [dry.index(r) if r in dry else MPI.UNDEFINED for r in wet]
+        """,
+    ],
+    wrong=[
+        Wrong("value", _ALGEBRA.replace("Intersection(air, ocean)", "Intersection(ocean, air)")),
+        Wrong("value", _ALGEBRA.replace("Get_size()), air)", "Get_size()), world)")),
+        Wrong("value", _ALGEBRA.replace("Difference(world, working)", "Difference(world, air)")),
+    ],
+)

@@ -1,0 +1,95 @@
+"""Sum along the rows and columns of a grid, with a communicator for each."""
+
+import numpy as np
+
+from mpikit.course.common.calls import data_collectives, place
+from mpikit.course.lesson07_groups_communicators import LESSON
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+from mpikit.prose import name_ranks
+
+
+def draw_problem(n: int, rng: np.random.Generator, columns: int) -> Problem:
+    """Draw a number for each rank of a grid with this many columns."""
+    grid = rng.integers(1, 1000, (n // columns, columns))
+    return Problem(
+        shared={"columns": columns},
+        each={"value": grid.ravel().tolist()},
+        expected={
+            "row_sum": np.repeat(grid.sum(axis=1), columns).tolist(),
+            "column_sum": np.tile(grid.sum(axis=0), len(grid)).tolist(),
+        },
+    )
+
+
+@rules.rule
+def within_lines(attempt: Attempt) -> str | None:
+    """Check that every collective stays within one row or one column."""
+    columns = attempt.problem.shared["columns"]
+    for rank in range(attempt.n):
+        row = {other for other in range(attempt.n) if other // columns == rank // columns}
+        column = set(range(rank % columns, attempt.n, columns))
+        for op in data_collectives(attempt, rank):
+            if set(op.comm.ranks) not in (row, column):
+                return (
+                    f"the {place(op.start)} involves"
+                    f" {name_ranks(op.comm.ranks)}, which is neither a row nor a column. Make a"
+                    " communicator for each row, and one for each column."
+                )
+    return None
+
+
+_GRID = """
+    row, column = divmod(rank, columns)
+    my_row = comm.Split(color=row, key=column)
+    my_column = comm.Split(color=column, key=row)
+    row_sum = my_row.allreduce(value)
+    column_sum = my_column.allreduce(value)
+    my_row.Free()
+    my_column.Free()
+"""
+
+GRID_SUMS = Exercise(
+    "grid_sums",
+    "Row and column sums",
+    lesson=LESSON,
+    starter="""
+        # Given: columns, value.
+        row_sum = ...
+        column_sum = ...
+    """,
+    cases=[Case(1, columns=1), Case(3, columns=3), Case(4, columns=2), Case(6, columns=3)],
+    problem=draw_problem,
+    rules=[rules.collectives_only(), within_lines, rules.without("leak")],
+    hints=[
+        "Your row is `rank // columns`, and your column `rank % columns`.",
+        "Ranks that are to end up together give the same color. What do those of one row share?",
+        "Call `Split` twice. Each call makes all the rows, or all the columns, at once.",
+    ],
+    solution=_GRID,
+    explanation="Each rank belongs to three communicators, and has a rank in each. One line of"
+    " `allreduce` runs as a separate collective in every row, and no row waits for another.",
+    also_right=[
+        """
+        def total(members):
+            team = comm.Create_group(comm.group.Incl(members))
+            result = team.bcast(team.reduce(value))
+            team.Free()
+            return result
+
+        first = rank - rank % columns
+        row_sum = total(range(first, first + columns))
+        column_sum = total(range(rank % columns, size, columns))
+        """,
+    ],
+    wrong=[
+        Wrong("value", _GRID.replace("row, column = divmod", "column, row = divmod")),
+        Wrong("leak", _GRID.replace("my_column.Free()", "")),
+        Wrong(
+            "within_lines",
+            """
+            grid = np.reshape(comm.allgather(value), (-1, columns))
+            row_sum, column_sum = grid[rank // columns].sum(), grid[:, rank % columns].sum()
+            """,
+        ),
+    ],
+)

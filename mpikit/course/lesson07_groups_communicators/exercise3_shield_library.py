@@ -1,0 +1,112 @@
+"""Mend a library whose messages mix with those of its caller."""
+
+import numpy as np
+
+from mpikit.course.lesson07_groups_communicators import LESSON
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator, any_tag: bool) -> Problem:
+    """Draw the numbers that the library passes on, and the notes that the program does."""
+    values = rng.choice(1000, (n, 2), replace=False).tolist()
+    notes = [f"the program's message {number}" for number in rng.choice(1000, n, replace=False)]
+    before = [(rank + 1) % n for rank in range(n)]  # the check's communicator runs backwards
+    return Problem(
+        shared={"any_tag": any_tag},
+        each={"values": values, "note": notes},
+        expected={  # the program's first: a number in place of its text shows the mix-up best
+            "program_got": [notes[rank] for rank in before],
+            "library_got": [values[rank] for rank in before],
+        },
+    )
+
+
+@rules.rule
+def one_communicator(attempt: Attempt) -> str | None:
+    """Check that a `Ring` makes no more than one communicator."""
+    derived = [comm for comm in attempt.trace.communicators if comm.parent and 0 in comm.ranks]
+    made = len(derived) - 1  # one is the check's own
+    if made > 1:
+        return f"one `Ring` makes {made} communicators. Make one in `__init__`, and keep it."
+    return None
+
+
+_RING = """
+    class Ring:
+        def __init__(self, comm):
+            self.comm = comm
+
+        def shift(self, value):
+            me, n = self.comm.rank, self.comm.size
+            return self.comm.sendrecv(
+                value, dest=(me + 1) % n, sendtag=0, source=(me - 1) % n, recvtag=0
+            )
+
+        def close(self):
+            pass
+"""
+
+
+def _ring_on(communicator: str) -> str:
+    """Make an answer that keeps the communicator of this expression, and frees it."""
+    return _RING.replace("= comm", f"= {communicator}").replace("pass", "self.comm.Free()")
+
+
+SHIELD_LIBRARY = Exercise(
+    "shield_library",
+    "Shield a library",
+    lesson=LESSON,
+    mend=True,
+    starter=_RING,
+    after="""
+        team = comm.Split(color=0, key=-rank)
+        ring = Ring(team)
+
+        def own_messages():
+            left, right = (team.rank - 1) % size, (team.rank + 1) % size
+            tag = MPI.ANY_TAG if any_tag else 0
+            return [team.irecv(source=left, tag=tag), team.isend(note, dest=right, tag=0)]
+
+        early = own_messages() if rank == 0 else None  # the other ranks start theirs afterwards
+        library_got = [ring.shift(value) for value in values]
+        program_got = MPI.Request.waitall(early or own_messages())[0]
+        ring.close()
+        team.Barrier()
+        team.Free()
+    """,
+    cases=[Case(2, any_tag=False), Case(3, any_tag=True), Case(4, any_tag=False)],
+    problem=draw_problem,
+    rules=[one_communicator, rules.without("leak")],
+    hints=[
+        "No tag is safe from `MPI.ANY_TAG`. Which part of the envelope has no wildcard?",
+        "The library needs the same processes, in the same order, with a context of its own.",
+        "`shift` can stay as it is. Change one line in `__init__`, and one in `close`.",
+    ],
+    solution=_ring_on("comm.Dup()"),
+    explanation="The library duplicates the communicator that it is given, and never shows the copy"
+    " to anyone. Real libraries, such as PETSc, do the same. `Dup` and `Free` are collectives, so"
+    " all ranks must now make and close their `Ring` together.",
+    also_right=[_ring_on("comm.Split(0, comm.rank)")],
+    wrong=[
+        Wrong("deadlock", _RING.replace("tag=0", "tag=31416")),
+        Wrong("value", _ring_on("MPI.COMM_WORLD.Dup()")),
+        Wrong("leak", _RING.replace("= comm", "= comm.Dup()")),
+        Wrong(
+            "one_communicator",
+            """
+            class Ring:
+                def __init__(self, comm):
+                    self.comm = comm
+
+                def shift(self, value):
+                    own = self.comm.Dup()
+                    got = own.sendrecv(value, (own.rank + 1) % own.size)
+                    own.Free()
+                    return got
+
+                def close(self):
+                    pass
+            """,
+        ),
+    ],
+)

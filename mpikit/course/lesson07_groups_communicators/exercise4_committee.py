@@ -1,0 +1,96 @@
+"""Mend the making of a communicator that only its members take part in."""
+
+import numpy as np
+
+from mpikit.course.common.calls import data_collectives, place
+from mpikit.course.lesson07_groups_communicators import LESSON
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator, member_count: int) -> Problem:
+    """Draw the members, and a vote for each rank."""
+    chosen = sorted(rng.choice(n, member_count, replace=False).tolist())
+    chosen = [chosen[-1], *chosen[:-1]]  # out of order, and the chair is not world rank 0
+    votes = rng.choice(100, n, replace=False).tolist()
+    return Problem(
+        shared={"members": chosen},
+        each={"vote": votes},
+        expected={"votes": {chosen[0]: [votes[rank] for rank in chosen]}},
+    )
+
+
+@rules.rule
+def members_alone(attempt: Attempt) -> str | None:
+    """Check that the members' collectives are on a communicator of just them, in their order.
+
+    The other ranks may do what they like among themselves.
+    """
+    members = tuple(attempt.problem.shared["members"])
+    for rank in members:
+        for op in data_collectives(attempt, rank):
+            if op.comm.ranks != members:
+                return (
+                    f"the {place(op.start)} is on a communicator of the world ranks"
+                    f" {list(op.comm.ranks)}. It should be on one of {list(members)}, in that"
+                    " order."
+                )
+    return None
+
+
+_COMMITTEE = """
+    if rank in members:
+        world = comm.Get_group()
+        group = world.Incl(members)
+        committee = comm.Create(group)
+        votes = committee.gather(vote, root=members[0])
+        for handle in (committee, group, world):
+            handle.Free()
+"""
+_BY_MEMBERS = _COMMITTEE.replace("Create(", "Create_group(")
+
+COMMITTEE = Exercise(
+    "committee",
+    "Mend the committee",
+    lesson=LESSON,
+    mend=True,
+    starter=_COMMITTEE,
+    cases=[Case(3, member_count=2), Case(4, member_count=3), Case(4, member_count=4)],
+    problem=draw_problem,
+    rules=[rules.collectives_only(), members_alone, rules.without("leak")],
+    hints=[
+        "Who has to call `comm.Create`, and who does call it?",
+        "Either bring the outsiders into that call, or use a call that does not need them.",
+        "`members[0]` is a world rank. What is the chair's rank in `committee`?",
+    ],
+    solution=_BY_MEMBERS.replace("root=members[0]", "root=0"),
+    explanation="`Create` needs every rank of `comm`, and `Create_group` only the members. You"
+    " could also have everyone call `Create`, or `Split` with `MPI.UNDEFINED` as the outsiders'"
+    " color, and test for `MPI.COMM_NULL`. The chair is first in the group, so its rank in"
+    " `committee` is 0.",
+    also_right=[
+        """
+        committee = comm.Create(comm.group.Incl(members))
+        if committee != MPI.COMM_NULL:
+            votes = committee.gather(vote)
+            committee.Free()
+        """,
+        """
+        inside = rank in members
+        committee = comm.Split(0, members.index(rank)) if inside else comm.Split(MPI.UNDEFINED)
+        if committee:
+            votes = np.empty(committee.size, dtype=int)
+            committee.Allgather(np.array([vote]), votes)
+            committee.Free()
+        """,
+        """
+        inside = rank in members
+        team = comm.Split(int(inside), members.index(rank) if inside else 0)
+        votes = team.gather(vote)
+        team.Free()
+        """,
+    ],
+    wrong=[
+        Wrong("value,invalid-argument", _BY_MEMBERS),
+        Wrong("members_alone", "every = comm.allgather(vote)\nvotes = [every[r] for r in members]"),
+    ],
+)

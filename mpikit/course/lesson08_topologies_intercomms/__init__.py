@@ -1,0 +1,3 @@
+"""Lesson 08: Cartesian grids, derived datatypes and intercommunicators."""
+
+LESSON = "08_topologies_intercomms"

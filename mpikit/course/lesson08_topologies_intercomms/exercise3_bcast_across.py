@@ -1,0 +1,106 @@
+"""One rank broadcasts to the other team of an intercommunicator."""
+
+import numpy as np
+
+from mpikit.course.common.calls import place, starts_collective
+from mpikit.course.common.draws import whole_floats
+from mpikit.course.lesson08_topologies_intercomms import LESSON
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+from mpikit.trace.families import Family
+from mpikit.trace.flows import received
+
+
+def draw_problem(
+    n: int, rng: np.random.Generator, senders: list[int], root: int, length: int
+) -> Problem:
+    """Draw an array for each rank. The root's must replace those of the other team only."""
+    data = list(whole_floats(rng, n, length))
+    sent = data[senders[root]]
+    return Problem(
+        shared={"root": root, "_senders": senders},
+        each={"data": data, "sending": [rank in senders for rank in range(n)]},
+        expected={"data": [data[rank] if rank in senders else sent for rank in range(n)]},
+    )
+
+
+@rules.rule
+def one_broadcast(attempt: Attempt) -> str | None:
+    """Check that all data moves in one broadcast, on the intercommunicator."""
+    operations = attempt.operations("send", "collective", "put", "get")
+    moving = [op for op in operations if op.data or received(op)]
+    for op in moving:
+        if not (op.comm.remote and starts_collective(op.start, Family.BCAST)):
+            return (
+                f"{place(op.start)} is not a broadcast on `inter`, and the exercise needs nothing"
+                " else."
+            )
+    broadcasts = {op.collective for op in moving}
+    if len(broadcasts) != 1:
+        return f"there are {len(broadcasts)} broadcasts on `inter`. Make exactly one, from `root`."
+    return None
+
+
+_ACROSS = """
+    if not sending:
+        inter.Bcast(data, root=root)
+    elif inter.rank == root:
+        inter.Bcast(data, root=MPI.ROOT)
+    else:
+        inter.Bcast(data, root=MPI.PROC_NULL)
+"""
+
+BCAST_ACROSS = Exercise(
+    "bcast_across",
+    "Broadcast across",
+    lesson=LESSON,
+    starter="""
+        # Given: inter, sending, root, data.
+        ...
+    """,
+    before="""
+        _team = comm.Split(int(sending), rank)
+        _theirs = min(r for r in range(size) if (r in _senders) != sending)
+        inter = _team.Create_intercomm(0, comm, _theirs)
+        _team.Free()
+    """,
+    after="if inter:\n    inter.Free()",
+    cases=[
+        Case(2, senders=[0], root=0, length=3),
+        Case(4, senders=[2, 3], root=1, length=3),
+        Case(5, senders=[0, 2, 4], root=2, length=2000),
+    ],
+    problem=draw_problem,
+    rules=[one_broadcast],
+    hints=[
+        "Every rank calls `inter.Bcast(data, root=...)`, with one of three values for `root=`.",
+        "Both teams may have a rank with the number `root`. The true root is the one that is"
+        " `sending` and has `inter.rank == root`. Its world `rank` may be anything.",
+    ],
+    solution=_ACROSS,
+    explanation="A rank number on `inter` means somebody in the other team, so only the receivers"
+    " can name the root by number. The root says `MPI.ROOT`, and its teammates join the call with"
+    " `MPI.PROC_NULL`. To give them the data too, follow with a `Bcast` on their own communicator.",
+    also_right=[
+        """
+        ours = MPI.ROOT if inter.Get_rank() == root else MPI.PROC_NULL
+        got = inter.bcast(data, ours if sending else root)
+        if not sending:
+            data = got
+        inter.Free()
+        """,
+    ],
+    wrong=[
+        Wrong("value", _ACROSS.replace("== root", "== 0").replace("root=root", "root=0")),
+        Wrong("collective-mismatch", _ACROSS.replace("MPI.PROC_NULL", "MPI.ROOT")),
+        Wrong(
+            "one_broadcast",
+            """
+            if not sending:
+                inter.Recv(data, root)
+            elif inter.rank == root:
+                for dest in range(inter.remote_size):
+                    inter.Send(data, dest)
+            """,
+        ),
+    ],
+)

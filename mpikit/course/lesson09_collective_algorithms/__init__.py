@@ -1,0 +1,3 @@
+"""Lesson 09: collectives built from messages, judged on their steps and bytes."""
+
+LESSON = "09_collective_algorithms"

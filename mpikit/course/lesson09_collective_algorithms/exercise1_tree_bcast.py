@@ -1,0 +1,101 @@
+"""Broadcast with messages, in a logarithmic number of steps."""
+
+import numpy as np
+
+from mpikit.course.common.draws import whole_floats
+from mpikit.course.lesson09_collective_algorithms import LESSON
+from mpikit.course.lesson09_collective_algorithms.common import log_steps
+from mpikit.exercises import Case, Exercise, Problem, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator, root: int, length: int) -> Problem:
+    """Draw an array for each rank. The root's must replace them all."""
+    data = list(whole_floats(rng, n, length))
+    return Problem(shared={"root": root}, each={"data": data}, expected={"data": [data[root]] * n})
+
+
+_TREE = """
+    me = (rank - root) % size  # renumber, so that the root is 0
+    have = 1  # how many ranks have the data
+    while have < size:
+        if me < have and me + have < size:
+            comm.Send(data, dest=(rank + have) % size)
+        elif have <= me < 2 * have:
+            comm.Recv(data, source=(rank - have) % size)
+        have *= 2
+"""
+
+TREE_BCAST = Exercise(
+    "tree_bcast",
+    "Broadcast by a tree",
+    lesson=LESSON,
+    starter="""
+        # Given: data, root. Every rank must end with the root's values in `data`.
+        ...
+    """,
+    cases=[
+        Case(1, root=0, length=3),
+        Case(4, root=0, length=3),
+        Case(5, root=3, length=2000),
+        Case(7, root=6, length=3),
+        Case(8, root=1, length=3),
+    ],
+    problem=draw_problem,
+    rules=[
+        rules.point_to_point(),
+        rules.max_steps(
+            log_steps,
+            why="In every step, every rank that has the data should pass it on, first to the rank"
+            " that has the most others to supply.",
+        ),
+    ],
+    hints=[
+        "Take root 0 first. Step 1: 0 sends to 1. Step 2: 0 and 1 send to 2 and 3. Step 3: 0 to 3"
+        " send to 4 to 7.",
+        "When `have` ranks have the data, rank `r < have` sends to `r + have`, if there is such a"
+        " rank. Then `have` doubles.",
+        "For any root, decide with `me = (rank - root) % size`, and turn a partner's number back"
+        " into a rank with `(partner + root) % size`.",
+    ],
+    solution=_TREE,
+    explanation="The number of ranks with the data doubles in each step, and one send at a time"
+    " cannot do better. The root keeps sending to the end: in a binary tree it would stop after two"
+    " children, and the broadcast would take up to twice as long.",
+    also_right=[
+        """
+        ranks = [(root + i) % size for i in range(size)]
+        sends = []
+        while len(ranks) > 1:
+            half = (len(ranks) + 1) // 2
+            if rank == ranks[0]:
+                sends.append(comm.isend(data, ranks[half]))
+            elif rank == ranks[half]:
+                data = comm.recv()
+            ranks = ranks[:half] if rank in ranks[:half] else ranks[half:]
+        MPI.Request.waitall(sends)
+        """,
+    ],
+    wrong=[
+        Wrong("point_to_point", "comm.Bcast(data, root)"),
+        Wrong("value", _TREE.replace("(rank - root) % size", "rank")),
+        Wrong(
+            "max_steps",
+            """
+            if rank == root:
+                MPI.Request.Waitall([comm.Isend(data, r) for r in range(size) if r != root])
+            else:
+                comm.Recv(data, root)
+            """,
+        ),
+        Wrong(
+            "max_steps",
+            """
+            me = (rank - root) % size
+            if me:
+                comm.Recv(data, ((me - 1) // 2 + root) % size)
+            for child in range(2 * me + 1, min(2 * me + 3, size)):
+                comm.Send(data, (child + root) % size)
+            """,
+        ),
+    ],
+)

@@ -1,0 +1,90 @@
+"""Build a barrier from messages, in a logarithmic number of steps."""
+
+from mpikit.course.lesson09_collective_algorithms import LESSON
+from mpikit.course.lesson09_collective_algorithms.common import log_steps
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
+from mpikit.prose import name_ranks
+from mpikit.trace.model import Call
+from mpikit.trace.order import causal_order, causes
+
+
+@rules.rule
+def hears_from_all(attempt: Attempt) -> str | None:
+    """Check that no rank can leave before every other has entered.
+
+    This follows what MPI guarantees, in which a standard send tells its sender nothing.
+    """
+    heard = [frozenset([rank]) for rank in range(attempt.n)]
+    on_entry: dict[Call, frozenset[int]] = {}
+    for call, returning in causal_order(attempt.trace):
+        if returning:
+            for cause in causes(call):
+                heard[call.rank] |= on_entry[cause]
+        else:
+            on_entry[call] = heard[call.rank]
+    for rank, news in enumerate(heard):
+        if silent := set(range(attempt.n)) - news:
+            return (
+                f"rank {rank} leaves with no news of {name_ranks(silent)}. A message carries only"
+                " what its sender had heard when it started the send. Are there enough steps, and"
+                " does each step's receive end before the next step's send begins?"
+            )
+    return None
+
+
+_DISSEMINATION = """
+    gap = 1
+    while gap < size:
+        comm.sendrecv(None, dest=(rank + gap) % size, source=(rank - gap) % size)
+        gap *= 2
+"""
+
+DISSEMINATION_BARRIER = Exercise(
+    "dissemination_barrier",
+    "A dissemination barrier",
+    lesson=LESSON,
+    starter="""
+        # No rank may get past the end of this cell before every rank has begun it.
+        ...
+    """,
+    cases=[Case(1), Case(3), Case(4), Case(6), Case(8)],
+    problem=lambda n, rng: Problem(),
+    rules=[
+        rules.point_to_point(barriers=False),
+        hears_from_all,
+        rules.max_steps(log_steps, why="Each step should double how many ranks you have news of."),
+    ],
+    hints=[
+        "The messages can be empty: `None` will do. What counts is who waits for whom.",
+        "After step 1 the rank two places behind you has news of two ranks that you lack. After"
+        " step 2, so has the rank four places behind, of four.",
+        "In each step, send to `(rank + gap) % size` and receive from `(rank - gap) % size`. Finish"
+        " the receive before the next step's send, and go on while `gap < size`.",
+    ],
+    solution=_DISSEMINATION,
+    explanation="After k steps you have news of the 2**k ranks that end with you on the circle."
+    " When `size` is no power of two the last step overshoots, and you hear of some ranks twice."
+    " That is harmless here, but would spoil a sum.",
+    also_right=[
+        """
+        sends = []
+        for k in range((size - 1).bit_length()):
+            sends.append(comm.Isend(np.empty(0), (rank - 2**k) % size, tag=k))
+            comm.Recv(np.empty(0), tag=k)
+        MPI.Request.Waitall(sends)
+        """,
+    ],
+    wrong=[
+        Wrong("point_to_point", "comm.Barrier()"),
+        Wrong("hears_from_all", _DISSEMINATION.replace("gap < size", "2 * gap <= size")),
+        Wrong("max_steps", _DISSEMINATION.replace("gap *= 2", "gap += 1")),
+        Wrong(
+            "hears_from_all",
+            """
+            gaps = [2**k for k in range((size - 1).bit_length())]
+            sends = [comm.isend(None, (rank + gap) % size) for gap in gaps]
+            MPI.Request.waitall(sends + [comm.irecv(source=(rank - gap) % size) for gap in gaps])
+            """,
+        ),
+    ],
+)

@@ -1,0 +1,80 @@
+"""Transpose a matrix whose rows are spread over the ranks."""
+
+import numpy as np
+
+from mpikit.course.common.draws import whole_floats
+from mpikit.course.lesson10_alltoall import LESSON
+from mpikit.course.lesson10_alltoall.common import only_what_is_needed
+from mpikit.exercises import Case, Exercise, Problem, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator, shape: tuple[int, int]) -> Problem:
+    """Draw a matrix, and split its rows among the ranks."""
+    matrix = whole_floats(rng, *shape)
+    return Problem(
+        each={"rows": np.split(matrix, n)},
+        expected={"flipped": np.split(matrix.T, n)},
+        notes={"needed": np.full((n, n), matrix.nbytes // n**2)},
+    )
+
+
+_TRANSPOSE = """
+    packed = np.array(np.hsplit(rows, size))  # packed[j]: the columns that rank j needs
+    got = np.empty_like(packed)
+    comm.Alltoall(packed, got)
+    flipped = np.vstack(got).T  # stacked, they are whole columns of A
+"""
+
+TRANSPOSE = Exercise(
+    "transpose",
+    "Transpose a distributed matrix",
+    lesson=LESSON,
+    starter="""
+        # Given: rows, this rank's share of A. No rank has A itself.
+        flipped = ...
+    """,
+    cases=[
+        Case(1, shape=(2, 3)),
+        Case(2, shape=(4, 4)),
+        Case(3, shape=(6, 9)),
+        Case(4, shape=(160, 120)),
+    ],
+    problem=draw_problem,
+    rules=[rules.require("Alltoall*", every_rank=True), only_what_is_needed],
+    hints=[
+        "Rank `j` needs the `j`-th group of columns from everyone. `np.hsplit(rows, size)` is the"
+        " list of those groups.",
+        "`np.array` of that list copies the groups into one buffer, one after another, as"
+        " `Alltoall` wants them. `rows.T` will not do: it is the same memory, in the same order.",
+        "Block `i` of what arrives is rank `i`'s rows of your columns. Stack the blocks on top of"
+        " each other, and you have your columns of `A`. One step is left.",
+    ],
+    solution=_TRANSPOSE,
+    explanation="Pack, exchange, unpack. MPI moves whole blocks between ranks, and NumPy reorders"
+    " within a rank. A parallel 2-D FFT does just this between its row and column passes.",
+    also_right=[
+        "flipped = np.hstack(comm.alltoall(np.split(rows.T, size)))",
+        """
+        out = np.ascontiguousarray(rows.T)
+        comm.Alltoall(MPI.IN_PLACE, out)
+        flipped = np.hstack(np.split(out, size))
+        """,
+    ],
+    wrong=[
+        Wrong("value", _TRANSPOSE.replace("np.vstack(got).T", "np.hstack(got)")),
+        Wrong("value", _TRANSPOSE.replace("np.array(np.hsplit(rows, size))", "rows")),
+        Wrong(
+            "value",  # mpi4py takes a column-major array as it lies in memory
+            """
+            got = np.empty_like(rows.T)
+            comm.Alltoall(rows.T, got)
+            flipped = np.hstack(np.split(got, size))
+            """,
+        ),
+        Wrong("require", "flipped = np.split(np.vstack(comm.allgather(rows)).T, size)[rank]"),
+        Wrong(
+            "only_what_is_needed",
+            "flipped = np.split(np.vstack(comm.alltoall([rows] * size)).T, size)[rank]",
+        ),
+    ],
+)

@@ -1,0 +1,82 @@
+"""Sort keys into one bucket for each rank, with blocks of unequal size."""
+
+import numpy as np
+
+from mpikit.course.lesson10_alltoall import LESSON
+from mpikit.course.lesson10_alltoall.common import only_what_is_needed
+from mpikit.exercises import Case, Exercise, Problem, Wrong, rules
+
+_BUCKET_WIDTH = 100  # keys
+
+
+def draw_problem(
+    n: int, rng: np.random.Generator, lengths: list[int], empty_bucket: int | None = None
+) -> Problem:
+    """Draw this many keys for each rank, none of which belongs in `empty_bucket`."""
+    allowed = [key for key in range(_BUCKET_WIDTH * n) if key // _BUCKET_WIDTH != empty_bucket]
+    keys = [rng.choice(allowed, length) for length in lengths]
+    everything = np.sort(np.concatenate(keys))
+    buckets = [everything[everything // _BUCKET_WIDTH == rank] for rank in range(n)]
+    needed = [mine.itemsize * np.bincount(mine // _BUCKET_WIDTH, minlength=n) for mine in keys]
+    return Problem(each={"keys": keys}, expected={"bucket": buckets}, notes={"needed": needed})
+
+
+_BUCKETS = """
+    keys = np.sort(keys)  # now each bucket's keys lie together, in rank order
+    sending = np.bincount(keys // 100, minlength=size)
+    coming = np.empty_like(sending)
+    comm.Alltoall(sending, coming)
+
+    bucket = np.empty(coming.sum(), dtype=keys.dtype)
+    comm.Alltoallv([keys, sending], [bucket, coming])
+    bucket.sort()
+"""
+
+BUCKET_SORT = Exercise(
+    "bucket_sort",
+    "Bucket sort",
+    lesson=LESSON,
+    starter="""
+        # Given: keys.
+        bucket = ...
+    """,
+    cases=[
+        Case(1, lengths=[5]),
+        Case(3, lengths=[9, 0, 12]),
+        Case(4, lengths=[7, 10, 1, 8], empty_bucket=3),
+        Case(4, lengths=[6000, 5000, 300, 7000]),
+    ],
+    problem=draw_problem,
+    rules=[rules.require("Alltoallv", every_rank=True), only_what_is_needed],
+    hints=[
+        "The keys for one rank must lie side by side, and the ranks in order. Sorting your own keys"
+        " does both.",
+        "`np.bincount(keys // 100, minlength=size)` counts them. Without `minlength` it is too"
+        " short when the last bucket gets nothing.",
+        "Swap the counts, make room for their sum as int64, and swap the keys. What arrives is one"
+        " sorted run from each rank, so sort once more.",
+    ],
+    solution=_BUCKETS,
+    explanation="Read in rank order, the buckets are the whole sorted array, and no rank ever held"
+    " it all. With unevenly spread keys one bucket would overflow; sample sort cures that by"
+    " choosing the boundaries from a sample of the keys.",
+    also_right=[
+        """
+        parts = [keys[keys // 100 == r] for r in range(size)]
+        counts = [len(part) for part in parts]
+        coming = [row[rank] for row in comm.allgather(counts)]
+        got = np.empty(sum(coming), np.int64)
+        starts = np.cumsum([0, *coming[:-1]])
+        comm.Ialltoallv([np.concatenate(parts), counts], [got, (coming, starts)]).Wait()
+        bucket = sorted(got)
+        """,
+    ],
+    wrong=[
+        Wrong("value", _BUCKETS.replace("np.sort(keys)", "keys")),
+        Wrong("value", _BUCKETS.replace("bucket.sort()", "")),
+        Wrong(
+            "require",
+            "bucket = sorted(k for part in comm.allgather(keys) for k in part if k // 100 == rank)",
+        ),
+    ],
+)

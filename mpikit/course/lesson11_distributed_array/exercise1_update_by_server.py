@@ -1,0 +1,145 @@
+"""Each rank sends updates to their owners, and serves until all ranks are done."""
+
+from mpikit.course.common.calls import place
+from mpikit.course.lesson11_distributed_array import LESSON
+from mpikit.course.lesson11_distributed_array.common import FEW_UPDATES, draw_updates
+from mpikit.exercises import Attempt, Exercise, Wrong, rules
+from mpikit.trace.families import Family
+
+
+@rules.rule
+def owners_only(attempt: Attempt) -> str | None:
+    """Check that a rank sends only to those for which it has an update."""
+    for op in attempt.operations("send"):
+        if op.peer != op.rank and op.peer not in attempt.problem.notes["owners"][op.rank]:
+            return (
+                f"at line {op.start.line}, rank {op.rank} sends to rank {op.peer}, for which it has"
+                " no update. On thousands of ranks, a message for every pair is too many."
+            )
+    return None
+
+
+@rules.rule
+def proof_of_receipt(attempt: Attempt) -> str | None:
+    """Check that every send is synchronous.
+
+    Under `strict` a standard send does wait for its receive, so no run would show the mistake.
+    """
+    for op in attempt.operations("send"):
+        if op.peer != op.rank and op.mode != "synchronous":
+            return (
+                f"{place(op.start)} may complete while its update is still"
+                " on the way, and the owner may have stopped by the time that it arrives. Which"
+                " kind of send completes only once it is being received?"
+            )
+    return None
+
+
+@rules.rule
+def serves_to_the_end(attempt: Attempt) -> str | None:
+    """Check that each rank enters an `Ibarrier` once its sends are complete, and tests it."""
+    if attempt.n == 1:
+        return None
+    for rank in range(attempt.n):
+        calls = attempt.calls(rank)
+        polled = [op for call in calls if call.kind in ("poll", "any") for op in call.waits]
+        barriers = [op.start for op in polled if op.start.family is Family.BARRIER]
+        if not barriers:
+            return (
+                f"rank {rank} must go on serving while it tests an `Ibarrier`, and it tests none."
+            )
+        for op in attempt.operations("send", rank=rank):
+            if op.peer != rank and not (op.finish and op.finish.index < barriers[-1].index):
+                return (
+                    f"rank {rank} enters the `Ibarrier` at line {barriers[-1].line} before it knows"
+                    f" that its send from line {op.start.line} is complete. The owner could stop"
+                    " too early."
+                )
+    return None
+
+
+_SERVER = """
+    owners, places = np.divmod(indices, len(block))
+    sends = []
+    for owner in np.unique(owners):
+        theirs = owners == owner
+        sends.append(comm.issend((places[theirs], amounts[theirs]), dest=owner))
+
+    barrier, status = None, MPI.Status()
+    while barrier is None or not barrier.Test():
+        if comm.Iprobe(MPI.ANY_SOURCE, status=status):
+            where, how_much = comm.recv(source=status.source)
+            np.add.at(block, where, how_much)
+        if barrier is None and MPI.Request.Testall(sends):
+            barrier = comm.Ibarrier()
+"""
+
+UPDATE_BY_SERVER = Exercise(
+    "update_by_server",
+    "Updates through a server",
+    lesson=LESSON,
+    starter="""
+        # Given: block, indices, amounts.
+        owners, places = np.divmod(indices, len(block))
+    """,
+    cases=FEW_UPDATES,
+    problem=draw_updates,
+    explore=False,  # updates commute, and the rules prove the ending for every order
+    timeout=5,
+    rules=[rules.point_to_point(), owners_only, proof_of_receipt, serves_to_the_end],
+    hints=[
+        "Start all your sends without blocking. Then serve twice over, as `Server` does: until your"
+        " sends are complete, and then until an `Ibarrier` is.",
+        "To serve: if `Iprobe` finds a message, receive it and add it to `block`. A `(place,"
+        " amount)` tuple makes a fine message.",
+        "A synchronous send (lesson 02) completes only once a receive has matched it. Its"
+        " nonblocking forms are `Issend` and `issend`.",
+    ],
+    solution=_SERVER,
+    explanation="A completed `issend` proves that the owner is receiving that update. A completed"
+    " barrier proves that everybody's sends have completed. Together they prove that no update is"
+    " left on its way. This is the nonblocking consensus, or NBX, of Hoefler, Siebert and Lumsdaine"
+    " (2010).",
+    also_right=[
+        """
+        def serve_until(requests):
+            while not MPI.Request.Testall(requests):
+                if message := comm.Improbe():
+                    update = np.empty(2)
+                    message.Recv(update)
+                    block[int(update[0]) % len(block)] += update[1]
+
+        updates = np.column_stack([indices, amounts])
+        serve_until([comm.Issend(row, int(row[0]) // len(block)) for row in updates])
+        serve_until([comm.Ibarrier()])
+        """,
+        """
+        def serve_until(request):
+            global inbox
+            while (done := MPI.Request.waitany([request, inbox]))[0] == 1:
+                block[done[1][0]] += done[1][1]
+                inbox = comm.irecv()
+
+        inbox, status = comm.irecv(), MPI.Status()
+        for index, amount in zip(indices, amounts):
+            serve_until(comm.issend((index % len(block), amount), index // len(block)))
+        serve_until(comm.Ibarrier())
+        inbox.Cancel()
+        if last := inbox.wait(status):
+            block[last[0]] += last[1]
+        """,
+    ],
+    wrong=[
+        Wrong("proof_of_receipt", _SERVER.replace("issend", "isend")),
+        Wrong(
+            "value",
+            _SERVER.replace("np.add.at(block, where, how_much)", "block[where] += how_much"),
+        ),
+        Wrong("owners_only", _SERVER.replace("np.unique(owners)", "range(size)")),
+        Wrong(
+            "serves_to_the_end,deadlock,unreceived-message",
+            _SERVER.replace("barrier is None and MPI.Request.Testall(sends)", "barrier is None")
+            + "    MPI.Request.Waitall(sends)",
+        ),
+    ],
+)

@@ -1,0 +1,150 @@
+"""The ranks take numbered tickets from a counter in a window."""
+
+import numpy as np
+
+from mpikit.course.lesson11_distributed_array import LESSON
+from mpikit.course.lesson11_distributed_array.common import name_access, one_sided_only
+from mpikit.exercises import Attempt, Case, Exercise, Problem, Satisfies, Wrong, rules
+
+
+def draw_problem(n: int, rng: np.random.Generator) -> Problem:
+    """Draw another number of turns for each rank."""
+    turns = (2 + rng.permutation(2 * n)[:n]).tolist()
+    tickets = [_list_of_numbers(count) for count in turns]
+    counter = Satisfies(
+        lambda value: value == sum(turns),
+        f"{sum(turns)}: each ticket adds 1, from an array of int64",
+    )
+    return Problem(each={"turns": turns}, expected={"tickets": tickets, "counter": {0: counter}})
+
+
+def _list_of_numbers(count: int) -> Satisfies:
+    """Expect a flat list of this many numbers."""
+    return Satisfies(
+        lambda value: np.asarray(value, dtype=float).size == len(value) == count,
+        f"a list of {count} numbers",
+    )
+
+
+@rules.rule
+def each_ticket_once(attempt: Attempt) -> str | None:
+    """Check that the tickets count up from 0, with none missing or given twice."""
+    given = sorted(np.concatenate([np.ravel(mine) for mine in attempt.values["tickets"]]).tolist())
+    if given != list(range(len(given))):
+        return (
+            f"the tickets are {given}, but should be 0 to {len(given) - 1}, each once. Read the old"
+            " value only after `Flush`, and keep the number, not the array that it came in."
+        )
+    return None
+
+
+@rules.rule
+def one_at_a_time(attempt: Attempt) -> str | None:
+    """Check that a rank goes to the counter for each of its tickets."""
+    for rank, tickets in enumerate(attempt.values["tickets"]):
+        if len(attempt.operations("put", rank=rank)) < len(tickets):
+            return f"rank {rank} takes several tickets at once. Go to the counter for each."
+    return None
+
+
+@rules.rule
+def waits_for_its_ticket(attempt: Attempt) -> str | None:
+    """Check that the answer completes each access, and leaves none to the check's `Unlock`."""
+    for op in attempt.operations("put"):
+        if op.finish and op.finish.name == "Unlock":
+            return (
+                f"nothing completes {name_access(op)}. A ticket is yours to read only after"
+                " `Flush`."
+            )
+    return None
+
+
+_TICKETS = """
+    one, old = np.ones(1, dtype=np.int64), np.zeros(1, dtype=np.int64)
+    tickets = []
+    for _ in range(turns):
+        win.Fetch_and_op(one, old, 0, 0, op=MPI.SUM)
+        win.Flush(0)
+        tickets.append(int(old[0]))
+"""
+
+SHARED_COUNTER = Exercise(
+    "shared_counter",
+    "A shared counter",
+    lesson=LESSON,
+    optional=True,
+    starter="""
+        # Given: win, turns.
+        tickets = []
+    """,
+    before="""
+        win = MPI.Win.Allocate(8, 8, comm=comm)
+        _memory = np.frombuffer(win.tomemory(), dtype=np.int64)
+        win.Lock(rank)
+        _memory[:] = 0
+        win.Unlock(rank)
+        comm.Barrier()
+        win.Lock(0, MPI.LOCK_SHARED)
+    """,
+    after="win.Unlock(0)\ncomm.Barrier()\ncounter = int(_memory[0])\nwin.Free()",
+    cases=[Case(1), Case(3), Case(4)],
+    problem=draw_problem,
+    rules=[
+        rules.forbid(
+            "Put",
+            "Rput",
+            "Get",
+            "Rget",
+            why="Another rank may take a ticket between read and write.",
+        ),
+        rules.forbid("Accumulate", why="Adding and seeing the old value must be one call."),
+        one_sided_only,
+        waits_for_its_ticket,
+        each_ticket_once,
+        one_at_a_time,
+    ],
+    hints=[
+        "You need two int64 arrays of one element: one that holds 1, and one for the old value.",
+        "For each ticket: `Fetch_and_op` on rank 0, place 0; `Flush(0)`; and only then read the old"
+        " value.",
+    ],
+    solution=_TICKETS,
+    explanation="Fetching and adding are one atomic act, so no two ranks can see the same old"
+    " value. Which rank gets which ticket may differ from run to run, and that is the point: quick"
+    " ranks take more of the work.",
+    also_right=[
+        """
+        tickets, one = np.empty(turns, np.int64), np.ones(1, np.int64)
+        for k in range(turns):
+            win.Rget_accumulate(one, tickets[k : k + 1], 0).Wait()
+        """,
+    ],
+    wrong=[
+        Wrong("each_ticket_once", _TICKETS.replace("int(old[0])", "old")),
+        Wrong("value", _TICKETS.replace("np.int64", "float")),
+        Wrong(
+            "waits_for_its_ticket",
+            """
+            one, tickets = np.ones(1, np.int64), np.zeros(turns, np.int64)
+            for k in range(turns):
+                win.Fetch_and_op(one, tickets[k : k + 1], 0)
+            """,
+        ),
+        Wrong(
+            "forbid",
+            _TICKETS.replace(
+                "win.Fetch_and_op(one, old, 0, 0, op=MPI.SUM)",
+                "win.Get(old, 0); win.Flush(0); win.Accumulate(one, 0)",
+            ),
+        ),
+        Wrong(
+            "one_at_a_time",
+            """
+            many, old = np.array([turns]), np.zeros(1, np.int64)
+            win.Fetch_and_op(many, old, 0)
+            win.Flush(0)
+            tickets = list(range(old[0], old[0] + turns))
+            """,
+        ),
+    ],
+)

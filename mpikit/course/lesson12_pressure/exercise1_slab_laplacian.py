@@ -1,0 +1,113 @@
+"""Each rank computes the Laplacian of its slab, with ghost rows from its neighbours."""
+
+import numpy as np
+
+from mpikit.course.common.draws import cell_width
+from mpikit.course.lesson12_pressure import LESSON
+from mpikit.course.lesson12_pressure.common import NEIGHBOURS, PICKLE_BYTES, laplacian, own_work
+from mpikit.exercises import Case, Close, Exercise, Problem, Wrong, rules
+
+_BYTES_PER_NUMBER = 10  # a float takes 8 in an array, and 9 in a pickled list
+
+
+def draw_problem(n: int, rng: np.random.Generator, rows: int, columns: int) -> Problem:
+    """Draw a pressure field, and split it into slabs."""
+    p = rng.integers(0, 10, (rows, columns)).astype(float)
+    h = cell_width(rng)
+    wanted = [Close(slab, atol=1e-9) for slab in np.array_split(laplacian(p, h), n)]
+    return Problem(shared={"h": h}, each={"p": np.array_split(p, n)}, expected={"lap": wanted})
+
+
+_STENCIL = """
+g = np.pad(np.vstack([under, p, over]), ((0, 0), (1, 1)), mode="edge")
+lap = (g[2:, 1:-1] + g[:-2, 1:-1] + g[1:-1, 2:] + g[1:-1, :-2] - 4 * p) / h**2
+"""
+_EXCHANGE = """\
+under, over = p[0].copy(), p[-1].copy()  # at a wall, these stay
+comm.Sendrecv(p[-1], dest=above, recvbuf=under, source=below)
+comm.Sendrecv(p[0], dest=below, recvbuf=over, source=above)"""
+
+_SERIAL = """
+def serial_laplacian(p, h):
+    g = np.pad(p, 1, mode="edge")
+    return (g[2:, 1:-1] + g[:-2, 1:-1] + g[1:-1, 2:] + g[1:-1, :-2] - 4 * p) / h**2
+"""
+_SWAP = """
+under, over = p[0], p[-1]
+if rank > 0:
+    under = comm.sendrecv({0}, rank - 1, source=rank - 1)[-1]
+if rank < size - 1:
+    over = comm.sendrecv({1}, rank + 1, source=rank + 1)[0]
+"""
+
+SLAB_LAPLACIAN = Exercise(
+    "slab_laplacian",
+    "A distributed Laplacian",
+    lesson=LESSON,
+    starter="""
+        # Given: p (this rank's rows, at least one), h, and serial_laplacian(p, h).
+        lap = ...
+    """,
+    before=_SERIAL,
+    cases=[
+        Case(1, rows=3, columns=4),
+        Case(2, rows=4, columns=3),
+        Case(3, rows=4, columns=5),
+        Case(4, rows=14, columns=1500),
+    ],
+    problem=draw_problem,
+    rules=[
+        own_work,
+        rules.sends_only_to(lambda rank, n: (rank - 1, rank + 1), "Only neighbours need its rows."),
+        rules.max_bytes(
+            lambda attempt: 2 * (_BYTES_PER_NUMBER * attempt.case.params["columns"] + PICKLE_BYTES),
+            per_rank=True,
+            why="One row for each neighbour is enough, sent as an array.",
+        ),
+    ],
+    hints=[
+        "Your first row needs the last row of rank - 1, and your last row the first of rank + 1.",
+        "Start both ghost rows as copies of your own edge rows. A receive from `MPI.PROC_NULL`"
+        " leaves its buffer alone, so the walls then need no `if`.",
+        "Two `Sendrecv` calls do it: all shift a row up, then all shift a row down. Stack the"
+        " ghost rows round `p`, pad the columns, and use the formula of the serial version.",
+    ],
+    solution=NEIGHBOURS + _EXCHANGE + _STENCIL,
+    explanation="A ghost row holds the neighbour's edge row, so the serial formula works on a slab."
+    " At a wall it stays a copy of the rank's own row: the difference is zero, and nothing flows."
+    " Each rank sends two rows, however many ranks there are.",
+    also_right=[
+        """
+        ghosts = {other: np.empty_like(p[0]) for other in (rank - 1, rank + 1) if 0 <= other < size}
+        edge = {rank - 1: 0, rank + 1: -1}
+        requests = [comm.Irecv(ghosts[other], other) for other in ghosts]
+        requests += [comm.Isend(p[edge[other]], other) for other in ghosts]
+        lap = np.diff(np.diff(p, axis=0), axis=0, prepend=0, append=0)
+        lap += np.diff(np.diff(p, axis=1), axis=1, prepend=0, append=0)
+        MPI.Request.Waitall(requests)
+        for other, row in ghosts.items():
+            lap[edge[other]] += row - p[edge[other]]
+        lap /= h * h
+        """,
+        NEIGHBOURS
+        + "under = comm.sendrecv(p[-1], above, source=below)\n"
+        + "over = comm.sendrecv(p[0], below, source=above)\n"
+        + "under, over = p[0] if under is None else under, p[-1] if over is None else over"
+        + _STENCIL,
+        _SWAP.format("p[:1].tolist()", "p[-1:].tolist()")
+        + "lap = serial_laplacian(np.vstack([under, p, over]), h)[1:-1]",
+    ],
+    wrong=[
+        Wrong("max_bytes", _SWAP.format("p[:2]", "p[-2:]") + _STENCIL),
+        Wrong("value", "under, over = p[0], p[-1]" + _STENCIL),
+        Wrong(
+            "value", "below, above = (rank - 1) % size, (rank + 1) % size\n" + _EXCHANGE + _STENCIL
+        ),
+        Wrong(
+            "sends_only_to",
+            "slabs = comm.allgather(p)\n"
+            "under = slabs[rank - 1][-1] if rank > 0 else p[0]\n"
+            "over = slabs[rank + 1][0] if rank < size - 1 else p[-1]" + _STENCIL,
+        ),
+    ],
+)

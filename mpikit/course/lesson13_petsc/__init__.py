@@ -1,0 +1,3 @@
+"""Lesson 13: PETSc's matrices and solvers, and what a faster solver saves."""
+
+LESSON = "13_petsc"
