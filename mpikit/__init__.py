@@ -5,19 +5,22 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from mpikit.cluster import client
-    from mpikit.diagnose.finding import Finding
-    from mpikit.errors import MpikitError
-    from mpikit.experiments import compare, interact
-    from mpikit.magics import load_ipython_extension
-    from mpikit.questions import predict
-    from mpikit.runs.loading import load
-    from mpikit.runs.result import Interrupted, Run
-    from mpikit.runs.runner import run
+if TYPE_CHECKING:  # for editors and type checkers, which cannot follow __getattr__
+    from mpikit.cluster import client as client
+    from mpikit.diagnose.finding import Finding as Finding
+    from mpikit.errors import MpikitError as MpikitError
+    from mpikit.experiments import compare as compare
+    from mpikit.experiments import interact as interact
+    from mpikit.magics import load_ipython_extension as load_ipython_extension
+    from mpikit.questions import predict as predict
+    from mpikit.runs.loading import load as load
+    from mpikit.runs.result import Interrupted as Interrupted
+    from mpikit.runs.result import Run as Run
+    from mpikit.runs.runner import run as run
 
-# Imported on first use: every rank imports this package too, and needs none of these.
-_HOMES = {
+# Each public name, and its module. That is imported on first use, because every rank imports this
+# package too, and needs none of these.
+_MODULE_OF = {
     "Finding": "diagnose.finding",
     "Interrupted": "runs.result",
     "MpikitError": "errors",
@@ -30,33 +33,26 @@ _HOMES = {
     "predict": "questions",
     "run": "runs.runner",
 }
-__all__ = [
-    "Finding",
-    "Interrupted",
-    "MpikitError",
-    "Run",
-    "client",
-    "compare",
-    "interact",
-    "load",
-    "load_ipython_extension",
-    "predict",
-    "run",
-]
+__all__ = list(_MODULE_OF)
 
 
 def submodule(package: str, name: str) -> ModuleType:
-    """Import a module of `package` on first use, so that `import mpikit` is enough."""
+    """Import and return a module of `package`, or raise AttributeError if it has none.
+
+    This is a package's `__getattr__`, so that `mpikit.cluster` works after a bare `import mpikit`.
+    """
     if name.startswith("_") or not name.isidentifier() or not find_spec(f"{package}.{name}"):
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
     return import_module(f"{package}.{name}")
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    """Import a public name or a subpackage when it is first used."""
+    if name not in _MODULE_OF:
         return submodule(__name__, name)
-    return getattr(import_module(f"mpikit.{_HOMES[name]}"), name)
+    return getattr(import_module(f"mpikit.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:
+    """List the documented names, for completion in a notebook."""
     return [*__all__, "cluster", "exercises", "questions", "trace"]

@@ -1,4 +1,4 @@
-"""What the commands have in common."""
+"""What the commands share: exit statuses, and the handling of output and signals."""
 
 import codecs
 import io
@@ -9,11 +9,14 @@ from contextlib import contextmanager
 
 from mpikit.errors import BadInput
 
-OK, FAULT, COULD_NOT_RUN, INTERRUPTED = 0, 1, 2, 130
+OK = 0
+FAULT = 1  # the command ran, and found something wrong
+COULD_NOT_RUN = 2
+INTERRUPTED = 128 + signal.SIGINT  # as a shell reports it
 
 
-def print_any_text() -> None:
-    """Have a character that the terminal's encoding lacks printed as an escape, and not raise."""
+def escape_unprintable_text() -> None:
+    """Print a character that the terminal's encoding lacks as an escape, instead of raising."""
     codecs.register_error("mpikit", _bytes_or_escape)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -21,20 +24,22 @@ def print_any_text() -> None:
 
 
 def _bytes_or_escape(error: UnicodeError) -> tuple[bytes, int]:
-    """A surrogate stands for a byte of a file name or of a rank's output, which is given back."""
+    """Encode the characters that a stream could not, and say where it should go on.
+
+    A surrogate stands for a byte of a file's name or of a rank's output, so it becomes that byte.
+    """
     assert isinstance(error, UnicodeEncodeError)
-    escapes = (
-        character.encode(
-            "ascii", "surrogateescape" if "\udc80" <= character <= "\udcff" else "backslashreplace"
-        )
-        for character in error.object[error.start : error.end]
-    )
-    return b"".join(escapes), error.end
+    encoded = bytearray()
+    for character in error.object[error.start : error.end]:
+        is_surrogate = "\udc80" <= character <= "\udcff"
+        handler = "surrogateescape" if is_surrogate else "backslashreplace"
+        encoded += character.encode("ascii", handler)
+    return bytes(encoded), error.end
 
 
 @contextmanager
 def term_interrupts() -> Iterator[None]:
-    """`kill`, `timeout` and batch systems then stop a command as tidily as Ctrl-C does."""
+    """Treat SIGTERM as Ctrl-C, so that `kill`, `timeout` and batch systems stop it tidily."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
@@ -44,6 +49,7 @@ def term_interrupts() -> Iterator[None]:
 
 @contextmanager
 def writing(place: object) -> Iterator[None]:
+    """Turn an OSError into a message that names the file, or else `place`."""
     try:
         yield
     except OSError as error:

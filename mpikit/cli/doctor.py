@@ -8,7 +8,8 @@ import shutil
 import subprocess
 import sys
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -21,9 +22,12 @@ from mpikit.cluster import causes
 from mpikit.errors import MpikitError
 from mpikit.settings import settings
 
+# A "problem" stops the course from working. A "warning" only might.
+Verdict = Literal["ok", "warning", "problem"]
+
 _PROGRAM = "assert comm.allreduce(rank) == size * (size - 1) // 2"
 # The JupyterLab extensions that draw a timeline, and the packages that bring them.
-_EXTENSIONS = {
+_WIDGET_EXTENSIONS = {
     "@jupyter-widgets/jupyterlab-manager": "jupyterlab_widgets",
     "anywidget": "anywidget",
 }
@@ -51,95 +55,101 @@ print(json.dumps({
 
 @dataclass(frozen=True)
 class Check:
-    """A "problem" stops the course from working; a "warning" only might."""
+    """The result of one check, which prints as a row of the report."""
 
-    verdict: Literal["ok", "warning", "problem"]
+    verdict: Verdict
     subject: str
     text: str
 
     def __str__(self) -> str:
-        return f"{self.verdict:8} {self.subject:14}" + textwrap.indent(self.text, " " * 23)[23:]
+        heading = f"{self.verdict:8} {self.subject:14}"
+        margin = " " * len(heading)
+        return heading + textwrap.indent(self.text, margin).removeprefix(margin)
+
+
+class _PythonFailed(Exception):
+    """Another Python could not run some code. The message is the last line of its error."""
 
 
 def add_commands(commands: Any) -> None:
+    """Declare `mpikit doctor`."""
     text = "try the installation, and say how to mend what is wrong"
     commands.add_parser("doctor", help=text, description=text).set_defaults(handler=_doctor)
 
 
-def _doctor(_: argparse.Namespace) -> int:
-    verdicts = []
-    for check in examine():
+def _doctor(arguments: argparse.Namespace) -> int:
+    """Print each check as soon as it is made."""
+    status = OK
+    for check in _all_checks():
         print(check, flush=True)
-        verdicts.append(check.verdict)
-    return FAULT if "problem" in verdicts else OK
+        if check.verdict == "problem":
+            status = FAULT
+    return status
 
 
-def examine() -> Iterator[Check]:
-    """Every check, as it is made."""
+def _all_checks() -> Iterator[Check]:
     yield Check("ok", "Python", f"{sys.version.split()[0]} at {sys.executable}")
-    for check in _CHECKS:
-        yield from check()
+    yield check_ranks()
+    yield _judge("host name", causes.host_name(), "warning", "has an address")
+    most = settings().max_ranks
+    yield _judge("shared memory", causes.shared_memory(most), "warning", f"enough for {most} ranks")
+    yield from check_jupyter()
 
 
-def check_ranks() -> Iterator[Check]:
+def _judge(subject: str, fault: str | None, if_faulty: Verdict, if_sound: str) -> Check:
+    """Report the fault under the verdict `if_faulty`, or say `if_sound` when there is none."""
+    return Check(if_faulty, subject, fault) if fault else Check("ok", subject, if_sound)
+
+
+def check_ranks() -> Check:
+    """Start ranks, and have them exchange messages."""
     try:
         run = mpikit.run(_PROGRAM, timeout=60)
     except MpikitError as error:
-        yield Check("problem", "ranks", str(error))
-    else:
-        if run.ok:
-            yield Check("ok", "ranks", f"{run.n} started and exchanged messages, on {run.library}")
-        else:
-            yield Check("problem", "ranks", f"They started, but failed:\n{run.findings[0]}")
+        return Check("problem", "ranks", str(error))
     finally:
         cluster.stop()
-
-
-def check_host_name() -> Iterator[Check]:
-    fault = causes.host_name()
-    yield Check("warning" if fault else "ok", "host name", fault or "has an address")
-
-
-def check_shared_memory() -> Iterator[Check]:
-    most = settings().max_ranks
-    fault = causes.shared_memory(most)
-    yield Check("warning" if fault else "ok", "shared memory", fault or f"enough for {most} ranks")
+    if not run.ok:
+        return Check("problem", "ranks", f"They started, but failed:\n{run.findings[0]}")
+    return Check("ok", "ranks", f"{run.n} started and exchanged messages, on {run.library}")
 
 
 def check_jupyter() -> Iterator[Check]:
-    """The Jupyter that `mpikit lab` starts must work. Another one on PATH need not."""
+    """Check the Jupyter that `mpikit lab` starts. Another one on PATH gets only warnings."""
     yield from _check_server(sys.executable, lab.environment(), "problem")
     command = shutil.which("jupyter-lab")
-    python = command and Path(command).resolve().with_name("python3")
-    if python and python.exists() and python.parent != Path(sys.executable).parent.resolve():
-        for check in _check_server(str(python), dict(os.environ), "warning"):
-            if check.verdict != "ok":
-                text = f"With {command}, though not with `mpikit lab`:\n{check.text}"
-                yield Check(check.verdict, check.subject, text)
-
-
-def _check_server(
-    python: str, environment: dict[str, str], bad: Literal["warning", "problem"]
-) -> Iterator[Check]:
-    worked, answer = _ask(python, _ASK_JUPYTER, environment)
-    if not worked:
-        cure = shlex.join([python, "-m", "pip", "install", "jupyterlab", "ipykernel"])
-        yield Check(bad, "JupyterLab", f"It cannot start: {answer}\nMend it with:  {cure}")
+    if not command:
         return
-    found = json.loads(answer)
-    faults = {
-        "kernel": _kernel_fault(found["kernel"], found["spec"], environment),
-        "widgets": _widget_fault(python, found["folders"], found["disabled"]),
-    }
-    well = {"kernel": "runs in this environment", "widgets": "installed in JupyterLab"}
-    for subject, fault in faults.items():
-        yield Check(bad if fault else "ok", subject, fault or well[subject])
+    python = Path(command).resolve().with_name("python3")
+    is_ours = python.parent == Path(sys.executable).parent.resolve()
+    if is_ours or not python.exists():
+        return
+    for check in _check_server(str(python), dict(os.environ), "warning"):
+        if check.verdict != "ok":
+            text = f"With {command}, though not with `mpikit lab`:\n{check.text}"
+            yield Check(check.verdict, check.subject, text)
+
+
+def _check_server(python: str, environment: dict[str, str], if_faulty: Verdict) -> Iterator[Check]:
+    """Check the kernel and the widgets of the JupyterLab that this Python would serve."""
+    try:
+        jupyter = json.loads(_ask(python, _ASK_JUPYTER, environment))
+    except _PythonFailed as error:
+        cure = shlex.join([python, "-m", "pip", "install", "jupyterlab", "ipykernel"])
+        yield Check(if_faulty, "JupyterLab", f"It cannot start: {error}\nMend it with:  {cure}")
+        return
+    fault = _kernel_fault(jupyter["kernel"], jupyter["spec"], environment)
+    yield _judge("kernel", fault, if_faulty, "runs in this environment")
+    fault = _widget_fault(python, jupyter["folders"], jupyter["disabled"])
+    yield _judge("widgets", fault, if_faulty, "installed in JupyterLab")
 
 
 def _kernel_fault(kernel: str, spec: str, environment: dict[str, str]) -> str | None:
-    worked, prefix = _ask(kernel, "import sys; print(sys.prefix)", environment)
-    if worked and Path(prefix).resolve() == Path(sys.prefix).resolve():
-        return None
+    """Give the cause and the cure, if the kernel's Python is not the one that has mpikit."""
+    with suppress(_PythonFailed):
+        prefix = _ask(kernel, "import sys; print(sys.prefix)", environment)
+        if Path(prefix).resolve() == Path(sys.prefix).resolve():
+            return None
     install = shlex.join([sys.executable, "-m", "ipykernel", "install", "--user", "--name=mpikit"])
     return (
         f"The python3 kernel, defined in {spec}, is from another environment: it runs {kernel}, "
@@ -148,43 +158,43 @@ def _kernel_fault(kernel: str, spec: str, environment: dict[str, str]) -> str | 
 
 
 def _widget_fault(python: str, folders: list[str], disabled: list[str]) -> str | None:
+    """Give the cause and the cure, if an extension that draws timelines is missing or disabled."""
     missing = [
         package
-        for name, package in _EXTENSIONS.items()
+        for name, package in _WIDGET_EXTENSIONS.items()
         if not any(Path(folder, name, "package.json").exists() for folder in folders)
     ]
+    switched_off = next((name for name in _WIDGET_EXTENSIONS if name in disabled), None)
     if missing:
-        command = [python, "-m", "pip", "install", "--force-reinstall", "--no-deps", *missing]
-        what = f"Widgets are missing from JupyterLab ({', '.join(missing)})"
-    elif off := [name for name in _EXTENSIONS if name in disabled]:
-        command = [str(Path(python).with_name("jupyter")), "labextension", "enable", off[0]]
-        what = f"Widgets are disabled in JupyterLab ({off[0]})"
+        cause = f"Widgets are missing from JupyterLab ({', '.join(missing)})"
+        cure = [python, "-m", "pip", "install", "--force-reinstall", "--no-deps", *missing]
+    elif switched_off:
+        cause = f"Widgets are disabled in JupyterLab ({switched_off})"
+        cure = [str(Path(python).with_name("jupyter")), "labextension", "enable", switched_off]
     else:
         return None
-    return f"{what}, so timelines cannot be drawn.\nMend it with:  {shlex.join(command)}"
+    return f"{cause}, so timelines cannot be drawn.\nMend it with:  {shlex.join(cure)}"
 
 
-def _ask(python: str, code: str, environment: dict[str, str]) -> tuple[bool, str]:
-    """Whether the code ran, and the last line of its output or of its error."""
+def _ask(python: str, code: str, environment: dict[str, str]) -> str:
+    """Run code in another Python, and return the last line that it prints."""
     try:
         reply = subprocess.run(
             [python, "-c", code],
             env=environment,
-            cwd="/",
+            cwd="/",  # where no file of the learner's shadows a module
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             timeout=120,
+            check=False,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        return False, str(error)
-    text = reply.stderr if reply.returncode else reply.stdout
-    return not reply.returncode, text.strip().rpartition("\n")[2]
+        raise _PythonFailed(str(error)) from None
+    if reply.returncode:
+        raise _PythonFailed(_last_line(reply.stderr))
+    return _last_line(reply.stdout)
 
 
-_CHECKS: list[Callable[[], Iterator[Check]]] = [
-    check_ranks,
-    check_host_name,
-    check_shared_memory,
-    check_jupyter,
-]
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]

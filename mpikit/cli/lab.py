@@ -11,13 +11,14 @@ from mpikit.cli.common import OK
 from mpikit.cluster.mpi import search_path
 from mpikit.errors import BadInput
 
-INDEX = "index.ipynb"
+_INDEX = "index.ipynb"
 _PACKAGE = Path(__file__).parents[1]
 # What working in a checkout leaves among the lessons.
 _NOT_COURSE = re.compile(r"\..*|__pycache__|.*mpikit-progress\.json")
 
 
 def add_commands(commands: Any) -> None:
+    """Declare `mpikit lab`."""
     parser = commands.add_parser(
         "lab",
         help="open the course in JupyterLab",
@@ -29,60 +30,70 @@ def add_commands(commands: Any) -> None:
     parser.set_defaults(handler=_lab)
 
 
-def _lab(args: argparse.Namespace) -> int:
-    folder = args.dir.expanduser() if args.dir else default_folder()
+def _lab(arguments: argparse.Namespace) -> int:
+    """Copy the course, and open it unless told not to."""
+    folder = arguments.dir.expanduser() if arguments.dir else _default_folder()
     copied, kept = copy_course(folder)
     print(f"The course is in {folder.absolute()} (files copied: {copied}, kept: {kept}).")
-    if not args.copy_only:
-        open_lab(folder, args.rest)
+    if not arguments.copy_only:
+        _open_lab(folder, arguments.passed_on)
     return OK
 
 
 def course() -> Path:
-    """The lessons: inside the package once installed, and beside it in a checkout."""
+    """Return the lessons' folder: inside the package if installed, and beside it in a checkout."""
     installed = _PACKAGE / "notebooks"
     return installed if installed.is_dir() else _PACKAGE.parent / "notebooks"
 
 
-def default_folder() -> Path:
-    """./mpikit-course, unless this folder already is a copy of the course."""
+def _default_folder() -> Path:
+    """Return ./mpikit-course, unless this folder already is a copy of the course."""
     here = Path.cwd()
-    started = (here / INDEX).exists() and (here / "00_start.ipynb").exists()
-    return here if started else here / "mpikit-course"
+    is_a_copy = (here / _INDEX).exists() and (here / "00_start.ipynb").exists()
+    return here if is_a_copy else here / "mpikit-course"
 
 
 def copy_course(folder: Path) -> tuple[int, int]:
-    """Copy what `folder` lacks. Returns how many files were copied, and how many were kept."""
-    files = [path.relative_to(course()) for path in sorted(course().rglob("*")) if path.is_file()]
-    files = [file for file in files if not any(map(_NOT_COURSE.fullmatch, file.parts))]
+    """Copy what `folder` lacks. Return how many files were copied, and how many were kept."""
+    files = _course_files()
     try:
-        copied = sum(_copy_new(course() / file, folder / file) for file in files)
+        copied = [file for file in files if _copy_new(course() / file, folder / file)]
     except OSError as error:
         raise BadInput(
             f"Cannot copy the course to {folder}: {error.strerror} ({error.filename or folder})."
         ) from None
-    return copied, len(files) - copied
+    return len(copied), len(files) - len(copied)
+
+
+def _course_files() -> list[Path]:
+    """List the course's files, relative to its folder."""
+    folder = course()
+    files = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    return [file for file in files if not any(map(_NOT_COURSE.fullmatch, file.parts))]
 
 
 def environment() -> dict[str, str]:
-    """Has Jupyter prefer this Python's kernel and extensions, activated or not."""
+    """Return the environment in which Jupyter prefers this Python's kernel and extensions."""
     return {**os.environ, "PATH": search_path(), "JUPYTER_PREFER_ENV_PATH": "1"}
 
 
-def open_lab(folder: Path, options: list[str]) -> NoReturn:
-    """Become JupyterLab, showing the index. It prints its address and opens a browser."""
-    command = [sys.executable, "-P", "-m", "jupyterlab"]
-    ours = {"--LabApp.default_url": f"=/lab/tree/{INDEX}", "--ServerApp.root_dir": "=."}
+def _open_lab(folder: Path, options: list[str]) -> NoReturn:
+    """Replace this process by JupyterLab, which prints its address and opens the index."""
+    defaults = [f"--LabApp.default_url=/lab/tree/{_INDEX}", "--ServerApp.root_dir=."]
     if os.geteuid() == 0:
-        ours["--allow-root"] = ""
+        defaults.append("--allow-root")
+    # Jupyter refuses an option that is given twice.
     given = {option.partition("=")[0] for option in options}
-    command += [name + value for name, value in ours.items() if name not in given]
+    defaults = [option for option in defaults if option.partition("=")[0] not in given]
+    # With -P, a learner's random.py in the folder does not shadow Python's own.
+    command = [sys.executable, "-P", "-m", "jupyterlab", *defaults, *options]
     os.chdir(folder)
     sys.stdout.flush()
-    os.execve(sys.executable, [*command, *options], environment())
+    os.execve(sys.executable, command, environment())
 
 
 def _copy_new(source: Path, target: Path) -> bool:
+    """Copy a file unless the target exists, even as a broken link. Say whether it did."""
     if os.path.lexists(target):
         return False
     content = source.read_bytes()

@@ -1,4 +1,6 @@
-"""`mpikit run`."""
+"""`mpikit run`: run a script on MPI ranks, and explain its mistakes in the terminal."""
+
+from __future__ import annotations
 
 import argparse
 import json
@@ -6,7 +8,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import mpikit
 from mpikit import cluster
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 
 def add_commands(commands: Any) -> None:
+    """Declare `mpikit run`."""
     parser = commands.add_parser(
         "run",
         help="run a script on MPI ranks, and explain its mistakes",
@@ -33,76 +36,103 @@ def add_commands(commands: Any) -> None:
     add("--raw", action="store_true", help="record nothing, and use the real COMM_WORLD")
     add("--timeout", type=float, metavar="SECONDS", help="stop then, and say where each rank was")
     add("--timeline", action="store_true", help="print the timeline as text")
-    for name, (what, _) in _EXPORTS.items():
-        add(f"--{name}", type=Path, metavar="OUT", help=f"write {what}")
+    for name, export in _EXPORTS.items():
+        add(f"--{name}", type=Path, metavar="OUT", help=f"write {export.description}")
     parser.set_defaults(handler=_run)
 
 
-def _run(args: argparse.Namespace) -> int:
-    exports = {name: path for name in _EXPORTS if (path := getattr(args, name))}
-    _check_exports(list(exports.values()), args.file)
-    run = _run_script(args)
-    if args.timeline:
+def _run(arguments: argparse.Namespace) -> int:
+    """Run the script, print its findings, and write the files that were asked for."""
+    paths = {name: path for name in _EXPORTS if (path := getattr(arguments, name))}
+    _check_writable(list(paths.values()), arguments.file)
+    run = _run_script(arguments)
+    if arguments.timeline:
         from mpikit.views.text import timeline
 
-        print("\n" + timeline(run.trace, args.strict), flush=True)
+        print("\n" + timeline(run.trace, arguments.strict), flush=True)
     for finding in run.findings:
         print(f"\n{finding.message}", file=sys.stderr)
-    for name, path in exports.items():
+    for name, path in paths.items():
         with writing(path):
-            _EXPORTS[name][1](run, path)
+            _EXPORTS[name].write(run, path)
     return OK if run.ok else FAULT
 
 
-def _run_script(args: argparse.Namespace) -> "Run":
-    if args.n is not None:
-        cluster.set_default_ranks(args.n)  # start no more than this one run needs
-    if args.file.is_file():
-        cluster.start()  # while we import the rest
+def _run_script(arguments: argparse.Namespace) -> Run:
+    """Run the script on a cluster of its own. An interrupt gives the run as far as it got."""
+    if arguments.n is not None:
+        cluster.set_default_ranks(arguments.n)  # start no more than this one run needs
+    if arguments.file.is_file():
+        cluster.start()  # in the background, during the slow imports below
 
     from mpikit.views.terminal import TerminalObserver
 
     observer = TerminalObserver()
-    options = {name: getattr(args, name) for name in ("n", "strict", "explore", "raw", "timeout")}
     try:
         with term_interrupts():
-            return mpikit.run(args.file, args=args.rest, observer=observer, **options)
-    except mpikit.Interrupted as interrupted:
-        return interrupted.run
+            return mpikit.run(
+                arguments.file,
+                arguments.n,
+                strict=arguments.strict,
+                explore=arguments.explore,
+                raw=arguments.raw,
+                timeout=arguments.timeout,
+                args=arguments.passed_on,
+                observer=observer,
+            )
+    except mpikit.Interrupted as interrupt:
+        return interrupt.run
     finally:
         cluster.stop()
         observer.close()
 
 
-def _check_exports(paths: list[Path], script: Path) -> None:
-    """Refuse now what would lose the run's results, or the script, later."""
+def _check_writable(paths: list[Path], script: Path) -> None:
+    """Refuse, before the run, a path that would lose its results or overwrite the script."""
     taken = {script.resolve()}
     for path in paths:
-        reasons = {
-            "it is the script, or another output": path.resolve() in taken,
-            "it is a folder": path.is_dir(),
-            f"there is no folder {path.parent}": not path.parent.is_dir(),
-            "permission denied": not os.access(path if path.exists() else path.parent, os.W_OK),
-        }
-        if reason := next((text for text, holds in reasons.items() if holds), None):
+        if reason := _why_not_writable(path, taken):
             raise BadInput(f"Cannot write {path}: {reason}.")
         taken.add(path.resolve())
 
 
-def _write_html(run: "Run", path: Path) -> None:
+def _why_not_writable(path: Path, taken: set[Path]) -> str | None:
+    if path.resolve() in taken:
+        return "it is the script, or another output"
+    if path.is_dir():
+        return "it is a folder"
+    if not path.parent.is_dir():
+        return f"there is no folder {path.parent}"
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        return "permission denied"
+    return None
+
+
+def _write_json(run: Run, path: Path) -> None:
+    run.save(path)
+
+
+def _write_html(run: Run, path: Path) -> None:
     from mpikit.views.page import html
 
     path.write_text(html(run), encoding="utf-8")
 
 
-def _write_perfetto(run: "Run", path: Path) -> None:
+def _write_perfetto(run: Run, path: Path) -> None:
     from mpikit.views.perfetto import chrome_trace
 
     path.write_text(json.dumps(chrome_trace(run.trace)))
 
 
-_EXPORTS: dict[str, tuple[str, Callable[["Run", Path], object]]] = {
-    "json": ("the run, for mpikit.load", lambda run, path: run.save(path)),
-    "html": ("a page with the findings and the timeline", _write_html),
-    "perfetto": ("a trace for ui.perfetto.dev", _write_perfetto),
+class _Export(NamedTuple):
+    """A kind of file that `mpikit run` can write."""
+
+    description: str
+    write: Callable[[Run, Path], None]
+
+
+_EXPORTS = {  # by the name of its option
+    "json": _Export("the run, for mpikit.load", _write_json),
+    "html": _Export("a page with the findings and the timeline", _write_html),
+    "perfetto": _Export("a trace for ui.perfetto.dev", _write_perfetto),
 }

@@ -19,7 +19,7 @@ def faults(checks):
 
 def diagnosis():
     """What the doctor says of the ranks, which a failed start in a notebook must say too."""
-    said = faults(doctor.check_ranks())["ranks"]
+    said = faults([doctor.check_ranks()])["ranks"]
     with pytest.raises(ClusterError) as raised:
         mpikit.run("pass")
     cluster.stop()

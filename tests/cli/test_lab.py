@@ -64,6 +64,7 @@ def test_a_copy_of_the_course_gets_no_second_copy_inside_it(course, tmp_path, mo
     assert len(files(tmp_path / "mpikit-course")) == 3
 
 
+@pytest.mark.mpi
 def test_lab_prints_an_address_that_opens_on_the_index(tmp_path):
     command = [sys.executable, "-m", "mpikit", "lab", "mon cours", "--", "--no-browser"]
     environment = {**os.environ, "HOME": str(tmp_path), "PATH": os.defpath}

@@ -27,8 +27,6 @@ def test_no_command_shows_the_commands(capsys):
 
 
 def test_windows_is_pointed_to_wsl2_or_a_hub(monkeypatch, capsys):
-    import mpikit.cli
-
     monkeypatch.setattr(mpikit.cli, "sys", type("sys", (), {**vars(sys), "platform": "win32"}))
     assert main(["doctor"]) == 2
     assert "WSL2" in capsys.readouterr().err
@@ -39,8 +37,9 @@ def test_windows_is_pointed_to_wsl2_or_a_hub(monkeypatch, capsys):
     [
         (["-n", "0"], "1 or more"),
         (["-n", "999"], "limit of 16"),
-        (["--timeout", "-1"], "positive"),
-        (["--raw", "--strict"], "cannot be combined"),
+        # The cluster is starting already when these two are refused.
+        pytest.param(["--timeout", "-1"], "positive", marks=pytest.mark.mpi),
+        pytest.param(["--raw", "--strict"], "cannot be combined", marks=pytest.mark.mpi),
         (["--json", "no/such/folder.json"], "no folder no/such"),
         (["--html", "."], "is a folder"),
         (["--json", "mon script é.py"], "is the script"),
@@ -120,6 +119,7 @@ def test_all_output_reaches_a_file_unchanged(script, tmp_path):
 
 
 @pytest.mark.mpi
+@pytest.mark.linux
 def test_output_that_cannot_be_written_exits_2(script):
     full = ["sh", "-c", '"$@" > /dev/full', "sh"]
     reply = mpikit_command("run", "-n1", script("print('lost')"), before=full)
