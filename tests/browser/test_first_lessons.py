@@ -37,7 +37,7 @@ def begin(lab, name):
 
 
 def test_a_ring_runs_and_is_drawn(lab):
-    output = begin(lab, "00_start.ipynb")("--name ring")
+    output = begin(lab, "00_start.ipynb")('print("visited:"')
     expect(output).to_contain_text("visited: [0, 1, 2, 3]")
     expect(output.locator("canvas").first).to_be_visible()
     lab.shut_down_kernel()
