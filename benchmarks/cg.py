@@ -1,11 +1,14 @@
-"""What recording costs a real solver: python benchmarks/cg.py
+"""Measure what recording costs a real solver.
 
-Lesson 12's conjugate gradients, at 256 by 256 on 2 ranks, recorded and raw by turns.
+    python benchmarks/cg.py
+
+It runs lesson 12's conjugate gradients, recorded and raw by turns.
 """
 
 import json
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import mpikit
 
@@ -32,24 +35,34 @@ seconds = MPI.Wtime() - start
 """
 
 
-def _solve(cells: int, ranks: int, raw: bool) -> tuple[float, int]:
+class _Solve(NamedTuple):
+    seconds: float  # inside the solve, on the slowest rank
+    iterations: int
+
+
+def _solve(cells: int, ranks: int, raw: bool) -> _Solve:
     inputs = {"notebooks": str(NOTEBOOKS), "cells": cells}
     run = mpikit.run(PROGRAM, ranks, raw=raw, inputs=inputs, outputs=["seconds", "iterations"])
     if not run.ok:
         raise RuntimeError(run.errors[0].message)
-    return max(run.values["seconds"]), run.values["iterations"][0]
+    return _Solve(max(run.values["seconds"]), run.values["iterations"][0])
 
 
 def measure(cells: int = 256, ranks: int = 2, repeats: int = 31) -> dict[str, float]:
-    """Median seconds inside the solve, on the slowest rank, and the median of the pairs' ratios."""
-    pairs = [(_solve(cells, ranks, False), _solve(cells, ranks, True)) for _ in range(repeats)]
-    iterations = {count for pair in pairs for _, count in pair}
+    """Return the median seconds of recorded and raw solves, and the median ratio of a pair."""
+    recorded = []
+    raw = []
+    for _ in range(repeats):
+        recorded.append(_solve(cells, ranks, raw=False))
+        raw.append(_solve(cells, ranks, raw=True))
+    iterations = {solve.iterations for solve in recorded + raw}
     if len(iterations) != 1:
         raise RuntimeError(f"The runs did different work: {sorted(iterations)} iterations.")
+    ratios = [ours.seconds / plain.seconds for ours, plain in zip(recorded, raw, strict=True)]
     return {
-        "recorded_seconds": median(recorded for (recorded, _), _ in pairs),
-        "raw_seconds": median(raw for _, (raw, _) in pairs),
-        "ratio": median(recorded / raw for (recorded, _), (raw, _) in pairs),
+        "recorded_seconds": median(solve.seconds for solve in recorded),
+        "raw_seconds": median(solve.seconds for solve in raw),
+        "ratio": median(ratios),
         "iterations": iterations.pop(),
     }
 

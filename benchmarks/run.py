@@ -1,36 +1,39 @@
-"""Each figure beside its baseline, in one run: python benchmarks/run.py [PART ...]
+"""Measure each figure of speed beside its baseline, and print a Markdown table.
 
-Run it on a quiet machine. It prints a Markdown table.
+    python benchmarks/run.py [PART ...]
+
+Run it on a quiet machine.
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 from statistics import mean, median
+from typing import NamedTuple
 
 import cg
 import psutil
+from comparing import (
+    MPIEXEC_RING,
+    REPEATS,
+    RING,
+    TABLE_HEAD,
+    Comparison,
+    baseline_environment,
+    mpiexec_ring_seconds,
+    seconds,
+)
 
 import mpikit
 from mpikit import cluster
-from mpikit.cluster.mpi import ONE_MACHINE, ONE_THREAD, search_path
 
-REPEATS = 5
-RING = """\
-from mpi4py import MPI
-import numpy as np
-
-comm = MPI.COMM_WORLD
-got = np.empty(1)
-comm.Sendrecv(np.ones(1), (comm.rank + 1) % comm.size, recvbuf=got)
-"""
 DEADLOCK = "comm.Send(np.ones(100_000), (rank + 1) % size)\ncomm.Recv(np.empty(100_000))"
 PING_PONG = """\
-a, other = np.zeros(1), 1 - rank
+a = np.zeros(1)
+other = 1 - rank
 comm.Barrier()
 start = MPI.Wtime()
 for _ in range(calls // 4):
@@ -43,12 +46,16 @@ for _ in range(calls // 4):
 seconds = MPI.Wtime() - start
 """
 WILDCARDS = """\
-for _ in range(calls // 4 * (1 if rank else 2)):
-    comm.send(0, 0) if rank else comm.recv()
+for _ in range(calls // 2 if rank == 0 else calls // 4):
+    if rank == 0:
+        comm.recv()
+    else:
+        comm.send(0, 0)
 """
 # MPICH itself has room for some 260,000 requests, so they come in batches that grow with the run.
 PENDING = """\
-rows, one = np.zeros((calls // 100, 1)), np.ones(1)
+rows = np.zeros((calls // 100, 1))
+one = np.ones(1)
 for _ in range(25):
     requests = [comm.Irecv(row, 1 - rank) for row in rows]
     requests += [comm.Isend(one, 1 - rank) for _ in rows]
@@ -63,146 +70,193 @@ with ipp.Cluster(engines="mpi", n=4, log_level=50) as client:
     print(flush=True)
     input()
 """
+# Prints the fields of a Cost. A new process each time, so that its memory is this run's alone.
 GROWTH = """\
-import json, psutil, sys, time, mpikit
+import gc, json, psutil, sys, time, mpikit
 from mpikit.diagnose.rules import diagnose
 from mpikit.trace.build import build
 
 program, n, calls = json.loads(sys.argv[1])
-resident = lambda: psutil.Process().memory_info().rss
 mpikit.run("pass", n)
-before, start = resident(), time.perf_counter()
+before = psutil.Process().memory_info().rss
+start = time.perf_counter()
 run = mpikit.run(program, n, inputs={"calls": calls})
-whole, memory = time.perf_counter() - start, (resident() - before) / 1e6
+whole = time.perf_counter() - start
+megabytes = (psutil.Process().memory_info().rss - before) / 1e6
 assert run.ok and len(run.trace.calls) >= calls
-recording, run = run.recording, None
-import gc; gc.collect()
+
+recording = run.recording
+del run
+gc.collect()
 start = time.perf_counter()
 diagnose(build(recording.source, recording.logs))
-print(json.dumps([whole, time.perf_counter() - start, memory]))
+print(json.dumps([whole, time.perf_counter() - start, megabytes]))
 """
 
 
-def seconds(action):
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
+class Start(NamedTuple):
+    """What it costs to start a cluster and to keep it."""
+
+    seconds: float  # to the first result
+    megabytes: float
+    idle_percent: float  # of one core
 
 
-def baseline_environment():
-    """As a user has it, except for what Open MPI needs in order to run here at all."""
-    needed = {k: v for k, v in ONE_MACHINE.items() if "ROOT" in k or "oversubscribe" in k + v}
-    return {**needed, **ONE_THREAD, **os.environ, "PATH": search_path()}
+class Cost(NamedTuple):
+    """What a long run costs the kernel."""
+
+    whole_seconds: float
+    analysis_seconds: float
+    megabytes: float
 
 
-def mpiexec_ring(folder):
-    (folder / "ring.py").write_text(RING)
-    command = ["mpiexec", "-n", "4", sys.executable, "ring.py"]
-    options = {"cwd": folder, "env": baseline_environment(), "check": True}
-    return median(seconds(lambda: subprocess.run(command, **options)) for _ in range(REPEATS))
+def _each_field(average, samples):
+    """Average named tuples, field by field."""
+    columns = zip(*samples, strict=True)
+    return type(samples[0])(*map(average, columns))
 
 
-def new_process(script, folder):
-    """Seconds to its first result; then its cluster's megabytes, and idle share of a core."""
-    environment = baseline_environment() | {"IPYTHONDIR": str(folder / "ipython")}
-    start = time.perf_counter()
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([sys.executable, "-c", script], env=environment, **pipes) as process:
+def _cpu_seconds(processes):
+    times = [process.cpu_times() for process in processes]
+    return sum(each.user + each.system for each in times)
+
+
+def _start_in_new_process(script, folder):
+    """Run a script that starts a cluster, and measure that cluster."""
+    idle_seconds = 2
+    began = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-c", script],
+        env=baseline_environment() | {"IPYTHONDIR": str(folder / "ipython")},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    ) as process:
         assert process.stdout.readline()
-        took = time.perf_counter() - start
+        took = time.perf_counter() - began
         family = psutil.Process(process.pid).children(recursive=True)
-        time.sleep(1)
-        used = -sum(sum(each.cpu_times()[:2]) for each in family)
-        time.sleep(2)
-        used += sum(sum(each.cpu_times()[:2]) for each in family)
+        time.sleep(1)  # for it to settle
+        before = _cpu_seconds(family)
+        time.sleep(idle_seconds)
+        used = _cpu_seconds(family) - before
         megabytes = sum(each.memory_full_info().pss for each in family) / 1e6
         process.communicate(b"\n")
-    return took, megabytes, 100 * used / 2
+    return Start(took, megabytes, 100 * used / idle_seconds)
 
 
 def start(folder):
-    pairs = [(new_process(OURS, folder), new_process(STOCK, folder)) for _ in range(3)]
-    rows = ("new process to first result", "s"), ("warm cluster's memory (PSS)", "MB")
-    for i, (what, unit) in enumerate((*rows, ("idle cluster's processor use", "%"))):
-        ours, stock = (median(pair[side][i] for pair in pairs) for side in (0, 1))
-        yield what, ours, "stock ipyparallel", stock, unit
+    """Compare a new cluster with stock ipyparallel's."""
+    our_starts = []
+    stock_starts = []
+    for _ in range(3):
+        our_starts.append(_start_in_new_process(OURS, folder))
+        stock_starts.append(_start_in_new_process(STOCK, folder))
+    ours = _each_field(median, our_starts)
+    stock = _each_field(median, stock_starts)
+    name = "stock ipyparallel"
+    yield Comparison("new process to first result", ours.seconds, name, stock.seconds)
+    yield Comparison("warm cluster's memory (PSS)", ours.megabytes, name, stock.megabytes, "MB")
+    yield Comparison(
+        "idle cluster's processor use", ours.idle_percent, name, stock.idle_percent, "%"
+    )
 
 
 def cells(folder):
+    """Compare runs on a warm cluster with plain `mpiexec`."""
+
     def ring():
         assert mpikit.run(RING, 4).ok
 
     def deadlock():
         assert mpikit.run(DEADLOCK, 4).errors[0].kind == "deadlock"
 
-    baseline, explained, afterwards = mpiexec_ring(folder), [], []
-    ring()
-    warm = median(seconds(ring) for _ in range(30))
+    baseline = mpiexec_ring_seconds(folder)
+    ring()  # starts the cluster
+    warm = [seconds(ring) for _ in range(30)]
+    explained = []
+    afterwards = []
     for _ in range(REPEATS):
         explained.append(seconds(deadlock))
         time.sleep(3)
         afterwards.append(seconds(ring))
-    name = "`mpiexec -n 4 python ring.py`"
-    yield "warm `mpikit.run` of a ring", warm, name, baseline, "s"
-    yield "deadlock explained", median(explained), name, baseline, "s"
-    yield "the next cell, 3 s after a deadlock", median(afterwards), name, baseline, "s"
+    for what, times in (
+        ("warm `mpikit.run` of a ring", warm),
+        ("deadlock explained", explained),
+        ("the next cell, 3 s after a deadlock", afterwards),
+    ):
+        yield Comparison(what, median(times), MPIEXEC_RING, baseline)
 
 
 def recording(folder):
-    def round_trip(raw):
-        run = mpikit.run(PING_PONG, 2, raw=raw, inputs={"calls": 200_000}, outputs=["seconds"])
-        return run.values["seconds"][0] / 50_000 * 1e6
+    """Compare recorded programs with raw ones."""
+    round_trips = 50_000
 
-    recorded, raw = zip(
-        *((round_trip(False), round_trip(True)) for _ in range(REPEATS)), strict=True
-    )
-    yield "one-double ping-pong, 2 ranks, recorded", median(recorded), "`raw`", median(raw), "µs"
+    def microseconds_a_round_trip(raw):
+        inputs = {"calls": 4 * round_trips}
+        run = mpikit.run(PING_PONG, 2, raw=raw, inputs=inputs, outputs=["seconds"])
+        return run.values["seconds"][0] / round_trips * 1e6
+
+    recorded = []
+    raw = []
+    for _ in range(REPEATS):
+        recorded.append(microseconds_a_round_trip(raw=False))
+        raw.append(microseconds_a_round_trip(raw=True))
+    what = "one-double ping-pong, 2 ranks, recorded"
+    yield Comparison(what, median(recorded), "`raw`", median(raw), "µs")
     solve = cg.measure()
     what = "CG at 256 by 256, 2 ranks, recorded"
-    yield what, solve["recorded_seconds"], "`raw`", solve["raw_seconds"], "s"
+    yield Comparison(what, solve["recorded_seconds"], "`raw`", solve["raw_seconds"])
+
+
+def _cost(program, n, calls):
+    command = [sys.executable, "-c", GROWTH, json.dumps([program, n, calls])]
+    return Cost(*json.loads(subprocess.check_output(command)))
 
 
 def growth(folder):
-    def measure(*case):
-        command = [sys.executable, "-c", GROWTH, json.dumps(case)]
-        return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-
-    shapes = ("ping-pong", PING_PONG, 2), ("wildcards", WILDCARDS, 3), ("pending", PENDING, 2)
-    for name, program, n in shapes:
-        small, large = [], []
+    """Compare runs of a million calls with runs of a tenth as many."""
+    for name, program, n in (
+        ("ping-pong", PING_PONG, 2),
+        ("wildcards", WILDCARDS, 3),
+        ("pending", PENDING, 2),
+    ):
+        small_costs = []
+        large_costs = []
         for _ in range(3):
-            small += [measure(program, n, 100_000) for _ in range(3)]
-            large.append(measure(program, n, 1_000_000))
+            small_costs += [_cost(program, n, 100_000) for _ in range(3)]
+            large_costs.append(_cost(program, n, 1_000_000))
         # Means: a median would drop the machine's slow spells from the short runs alone.
-        for i, (what, unit) in enumerate((("whole run", "s"), ("analysis", "s"), ("memory", "MB"))):
-            whole, tenth = (mean(each[i] for each in runs) for runs in (large, small))
-            yield f"a million calls, {name}: {what}", whole, "100,000 calls", tenth, unit
+        small = _each_field(mean, small_costs)
+        large = _each_field(mean, large_costs)
+        for what, of_large, of_small, unit in (
+            ("whole run", large.whole_seconds, small.whole_seconds, "s"),
+            ("analysis", large.analysis_seconds, small.analysis_seconds, "s"),
+            ("memory", large.megabytes, small.megabytes, "MB"),
+        ):
+            title = f"a million calls, {name}: {what}"
+            yield Comparison(title, of_large, "100,000 calls", of_small, unit)
 
 
 def pictures(folder):
-    import drawing
+    """Time the pictures in JupyterLab."""
+    import drawing  # only this part needs Playwright
 
-    for row in drawing.measure():
-        yield (*row, "s")
+    return drawing.measure(folder)
 
 
+# Each part takes a temporary folder, and yields Comparisons.
 PARTS = {part.__name__: part for part in (start, cells, recording, growth, pictures)}
 
 
-def brief(number):
-    return f"{float(f'{number:.3g}'):,g}"
-
-
 def main(names):
+    """Run the parts with these names, or all of them."""
     if unknown := set(names) - set(PARTS):
         sys.exit(f"No such part: {', '.join(unknown)}. There are: {', '.join(PARTS)}.")
-    print("| What | mpikit | Baseline | | Ratio |\n|---|--:|---|--:|--:|")
+    print(TABLE_HEAD)
     for name in names or PARTS:
         with tempfile.TemporaryDirectory() as folder:
-            for what, ours, baseline, theirs, unit in PARTS[name](Path(folder)):
-                figures = f"{brief(ours)} {unit} | {baseline} | {brief(theirs)} {unit}"
-                ratio = f"{ours / theirs:.2f}" if theirs else ""
-                print(f"| {what} | {figures} | {ratio} |", flush=True)
+            for comparison in PARTS[name](Path(folder)):
+                print(comparison, flush=True)
         cluster.stop()
 
 

@@ -19,6 +19,8 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
@@ -27,32 +29,57 @@ import mpikit
 from mpikit import cluster
 from mpikit.errors import ClusterError
 
+
+@dataclass(frozen=True)
+class Program:
+    """A program to run, and the verdict that it must get."""
+
+    weight: int  # how often it is chosen
+    source: str
+    error: str | None = None  # the kind of its one error finding
+    options: dict = field(default_factory=dict)
+    fewest_ranks: int = 1
+
+
+@dataclass(frozen=True)
+class Accident:
+    """Something that happens to the cluster during a run."""
+
+    weight: int
+    happen: Callable  # makes a context manager, from a random generator and the cluster's folder
+    excuses: type[BaseException]  # what the run may raise because of it
+
+
 RING = "assert comm.sendrecv(rank, (rank + 1) % size) == (rank - 1) % size"
-# name: (weight, program, options, the kind of error that it must be given)
 PROGRAMS = {
-    "ring": (8, RING, {}, None),
-    "strict": (3, "comm.Allreduce(MPI.IN_PLACE, np.ones(50_000))", {"strict": True}, None),
-    "split": (3, "half = comm.Split(rank % 2); half.barrier(); half.Free()", {}, None),
-    "raw": (1, RING, {"raw": True}, None),
-    "flood": (1, "for i in range(30_000): print('x' * 99)", {}, None),
-    "deadlock": (2, "comm.recv(source=(rank + 1) % size)", {}, "deadlock"),
-    "exception": (2, "1 / (size - 1 - rank)\ncomm.barrier()", {}, "exception"),
-    "unreceived": (1, "comm.isend(1, (rank + 1) % size).wait()", {}, "unreceived-message"),
-    "segfault": (
-        1,
-        "import ctypes\nif rank == 0: ctypes.string_at(0)\ncomm.barrier()",
-        {},
-        "crash",
+    "ring": Program(8, RING),
+    "strict": Program(3, "comm.Allreduce(MPI.IN_PLACE, np.ones(50_000))", options={"strict": True}),
+    "split": Program(3, "half = comm.Split(rank % 2); half.barrier(); half.Free()"),
+    "raw": Program(1, RING, options={"raw": True}),
+    "flood": Program(1, "for i in range(30_000): print('x' * 99)"),
+    "deadlock": Program(2, "comm.recv(source=(rank + 1) % size)", "deadlock"),
+    "exception": Program(2, "1 / (size - 1 - rank)\ncomm.barrier()", "exception"),
+    # MPICH buffers no send to oneself.
+    "unreceived": Program(
+        1, "comm.isend(1, (rank + 1) % size).wait()", "unreceived-message", fewest_ranks=2
     ),
-    "abort": (1, "if rank == size - 1: comm.Abort(2)\ncomm.barrier()", {}, "crash"),
-    "endless": (1, "while True: pass", {"timeout": 0.3}, "timeout"),
+    "segfault": Program(
+        1, "import ctypes\nif rank == 0: ctypes.string_at(0)\ncomm.barrier()", "crash"
+    ),
+    "abort": Program(1, "if rank == size - 1: comm.Abort(2)\ncomm.barrier()", "crash"),
+    "endless": Program(1, "while True: pass", "timeout", options={"timeout": 0.3}),
 }
-SIZES = [1, 2, 2, 3, 3, 4, 4, 4, 5]
-MEMORY_SLACK_MB = 30
+USUAL_SIZES = [1, 2, 2, 3, 3, 4, 4, 4, 5]
+LARGE_SIZE = 8
+LARGE_SHARE = 0.005  # of the runs
+NO_ACCIDENT_WEIGHT = 50
+ALLOWED_GROWTH = {"memory MB": 30, "descriptors": 4}
+HANG_SECONDS = 400
 
 
 @contextlib.contextmanager
-def after(seconds, action):
+def _after(seconds, action):
+    """Call `action` from another thread, if the block lasts that long."""
     timer = threading.Timer(seconds, action)
     timer.start()
     try:
@@ -62,92 +89,133 @@ def after(seconds, action):
         timer.join()
 
 
-def moment(rng):
-    """From within the first millisecond to within a start of the ranks."""
+def _random_delay(rng):
+    """Return seconds, from a third of a millisecond to about the time that ranks take to start."""
     return 10 ** rng.uniform(-3.5, 0.2)
 
 
 @contextlib.contextmanager
 def interrupt(rng, folder):
-    def handler(number, frame):
+    """Interrupt the run, as a learner's stop button does."""
+
+    def raise_inside_run(number, frame):
         while frame:
             if frame.f_code is mpikit.run.__code__:  # elsewhere it would hit this script
                 raise KeyboardInterrupt
             frame = frame.f_back
 
-    before = signal.signal(signal.SIGINT, handler)
-    with after(moment(rng), lambda: os.kill(os.getpid(), signal.SIGINT)):
+    before = signal.signal(signal.SIGINT, raise_inside_run)
+    with _after(_random_delay(rng), lambda: os.kill(os.getpid(), signal.SIGINT)):
         yield
     time.sleep(0.01)  # a signal that was sent may not have been handled yet
     signal.signal(signal.SIGINT, before)
 
 
 @contextlib.contextmanager
+def restart(rng, folder):
+    """Restart the cluster, and interrupt the run that waits for it."""
+    cluster.restart()
+    with interrupt(rng, folder):
+        yield
+
+
+def _controller_and_keepers():
+    """List the controller and then the keepers. Raise ValueError if they have not started."""
+    children = sorted(psutil.Process().children(), key=lambda child: child.pid)
+    keepers = [child for child in children if "mpikit.cluster.keeper" in child.cmdline()]
+    # The controller's keeper has the controller's options, and starts it before any rank.
+    its_keeper = max(keepers, key=lambda keeper: len(keeper.cmdline()))
+    controller = min(its_keeper.children(), key=psutil.Process.create_time)
+    return [controller, *keepers]
+
+
+@contextlib.contextmanager
 def killed_process(rng, folder):
-    """The controller, or one of the keepers."""
-    draw = rng.randrange(3)
+    """Kill the controller, or one of the two keepers."""
+    chosen = rng.randrange(3)
 
     def kill():
-        # Ranks die with the keeper, and nothing could then remove a file that MPI_Init had open.
-        choice = draw if cluster.status().state == "ready" else 0
+        # While ranks start, only the controller. They would die with their keeper, and nothing
+        # could then remove a file that MPI_Init had open.
+        index = chosen if cluster.status().state == "ready" else 0
         with contextlib.suppress(psutil.Error, ValueError, IndexError):
-            children = sorted(psutil.Process().children(), key=lambda each: each.pid)
-            keepers = [each for each in children if "mpikit.cluster.keeper" in each.cmdline()]
-            first = max(keepers, key=lambda each: len(each.cmdline()))  # it has the options
-            [min(first.children(), key=psutil.Process.create_time), *keepers][choice].kill()
+            _controller_and_keepers()[index].kill()
 
-    with after(moment(rng), kill):
+    with _after(_random_delay(rng), kill):
         yield
     time.sleep(0.2)  # for it to die
 
 
 @contextlib.contextmanager
 def full_folder(rng, folder):
+    """Fill the file system that holds the cluster's folder."""
     filler = folder / "filler"
 
     def fill():
         with contextlib.suppress(OSError), filler.open("wb", buffering=0) as file:
             while True:
-                file.write(bytes(1 << 20))
+                file.write(bytes(2**20))
 
-    with after(moment(rng) / 10, fill):
+    with _after(_random_delay(rng) / 10, fill):
         yield
     filler.unlink(missing_ok=True)
 
 
-@contextlib.contextmanager
-def restart(rng, folder):
-    cluster.restart()
-    with interrupt(rng, folder):
-        yield
+ACCIDENTS = [
+    Accident(8, interrupt, KeyboardInterrupt),
+    Accident(1, restart, KeyboardInterrupt),
+    Accident(2, killed_process, ClusterError),
+]
+FULL_FOLDER = Accident(2, full_folder, ClusterError)  # only on a small file system of our own
 
 
-# accident: (weight, what a run may raise because of it)
-ACCIDENTS = {
-    interrupt: (8, KeyboardInterrupt),
-    restart: (1, KeyboardInterrupt),
-    killed_process: (2, ClusterError),
-    full_folder: (2, ClusterError),
-}
-
-
-def attempt(name, n, excused=()):
+def _try_program(program, n, excuses=()):
     """Run a program, and say what is wrong with the outcome, if anything is."""
-    _, program, options, kind = PROGRAMS[name]
+    options = {"timeout": 120} | program.options
     try:
-        run = mpikit.run(program, n, **{"timeout": 120, **options})
-    except excused:
+        run = mpikit.run(program.source, n, **options)
+    except excuses:
         return None
     except Exception as error:
         return f"raised {error!r}"
-    if [finding.kind for finding in run.errors] != ([kind] if kind else []):
-        return f"expected {kind}, got {[finding.message for finding in run.errors]}"
+    expected = [program.error] if program.error else []
+    if [finding.kind for finding in run.errors] != expected:
+        return f"expected {program.error}, got {[finding.message for finding in run.errors]}"
     return None
 
 
-def resources(folder):
-    """Measured on four fresh ranks, so that one count can be compared with another."""
-    mpikit.run("raise SystemExit(1)", 1)
+def _try_with_accident(program, n, accident, rng, folder):
+    """Run a program during an accident and a ring after it, and say what is wrong, if anything."""
+    with accident.happen(rng, folder):
+        fault = _try_program(program, n, accident.excuses)
+    if fault:
+        return fault
+    fault = _try_program(PROGRAMS["ring"], n)
+    return f"the next run {fault}" if fault else None
+
+
+def _one_run(rng, accidents, folder, tally):
+    """Choose a program and perhaps an accident, and count them. Return the fault, if any."""
+    (name,) = rng.choices(list(PROGRAMS), [program.weight for program in PROGRAMS.values()])
+    weights = [NO_ACCIDENT_WEIGHT, *(accident.weight for accident in accidents)]
+    (accident,) = rng.choices([None, *accidents], weights)
+    n = LARGE_SIZE if rng.random() < LARGE_SHARE else rng.choice(USUAL_SIZES)
+    program = PROGRAMS[name]
+    n = max(n, program.fewest_ranks)
+    tally[name] += 1
+    what = f"{name} on {n}"
+    if accident:
+        tally[accident.happen.__name__] += 1
+        what += f", {accident.happen.__name__}"
+        fault = _try_with_accident(program, n, accident, rng, folder)
+    else:
+        fault = _try_program(program, n)
+    return f"{what}: {fault}" if fault else None
+
+
+def _count_resources(folder):
+    """Count what the cluster holds with four new ranks, so that two counts can be compared."""
+    mpikit.run("raise SystemExit(1)", 1)  # the ranks are replaced after this
     with cluster.lease(4, exact=True):
         time.sleep(0.5)
         gc.collect()
@@ -155,47 +223,36 @@ def resources(folder):
         return {
             "processes": len(family),
             "threads": threading.active_count(),
-            "descriptors": sum(each.num_fds() for each in family),
-            "files": sum(1 for _ in folder.rglob("*")),
-            "memory MB": sum(each.memory_full_info().uss for each in family) // 10**6,
+            "descriptors": sum(process.num_fds() for process in family),
+            "files": len(list(folder.rglob("*"))),
+            "memory MB": sum(process.memory_full_info().uss for process in family) // 10**6,
         }
 
 
 def soak(runs, seed, folder, accidents):
-    """Return what went wrong."""
-    faults, done, first = [], Counter(), None
+    """Make the runs, and return what went wrong."""
+    faults = []
+    tally = Counter()
+    warm_up = runs // 10
     for i in range(runs):
-        faulthandler.dump_traceback_later(400, exit=True)  # a hang says where it is
-        if i == runs // 10:
-            first = resources(folder)
-        rng = random.Random(f"{seed}-{i}")
-        (name,) = rng.choices(list(PROGRAMS), [entry[0] for entry in PROGRAMS.values()])
-        weights = [ACCIDENTS[each][0] for each in accidents]
-        (accident,) = rng.choices([None, *accidents], [50, *weights])
-        n = 8 if rng.random() < 0.005 else rng.choice(SIZES)
-        n = max(n, 2) if name == "unreceived" else n  # MPICH buffers no send to oneself
-        if accident:
-            with accident(rng, folder):
-                fault = attempt(name, n, ACCIDENTS[accident][1])
-            fault = fault or ((later := attempt("ring", n)) and f"the next run {later}")
-        else:
-            fault = attempt(name, n)
-        done.update([name, *([accident.__name__] if accident else [])])
-        if fault:
-            faults.append(f"run {i}, {name} on {n}, {accident and accident.__name__}: {fault}")
+        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)  # a hang says where it is
+        if i == warm_up:
+            early = _count_resources(folder)
+        if fault := _one_run(random.Random(f"{seed}-{i}"), accidents, folder, tally):
+            faults.append(f"run {i}, {fault}")
             print(faults[-1], flush=True)
         if (i + 1) % 50 == 0:
             print(f"{i + 1} runs, {len(faults)} faults", flush=True)
-    last = resources(folder)
-    print(dict(done), f"\nafter {runs // 10} runs: {first}\nafter {runs} runs: {last}")
-    slack = {"memory MB": MEMORY_SLACK_MB, "descriptors": 4}
-    return faults + [
-        f"{what} grew" for what in last if last[what] > first[what] + slack.get(what, 0)
-    ]
+    late = _count_resources(folder)
+    print(dict(tally), f"after {warm_up} runs: {early}", f"after {runs} runs: {late}", sep="\n")
+    for what, count in late.items():
+        if count > early[what] + ALLOWED_GROWTH.get(what, 0):
+            faults.append(f"{what} grew")
+    return faults
 
 
-def confine():
-    """Start again with a /dev/shm and a temporary folder of our own, of 64 MB each."""
+def _rerun_confined():
+    """Run this script again with a /dev/shm and a temporary folder of its own, of 64 MB each."""
     folder = tempfile.mkdtemp(prefix="mpikit-soak-")
     mounts = 'for d in /dev/shm "$0"; do mount -t tmpfs -o size=64m none "$d"; done; exec "$@"'
     unshare = ["unshare", "--map-root-user", "--mount", "--ipc", "sh", "-ec", mounts, folder]
@@ -205,27 +262,35 @@ def confine():
         os.rmdir(folder)
 
 
+def _shared_memory_left():
+    """List the shared memory of a confined soak, except for this process's own OpenMP marker."""
+    files = [path for path in Path("/dev/shm").iterdir() if f"_{os.getpid()}_" not in path.name]
+    _heading, *segments = Path("/proc/sysvipc/shm").read_text().splitlines()
+    return [*files, *segments]
+
+
 def main():
+    """Soak the cluster, and return 1 if there was a fault or something was left behind."""
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--confined", action="store_true", help="also run short of space (Linux)")
-    parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
-    args = parser.parse_args()
-    if args.confined and not args.inside:
-        return confine()
-    folder = args.inside or Path(tempfile.mkdtemp(prefix="mpikit-soak-"))
+    parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)  # for _rerun_confined
+    arguments = parser.parse_args()
+    if arguments.confined and not arguments.inside:
+        return _rerun_confined()
+    folder = arguments.inside or Path(tempfile.mkdtemp(prefix="mpikit-soak-"))
     os.environ["MPIKIT_FOLDER"] = str(folder)
-    accidents = [each for each in ACCIDENTS if args.inside or each is not full_folder]
-    faults = soak(args.runs, args.seed, folder, accidents)
+    accidents = [*ACCIDENTS, FULL_FOLDER] if arguments.inside else ACCIDENTS
+    faults = soak(arguments.runs, arguments.seed, folder, accidents)
     cluster.stop()
     left = [*folder.iterdir(), *psutil.Process().children(recursive=True)]
-    if args.inside:
-        left += [each for each in Path("/dev/shm").iterdir() if f"_{os.getpid()}_" not in each.name]
-        left += Path("/proc/sysvipc/shm").read_text().splitlines()[1:]
-    faults += [f"left behind: {each}" for each in left]
+    if arguments.inside:
+        left += _shared_memory_left()
+    faults += [f"left behind: {thing}" for thing in left]
     shutil.rmtree(folder, ignore_errors=True)
-    print(*faults, f"{args.runs} runs with seed {args.seed}: {len(faults)} faults", sep="\n")
+    summary = f"{arguments.runs} runs with seed {arguments.seed}: {len(faults)} faults"
+    print(*faults, summary, sep="\n")
     return 1 if faults else 0
 
 

@@ -1,8 +1,12 @@
+"""A short run of benchmarks/soak.py."""
+
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+pytestmark = pytest.mark.linux  # elsewhere only root may measure another process's own memory
 
 SOAK = Path(__file__).parents[1] / "benchmarks" / "soak.py"
 
