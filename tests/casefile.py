@@ -9,12 +9,14 @@ FOLDER = Path(__file__).parent / "cases"
 
 @dataclass(frozen=True)
 class Case:
+    """A program, and what its header says of it. tests/cases/README.md explains each field."""
+
     path: Path
     ranks: int
     expect: tuple[str, ...]
     options: dict[str, bool]
     stdout: str | None
-    marked: frozenset[int]
+    marked: frozenset[int]  # the lines that end in "# <-"
     notes: tuple[str, ...] | None
 
     @property
@@ -25,14 +27,15 @@ class Case:
 def read(path):
     text = path.read_text(encoding="utf-8")
     header = dict(re.findall(r"^# (\w+): (.*)$", text, re.MULTILINE))
+    lines = enumerate(text.split("\n"), start=1)
     return Case(
-        path,
-        int(header["ranks"]),
-        tuple(header["expect"].split(" | ")),
-        dict.fromkeys(header.get("options", "").split(), True),
-        header.get("stdout"),
-        frozenset(i for i, line in enumerate(text.split("\n"), 1) if line.endswith("# <-")),
-        tuple(header["notes"].split()) if "notes" in header else None,
+        path=path,
+        ranks=int(header["ranks"]),
+        expect=tuple(header["expect"].split(" | ")),
+        options=dict.fromkeys(header.get("options", "").split(), True),
+        stdout=header.get("stdout"),
+        marked=frozenset(number for number, line in lines if line.endswith("# <-")),
+        notes=tuple(header["notes"].split()) if "notes" in header else None,
     )
 
 

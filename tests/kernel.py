@@ -8,6 +8,7 @@ from nbclient import NotebookClient
 
 
 def execute(notebook, folder):
+    """Run the notebook's cells in `folder`, and fill in their outputs."""
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     assert manager.kernel_spec.argv[0] in (sys.executable, "python")
     client = NotebookClient(notebook, km=manager, timeout=300, store_widget_state=False)
@@ -16,4 +17,7 @@ def execute(notebook, folder):
 
 def plain_text(cell):
     """All that the cell printed and showed."""
-    return "".join(o.get("text") or o.get("data", {}).get("text/plain", "") for o in cell.outputs)
+    return "".join(
+        output.get("text") or output.get("data", {}).get("text/plain", "")
+        for output in cell.outputs
+    )

@@ -11,6 +11,7 @@ from mpikit.cluster.mpi import ONE_MACHINE, ONE_THREAD, find_mpiexec
 
 
 def start_mpiexec(n, *arguments):
+    """Start `python ARGUMENTS` on `n` ranks, and return the launcher's process."""
     return subprocess.Popen(
         [*find_mpiexec(), "-n", str(n), sys.executable, *map(str, arguments)],
         env={**ONE_MACHINE, **ONE_THREAD, **os.environ},
@@ -22,12 +23,13 @@ def start_mpiexec(n, *arguments):
 
 
 def kill(launcher):
-    """A signal to the launcher alone would leave its ranks spinning."""
+    """Kill the launcher and its ranks. Killing it alone would leave them spinning."""
     processes.kill(processes.family(psutil.Process(launcher.pid)))
     launcher.communicate()
 
 
 def mpiexec(n, *arguments):
+    """Run `python ARGUMENTS` on `n` ranks, to its end."""
     process = start_mpiexec(n, *arguments)
     try:
         stdout, stderr = process.communicate(timeout=120)

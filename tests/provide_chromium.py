@@ -12,14 +12,16 @@ MAC = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 
 
 def installed():
-    names = [os.environ.get("CHROMIUM", ""), *NAMES, MAC]
-    if path := next(filter(None, map(shutil.which, names)), None):
-        return path
+    """The path of a Chromium or Chrome on this machine, or None."""
+    for name in [os.environ.get("CHROMIUM", ""), *NAMES, MAC]:
+        if path := shutil.which(name):
+            return path
     with sync_playwright() as playwright:
         return shutil.which(playwright.chromium.executable_path)
 
 
 def installers():
+    """The commands that may install one, best first."""
     # Debian's package brings the system libraries too, which a bare container lacks.
     if os.geteuid() == 0 and shutil.which("apt-get"):
         install = "DEBIAN_FRONTEND=noninteractive apt-get install -qq -y chromium"
@@ -30,10 +32,11 @@ def installers():
 def main():
     path = installed()
     for command in installers():
-        if not path:
-            print("Installing Chromium for the browser tests:", *command, file=sys.stderr)
-            subprocess.run(command, stdout=sys.stderr, check=False)
-            path = installed()
+        if path:
+            break
+        print("Installing Chromium for the browser tests:", *command, file=sys.stderr)
+        subprocess.run(command, stdout=sys.stderr, check=False)
+        path = installed()
     if not path:
         print("No Chromium could be installed, so the browser tests will fail.", file=sys.stderr)
     print(path or "")

@@ -9,7 +9,8 @@ set -euo pipefail
 top=$(cd "$(dirname "$0")/.." && pwd)
 mkdir -p "$1"
 work=$(cd "$1" && pwd)
-prefix=$work/notebook home=$work/jovyan
+prefix=$work/notebook
+home=$work/jovyan
 
 rm -rf "$home"
 git clone --quiet "$top" "$home"
