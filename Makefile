@@ -5,32 +5,37 @@ BIN := .venv/bin
 # For pytest, or JupyterLab:  make test ARGS="-k ring",  make lab ARGS=--no-browser
 ARGS ?=
 
-.PHONY: lab test lint clean
+export DENO_NO_UPDATE_CHECK := 1
 
-lab: .venv/.lab
+.PHONY: lab quick test lint clean
+.NOTPARALLEL:  # two installs into one environment would collide
+
+lab: .venv/.with-mpich
 	$(BIN)/mpikit lab -- $(ARGS)
 
-test: .venv/.test
+# The tests that need no MPI, browser or kernel.
+quick: .venv/.with-test
+	$(BIN)/python -m pytest --quick $(ARGS)
+
+test: .venv/.with-test .venv/.with-mpich
 	@# Every new rank imports the package, which is slow where Python may write no bytecode.
 	@$(BIN)/python -m compileall -q mpikit
 	CHROMIUM="$$($(BIN)/python tests/provide_chromium.py)" $(BIN)/python -m pytest $(ARGS)
 
-lint: .venv/.test
+lint: .venv/.with-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
 clean:
-	rm -rf .venv .env-mpich .env-openmpi .mypy_cache .pytest_cache .ruff_cache .hypothesis
+	rm -rf .venv .env-linters .env-mpich .env-openmpi
+	rm -rf .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("mpikit needs Python 3.11 or later. Name one:  make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
-.venv/.lab: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[mpich]"
+# Install mpikit with one of pyproject.toml's extras, and leave a file that says so.
+.venv/.with-mpich .venv/.with-test: .venv/.with-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
 	@touch $@
-
-.venv/.test: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[mpich,test]"
-	@touch $@ .venv/.lab

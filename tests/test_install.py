@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import venv
+import zipfile
 from pathlib import Path
 from urllib.parse import quote
 
@@ -32,6 +33,10 @@ class Installation:
         for tool in ("cat", "sh"):
             (home / "tools" / tool).symlink_to(f"/bin/{tool}")
 
+    def wheel(self):
+        (path,) = self.home.glob("mpikit-*.whl")
+        return path
+
     def pip(self, *words):
         reply = call(self.bin / "python", "-m", "pip", "--quiet", *words)
         assert reply.returncode == 0, reply.stderr
@@ -52,13 +57,19 @@ def installed(tmp_path_factory):
     """From a wheel, with no MPI."""
     installation = Installation(tmp_path_factory.mktemp("install") / "mon dossier é")
     installation.pip("wheel", "--no-deps", "--wheel-dir", installation.home, TOP)
-    installation.pip("install", "--no-compile", *installation.home.glob("mpikit-*.whl"))
+    installation.pip("install", "--no-compile", installation.wheel())
     (installation.home / "ring.py").write_text(RING)
     return installation
 
 
 def test_a_wheel_has_the_course(installed):
     installed.assert_gives_the_course("from a wheel")
+
+
+def test_a_wheel_has_the_licence(installed):
+    with zipfile.ZipFile(installed.wheel()) as archive:
+        (name,) = [name for name in archive.namelist() if name.endswith("/LICENSE")]
+        assert archive.read(name) == (TOP / "LICENSE").read_bytes()
 
 
 def test_without_mpi_the_cure_is_named(installed):
@@ -92,5 +103,6 @@ def test_a_git_url_gives_the_course_and_mpich(installed):
         installed.assert_gives_the_course("from git")
         reply = installed.mpikit("doctor")
         assert reply.returncode == 0, reply.stdout
-    finally:
-        installed.pip("uninstall", "--yes", "mpich")
+    finally:  # as the other tests expect it
+        installed.pip("uninstall", "--yes", "mpich", "mpikit")
+        installed.pip("install", "--no-compile", installed.wheel())
