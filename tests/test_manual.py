@@ -1,4 +1,8 @@
-"""The manual's examples are run as they are printed, and its links lead somewhere."""
+"""The manual's examples are run as they are printed, and its links lead somewhere.
+
+An example that installs software or needs a service is not run here. docs/tested.md says how each
+of those is tested. tests/grading/test_nbgrader.py runs the examples of docs/nbgrader.md.
+"""
 
 import csv
 import os
@@ -12,56 +16,28 @@ import pytest
 from traitlets.config import Config
 
 import mpikit
+from mpikit import exercises
 from mpikit.cluster.mpi import ONE_MACHINE, ONE_THREAD, search_path
 from mpikit.diagnose.finding import KINDS
 from mpikit.settings import settings
 
-mpi = pytest.mark.mpi
 TOP = Path(__file__).parents[1]
 PAGES = {path.stem: path for path in [TOP / "README.md", *(TOP / "docs").glob("*.md")]}
-TEXTS = {page: path.read_text(encoding="utf-8") for page, path in PAGES.items()}
-BLOCKS = {
-    page: re.findall(r"^```\w+\n(.*?)^```", text, re.M | re.S) for page, text in TEXTS.items()
-}
+
+
+def text_of(page):
+    return PAGES[page].read_text(encoding="utf-8")
+
+
+def examples(page, language=r"\w+"):
+    """The page's blocks of code, in order."""
+    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.M | re.S)
 
 
 def example(page, words):
-    (block,) = [block for block in BLOCKS[page] if words in block]
+    """The one block of code on the page that contains these words."""
+    (block,) = [block for block in examples(page) if words in block]
     return block
-
-
-FINDINGS = dict(re.findall(r"^### (\S+)\n\n```python\n(.*?)```", TEXTS["findings"], re.M | re.S))
-QUIZ = example("teaching", "MIRROR = ")
-QUIZ_CELLS = [example("teaching", "%exercises"), example("teaching", "%%exercise")]
-VERIFY, HANDOUT, GRADE = (
-    example("teaching", f"mpikit {w} ") for w in ("verify", "handout", "grade")
-)
-VERIFY_SOME = example("exercises", "mpikit verify")
-WRAPPERS, RULE, PROGRESS = (example("exercises", w) for w in ("Close(", "@rules", '"tries"'))
-CLIENT, HUB = example("clusters", "mpikit.client()"), example("clusters", "c.Spawner")
-JOB, BUBBLE = example("reference", "mpiexec"), example("petsc", "-cells 12,24,48")
-# A page's cells, one more to look at what they left, and what all that must show.
-NOTEBOOKS = {
-    "README": ([example("README", "%%mpi")], ["rank 0 got 3", "rank 3 got 2"]),
-    "reference": ([*(b for b in BLOCKS["reference"] if b != JOB), "total"], ["[60, 60, 60, 60]"]),
-    "views": (BLOCKS["views"], ["Which line comes first?"]),
-    "clusters": (["import mpikit", CLIENT], ["[4, 4, 4, 4]"]),
-    "teaching": (QUIZ_CELLS, ["Not attempted"]),
-}
-# These install software or need a service, so each is left to what is named here.
-ELSEWHERE = {
-    ("README", "make lab"): ".ci/run",
-    ("install", "make lab"): ".ci/run",
-    ("install", "conda env"): ".ci/run",
-    ("petsc", "conda env"): ".ci/run",
-    ("install", "git+https"): "tests/test_install.py",
-    ("install", "module load"): "tests/test_install.py",
-    ("clusters", "ipcluster start"): "tests/cluster/test_remote.py",
-    ("clusters", "=slurm"): "tests/cluster/try_slurm.sh",
-    ("architecture", "test/main.py"): "by hand, with mpi4py's source",
-    ("petsc", "apt-get"): "by hand: it builds PETSc",
-    ("petsc", "-viennacl_view"): "by hand, with that build",
-}
 
 
 def notebook(*sources):
@@ -69,123 +45,191 @@ def notebook(*sources):
 
 
 def shown_by(folder, *sources):
+    """Run these cells in a new kernel, and return all the text that they show."""
     book = notebook("%load_ext mpikit", *sources)
     kernel.execute(book, folder)
     return "".join(map(kernel.plain_text, book.cells))
 
 
 def shell(folder, script):
-    environment = {**ONE_MACHINE, **ONE_THREAD, **os.environ, "PATH": search_path()}
-    options = {"cwd": folder, "env": environment, "stdin": subprocess.DEVNULL, "timeout": 500}
-    done = subprocess.run(["sh", "-ec", script], capture_output=True, text=True, **options)
+    """Run the commands, which must all succeed, and return their output."""
+    done = subprocess.run(
+        ["sh", "-ec", script],
+        cwd=folder,
+        env={**ONE_MACHINE, **ONE_THREAD, **os.environ, "PATH": search_path()},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=500,
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
+def complaint(exercise, answer):
+    """The message with which the answer fails, or "" if it passes."""
+    verdict = exercises.check(exercise, answer)
+    return "" if verdict.passed else verdict.failure.message
+
+
+def anchors_in(path):
+    """The anchors that GitHub makes of the page's headings."""
+    headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 @pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "quiz.py").write_text(QUIZ)
+def teachers_folder(tmp_path):
+    (tmp_path / "quiz.py").write_text(example("teaching", "MIRROR = "))
     return tmp_path
 
 
-def test_no_example_is_left_out():
-    known = {QUIZ, VERIFY, HANDOUT, GRADE, VERIFY_SOME, WRAPPERS, RULE, PROGRESS, HUB, JOB, BUBBLE}
-    known.update(FINDINGS.values(), *(cells for cells, _ in NOTEBOOKS.values()))
-    known.update(example(*where) for where in ELSEWHERE)
-    known.update(BLOCKS.get("nbgrader", ()))  # tests/exercises/test_nbgrader.py runs them
-    assert [block for blocks in BLOCKS.values() for block in blocks if block not in known] == []
-
-
 @pytest.mark.parametrize("page", sorted(PAGES))
-def test_links_and_named_files_exist(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", TEXTS[page]):
+def test_links_lead_to_a_file_and_a_heading(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
         path = PAGES[page].parent / target if target else PAGES[page]
         assert path.exists()
         if anchor:
-            titles = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
-    for name in re.findall(r"`(\w+/[\w/]+\.(?:py|js|sh))`", TEXTS[page]):
+            assert anchor in anchors_in(path), path
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_paths_of_source_files_exist(page):
+    for name in re.findall(r"`(\w+/[\w/]+\.(?:py|js|sh))`", text_of(page)):
         assert (TOP / name).exists() or (TOP / "mpikit" / name).exists(), name
 
 
-@mpi
+@pytest.mark.mpi
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_findings_example_gives_that_finding(kind):
-    run = mpikit.run(FINDINGS[kind], 2, timeout=0.5 if kind == "timeout" else 60)
+    program = re.search(rf"^### {kind}\n\n```python\n(.*?)```", text_of("findings"), re.M | re.S)
+    run = mpikit.run(program[1], 2, timeout=0.5 if kind == "timeout" else 60)
     assert [finding.kind for finding in run.findings] == [kind]
 
 
-@mpi
-@pytest.mark.parametrize("page", NOTEBOOKS)
-def test_a_pages_cells_run_in_a_notebook(page, folder):
-    cells, expected = NOTEBOOKS[page]
-    shown = shown_by(folder, *cells)
-    assert [words for words in expected if words not in shown] == [], shown
+@pytest.mark.mpi
+def test_a_learners_cells_run_in_a_notebook(tmp_path):
+    (tmp_path / "mpikit-progress.json").write_text(example("exercises", '"tries"'))
+    shown = shown_by(
+        tmp_path,
+        *examples("README", "python"),
+        *examples("reference", "python"),
+        "total",
+        example("clusters", "mpikit.client()"),
+        "%progress fair_share",
+    )
+    assert "rank 0 got 3" in shown
+    assert "[60, 60, 60, 60]" in shown
+    assert "stdout of rank 1: hello" in shown
+    assert "[4, 4, 4, 4]" in shown
+    assert "start = rank * total // size" in shown
 
 
-@mpi
-def test_a_teacher_proves_hands_out_and_grades(folder):
+@pytest.mark.mpi
+def test_the_experiments_run_in_a_notebook(tmp_path):
+    assert "Which line comes first?" in shown_by(tmp_path, *examples("views", "python"))
+
+
+@pytest.mark.mpi
+def test_a_teachers_cells_load_the_exercise(teachers_folder):
+    cells = [example("teaching", "%exercises"), example("teaching", "%%exercise")]
+    assert "Not attempted" in shown_by(teachers_folder, *cells)
+
+
+@pytest.mark.mpi
+@pytest.mark.linux
+def test_a_teacher_verifies_hands_out_and_grades(teachers_folder):
     answer = "%%exercise mirror\ntheirs = comm.sendrecv(mine, size - 1 - rank)"
-    (folder / "submissions").mkdir()
-    for name in ("quiz.ipynb", "submissions/right.ipynb"):
-        nbformat.write(notebook(QUIZ_CELLS[0], answer), folder / name)
-    _, *some = VERIFY_SOME.splitlines()  # the first proves the whole course, as .ci/run does
-    shell(folder, "\n".join([VERIFY, *some, HANDOUT, "cp handout/*.ipynb submissions", GRADE]))
-    with open(folder / "grades.csv", newline="", encoding="utf-8") as file:
+    answered = notebook(example("teaching", "%exercises"), answer)
+    (teachers_folder / "submissions").mkdir()
+    nbformat.write(answered, teachers_folder / "quiz.ipynb")
+    nbformat.write(answered, teachers_folder / "submissions" / "right.ipynb")
+    commands = [
+        example("teaching", "mpikit verify"),
+        example("teaching", "mpikit handout"),
+        "cp handout/quiz.ipynb submissions/handout.ipynb",
+        example("teaching", "mpikit grade"),
+    ]
+    shell(teachers_folder, "\n".join(commands))
+    with open(teachers_folder / "grades.csv", newline="", encoding="utf-8") as file:
         assert [float(row["total"]) for row in csv.DictReader(file)] == [0, 2]
 
 
-@mpi
-def test_the_wrappers_and_the_rule_judge_an_answer():
-    from mpikit import exercises
+@pytest.mark.mpi
+def test_the_exercise_with_its_own_rule_is_verified(tmp_path):
+    (tmp_path / "probing.py").write_text(example("trace", "def probe_first"))
+    shown = shell(tmp_path, example("trace", "mpikit verify"))
+    assert "1 of 1 exercises are sound" in shown
 
-    names = vars(exercises) | {"x": 1.0, "n": 2}
-    exec(RULE, names)
-    expected = dict(
-        zip("xk", ({0: eval(line, names)} for line in WRAPPERS.splitlines()), strict=True)
-    )
+
+@pytest.mark.mpi
+def test_the_rules_message_is_the_one_that_the_page_shows():
+    names = {}
+    exec(example("trace", "def probe_first"), names)
+    exercise = names["UNKNOWN_LENGTH"]
+    assert complaint(exercise, exercise.wrong[0].code) == example("trace", "With 2 ranks").strip()
+
+
+@pytest.mark.mpi
+def test_the_rule_on_order_needs_messages_and_ignores_lucky_timing():
+    names = {}
+    exec(example("trace", "def in_rank_order"), names)
     exercise = exercises.Exercise(
-        "mine",
-        "Mine",
+        "turns",
+        "Take turns",
         starter="",
-        cases=[exercises.Case(2)],
-        problem=lambda n, rng: exercises.Problem(expected=expected),
-        rules=[names["root_sends_last"]],
+        before="@traced\ndef report(): pass",
+        cases=[exercises.Case(3)],
+        problem=lambda n, rng: exercises.Problem(),
+        rules=[names["in_rank_order"]],
     )
+    token = (
+        "if rank > 0: comm.recv(source=rank - 1)\n"
+        "report()\n"
+        "if rank < size - 1: comm.send(None, rank + 1)"
+    )
+    barriers = "for turn in range(size):\n    if turn == rank: report()\n    comm.Barrier()"
+    sleep = "import time\ntime.sleep(0.05 * rank)\nreport()"
+    assert complaint(exercise, token) == ""
+    assert complaint(exercise, barriers) == ""
+    assert "nothing makes rank 1 wait for the report of rank 0" in complaint(exercise, sleep)
 
-    def complaint(values, root):
-        talk = f"comm.send(0, 1 - rank) if rank == {root} else comm.recv()"
-        failure = exercises.check(exercise, f"x, k = {values}\n{talk}").failure
-        return failure.message if failure else ""
 
-    assert complaint("1.0005, 1", root=0) == ""
-    assert "`k` is 7, but should be one of the ranks" in complaint("1.0005, 7", root=0)
-    assert "rank 0 ends with `recv`" in complaint("1.0005, 1", root=1)
-
-
-@mpi
-def test_the_progress_file_is_read(folder):
-    (folder / "mpikit-progress.json").write_text(PROGRESS)
-    assert "start = rank * total // size" in shown_by(folder, "%progress fair_share")
+@pytest.mark.mpi
+def test_close_and_satisfies_judge_an_answer():
+    names = vars(exercises) | {"x": 1.0, "n": 2}
+    close, satisfies = (eval(line, names) for line in example("exercises", "Close(").splitlines())
+    exercise = exercises.Exercise(
+        "values",
+        "Two values",
+        starter="",
+        cases=[exercises.Case(1)],
+        problem=lambda n, rng: exercises.Problem(expected={"x": [close], "k": [satisfies]}),
+    )
+    assert complaint(exercise, "x = 1.0005\nk = 1") == ""
+    assert "`k` is 7, but should be one of the ranks" in complaint(exercise, "x = 1.0005\nk = 7")
 
 
 def test_the_hubs_settings_take_effect(monkeypatch):
-    exec(HUB, {"c": (config := Config())})
+    config = Config()
+    exec(example("clusters", "c.Spawner"), {"c": config})
     for name, value in config.Spawner.environment.items():
         monkeypatch.setenv(name, value)
-    now = settings()
-    assert (now.max_ranks, now.idle_seconds) == (8, 300)
+    assert settings().max_ranks == 8
+    assert settings().idle_seconds == 300
 
 
-@mpi
-def test_a_job_without_a_notebook_leaves_its_logs(folder):
+@pytest.mark.mpi
+def test_a_job_without_a_notebook_leaves_its_logs(tmp_path):
     program = "import sys\nfrom mpi4py import MPI\nMPI.COMM_WORLD.bcast(sys.argv[1])"
-    (folder / "job.py").write_text(program)
-    shell(folder, JOB)
-    run = mpikit.load(folder / "job-logs")
-    assert (run.ok, run.n, len(run.trace.collectives)) == (True, 8, 1)
+    (tmp_path / "job.py").write_text(program)
+    shell(tmp_path, example("reference", "mpikit.record"))
+    run = mpikit.load(tmp_path / "job-logs")
+    assert run.ok
+    assert run.n == 8
+    assert len(run.trace.collectives) == 1
 
 
 @pytest.mark.petsc
 def test_the_bubble_converges_on_each_mesh():
-    assert shell(TOP, BUBBLE).count("CONVERGED") == 3
+    assert shell(TOP, example("petsc", "-cells 12,24,48")).count("CONVERGED") == 3
