@@ -9,6 +9,7 @@ from mpikit.cli.common import OK, term_interrupts, writing
 
 
 def add_commands(commands: Any) -> None:
+    """Declare the command and its options."""
     parser = commands.add_parser(
         "handout",
         help="copy your exercises and notebooks without the answers",
@@ -28,9 +29,9 @@ def add_commands(commands: Any) -> None:
     parser.set_defaults(handler=_handout)
 
 
-def _handout(args: argparse.Namespace) -> int:
+def _handout(arguments: argparse.Namespace) -> int:
     from mpikit.grading.handout import hand_out
 
-    with writing(args.to), term_interrupts():
-        hand_out(args.paths, args.to, say=partial(print, flush=True))
+    with writing(arguments.to), term_interrupts():
+        hand_out(arguments.paths, arguments.to, say=partial(print, flush=True))
     return OK

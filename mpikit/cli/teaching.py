@@ -1,11 +1,14 @@
 """`mpikit verify` and `mpikit grade`."""
 
+from __future__ import annotations
+
 import argparse
 import secrets
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from textwrap import indent
@@ -17,14 +20,24 @@ from mpikit.errors import BadInput, ClusterError, MpikitError
 from mpikit.settings import settings
 
 if TYPE_CHECKING:
+    from mpikit.exercises.catalog import Catalog
     from mpikit.exercises.model import Exercise
+    from mpikit.grading.gradebook import Gradebook
+    from mpikit.grading.marks import Grades
     from mpikit.grading.sandbox import Sandbox
+
+_LARGEST_NUMBER = 10**9 - 1  # in an option
+_MOST_NAMES = 5  # in one message
+_LONGEST_NAME = 80  # characters
 
 
 def add_commands(commands: Any) -> None:
-    """The handlers import what they need: every other command passes through here."""
-    for add in (_add_verify, _add_grade):
-        add(commands)
+    """Declare the two commands and their options."""
+    _add_verify(commands)
+    _add_grade(commands)
+
+
+# What the two share
 
 
 def _add_only(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +51,26 @@ def _add_only(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, help="draw the inputs of an earlier run again")
+
+
+def _seed(arguments: argparse.Namespace) -> int:
+    """Return the seed that was given, made fit for NumPy; or a new one, short enough to type."""
+    return secrets.randbits(32) if arguments.seed is None else abs(arguments.seed) % 2**63
+
+
+def _require_enough_ranks(exercises: Iterable[Exercise]) -> None:
+    """Raise BadInput if the cap on ranks would leave a case out of a proof or a grade."""
+    for exercise in exercises:
+        n = exercise.most_ranks
+        if not exercise.obstacle and n > settings().max_ranks:
+            raise BadInput(f"{exercise.id} needs {n} ranks: set MPIKIT_MAX_RANKS={n} or more.")
+
+
+# mpikit verify
+
+
 def _add_verify(commands: Any) -> None:
     parser = commands.add_parser(
         "verify",
@@ -45,41 +78,45 @@ def _add_verify(commands: Any) -> None:
         description="Prove that starters fail, right answers pass and wrong answers are caught.",
         epilog="Exit status: 0 if all are sound, 1 if one is not, 2 if they could not be tried.",
     )
-    add = parser.add_argument
-    add("path", nargs="?", type=Path, metavar="PATH", help="your exercises (default: the course's)")
+    parser.add_argument(
+        "path", nargs="?", type=Path, metavar="PATH", help="your exercises (default: the course's)"
+    )
     _add_only(parser)
-    add("--seed", type=int, help="draw the inputs of an earlier run again")
+    _add_seed(parser)
     parser.set_defaults(handler=_verify)
 
 
-def _verify(args: argparse.Namespace) -> int:
+def _verify(arguments: argparse.Namespace) -> int:
     from mpikit.exercises import catalog
+
+    known = catalog.load(arguments.path) if arguments.path else catalog.course()
+    chosen = catalog.select(known, arguments.only).values()
+    _require_enough_ranks(chosen)
+    seed = _seed(arguments)
+    sound = [_verify_one(exercise, seed) for exercise in chosen if not exercise.obstacle]
+    for exercise in chosen:
+        if exercise.obstacle:
+            print(f"Not proved here: {exercise.id}. {exercise.obstacle}")
+    print(f"{sound.count(True)} of {len(sound)} exercises are sound (--seed {seed}).")
+    return OK if all(sound) else FAULT
+
+
+def _verify_one(exercise: Exercise, seed: int) -> bool:
+    """Prove one exercise, print the result, and return whether it is sound."""
     from mpikit.exercises.verify import flaws
 
-    chosen = catalog.select(catalog.load(args.path) if args.path else catalog.course(), args.only)
-    _allow_ranks(chosen.values())
-    seed = _seed(args)
-    untried = [exercise for exercise in chosen.values() if exercise.obstacle]
-    chosen = {name: exercise for name, exercise in chosen.items() if not exercise.obstacle}
-    unsound = 0
-    for exercise in chosen.values():
-        began, found = time.monotonic(), list(flaws(exercise, seed))
-        unsound += bool(found)
-        answers = f"{1 + len(exercise.also_right)} right, {len(exercise.wrong)} wrong"
-        verdict, seconds = "FLAWED" if found else "ok", time.monotonic() - began
-        print(f"{verdict:6} {exercise.id} ({answers}, {seconds:.1f} s)", flush=True)
-        for flaw in found:
-            print(indent(flaw, " " * 7), flush=True)
-    for exercise in untried:
-        print(f"Not proved here: {exercise.id}. {exercise.obstacle}")
-    print(f"{len(chosen) - unsound} of {len(chosen)} exercises are sound (--seed {seed}).")
-    return FAULT if unsound else OK
+    began = time.monotonic()
+    found = list(flaws(exercise, seed))
+    seconds = time.monotonic() - began
+    verdict = "FLAWED " if found else "ok     "
+    answers = f"{1 + len(exercise.also_right)} right, {len(exercise.wrong)} wrong"
+    print(f"{verdict}{exercise.id} ({answers}, {seconds:.1f} s)", flush=True)
+    for flaw in found:
+        print(indent(flaw, " " * len(verdict)), flush=True)
+    return not found
 
 
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) < 10**9:
-        raise argparse.ArgumentTypeError(f"must be a whole number, 1 or more, not {text!r}")
-    return int(text)
+# mpikit grade
 
 
 def _add_grade(commands: Any) -> None:
@@ -92,112 +129,163 @@ def _add_grade(commands: Any) -> None:
         " holds the exercises, 2 if nothing could be graded.",
     )
     add = parser.add_argument
-    what = "a notebook; or a folder or zip, of one learner or of a class"
-    add("paths", nargs="+", type=Path, metavar="PATH", help=what)
+    repeated_path: dict[str, Any] = {"action": "append", "default": [], "type": Path}
+    add(
+        "paths",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help="a notebook; or a folder or zip, of one learner or of a class",
+    )
     add("--csv", type=Path, required=True, metavar="OUT", help="a row for each learner")
     add("--feedback", type=Path, metavar="DIR", help="a page for each (default: beside OUT)")
-    many: dict[str, Any] = {"action": "append", "default": [], "type": Path}
-    add("--exercises", **many, metavar="FILE", help="your own exercises, besides the course's")
+    add(
+        "--exercises",
+        **repeated_path,
+        metavar="FILE",
+        help="your own exercises, besides the course's",
+    )
     _add_only(parser)
     add("--timeout", type=_positive, default=120, metavar="SECONDS", help="for an answer (120)")
     add("--memory", type=_positive, default=2048, metavar="MB", help="for a submission (2048)")
     add("--jobs", type=_positive, default=1, help="submissions at a time; allow each 4 cores (1)")
-    add("--seed", type=int, help="draw the inputs of an earlier run again")
+    _add_seed(parser)
     add("--row-per-path", action="store_true", help="never read a PATH as a class")
-    add("--readable", **many, metavar="PATH", help="let the ranks read this too, such as a library")
+    add(
+        "--readable",
+        **repeated_path,
+        metavar="PATH",
+        help="let the ranks read this too, such as a library",
+    )
     add("--unconfined", action="store_true", help="run the answers with all your rights")
     parser.set_defaults(handler=_grade)
 
 
-def _grade(args: argparse.Namespace) -> int:
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= _LARGEST_NUMBER:
+        raise argparse.ArgumentTypeError(f"must be a whole number, 1 or more, not {text!r}")
+    return int(text)
+
+
+def _grade(arguments: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     from mpikit.exercises import catalog
-    from mpikit.grading import batch, belongings, gradebook, submissions
-    from mpikit.grading.examiner import Terms
+    from mpikit.grading import submissions, support_files
+    from mpikit.grading.batch import Batch
+    from mpikit.grading.protocol import BatchSettings
 
-    known = catalog.combined(args.exercises)
-    chosen = catalog.select(known, args.only)
-    _allow_ranks(chosen.values())
-    pages = args.feedback or args.csv.parent / f"{args.csv.stem}-feedback"
-    own_kind = args.csv.suffix in (".ipynb", ".py", ".zip")
-    if args.csv.is_dir() or own_kind or _among(args.csv, args.paths):
-        raise BadInput(f"--csv {args.csv} would overwrite your own files. Name a .csv file.")
-    files = tuple(str(path.absolute()) for path in args.exercises)
-    terms = Terms(files, _seed(args), args.timeout, args.memory)
-    outputs = [args.csv, pages, *gradebook.drafts(args.csv)]
-    sandbox = _sandbox(args, outputs)
-    lesson_files = belongings.of_lessons(lab.course())
-    with writing(args.csv), term_interrupts(), ExitStack() as stack:
-        unzipped = Path(stack.enter_context(TemporaryDirectory(prefix="mpikit-zips-")))
-        found = submissions.collect(args.paths, known, unzipped, _say, args.row_per_path, outputs)
-        count = sum(len(batch.to_check(submission, chosen)) for submission in found)
-        bar = stack.enter_context(tqdm(total=count, desc="Grading", unit="answer"))
-        rows = batch.grade(found, chosen, terms, sandbox, lesson_files, args.jobs, bar.update)
-        graded = gradebook.write(stack.enter_context(closing(rows)), chosen, args.csv, pages)
-    if limited := [
-        each.submission.name
-        for each in graded
-        if any(mark.out_of_reach for _, mark in each.marks.values())
-    ]:
-        _say(f"A limit of grading may have cost points: read the notes for {_some(limited)}.")
-    faults = [
-        f"Left blank for {_some(names)}:\n{indent(cause, '  ')}"
-        for cause, names in gradebook.blanks(graded, chosen).items()
-    ]
-    if not (held := {name for each in found for name in each.exercises}) & chosen.keys():
-        others = f" They hold {_some(sorted(held))}: check --only and --exercises." * bool(held)
-        faults.append(f"No submission holds any of the exercises asked for.{others}")
+    known = catalog.course_with(arguments.exercises)
+    chosen = catalog.select(known, arguments.only)
+    _require_enough_ranks(chosen.values())
+    gradebook = _gradebook(arguments)
+    sandbox = None if arguments.unconfined else _sandbox(arguments, gradebook)
+    lesson_files = support_files.of_lessons(lab.course())
+    batch_settings = BatchSettings(
+        exercise_files=tuple(path.absolute() for path in arguments.exercises),
+        seed=_seed(arguments),
+        seconds=arguments.timeout,
+        megabytes=arguments.memory,
+    )
+    with (
+        writing(gradebook.sheet),
+        term_interrupts(),
+        TemporaryDirectory(prefix="mpikit-zips-") as unzipped,
+        closing(Batch(chosen, batch_settings, sandbox, lesson_files, arguments.jobs)) as batch,
+    ):
+        found = submissions.collect(
+            arguments.paths, known, Path(unzipped), _warn, arguments.row_per_path, gradebook.paths
+        )
+        with tqdm(total=batch.count_answers(found), desc="Grading", unit="answer") as bar:
+            graded = gradebook.write(batch.grade(found, after_answer=bar.update), chosen)
+    _warn_of_access_errors(graded)
+    faults = _blank_marks(graded) + _wrong_exercises(graded, chosen)
     for fault in faults:
-        _say(fault)
-    print(f"Grades: {args.csv}. Feedback: {pages}. For the same inputs again: --seed {terms.seed}")
+        _warn(fault)
+    print(
+        f"Grades: {gradebook.sheet}. Feedback: {gradebook.pages}."
+        f" For the same inputs again: --seed {batch_settings.seed}"
+    )
     return FAULT if faults else OK
 
 
-def _sandbox(args: argparse.Namespace, outputs: list[Path]) -> "Sandbox | None":
+def _gradebook(arguments: argparse.Namespace) -> Gradebook:
+    """Decide where the grades go. Raises BadInput if they would replace the teacher's own file."""
+    from mpikit.grading.gradebook import Gradebook
+
+    sheet = arguments.csv
+    is_submission = sheet.exists() and any(
+        path.exists() and sheet.samefile(path) for path in arguments.paths
+    )
+    if is_submission or sheet.is_dir() or sheet.suffix in (".ipynb", ".py", ".zip"):
+        raise BadInput(f"--csv {sheet} would overwrite your own files. Name a .csv file.")
+    return Gradebook(sheet, arguments.feedback or sheet.parent / f"{sheet.stem}-feedback")
+
+
+def _sandbox(arguments: argparse.Namespace, gradebook: Gradebook) -> Sandbox:
+    """Plan the confinement, or raise an error that says why there can be none."""
     from mpikit.grading import sandbox
 
-    if args.unconfined:
-        return None
     if obstacle := sandbox.obstacle():
         raise MpikitError(
             f"Cannot confine the answers on this machine: {obstacle}. They could read and delete"
             " your files, and use the network. To grade all the same, add --unconfined, best in a"
             " container or an account that holds nothing else."
         )
-    for path in args.readable:
+    for path in arguments.readable:
         if not path.exists():
             raise BadInput(f"--readable {path}: there is no such file or folder.")
+    private = [*arguments.paths, *gradebook.paths]
     try:
-        plan = sandbox.plan(args.exercises, [*args.paths, *outputs], args.readable, args.memory)
+        plan = sandbox.plan(arguments.exercises, private, arguments.readable, arguments.memory)
     except ClusterError as error:
         raise ClusterError(f"Cannot grade. {error}") from None
-    if not plan.prefix:
-        _say("This system lets `unshare` make no namespace, so answers can use your /dev/shm.")
+    if not plan.unshare:
+        _warn("This system lets `unshare` make no namespace, so answers can use your /dev/shm.")
     return plan
 
 
-def _say(text: str) -> None:
+def _warn_of_access_errors(graded: list[Grades]) -> None:
+    names = [
+        grades.submission.name
+        for grades in graded
+        if any(mark.access_error for mark in grades.marks.values())
+    ]
+    if names:
+        _warn(f"A limit of grading may have cost points: read the notes for {_first_few(names)}.")
+
+
+def _blank_marks(graded: list[Grades]) -> list[str]:
+    """Describe each cause of a blank mark, with the submissions that it affects."""
+    affected = defaultdict(list)
+    for grades in graded:
+        for cause in grades.causes_of_blanks:
+            affected[cause].append(grades.submission.name)
+    return [
+        f"Left blank for {_first_few(names)}:\n{indent(cause, '  ')}"
+        for cause, names in affected.items()
+    ]
+
+
+def _wrong_exercises(graded: list[Grades], chosen: Catalog) -> list[str]:
+    """Return a complaint if no submission holds any of the chosen exercises."""
+    held = {name for grades in graded for name in grades.submission.exercises}
+    if held & chosen.keys():
+        return []
+    complaint = "No submission holds any of the exercises asked for."
+    if held:
+        complaint += f" They hold {_first_few(sorted(held))}: check --only and --exercises."
+    return [complaint]
+
+
+def _warn(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def _some(names: list[str]) -> str:
-    """The first few, as text that cannot steer a terminal."""
-    shown = ["".join(filter(str.isprintable, name[:80])) for name in names[:5]]
-    return ", ".join(shown) + f" and {len(names) - 5} more" * (len(names) > 5)
-
-
-def _among(path: Path, others: Iterable[Path]) -> bool:
-    return path.exists() and any(other.exists() and path.samefile(other) for other in others)
-
-
-def _seed(args: argparse.Namespace) -> int:
-    return secrets.randbits(32) if args.seed is None else abs(args.seed) % 2**63
-
-
-def _allow_ranks(exercises: Iterable["Exercise"]) -> None:
-    """A proof or a grade must rest on every case."""
-    for exercise in exercises:
-        if not exercise.obstacle and exercise.cases[-1].n > settings().max_ranks:
-            n = exercise.cases[-1].n
-            raise BadInput(f"{exercise.id} needs {n} ranks: set MPIKIT_MAX_RANKS={n} or more.")
+def _first_few(names: list[str]) -> str:
+    """List the first few names, as text that cannot steer a terminal."""
+    shown = ["".join(filter(str.isprintable, name[:_LONGEST_NAME])) for name in names[:_MOST_NAMES]]
+    text = ", ".join(shown)
+    if len(names) > _MOST_NAMES:
+        text += f" and {len(names) - _MOST_NAMES} more"
+    return text

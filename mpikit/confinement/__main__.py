@@ -1,4 +1,7 @@
-"""Give up files, then become the launcher, which reads and removes files when a rank asks it to."""
+"""Give up files, and then become the MPI launcher that the arguments name.
+
+The launcher must be confined too, because it reads and removes files when a rank asks it to.
+"""
 
 import os
 import sys
@@ -7,4 +10,5 @@ from mpikit import confinement
 
 if __name__ == "__main__":
     confinement.give_up_files()
-    os.execve(sys.argv[1], sys.argv[1:], os.environ | {confinement.LAUNCHER: str(os.getpid())})
+    command = sys.argv[1:]
+    os.execve(command[0], command, os.environ | {confinement.LAUNCHER_VARIABLE: str(os.getpid())})

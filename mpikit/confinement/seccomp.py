@@ -7,8 +7,11 @@ import os
 LIBRARY = "libseccomp.so.2"
 
 # From seccomp.h.
-_ALLOW, _RETURN_ERRNO = 0x7FFF0000, 0x00050000
-_ALL_THREADS, _NOT_EQUAL, _UNKNOWN = 4, 1, -1
+_ALLOW = 0x7FFF0000  # SCMP_ACT_ALLOW
+_RETURN_ERRNO = 0x00050000  # SCMP_ACT_ERRNO
+_ALL_THREADS = 4  # SCMP_FLTATR_CTL_TSYNC
+_NOT_EQUAL = 1  # SCMP_CMP_NE
+_UNKNOWN = -1  # __NR_SCMP_ERROR
 
 _REFUSED = (
     *("socket", "connect", "bind", "listen", "io_uring_setup"),  # the network, and local services
@@ -27,6 +30,8 @@ _REFUSED_FOR_OTHERS = ("prlimit64", "sched_setaffinity", "sched_setscheduler", "
 
 
 class _Condition(ctypes.Structure):
+    """A test of one argument of a system call: `struct scmp_arg_cmp`."""
+
     _fields_ = (
         ("argument", ctypes.c_uint),
         ("comparison", ctypes.c_int),
@@ -36,14 +41,16 @@ class _Condition(ctypes.Structure):
 
 
 def restrict() -> None:
-    """It holds for every thread. Connections that are open already go on working."""
+    """Give up these system calls, in every thread. Open connections go on working."""
     library = ctypes.CDLL(LIBRARY)
     library.seccomp_init.restype = ctypes.c_void_p
     context = ctypes.c_void_p(library.seccomp_init(_ALLOW))
 
     def add(call: str | int, error: int, *conditions: _Condition) -> None:
-        named = isinstance(call, str)
-        number = library.seccomp_syscall_resolve_name(str(call).encode()) if named else call
+        """Have the call return this errno, in place of its work, if the conditions hold."""
+        number = call
+        if isinstance(call, str):
+            number = library.seccomp_syscall_resolve_name(call.encode())
         if number != _UNKNOWN:
             array = (_Condition * len(conditions))(*conditions)
             action = _RETURN_ERRNO | error
@@ -52,9 +59,9 @@ def restrict() -> None:
     for name in _REFUSED:
         add(name, errno.EACCES)
     for name in _REFUSED_FOR_OTHERS:
-        add(name, errno.EPERM, _Condition(0, _NOT_EQUAL, 0))
+        add(name, errno.EPERM, _Condition(argument=0, comparison=_NOT_EQUAL, value=0))
     for call in (*_IGNORED, *_IGNORED_NUMBERS):
-        add(call, 0)
+        add(call, error=0)
     _check(library.seccomp_attr_set(context, _ALL_THREADS, 1))
     _check(library.seccomp_load(context))
     library.seccomp_release(context)

@@ -1,7 +1,17 @@
-"""Exercises that check themselves. docs/exercises.md shows how to write one."""
+"""Exercises that check themselves. docs/exercises.md shows how to write one.
+
+| Step | Modules |
+|---|---|
+| Declaring | model.py, rules.py, values.py |
+| Finding | catalog.py, teacher_file.py |
+| Checking an answer | checker.py runs it, with given_files.py and plain_data.py; judge.py judges |
+| Telling the learner | feedback.py, progress.py |
+| Proving an exercise | verify.py |
+"""
 
 from mpikit.exercises import rules
-from mpikit.exercises.checker import Failure, Verdict, check
+from mpikit.exercises.checker import Verdict, check
+from mpikit.exercises.judge import Failure
 from mpikit.exercises.model import Attempt, Case, Exercise, Problem, Rule, Wrong
 from mpikit.exercises.values import Close, Satisfies
 

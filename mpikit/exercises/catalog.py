@@ -1,97 +1,85 @@
 """Find exercises: the course's, and those in a teacher's own file."""
 
-import importlib
-import pkgutil
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 
+from mpikit.discovery import course_modules
 from mpikit.errors import BadInput
 from mpikit.exercises.model import Exercise
-from mpikit.exercises.origin import Origin
+from mpikit.exercises.teacher_file import TeacherExercise, TeacherFile, exercises_in
 from mpikit.prose import suggest
-from mpikit.source_files import read_script
 
 Catalog = dict[str, Exercise]  # by id, in the order of the lessons
 
 
 @cache
 def course() -> Catalog:
-    """Every module-level Exercise in mpikit.course."""
-    package = importlib.import_module("mpikit.course")
-    names = [module.name for module in pkgutil.walk_packages(package.__path__, "mpikit.course.")]
-    return _collect(map(importlib.import_module, names))
+    """Find the exercises at the top level of the modules of mpikit.course."""
+    return _by_id(course_modules())
 
 
-def combined(paths: Iterable[Path]) -> Catalog:
-    """The course's and these files'. A teacher's exercise replaces the course's of the same id."""
+def load(path: Path) -> Catalog:
+    """Run a teacher's file, and return the exercises at its top level."""
+    file = TeacherFile(path)
+    found = _by_id([file.module])
+    if not found:
+        raise BadInput(
+            f"{path} has no exercise: assign each Exercise(...) to a name at the top level."
+        )
+    return {name: TeacherExercise.of(exercise, file) for name, exercise in found.items()}
+
+
+def course_with(paths: Iterable[Path]) -> Catalog:
+    """Add these files' exercises to the course's. One with the id of a course's replaces it."""
     own: Catalog = {}
     for path in paths:
-        if twice := own.keys() & (found := load(path)).keys():
-            raise BadInput(f"Two exercises have the id {min(twice)!r}: see {path}.")
+        found = load(path)
+        if repeated := own.keys() & found.keys():
+            raise _same_id(min(repeated), path)
         own |= found
     return course() | own
 
 
-def load(path: Path) -> Catalog:
-    """The module-level Exercises of a Python file."""
-    module, origin = _execute(path)
-    if found := _collect([module]):
-        return {name: origin.adopt(exercise) for name, exercise in found.items()}
-    raise BadInput(f"{path} has no exercise: assign each Exercise(...) to a name at the top level.")
-
-
-def execute(path: Path) -> ModuleType:
-    """Run a teacher's file in its own folder."""
-    return _execute(path)[0]
-
-
-def _execute(path: Path) -> tuple[ModuleType, Origin]:
-    source = read_script(path)
-    origin = Origin(path)
-    module = origin.module
-    sys.modules[module.__name__] = module
-    try:
-        with origin.entered():
-            exec(compile(source, origin.compiled_as, "exec", dont_inherit=True), vars(module))
-    except (Exception, SystemExit) as error:
-        raise BadInput(origin.describe(error)) from None
-    finally:
-        del sys.modules[module.__name__]
-    return module, origin
-
-
-def declared(module: ModuleType) -> list[tuple[str, Exercise]]:
-    return [(name, value) for name, value in vars(module).items() if isinstance(value, Exercise)]
-
-
-def _collect(modules: Iterable[ModuleType]) -> Catalog:
+def _by_id(modules: Iterable[ModuleType]) -> Catalog:
     found: Catalog = {}
     for module in modules:
-        for _, value in declared(module):
-            if found.setdefault(value.id, value) is not value:
-                raise BadInput(f"Two exercises have the id {value.id!r}: see {module.__file__}.")
+        for exercise in exercises_in(module).values():
+            first = found.setdefault(exercise.id, exercise)
+            if first is not exercise:
+                raise _same_id(exercise.id, module.__file__)
     return found
 
 
+def _same_id(name: str, place: object) -> BadInput:
+    return BadInput(f"Two exercises have the id {name!r}: see {place}.")
+
+
 def find(catalog: Mapping[str, Exercise], name: str) -> Exercise:
+    """Return the exercise with this id, or raise BadInput with a suggestion."""
     if name not in catalog:
         hint = suggest(name, catalog) or " %progress lists them."
         raise BadInput(f"There is no exercise {name!r}.{hint}")
     return catalog[name]
 
 
-def select(catalog: Catalog, wishes: Sequence[str]) -> Catalog:
-    """Those named by id or by lesson ("02" or "02_deadlock"), with `*` as a wildcard; or all."""
+def select(catalog: Catalog, patterns: Sequence[str]) -> Catalog:
+    """Keep the exercises that a pattern names; with no pattern, all.
 
-    def fits(exercise: Exercise, wish: str) -> bool:
-        names = (exercise.id, exercise.lesson, exercise.lesson.partition("_")[0])
-        return any(fnmatchcase(name, wish) for name in names)
+    A pattern is an id or a lesson ("02" or "02_deadlock"), in which `*` is a wildcard.
+    """
+    chosen = set() if patterns else set(catalog)
+    for pattern in patterns:
+        matching = {name for name, exercise in catalog.items() if _matches(exercise, pattern)}
+        if not matching:
+            hint = suggest(pattern, catalog)
+            raise BadInput(f"There is no exercise or lesson {pattern!r}.{hint}")
+        chosen |= matching
+    return {name: exercise for name, exercise in catalog.items() if name in chosen}
 
-    for wish in wishes:
-        if not any(fits(exercise, wish) for exercise in catalog.values()):
-            raise BadInput(f"There is no exercise or lesson {wish!r}.{suggest(wish, catalog)}")
-    return {e.id: e for e in catalog.values() if not wishes or any(fits(e, w) for w in wishes)}
+
+def _matches(exercise: Exercise, pattern: str) -> bool:
+    lesson_number = exercise.lesson.partition("_")[0]
+    return any(fnmatchcase(name, pattern) for name in (exercise.id, exercise.lesson, lesson_number))

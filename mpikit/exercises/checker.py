@@ -1,12 +1,9 @@
-"""Run an answer on an exercise's cases, and judge its values and its communication."""
-
-from __future__ import annotations
+"""Run an answer on an exercise's cases. judge.py says what is wrong with each run."""
 
 import ast
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -15,40 +12,35 @@ import numpy as np
 
 from mpikit import cluster
 from mpikit.errors import BadInput, MpikitError
-from mpikit.exercises import given, values
+from mpikit.exercises import given_files, plain_data, syntax
+from mpikit.exercises.judge import Failure, judge
 from mpikit.exercises.model import Attempt, Case, Exercise, Problem, by_rank
-from mpikit.exercises.origin import origin_of
+from mpikit.exercises.teacher_file import running_code_of
 from mpikit.runs import runner
 from mpikit.runs.result import Run
 from mpikit.settings import settings
 
-Outcome = Literal["passed", "failed", "not attempted"]
-_HELPERS = "from mpikit.record.marks import mark, traced\n"
-
-
-@dataclass(frozen=True)
-class Failure:
-    reason: str  # "value", a finding's kind, or a rule's name
-    words: str
-    attempt: Attempt
-    rank: int | None = None  # whose value was wrong
-
-    @property
-    def message(self) -> str:
-        """All of it as plain text."""
-        findings = [finding.message for finding in self.attempt.run.errors]
-        head = f"With {self.attempt.case}: {self.words}"
-        return "\n\n".join([head, *findings] if self.reason != "value" else [head])
+_NAMES_FOR_BEFORE = "from mpikit.record.marks import mark, traced\n"
 
 
 @dataclass(frozen=True)
 class Verdict:
-    outcome: Outcome
-    failure: Failure | None = None  # in the smallest case that fails
-    passes: tuple[Attempt, ...] = ()  # the cases before that one
+    """The result of checking an answer.
+
+    Attributes:
+        outcome: "passed", "failed" or "not attempted".
+        failure: What is wrong in the smallest case that fails, or None. An untouched starter has
+            one too, if the exercise has `mend=True`.
+        passes: The attempts that passed before that one, or all of them.
+    """
+
+    outcome: Literal["passed", "failed", "not attempted"]
+    failure: Failure | None = None
+    passes: tuple[Attempt, ...] = ()
 
     @property
     def passed(self) -> bool:
+        """Whether the outcome is "passed"."""
         return self.outcome == "passed"
 
     def __str__(self) -> str:
@@ -62,70 +54,89 @@ def check(
     seed: int | None = None,
     starting: Callable[[Case], object] = lambda case: None,
 ) -> Verdict:
-    """Judge an answer, as far as its first failure. Without a `seed`, the inputs are new."""
+    """Check an answer as `%%exercise` does: case by case, as far as the first failure.
+
+    Args:
+        exercise: The exercise.
+        answer: The learner's code.
+        seed: The same seed draws the same inputs. Without one, they are new.
+        starting: Is called with each case before that runs.
+
+    Raises:
+        MpikitError: The module in `needs` is missing, or the exercise itself has a fault.
+    """
     if exercise.obstacle:
         raise MpikitError(exercise.obstacle)
-    attempted = is_attempted(exercise, answer)
-    if not attempted and not exercise.mend:
-        return Verdict("not attempted")
-    passes: list[Attempt] = []
-    for result in results(exercise, answer, seed, starting):
-        if isinstance(result, Failure):
-            return Verdict("failed" if attempted else "not attempted", result, tuple(passes))
-        passes.append(result)
-    return Verdict("passed" if attempted else "not attempted", None, tuple(passes))
+    if is_attempted(exercise, answer):
+        return check_cases(exercise, answer, seed, starting=starting)
+    if exercise.mend:
+        verdict = check_cases(exercise, answer, seed, starting=starting)
+        return replace(verdict, outcome="not attempted")
+    return Verdict("not attempted")
 
 
 def is_attempted(exercise: Exercise, answer: str) -> bool:
     """Whether it differs from the starter, and from nothing, in more than comments and layout."""
-    return _shape(answer) not in (_shape(exercise.starter), _shape(""))
+    return _without_layout(answer) not in (_without_layout(exercise.starter), _without_layout(""))
 
 
-def _shape(code: str) -> str:
-    return ast.dump(tree) if (tree := given.parse(code)) else repr(_bare_lines(code))
+def _without_layout(code: str) -> str | list[str]:
+    """Reduce code to a value that its comments and layout do not affect."""
+    if tree := syntax.parse(code):
+        return ast.dump(tree)
+    # A starter may have gaps, such as `x = ???`.
+    lines = (line.partition("#")[0].rstrip() for line in code.splitlines())
+    return [line for line in lines if line]
 
 
-def _bare_lines(code: str) -> list[str]:
-    return [bare for line in code.splitlines() if (bare := line.partition("#")[0].rstrip())]
-
-
-def results(
+def check_cases(
     exercise: Exercise,
     answer: str,
     seed: int | None = None,
+    *,
     starting: Callable[[Case], object] = lambda case: None,
     scratch: Path | None = None,
-) -> Iterator[Attempt | Failure]:
-    """The answer's result in each case, smallest first. A case runs only when it is asked for."""
-    seed = secrets.randbits(128) if seed is None else seed
+) -> Verdict:
+    """Check any code, even the starter. The arguments are those of `check` and `check_case`."""
+    if seed is None:
+        seed = secrets.randbits(128)
     cluster.check_ranks(exercise.cases[0].n)
-    for number, case in enumerate(_cases_that_fit(exercise)):
+    passes: list[Attempt] = []
+    for index, case in enumerate(_cases_that_fit(exercise)):
         starting(case)
-        yield result_of_case(exercise, answer, number, seed, scratch)
+        result = check_case(exercise, answer, index, seed, scratch)
+        if isinstance(result, Failure):
+            return Verdict("failed", result, tuple(passes))
+        passes.append(result)
+    return Verdict("passed", None, tuple(passes))
 
 
-def result_of_case(
+def check_case(
     exercise: Exercise,
     answer: str,
-    number: int,
+    index: int,
     seed: int,
-    scratch: Path | None = None,
+    scratch: Path | None,
     before_run: Callable[[], object] = lambda: None,
 ) -> Attempt | Failure:
-    """Draw the inputs of the case with this index, run the answer on them, and judge it.
+    """Draw the inputs of one case, run the answer on them, and judge the run.
 
     Args:
-        scratch: a folder to run in, where the answer finds only what the exercise gives it.
-        before_run: is called when the inputs are ready.
+        exercise: The exercise.
+        answer: The learner's code.
+        index: The case's place in `exercise.cases`.
+        seed: With `index`, it fixes the inputs.
+        scratch: A folder to run in, which gets copies of the files that the exercise gives.
+        before_run: Is called when the inputs are ready.
     """
-    case = exercise.cases[number]
+    case = exercise.cases[index]
     if not exercise.raw and case.n > max(cluster.default_ranks(), cluster.status().ranks):
         cluster.start(_cases_that_fit(exercise)[-1].n)  # grow once, and not for each larger case
-    problem = draw(exercise, case, np.random.default_rng([seed, number]))
-    with given.answer_folder(exercise, problem, scratch) as inputs:
+    problem = draw(exercise, case, np.random.default_rng([seed, index]))
+    with given_files.answer_folder(exercise, problem, scratch) as inputs:
         before_run()
         attempt = Attempt(case, problem, _run(exercise, answer, case, inputs))
-    with _teachers_code(exercise):
+    with running_code_of(exercise):
         return judge(exercise, attempt) or attempt
 
 
@@ -134,31 +145,18 @@ def _cases_that_fit(exercise: Exercise) -> list[Case]:
 
 
 def draw(exercise: Exercise, case: Case, rng: np.random.Generator) -> Problem:
-    with _teachers_code(exercise):
+    """Call the exercise's `problem` for this case."""
+    with running_code_of(exercise):
         problem = exercise.problem(case.n, rng, **case.params)
     if not isinstance(problem, Problem):
         raise BadInput(f"Exercise {exercise.id!r}: its `problem` must return a Problem.")
     return problem
 
 
-@contextmanager
-def _teachers_code(exercise: Exercise) -> Iterator[None]:
-    """Run code of a teacher's file as it ran when it was loaded, and name the line that raises."""
-    if not (origin := origin_of(exercise)):
-        yield
-        return
-    try:
-        with origin.entered():
-            yield
-    except MpikitError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise BadInput(f"Exercise {exercise.id!r} has a fault: {origin.describe(error)}") from None
-
-
 def _run(exercise: Exercise, answer: str, case: Case, problem: Problem) -> Run:
+    """Run the answer, between the exercise's `before` and `after`, on the problem's inputs."""
     each = {name: by_rank(name, inputs, case.n) for name, inputs in problem.each.items()}
-    if exercise.after and given.parse(answer):  # or a syntax error would be found in our lines
+    if exercise.after and syntax.parse(answer):  # or its syntax error would be found in `after`
         answer = f"{answer.rstrip()}\n\n# The check goes on:\n{exercise.after}"
     outputs = [*problem.expected, *problem.outputs]
     return runner.run(
@@ -171,62 +169,6 @@ def _run(exercise: Exercise, answer: str, case: Case, problem: Problem) -> Run:
         inputs=problem.shared,
         rank_inputs=[{name: each[name].get(rank) for name in each} for rank in range(case.n)],
         outputs=outputs,
-        loads=partial(values.plain_loads, outputs),
-        setup=[_HELPERS + exercise.before] if exercise.before else [],
+        loads=partial(plain_data.load_outputs, outputs),
+        setup=[_NAMES_FOR_BEFORE + exercise.before] if exercise.before else [],
     )
-
-
-def judge(exercise: Exercise, attempt: Attempt) -> Failure | None:
-    """The first thing wrong with this run, or with another order that its wildcards allow."""
-    if failure := next(_failures(exercise, attempt), None):
-        return failure
-    for rerun in attempt.run.reruns:
-        if other := next(_failures(exercise, Attempt(attempt.case, attempt.problem, rerun)), None):
-            words = (
-                f"{other.words} This happens only when a wildcard matches the senders in the order"
-                " shown here, as it may on any run."
-            )
-            return Failure(other.reason, words, other.attempt, other.rank)
-    return None
-
-
-def _failures(exercise: Exercise, attempt: Attempt) -> Iterator[Failure]:
-    """Only the first counts: each step takes for granted that the ones before it found nothing."""
-    run = attempt.run
-    for finding in run.errors:
-        if finding.kind == "exception" and run.trace.finished:  # nobody raised: an output is unset
-            yield Failure("value", f"{finding.title}. {finding.advice}", attempt)
-        yield Failure(finding.kind, f"the run has an error ({finding.kind}).", attempt)
-    yield from _wrong_values(attempt)
-    for finding in run.findings:
-        if finding.kind == "unchecked" and not exercise.raw:
-            words = (
-                f"the check cannot follow your communication ({finding.title}). Make every MPI call"
-                " through mpi4py, from the main thread, with the calls that the lesson teaches."
-            )
-            yield Failure("unchecked", words, attempt)
-    for rule in exercise.rules:
-        try:
-            complaint = rule.judge(attempt)
-        except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
-            words = f"the check cannot use your results ({error!r}). Compare them with the task."
-            yield Failure("unreadable", words, attempt)
-        else:
-            if complaint:
-                yield Failure(rule.name, complaint, attempt)
-
-
-def _wrong_values(attempt: Attempt) -> Iterator[Failure]:
-    expected = {
-        name: by_rank(name, wanted, attempt.n) for name, wanted in attempt.problem.expected.items()
-    }
-    for name, got in attempt.values.items():
-        for rank in expected.get(name, range(attempt.n)):
-            if kind := values.foreign_type(got[rank]):
-                words = f"`{name}` holds a {kind}: use numbers, text, lists, dicts or NumPy arrays"
-            elif name in expected:
-                words = values.difference(name, got[rank], expected[name][rank]) or ""
-            else:
-                words = f"`{name}` is still `...`" if got[rank] is ... else ""
-            if words:
-                yield Failure("value", f"on rank {rank}, {words}.", attempt, rank)

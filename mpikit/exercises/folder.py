@@ -9,7 +9,10 @@ from mpikit.errors import MpikitError
 
 
 class FollowedFolder:
-    """A folder, followed through any rename of it or of a folder above it."""
+    """A folder, followed through any rename of it or of a folder above it.
+
+    JupyterLab's file browser can rename the folder of a running notebook.
+    """
 
     def __init__(self, path: Path) -> None:
         self._descriptor = os.open(path, os.O_RDONLY)
@@ -19,7 +22,7 @@ class FollowedFolder:
             self._last_path = os.path.realpath(path)
 
     def path(self) -> Path:
-        """Its present path. If it was deleted, a new folder of its name stands for it."""
+        """Return its present path. If it was deleted, a new folder of its name stands for it."""
         with suppress(OSError):
             if not self._is_where_it_was():
                 self._last_path = _path_of(self._descriptor)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import dropwhile
 from textwrap import dedent
@@ -19,10 +19,16 @@ ByRank = Sequence[Any] | Mapping[int, Any]  # one for every rank, or only for th
 
 
 class Case:
-    """A number of ranks, and keyword arguments for the exercise's `problem`."""
+    """One size at which an answer is checked, such as `Case(4, count=5000)`.
+
+    Attributes:
+        n: The number of ranks.
+        params: The keyword arguments, which are passed on to the exercise's `problem`.
+    """
 
     def __init__(self, n: int, /, **params: Any) -> None:
-        self.n, self.params = n, params
+        self.n = n
+        self.params = params
 
     def __str__(self) -> str:
         params = [f"{name} = {value!r}" for name, value in self.params.items()]
@@ -34,19 +40,33 @@ class Case:
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
-    """One draw of the inputs, with what must come of them. Only `shared` and `each` reach ranks."""
+    """One draw of the inputs, with the results that an answer must give.
 
-    shared: Mapping[str, Any] = field(default_factory=dict)  # globals that are alike on all ranks
-    each: Mapping[str, ByRank] = field(default_factory=dict)  # globals that differ
-    expected: Mapping[str, ByRank] = field(default_factory=dict)  # globals at the end
-    outputs: Sequence[str] = ()  # more globals to bring back, for rules to judge
-    notes: Mapping[str, Any] = field(default_factory=dict)  # whatever else the rules need
+    A value "by rank" is a list with an entry for every rank, or a dict such as `{0: total}` for
+    some. Only `shared` and `each` reach the ranks.
+
+    Attributes:
+        shared: The answer's global variables that are the same on all ranks.
+        each: Its global variables that differ, by rank. A rank that a dict leaves out gets None.
+        expected: The global variables that it must leave, by rank. A rank that a dict leaves out
+            is not judged. `Close` and `Satisfies` may stand anywhere in a value.
+        outputs: The names of more global variables to bring back, for rules to judge.
+        notes: Anything else that the rules need.
+    """
+
+    shared: Mapping[str, Any] = field(default_factory=dict)
+    each: Mapping[str, ByRank] = field(default_factory=dict)
+    expected: Mapping[str, ByRank] = field(default_factory=dict)
+    outputs: Sequence[str] = ()
+    notes: Mapping[str, Any] = field(default_factory=dict)
 
 
 def by_rank(name: str, values: ByRank, n: int) -> dict[int, Any]:
-    if isinstance(values, Mapping) and set(values) <= set(range(n)):
-        return dict(values)
-    if not isinstance(values, Mapping | str) and hasattr(values, "__len__") and len(values) == n:
+    """Turn either form of a value by rank into a dict. `name` is for the error message."""
+    if isinstance(values, Mapping):
+        if set(values) <= set(range(n)):
+            return dict(values)
+    elif hasattr(values, "__len__") and not isinstance(values, str) and len(values) == n:
         return dict(enumerate(values))
     raise BadInput(
         f"`{name}` must be a list with a value for each of {n} ranks, or {{rank: value}}."
@@ -55,7 +75,13 @@ def by_rank(name: str, values: ByRank, n: int) -> dict[int, Any]:
 
 @dataclass(frozen=True)
 class Attempt:
-    """What a rule judges: one run of an answer, which ended without an error."""
+    """One run of an answer, on one case. A rule is given only those that ended without an error.
+
+    Attributes:
+        case: The case that was run.
+        problem: The inputs that were drawn for it, and the expected values.
+        run: The run, as `mpikit.run` returns it.
+    """
 
     case: Case
     problem: Problem
@@ -63,30 +89,56 @@ class Attempt:
 
     @property
     def n(self) -> int:
+        """The number of ranks."""
         return self.case.n
 
     @property
     def trace(self) -> Trace:
+        """The run's calls, messages and collectives."""
         return self.run.trace
 
     @property
     def values(self) -> dict[str, list[Any]]:
+        """The variables named in `expected` and `outputs`, as `values[name][rank]`."""
         return self.run.values
 
     def calls(self, rank: int | None = None) -> list[Call]:
-        """A rank's calls in order, or every rank's, but for those made before the answer began."""
+        """List the MPI calls of one rank in order; without `rank`, of each rank in turn.
+
+        The calls at the top level of the exercise's `before` are left out.
+        """
         lanes = self.trace.lanes if rank is None else [self.trace.lanes[rank]]
-        return [call for lane in lanes for call in dropwhile(lambda c: not c.line, lane.calls)]
+        return [call for lane in lanes for call in dropwhile(_is_outside_the_answer, lane.calls)]
 
     def operations(self, *kinds: str, rank: int | None = None) -> list[Operation]:
-        """What those calls started: "send", "receive", "probe", "collective", "put" or "get"."""
-        posts = (op for call in self.calls(rank) for op in call.posts)
-        return [op for op in posts if op.kind in kinds and (op.part or op.message or op.peer >= 0)]
+        """List the operations that those calls started, but for those with `MPI.PROC_NULL`.
+
+        Args:
+            *kinds: Any of "send", "receive", "probe", "collective", "put" and "get".
+            rank: Only this rank's operations. The default is every rank's.
+        """
+        started = (operation for call in self.calls(rank) for operation in call.posts)
+        return [each for each in started if each.kind in kinds and _has_partner(each)]
+
+
+def _is_outside_the_answer(call: Call) -> bool:
+    return not call.line
+
+
+def _has_partner(operation: Operation) -> bool:
+    """Whether it is part of a collective, has matched a message, or names a real rank."""
+    return bool(operation.part or operation.message) or operation.peer >= 0
 
 
 @dataclass(frozen=True)
 class Rule:
-    """`judge` returns None, or tells the learner what is wrong and what to do about it."""
+    """A condition on an answer's communication. `mpikit.exercises.rules` makes the usual ones.
+
+    Attributes:
+        name: The `reason` of the failure when an answer breaks the rule.
+        judge: Takes an `Attempt`, and returns None if the rule holds. Otherwise it returns a
+            complaint that can follow "With 4 ranks: ": what is wrong, and what to do about it.
+    """
 
     name: str
     judge: Callable[[Attempt], str | None]
@@ -94,9 +146,12 @@ class Rule:
 
 @dataclass(frozen=True)
 class Wrong:
-    """A wrong answer, and why it must be rejected: "value", a finding's kind or a rule's name.
+    """A wrong answer, which `mpikit verify` expects the check to reject.
 
-    Several reasons, with commas between them, mean any one of them.
+    Attributes:
+        because: The reason: "value", a finding's kind or a rule's name. Several reasons, with
+            commas between them, mean any one of them.
+        code: The answer.
     """
 
     because: str
@@ -105,14 +160,42 @@ class Wrong:
 
 @dataclass(frozen=True, repr=False)
 class Exercise:
-    """Code may be indented as a whole. In every other text, `backticks` mark code."""
+    """A task for a learner, with its checks, hints and answers.
+
+    Code may be indented as a whole. In every other text, `backticks` mark code.
+
+    Attributes:
+        id: The name in `%%exercise NAME`: a letter, then letters, digits and underscores.
+        title: A few words that say what the task is.
+        starter: The code that the learner's cell holds at first.
+        cases: The cases on which an answer is run, from the fewest ranks up.
+        problem: `problem(n, rng, **case.params)` returns a `Problem`. `rng` is a NumPy Generator.
+        rules: Conditions on the answer's communication.
+        hints: From gentle to plain. `%hint` shows one more each time.
+        solution: The answer that `%solution` shows.
+        explanation: The text that `%solution` shows with it.
+        also_right: Other right answers. `%solution` offers the first.
+        wrong: Wrong answers, each with the reason for which it must fail.
+        lesson: Groups exercises, for `%progress` and `--only`.
+        points: What a right answer earns in `mpikit grade`.
+        optional: Whether `%progress` marks it as optional.
+        mend: Whether the starter is a faulty program. It is then run even if it is untouched, to
+            show its fault, and grading gives no part marks.
+        before: Code that runs ahead of the answer, such as helper functions.
+        after: Code that runs behind the answer, such as calls to the function that it defines.
+        strict: As in `mpikit.run`.
+        explore: As in `mpikit.run`.
+        raw: Whether to record nothing, for a library such as PETSc. Only values can be judged.
+        timeout: The seconds that each run may take.
+        needs: A module without which the exercise is left unchecked, such as "petsc4py".
+    """
 
     id: str
     title: str
     _: KW_ONLY
     starter: str
     cases: Sequence[Case]
-    problem: Callable[..., Problem]  # problem(n, rng, **case.params)
+    problem: Callable[..., Problem]
     rules: Sequence[Rule] = ()
     hints: Sequence[str] = ()
     solution: str = ""
@@ -122,59 +205,70 @@ class Exercise:
     lesson: str = ""
     points: float = 1
     optional: bool = False
-    mend: bool = False  # the starter is a faulty program: run it even untouched, to show how
-    before: str = ""  # code that runs ahead of the answer, such as helper functions
-    after: str = ""  # code that runs behind it, such as calls to the function that it defines
+    mend: bool = False
+    before: str = ""
+    after: str = ""
     strict: bool = True
     explore: bool = True
-    raw: bool = False  # nothing is recorded, so only values can be judged
-    timeout: float = 10  # seconds for each run
-    needs: str = ""  # a module without which it cannot be checked, such as "petsc4py"
+    raw: bool = False
+    timeout: float = 10
+    needs: str = ""
 
     def __post_init__(self) -> None:
-        for complaint, holds in self._mistakes().items():
-            if holds:
-                raise BadInput(f"Exercise {self.id!r}: {complaint}.")
-        tidy: dict[str, Any] = {
-            name: _code(getattr(self, name)) for name in ("starter", "solution", "before", "after")
+        if mistake := next(self._mistakes(), None):
+            raise BadInput(f"Exercise {self.id!r}: {mistake}.")
+        tidied: dict[str, object] = {
+            "starter": _unindent(self.starter),
+            "solution": _unindent(self.solution),
+            "before": _unindent(self.before),
+            "after": _unindent(self.after),
+            "also_right": tuple(map(_unindent, self.also_right)),
+            "wrong": tuple(Wrong(wrong.because, _unindent(wrong.code)) for wrong in self.wrong),
+            "cases": tuple(sorted(self.cases, key=lambda case: case.n)),
         }
-        tidy["also_right"] = tuple(map(_code, self.also_right))
-        tidy["wrong"] = tuple(Wrong(wrong.because, _code(wrong.code)) for wrong in self.wrong)
-        tidy["cases"] = tuple(sorted(self.cases, key=lambda case: case.n))
-        for name, value in tidy.items():
-            object.__setattr__(self, name, value)
+        for name, value in tidied.items():
+            object.__setattr__(self, name, value)  # the way to set a field of a frozen dataclass
 
-    def _mistakes(self) -> dict[str, bool]:
+    def _mistakes(self) -> Iterator[str]:
+        """Say what is wrong with the arguments."""
+        if not re.fullmatch(r"[^\W\d_]\w*", self.id):
+            yield "an id is a letter, then letters, digits and underscores"
+        if self.id in ("submission", "total", "notes"):
+            yield "that id is a column of the grades"
+        if not self.cases:
+            yield "it needs at least one case"
+        if _is_list_of(Case, self.cases):
+            for case in self.cases:
+                if not (isinstance(case.n, int) and case.n > 0):
+                    yield "a case starts with its number of ranks"
+        if not (self.points > 0 and self.timeout > 0):
+            yield "points and timeout must be positive"
+        if self.needs and not isinstance(self.needs, str):
+            yield "needs takes the name of one module"
         lists = {"cases": Case, "rules": Rule, "hints": str, "also_right": str, "wrong": Wrong}
-        return {
-            "an id is a letter, then letters, digits and underscores": not re.fullmatch(
-                r"[^\W\d_]\w*", self.id
-            ),
-            "that id is a column of the grades": self.id in ("submission", "total", "notes"),
-            "it needs at least one case": not self.cases,
-            "a case starts with its number of ranks": _list_of(Case, self.cases)
-            and not all(isinstance(case.n, int) and case.n > 0 for case in self.cases),
-            "points and timeout must be positive": not (self.points > 0 and self.timeout > 0),
-            "needs takes the name of one module": not isinstance(self.needs or "", str),
-            **{
-                f"{name} takes a list of {kind.__name__}": not _list_of(kind, getattr(self, name))
-                for name, kind in lists.items()
-            },
-        }
+        for name, kind in lists.items():
+            if not _is_list_of(kind, getattr(self, name)):
+                yield f"{name} takes a list of {kind.__name__}"
 
     @property
     def obstacle(self) -> str:
-        """Why it cannot be checked here, if it cannot."""
-        missing = self.needs and not is_installed(self.needs)
-        return f"This exercise needs {self.needs}, which is not installed." if missing else ""
+        """Why it cannot be checked on this machine, or "" if it can."""
+        if self.needs and not is_installed(self.needs):
+            return f"This exercise needs {self.needs}, which is not installed."
+        return ""
+
+    @property
+    def most_ranks(self) -> int:
+        """The number of ranks in its largest case."""
+        return self.cases[-1].n
 
     def __repr__(self) -> str:
         return f"<Exercise {self.id}: {self.title}>"
 
 
-def _list_of(kind: type, items: object) -> bool:
+def _is_list_of(kind: type, items: object) -> bool:
     return isinstance(items, list | tuple) and all(isinstance(item, kind) for item in items)
 
 
-def _code(text: str) -> str:
-    return dedent(text).strip("\n").rstrip()
+def _unindent(code: str) -> str:
+    return dedent(code).strip("\n").rstrip()

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 
 def is_installed(name: str) -> bool:
-    """Look for the module, which may be inside a package, and do not import it."""
+    """Look for a module, which may be inside a package, without importing it."""
     if name in sys.modules:
         return sys.modules[name] is not None
     try:
@@ -18,6 +18,7 @@ def is_installed(name: str) -> bool:
 
 
 def _has_file(name: str) -> bool:
+    """Follow a dotted name through the folders of its packages."""
     top, *parts = name.split(".")
     spec = find_spec(top)
     for part in parts:

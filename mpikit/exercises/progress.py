@@ -14,10 +14,13 @@ from mpikit.formats import Format
 
 FILE_NAME = "mpikit-progress.json"
 PROGRESS = Format("mpikit-progress", 1)
-_LARGEST = 20_000_000  # bytes
+_LARGEST_FILE = 20_000_000  # bytes
+_LOCK_SECONDS = 10  # to wait for another kernel
 
 
 class Entry(msgspec.Struct, omit_defaults=True):
+    """The progress on one exercise. Its fields are stored: never rename one."""
+
     tries: int = 0
     hints: int = 0  # how many have been shown
     solution_seen: bool = False
@@ -29,21 +32,23 @@ class _Contents(msgspec.Struct):
     exercises: dict[str, Entry]
 
 
-Entries = dict[str, Entry]
+Entries = dict[str, Entry]  # by the id of the exercise
 
 
 def now() -> str:
+    """Return the time as `Entry.passed` holds it. Such texts sort in order of time."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 def read(path: Path) -> Entries:
+    """Read a progress file. Raises BadInput if it is missing, damaged or from a later mpikit."""
     try:
         with path.open("rb") as file:
-            data = file.read(_LARGEST + 1)
-        if len(data) > _LARGEST:
-            raise ValueError(f"it has more than {_LARGEST:,} bytes")
+            data = file.read(_LARGEST_FILE + 1)
+        if len(data) > _LARGEST_FILE:
+            raise ValueError(f"it has more than {_LARGEST_FILE:,} bytes")
         return PROGRESS.decode(data, _Contents, path).exercises
-    except BadInput:
+    except BadInput:  # it is a ValueError too
         raise
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
@@ -55,23 +60,28 @@ def read(path: Path) -> Entries:
 
 
 def load(path: Path) -> Entries:
-    """As `read`, but there need be no file yet."""
+    """Read a progress file that need not exist yet."""
     return read(path) if os.path.exists(path) else {}
 
 
 def encode(entries: Entries) -> bytes:
+    """Return the contents of a progress file with these entries."""
     document = msgspec.json.encode(PROGRESS.header | {"exercises": entries})
     return msgspec.json.format(document) + b"\n"
 
 
 @contextmanager
 def editing(path: Path) -> Iterator[Entries]:
-    """The entries, to be changed in place. Other kernels wait, and never see half a file."""
+    """Yield the file's entries, to be changed in place, and then write them back.
+
+    Other kernels wait meanwhile, and never see half a file.
+    """
     try:
         path = Path(os.path.realpath(path))
         draft = path.parent / f".{path.name}.draft"
-        with filelock.FileLock(path.parent / f".{path.name}.lock", timeout=10):
-            yield (entries := load(path))
+        with filelock.FileLock(path.parent / f".{path.name}.lock", timeout=_LOCK_SECONDS):
+            entries = load(path)
+            yield entries
             with draft.open("wb") as file:
                 file.write(encode(entries))
                 file.flush()
@@ -88,11 +98,11 @@ def add(entries: Entries, others: Entries) -> None:
         ours = entries.get(name, Entry())
         later = max(theirs, ours, key=lambda entry: entry.passed)
         entries[name] = Entry(
-            max(ours.tries, theirs.tries),
-            max(ours.hints, theirs.hints),
-            ours.solution_seen or theirs.solution_seen,
-            later.answer,
-            later.passed,
+            tries=max(ours.tries, theirs.tries),
+            hints=max(ours.hints, theirs.hints),
+            solution_seen=ours.solution_seen or theirs.solution_seen,
+            answer=later.answer,
+            passed=later.passed,
         )
 
 

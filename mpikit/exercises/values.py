@@ -1,177 +1,159 @@
 """Compare what a rank gave with what was expected, and say where they differ."""
 
-import io
-import pickle
 import reprlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-_RTOL, _ATOL = 1e-9, 1e-12  # a sum may be taken in any order
-_ATOMS = (type(None), bool, int, float, complex, str, bytes, bytearray, range, type(...))
-_LISTS = (list, tuple, range, np.ndarray)
-_DEEPEST = 50
-_PLAIN = {
-    "builtins": (
-        "Ellipsis",
-        "bytearray",
-        "complex",
-        "dict",
-        "float",
-        "int",
-        "list",
-        "range",
-        "set",
-    ),
-    "collections": ("Counter", "OrderedDict", "defaultdict"),
-    "numpy": ("dtype", "ndarray"),
-    "numpy._core.multiarray": ("_reconstruct", "scalar"),
-    "numpy._core.numeric": ("_frombuffer",),
-}
+# What a teacher's function raises when an answer's value is not even the right kind of thing.
+WRONG_KIND_OF_VALUE = (TypeError, ValueError, LookupError, AttributeError)
+
+_LONGEST_BRIEF = 160  # characters
+# NumPy's letters for the kinds of dtype.
+_WHOLE_KINDS = "biu"  # booleans and integers
+_FLOAT_KINDS = "fc"  # real and complex
+
+
+class _Tolerance(NamedTuple):
+    rtol: float
+    atol: float
+
+
+_USUAL = _Tolerance(rtol=1e-9, atol=1e-12)  # a sum may be taken in any order
 
 
 @dataclass(frozen=True)
 class Close:
-    """An expected value, with a tolerance of its own."""
+    """An expected value with a tolerance of its own, such as `Close(np.pi, rtol=1e-3)`.
+
+    Attributes:
+        value: The expected value: a number, an array, or a list or dict of them.
+        rtol: The relative tolerance, as in `numpy.isclose`.
+        atol: The absolute tolerance, as in `numpy.isclose`.
+    """
 
     value: Any
-    rtol: float = _RTOL
-    atol: float = _ATOL
+    rtol: float = _USUAL.rtol
+    atol: float = _USUAL.atol
 
 
 @dataclass(frozen=True)
 class Satisfies:
-    """Any value that passes `test`. The learner reads "it should be" and then `words`."""
+    """Any value that passes a test, in place of an expected value.
+
+    Attributes:
+        test: Takes the answer's value, and returns true if that is right.
+        words: What the learner reads after "it should be", such as "one of the ranks".
+    """
 
     test: Callable[[Any], object]
     words: str
 
 
-class _Foreign:
-    """Stands for a class or function that is not plain data, and for all that is made with it."""
-
-    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        return cls
-
-    __setstate__ = staticmethod(lambda state: None)
-
-
-class _PlainUnpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        if name in _PLAIN.get(module.replace("numpy.core", "numpy._core"), ()):
-            return super().find_class(module, name)
-        return type(name, (_Foreign,), {})
-
-
-def plain_loads(names: Sequence[str], data: bytes) -> Any:
-    """Unpickle a rank's (result, outputs), and import or run nothing of the answer's choice."""
-    try:
-        return _PlainUnpickler(io.BytesIO(data)).load()
-    except Exception:  # as for a subclass of list or of ndarray, which has no stand-in
-        return None, dict.fromkeys(names, _Foreign)
-
-
-def foreign_type(value: Any, depth: int = 0) -> str | None:
-    """The first type in it that is not plain data: such an object could claim to equal anything."""
-    kind = type(value)
-    if kind in _ATOMS:
-        return None
-    if depth > _DEEPEST:
-        return f"{kind.__name__} nested without end"
-    if kind is np.ndarray or (isinstance(value, np.generic) and kind is value.dtype.type):
-        return foreign_type(value.tolist(), depth + 1) if value.dtype.hasobject else None
-    standard = kind.__module__ in ("builtins", "collections")
-    if standard and isinstance(value, list | tuple | set | frozenset | dict):
-        parts = value.items() if isinstance(value, dict) else value
-        return next(filter(None, (foreign_type(part, depth + 1) for part in parts)), None)
-    # cloudpickle makes the answer's own classes and functions with helpers like _make_function.
-    name: str = (value if kind is type else kind).__name__
-    return "Python object" if name.startswith("_") else name
-
-
 def difference(name: str, got: Any, expected: Any) -> str | None:
-    """None if they agree. Lists, tuples and arrays stand for each other, as do 3 and 3.0."""
-    return next(_differences(name, got, expected, _RTOL, _ATOL), None)
+    """Describe the first place where the variable `name` is wrong. Return None if there is none.
+
+    Lists, tuples and arrays stand for each other, as do 3 and 3.0.
+    """
+    return next(_differences(name, got, expected, _USUAL), None)
 
 
-def _differences(name: str, got: Any, want: Any, rtol: float, atol: float) -> Iterator[str]:
-    if isinstance(want, Close):
-        yield from _differences(name, got, want.value, want.rtol, want.atol)
+def _differences(name: str, got: Any, expected: Any, tolerance: _Tolerance) -> Iterator[str]:
+    if isinstance(expected, Close):
+        yield from _differences(name, got, expected.value, _Tolerance(expected.rtol, expected.atol))
     elif got is ...:
         yield f"`{name}` is still `...`"
-    elif isinstance(want, Satisfies):
-        if not _passes(want, got):
-            yield _instead(name, got, want)
-    elif (wanted := _numbers(want)) is not None and (given := _numbers(got)) is not None:
-        yield from _unequal_numbers(name, given, wanted, rtol, atol)
-    elif _is_list(want) and _is_list(got):
-        if len(got) != len(want):
-            yield f"`{name}` has length {len(got)}, but should have length {len(want)}"
-        for i, (part, goal) in enumerate(zip(got, want, strict=False)):
-            yield from _differences(f"{name}[{i}]", part, goal, rtol, atol)
-    elif isinstance(want, dict) and isinstance(got, dict):
-        if got.keys() != want.keys():
-            yield f"`{name}` has the keys {brief(list(got))}, but should have {brief(list(want))}"
-        for key in filter(got.__contains__, want):
-            yield from _differences(f"{name}[{key!r}]", got[key], want[key], rtol, atol)
-    elif _is_list(want) or _is_list(got) or not np.all(got == want):
-        yield _instead(name, got, want)
+    elif isinstance(expected, Satisfies):
+        if not _passes(expected, got):
+            yield _mismatch(name, got, expected)
+    elif _is_numeric(expected) and _is_numeric(got):
+        yield from _number_differences(name, np.asarray(got), np.asarray(expected), tolerance)
+    elif _is_list(expected) and _is_list(got):
+        if len(got) != len(expected):
+            yield f"`{name}` has length {len(got)}, but should have length {len(expected)}"
+        for i, (item, expected_item) in enumerate(zip(got, expected, strict=False)):
+            yield from _differences(f"{name}[{i}]", item, expected_item, tolerance)
+    elif isinstance(expected, dict) and isinstance(got, dict):
+        if got.keys() != expected.keys():
+            keys = brief(list(got))
+            yield f"`{name}` has the keys {keys}, but should have {brief(list(expected))}"
+            return
+        for key in expected:
+            yield from _differences(f"{name}[{key!r}]", got[key], expected[key], tolerance)
+    elif _is_list(expected) or _is_list(got) or not np.all(got == expected):
+        yield _mismatch(name, got, expected)
 
 
-def _passes(want: Satisfies, got: Any) -> bool:
+def _passes(expected: Satisfies, got: Any) -> bool:
     try:
-        return bool(want.test(got))
-    except (TypeError, ValueError, LookupError, AttributeError):  # not even the right kind of thing
+        return bool(expected.test(got))
+    except WRONG_KIND_OF_VALUE:
         return False
 
 
-def _instead(name: str, got: Any, want: Any) -> str:
+def _mismatch(name: str, got: Any, expected: Any) -> str:
     state = "is None or was never set" if got is None else f"is {brief(got)}"
-    return f"`{name}` {state}, but should be {brief(want)}"
+    return f"`{name}` {state}, but should be {brief(expected)}"
 
 
 def _is_list(value: Any) -> bool:
-    return isinstance(value, _LISTS) and getattr(value, "ndim", 1) > 0
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, list | tuple | range)
 
 
-def _numbers(value: Any) -> np.ndarray[Any, Any] | None:
+def _is_numeric(value: Any) -> bool:
+    """Whether NumPy makes an array of numbers of it."""
     if isinstance(value, bytes | bytearray | range):  # a range may not fit in memory
-        return None
+        return False
     try:
-        array = np.asarray(value)
+        return np.asarray(value).dtype.kind in _WHOLE_KINDS + _FLOAT_KINDS
     except (ValueError, MemoryError):  # ragged, or too large
-        return None
-    return array if array.dtype.kind in "biufc" else None
+        return False
 
 
-def _unequal_numbers(
-    name: str, got: np.ndarray[Any, Any], want: np.ndarray[Any, Any], rtol: float, atol: float
+def _number_differences(
+    name: str, got: NDArray[Any], expected: NDArray[Any], tolerance: _Tolerance
 ) -> Iterator[str]:
-    if got.size == want.size == 1 and 0 in (got.ndim, want.ndim):  # a number in a buffer of its own
-        got, want = got.reshape(()), want.reshape(())
-    if got.shape != want.shape:
-        if got.ndim and want.ndim:
-            yield f"`{name}` has shape {got.shape}, but should have shape {want.shape}"
+    has_scalar = got.ndim == 0 or expected.ndim == 0
+    if has_scalar and got.size == expected.size == 1:  # a number may be in a buffer of its own
+        got = got.reshape(())
+        expected = expected.reshape(())
+    if got.shape != expected.shape:
+        if has_scalar:
+            yield _mismatch(name, got, expected)
         else:
-            yield _instead(name, got, want)
+            yield f"`{name}` has shape {got.shape}, but should have shape {expected.shape}"
         return
-    exact = want.dtype.kind in "biu" and (rtol, atol) == (_RTOL, _ATOL)
     with np.errstate(all="ignore"):  # an unfilled buffer may hold anything
-        wrong = got != want if exact else ~np.isclose(got, want, rtol, atol, equal_nan=True)
-    if wrong.any():
-        first = tuple(map(int, np.argwhere(wrong)[0]))
-        place = f"{name}[{', '.join(map(str, first))}]" if first else name
-        count = f" ({wrong.sum():,} of its {wrong.size:,} values differ)" if first else ""
-        came, due = (f"{x:.12g}" if x.dtype.kind in "fc" else x for x in (got[first], want[first]))
-        yield f"`{place}` is {came}, but should be {due}{count}"
+        if expected.dtype.kind in _WHOLE_KINDS and tolerance == _USUAL:
+            wrong = got != expected
+        else:
+            wrong = ~np.isclose(got, expected, tolerance.rtol, tolerance.atol, equal_nan=True)
+    if not wrong.any():
+        return
+    first = tuple(map(int, np.argwhere(wrong)[0]))
+    words = f"is {_number(got[first])}, but should be {_number(expected[first])}"
+    if has_scalar:
+        yield f"`{name}` {words}"
+    else:
+        place = f"{name}[{', '.join(map(str, first))}]"
+        yield f"`{place}` {words} ({wrong.sum():,} of its {wrong.size:,} values differ)"
 
 
-class _Brief(reprlib.Repr):
+def _number(x: np.generic) -> str:
+    """Write a number with enough digits to show a difference past the usual tolerance."""
+    return f"{x:.12g}" if x.dtype.kind in _FLOAT_KINDS else f"{x}"
+
+
+class _BriefRepr(reprlib.Repr):
     def repr_instance(self, x: Any, level: int) -> str:
+        """Show NumPy's values as Python's, floats with six digits, and no wrapper's class."""
         if isinstance(x, np.ndarray):
-            corner = x[(slice(self.maxlist + 1),) * x.ndim]
+            corner = x[(slice(self.maxlist + 1),) * x.ndim]  # one more, so that "..." is added
             return self.repr1(corner.tolist(), level)
         if isinstance(x, float | np.floating):
             return repr(float(f"{x:.6g}"))
@@ -179,10 +161,14 @@ class _Brief(reprlib.Repr):
             return self.repr1(x.item(), level)
         if isinstance(x, Close):
             return self.repr1(x.value, level)
-        return x.words if isinstance(x, Satisfies) else super().repr_instance(x, level)
+        if isinstance(x, Satisfies):
+            return x.words
+        return super().repr_instance(x, level)
 
 
 def brief(value: Any) -> str:
-    """A value in a line or so."""
-    text = _Brief().repr(value)
-    return text if len(text) <= 160 else text[:157] + "..."
+    """Write a value in a line or so."""
+    text = _BriefRepr().repr(value)
+    if len(text) <= _LONGEST_BRIEF:
+        return text
+    return text[: _LONGEST_BRIEF - len("...")] + "..."

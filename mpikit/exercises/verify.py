@@ -4,40 +4,58 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mpikit.exercises.checker import Failure, is_attempted, results
+from mpikit.exercises.checker import check_cases, is_attempted
+from mpikit.exercises.judge import Failure
 from mpikit.exercises.model import Exercise
 
 
 def flaws(exercise: Exercise, seed: int | None = None) -> Iterator[str]:
-    """Everything that is wrong with the exercise, in words."""
-    wishes = {
-        "a solution with an explanation": exercise.solution and exercise.explanation,
-        "a hint": exercise.hints,
-        "a second right answer, in also_right": exercise.also_right,
-        "two wrong answers": len(exercise.wrong) >= 2,
-    }
-    yield from (f"it needs {wish}" for wish, granted in wishes.items() if not granted)
-    rights = {f"also_right[{i}]": code for i, code in enumerate(exercise.also_right)}
-    for label, code in {"the solution": exercise.solution, **rights}.items():
+    """Run all of the exercise's own answers, and describe everything that makes it unsound."""
+    yield from _missing_parts(exercise)
+    yield from _flaws_in_right_answers(exercise, seed)
+    yield from _flaws_in_wrong_answers(exercise, seed)
+    # `check` would not run the starter, but it would run the starter with an idle line added.
+    if not failure_in_new_folder(exercise, exercise.starter, seed):
+        yield "the starter passes"
+
+
+def _missing_parts(exercise: Exercise) -> Iterator[str]:
+    if not (exercise.solution and exercise.explanation):
+        yield "it needs a solution with an explanation"
+    if not exercise.hints:
+        yield "it needs a hint"
+    if not exercise.also_right:
+        yield "it needs a second right answer, in also_right"
+    if len(exercise.wrong) < 2:
+        yield "it needs two wrong answers"
+
+
+def _flaws_in_right_answers(exercise: Exercise, seed: int | None) -> Iterator[str]:
+    others = {f"also_right[{i}]": code for i, code in enumerate(exercise.also_right)}
+    for label, code in {"the solution": exercise.solution, **others}.items():
         if not is_attempted(exercise, code):
             yield f"{label} is no different from the starter"
-        elif failure := first_failure(exercise, code, seed):
+        elif failure := failure_in_new_folder(exercise, code, seed):
             yield f"{label} is rejected. {failure.message}"
+
+
+def _flaws_in_wrong_answers(exercise: Exercise, seed: int | None) -> Iterator[str]:
     for i, wrong in enumerate(exercise.wrong):
-        if not (failure := first_failure(exercise, wrong.code, seed)):
+        failure = failure_in_new_folder(exercise, wrong.code, seed)
+        reasons = wrong.because.replace(" ", "").split(",")
+        if not failure:
             yield f"wrong[{i}] passes, but should be rejected for {wrong.because}"
-        elif failure.reason not in wrong.because.replace(" ", "").split(","):
+        elif failure.reason not in reasons:
             yield (
                 f"wrong[{i}] is rejected for {failure.reason}, not for {wrong.because}."
                 f" {failure.message}"
             )
-    # Really run, or the starter with any idle line added would pass.
-    if not first_failure(exercise, exercise.starter, seed):
-        yield "the starter passes"
 
 
-def first_failure(exercise: Exercise, code: str, seed: int | None) -> Failure | None:
-    """In an empty folder, as in grading: a solution must not rest on a file that is not given."""
+def failure_in_new_folder(exercise: Exercise, code: str, seed: int | None) -> Failure | None:
+    """Check the code in a new folder, and return its first failure.
+
+    Grading does the same, so a solution must not depend on a file that the exercise does not give.
+    """
     with TemporaryDirectory(prefix="mpikit-verify-", ignore_cleanup_errors=True) as scratch:
-        each = results(exercise, code, seed, scratch=Path(scratch))
-        return next((result for result in each if isinstance(result, Failure)), None)
+        return check_cases(exercise, code, seed, scratch=Path(scratch)).failure

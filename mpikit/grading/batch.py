@@ -1,166 +1,168 @@
 """Give submissions their marks. A fault that is not the learner's gives no mark at all."""
 
+import math
 import shutil
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, replace
-from math import inf
+from functools import partial
+from pathlib import Path
 
 from mpikit.errors import ClusterError
-from mpikit.exercises import given
 from mpikit.exercises.catalog import Catalog
+from mpikit.exercises.given_files import Files, copy_into
 from mpikit.exercises.model import Exercise
-from mpikit.exercises.origin import origin_of
-from mpikit.grading.belongings import Files
-from mpikit.grading.examiner import Check, Terms
+from mpikit.exercises.teacher_file import TeacherExercise
+from mpikit.grading.marks import Grades, Mark, best, partial_share
+from mpikit.grading.protocol import BatchSettings, CaseResult, CheckCase
 from mpikit.grading.sandbox import Sandbox
 from mpikit.grading.submissions import Submission
-from mpikit.grading.supervisor import CannotStart, CaseResult, NotChecked, Supervisor
+from mpikit.grading.supervisor import CannotStart, NotChecked, Supervisor
 
 
-@dataclass(frozen=True)
-class Mark:
-    share: float | None  # of the exercise's points; None leaves the mark blank
-    reason: str = ""  # why it is not 1
-    html: str = ""  # the first failure in full
-    cases: tuple[str, ...] = ()  # for each case that was tried, why it failed, or ""
-    out_of_reach: str = ""  # the first error that a limit of grading may have caused
+class Batch:
+    """Grades submissions, each with an examiner and ranks of its own. It must be closed.
 
-
-@dataclass(frozen=True)
-class Graded:
-    submission: Submission
-    marks: dict[str, tuple[str, Mark]]  # by exercise: the answer that counts, and its mark
-
-
-def grade(
-    submissions: Sequence[Submission],
-    exercises: Catalog,
-    terms: Terms,
-    sandbox: Sandbox | None,
-    lesson_files: Files,
-    jobs: int = 1,
-    tick: Callable[[], object] = lambda: None,
-) -> Generator[Graded, None, None]:
-    """In the order given. `tick` is called after each answer. Closing this ends every process.
-
-    `lesson_files` are for answers to the course's own exercises.
+    Args:
+        exercises: Those to grade.
+        settings: The seed and the limits.
+        sandbox: What the ranks may use. None leaves them unconfined.
+        lesson_files: The modules and data for answers to the course's own exercises.
+        jobs: How many submissions are graded at a time.
     """
-    with closing(_Batch(exercises, terms, sandbox, lesson_files, tick)) as batch:
-        pool = ThreadPoolExecutor(jobs)
-        try:
-            yield from pool.map(batch.grade, submissions)
-        finally:
-            batch.stop.set()
-            pool.shutdown(cancel_futures=True)
 
-
-def to_check(submission: Submission, exercises: Catalog) -> list[tuple[str, str]]:
-    names = [name for name, exercise in exercises.items() if not exercise.obstacle]
-    return [(name, answer) for name in names for answer in submission.answers.get(name, ())]
-
-
-def counts(exercise: Exercise, n: int) -> bool:
-    """Whether a case on `n` ranks earns part of the points. What needs no work earns none."""
-    return not exercise.mend and (n > 1 or exercise.cases[-1].n == 1)
-
-
-def share(exercise: Exercise, passed: list[int]) -> float:
-    """Partial credit, from the rank counts of the cases passed."""
-    return sum(counts(exercise, n) for n in passed) / len(exercise.cases)
-
-
-def _merit(mark: Mark) -> tuple[bool, float]:
-    """An answer without a mark may be the best, unless another has full points."""
-    return mark.share == 1, inf if mark.share is None else mark.share
-
-
-class _Batch:
     def __init__(
         self,
         exercises: Catalog,
-        terms: Terms,
+        settings: BatchSettings,
         sandbox: Sandbox | None,
         lesson_files: Files,
-        tick: Callable[[], object],
+        jobs: int,
     ) -> None:
-        self._exercises, self._terms, self._sandbox, self._tick = exercises, terms, sandbox, tick
+        self._exercises = exercises
+        self._seconds = settings.seconds
         self._lesson_files = lesson_files
-        self.stop = threading.Event()
+        self._threads = ThreadPoolExecutor(jobs)
+        self._cancelled = threading.Event()
+        self._new_supervisor = partial(Supervisor, settings, sandbox, self._cancelled)
+        self._solutions = _Solutions(self._new_supervisor())
         self._ranks_have_started = False
-        # The teacher's solutions run apart from every submission.
-        self._control = Supervisor(terms, sandbox, self.stop)
-        self._control_turn = threading.Lock()
-        self._control_results: dict[tuple[str, int], CaseResult] = {}
+
+    def count_answers(self, submissions: Sequence[Submission]) -> int:
+        """Count the answers that `grade` would check."""
+        return sum(len(answers) for each in submissions for answers in self._answers(each).values())
+
+    def grade(
+        self, submissions: Sequence[Submission], after_answer: Callable[[], object]
+    ) -> Iterator[Grades]:
+        """Yield each submission's grades, in the order given. Nothing runs until one is asked for.
+
+        Raises ClusterError if ranks have never started, since then nobody would get a mark.
+        """
+        grade_one = partial(self._grade_one, after_answer=after_answer)
+        yield from self._threads.map(grade_one, submissions)
 
     def close(self) -> None:
-        self._control.close()
+        """Stop grading, and end every process."""
+        self._cancelled.set()
+        with closing(self._solutions):
+            self._threads.shutdown(cancel_futures=True)
 
-    def grade(self, submission: Submission) -> Graded:
-        marks: dict[str, tuple[str, Mark]] = {}
-        with closing(Supervisor(self._terms, self._sandbox, self.stop)) as supervisor:
-            for name, answer in to_check(submission, self._exercises):
-                mark = self._mark_or_blank(supervisor, submission, self._exercises[name], answer)
-                if name not in marks or _merit(mark) >= _merit(marks[name][1]):
-                    marks[name] = answer, mark
-                self._tick()
-        return Graded(submission, marks)
+    def _answers(self, submission: Submission) -> dict[str, list[str]]:
+        """Choose the answers that are to be checked, and can be on this machine."""
+        return {
+            name: submission.answers[name]
+            for name, exercise in self._exercises.items()
+            if name in submission.answers and not exercise.obstacle
+        }
 
-    def _mark_or_blank(
-        self, supervisor: Supervisor, submission: Submission, exercise: Exercise, answer: str
-    ) -> Mark:
+    def _grade_one(self, submission: Submission, after_answer: Callable[[], object]) -> Grades:
+        marks = {}
+        with closing(self._new_supervisor()) as supervisor:
+            for name, answers in self._answers(submission).items():
+                exercise = self._exercises[name]
+                candidates = []
+                for answer in answers:
+                    candidates.append(self._mark(supervisor, exercise, answer, submission.files))
+                    after_answer()
+                marks[name] = best(candidates)
+        return Grades(submission, self._exercises, marks)
+
+    def _mark(self, supervisor: Supervisor, exercise: Exercise, answer: str, files: Files) -> Mark:
+        """Check one answer in a new folder, with the learner's files. The mark may be blank."""
+        if not isinstance(exercise, TeacherExercise):
+            files = self._lesson_files | files
         try:
             folder = supervisor.new_folder()
-            lesson_files = {} if origin_of(exercise) else self._lesson_files
-            given.copy(lesson_files | submission.files, folder)
-            mark = self._mark(supervisor, exercise, Check(exercise.id, answer, 0, str(folder)))
-            shutil.rmtree(folder, ignore_errors=True)  # or the copies would add up
-            return mark
+            copy_into(folder, files)
+            mark = self._run_cases(supervisor, exercise, answer, folder)
         except (NotChecked, OSError) as error:
             if isinstance(error, CannotStart) and not self._ranks_have_started:
                 raise ClusterError(f"Cannot grade. {error}") from None
-            return Mark(None, str(error))
+            return Mark(answer, share=None, reason=str(error))
+        shutil.rmtree(folder, ignore_errors=True)  # or the copies would add up
+        return mark
 
-    def _mark(self, supervisor: Supervisor, exercise: Exercise, request: Check) -> Mark:
-        seconds = self._terms.seconds
-        cases: list[str] = []
-        reason = html = out_of_reach = ""
-        for number, case in enumerate(exercise.cases):
-            result = supervisor.check(replace(request, case=number), seconds)
+    def _run_cases(
+        self, supervisor: Supervisor, exercise: Exercise, answer: str, folder: Path
+    ) -> Mark:
+        """Run every case that can still earn points. Raises NotChecked."""
+        seconds_left = self._seconds
+        case_reasons = []
+        passed = []
+        reason = html = access_error = ""
+        for index, case in enumerate(exercise.cases):
+            result = supervisor.check(CheckCase(exercise.id, answer, index, folder), seconds_left)
             self._ranks_have_started = True
-            seconds -= result.seconds
-            cases.append(result.reason)
+            seconds_left -= result.seconds
+            case_reasons.append(result.reason)
             if not result.reason:
+                passed.append(case.n)
                 continue
-            self._rule_out_the_exercise(exercise, number, result)
-            out_of_reach = out_of_reach or result.out_of_reach
-            if result.limit:
+            self._solutions.raise_if_same_failure(exercise, index, result)
+            access_error = access_error or result.access_error
+            if result.broken_limit:
                 reason = result.reason
             elif not reason:
-                reason, html = f"{result.reason} with {case}", supervisor.explain()
-            if exercise.mend or result.limit or result.reason == "timeout":
+                reason = f"{result.reason} with {case}"
+                html = supervisor.explain()
+            if exercise.mend or result.broken_limit or result.reason == "timeout":
                 break  # more cases would earn nothing, or each take as long
         if not reason:
-            return Mark(1)
-        passed = [case.n for case, failed in zip(exercise.cases, cases, strict=False) if not failed]
-        return Mark(share(exercise, passed), reason, html, tuple(cases), out_of_reach)
+            return Mark(answer, share=1)
+        share = partial_share(exercise, passed)
+        return Mark(answer, share, reason, html, tuple(case_reasons), access_error)
 
-    def _rule_out_the_exercise(self, exercise: Exercise, number: int, result: CaseResult) -> None:
-        """Raise NotChecked if the teacher's own code fails this case for the same reason.
 
-        Without a solution, there is only `before` to try. All earlier cases share in the answer's
-        time limit, so one case says nothing about that.
-        """
-        has_code = exercise.solution or (exercise.before and result.reason == "exception")
-        if result.limit == "time" or not has_code:
+class _Solutions:
+    """Runs the teacher's own code on the cases that answers fail, apart from every submission."""
+
+    def __init__(self, supervisor: Supervisor) -> None:
+        self._supervisor = supervisor
+        self._lock = threading.Lock()
+        self._results: dict[tuple[str, int], CaseResult] = {}  # by exercise and case
+
+    def raise_if_same_failure(self, exercise: Exercise, case: int, failed: CaseResult) -> None:
+        """Raise NotChecked if the teacher's own code fails this case for the same reason."""
+        if failed.broken_limit == "time":  # that limit is for all cases, so one says nothing
             return
-        with self._control_turn:
-            if (key := (exercise.id, number)) not in self._control_results:
-                request = Check(exercise.id, None, number, str(self._control.new_folder()))
-                self._control_results[key] = self._control.check(request, inf)
-        if (control := self._control_results[key]).reason == result.reason:
+        before_may_be_at_fault = exercise.before and failed.reason == "exception"
+        if not (exercise.solution or before_may_be_at_fault):
+            return
+        own = self._result(exercise, case)
+        if own.reason == failed.reason:
             part = "solution" if exercise.solution else "`before` code"
-            why = control.message or control.reason
+            why = own.message or own.reason
             raise NotChecked(f"The exercise's own {part} fails here too. {why}")
+
+    def _result(self, exercise: Exercise, case: int) -> CaseResult:
+        with self._lock:
+            if (exercise.id, case) not in self._results:
+                request = CheckCase(exercise.id, None, case, self._supervisor.new_folder())
+                self._results[exercise.id, case] = self._supervisor.check(request, math.inf)
+            return self._results[exercise.id, case]
+
+    def close(self) -> None:
+        """End its processes."""
+        self._supervisor.close()

@@ -1,72 +1,53 @@
-"""Take the answers out of what a learner handed in. Only the text of %%exercise cells is read."""
+"""Turn the paths that a teacher names into one submission for each learner."""
 
 import hashlib
-import json
 import os
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from typing import Any
-
-import msgspec
-from IPython.core.inputtransformer2 import TransformerManager
 
 from mpikit.errors import BadInput
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.checker import is_attempted
-from mpikit.exercises.origin import origin_of
-from mpikit.grading import belongings, deliveries
+from mpikit.exercises.given_files import Files
+from mpikit.exercises.teacher_file import TeacherExercise
+from mpikit.grading import file_names, notebooks, support_files, uploads
+from mpikit.grading.notebooks import exercise_cell
+from mpikit.grading.uploads import Upload
 from mpikit.prose import plural, suggest
 
-LARGEST_NOTEBOOK = 200_000_000  # bytes
 LONGEST_ANSWER = 100_000  # characters
 MOST_ANSWERS = 3  # different ones to one exercise
 
-_MAGIC = re.compile(r"%%exercise\b[ \t]*([^\s#]*)")
-_RUNS_ITS_BODY = re.compile(r"%%(time|timeit|capture|prun)\b")  # IPython's own magics
-_CLEAN_UPS: list[Any] = TransformerManager().cleanup_transforms  # type: ignore[no-untyped-call]
-
-
-class _Cell(msgspec.Struct):
-    cell_type: str
-    source: str | list[str] = ""
-
-
-class _Notebook(msgspec.Struct):
-    cells: list[_Cell]
+_LONGEST_ID = 60  # characters that a note quotes
+_MAGIC_ON_ANY_LINE = re.compile(r"^[ \t]*%%exercise[ \t]+(\w+)", re.MULTILINE)
 
 
 @dataclass
 class Submission:
-    name: str
-    answers: dict[str, list[str]] = field(default_factory=dict)  # by exercise; attempts only
-    notes: list[str] = field(default_factory=list)  # for the learner and the teacher
-    twin: str = ""  # an earlier submission with the very same files; for the teacher only
-    digest: str = ""
-    exercises: set[str] = field(default_factory=set)  # that have a cell, attempted or not
-    files: belongings.Files = field(default_factory=dict)  # the learner's own modules and data
-    unread: list[str] = field(default_factory=list)  # why a file that may hold answers was not read
+    """What one learner handed in.
 
-
-def exercise_cell(source: str) -> tuple[str, str] | None:
-    """The exercise's id and the answer, whose lines are numbered as in the cell's gutter.
-
-    IPython's own clean-up comes first, as in the notebook: of indentation and pasted prompts.
+    Attributes:
+        name: Names its row and its page.
+        answers: The different attempts at each exercise, by its id.
+        notes: Remarks on the files and cells, for the learner and the teacher.
+        same_as: The name of an earlier submission with the same notebooks, for the teacher only.
+        digests: A hash of each notebook.
+        exercises: The ids that its cells name, attempted or not.
+        files: The learner's own modules and data.
+        unread: Why files that may hold answers were not read. Missing answers then get no mark.
     """
-    if "%%exercise" not in source:
-        return None
-    lines = whole = re.sub(r"\r\n?", "\n", source).splitlines(keepends=True)
-    while True:
-        for clean_up in _CLEAN_UPS:
-            lines = clean_up(lines)
-        if match := _MAGIC.match(lines[0]):
-            above = "\n" * (len(whole) - len(lines))
-            return match[1], "".join([f"{above}# %%exercise {match[1]}\n", *lines[1:]])
-        if len(lines) == 1 or not _RUNS_ITS_BODY.match(lines[0]):
-            return None
-        lines = lines[1:]
+
+    name: str
+    answers: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    same_as: str = ""
+    digests: list[str] = field(default_factory=list)
+    exercises: set[str] = field(default_factory=set)
+    files: Files = field(default_factory=dict)
+    unread: list[str] = field(default_factory=list)
 
 
 def collect(
@@ -74,133 +55,150 @@ def collect(
     catalog: Catalog,
     scratch: Path,
     say: Callable[[str], object] = lambda text: None,
-    one_each: bool = False,
+    row_per_path: bool = False,
     outputs: Sequence[Path] = (),
 ) -> list[Submission]:
-    """One for each learner, named by what tells it from the others.
+    """Read one submission for each learner, named by the part of its path that tells it apart.
 
     Args:
-        scratch: takes what is in zips, and must last until the answers have run.
-        say: is told how a path was understood, where that is not plain.
-        one_each: each path is one learner's, whatever it holds.
-        outputs: the grades and the pages, which are no learner's files wherever they lie.
+        paths: Notebooks, folders and zips. A folder or a zip may hold a whole class.
+        catalog: The exercises that a cell may name.
+        scratch: Takes what is in zips, and must last until the answers have run.
+        say: Is told how a path was understood, where that is not plain.
+        row_per_path: Whether each path is one learner's, whatever it holds.
+        outputs: The grades and the pages, which are no learner's files wherever they lie.
     """
-    origins = {origin for origin in map(origin_of, catalog.values()) if origin}
-    private = [path for origin in origins for path in (origin.folder, origin.file)]
-    private = [Path(os.path.realpath(path)) for path in (*private, *outputs)]
-    read = partial(_read, catalog=catalog, private=private)
-    whole = [Path(os.path.abspath(path)) for path in paths]
-    common = os.path.commonpath([path.parent for path in whole])
+    reader = _Reader(catalog, outputs)
+    paths = [Path(os.path.abspath(path)) for path in paths]
+    common = os.path.commonpath([path.parent for path in paths])
+    is_only_path = len(paths) == 1
     submissions = []
-    for path in whole:
-        name, delivery = os.path.relpath(path, common), deliveries.receive(path, scratch)
-        learners = [] if one_each else _learners(name, delivery, read, len(whole) == 1, say)
-        for learner in learners if len(whole) > 1 else ():
-            learner.name = f"{name}/{learner.name}"
-        submissions += learners or [read(name, delivery)]
-    first: dict[str, Submission] = {}
-    for submission in submissions:
-        if submission.answers and first.setdefault(submission.digest, submission) is not submission:
-            submission.twin = first[submission.digest].name
+    for path in paths:
+        name = os.path.relpath(path, common)
+        files = uploads.list_files(path, scratch)
+        learners = [] if row_per_path else _as_class(name, files, reader, is_only_path, say)
+        if not is_only_path:
+            for learner in learners:
+                learner.name = f"{name}/{learner.name}"
+        submissions += learners or [reader.read(name, files)]
+    _note_duplicates(submissions)
     return submissions
 
 
-def _learners(
+def _as_class(
     name: str,
-    delivery: Sequence[deliveries.File],
-    read: Callable[[str, Sequence[deliveries.File]], Submission],
-    alone: bool,
+    files: Sequence[Upload],
+    reader: "_Reader",
+    is_only_path: bool,
     say: Callable[[str], object],
 ) -> list[Submission]:
-    """The submissions in a path that holds a class; none if it is one learner's.
+    """Read the submissions in a path that holds a class. Return none if it is one learner's.
 
     Without names from Moodle or Canvas, the sign of a class is that notebooks of different names
     hold the same exercise. Among several paths that is too little: it may be a learner's draft.
     """
-    parts, named_by_platform = deliveries.split(delivery)
-    if len(parts) < 2:
+    division = uploads.divide(files)
+    if len(division.by_learner) < 2:
         return []
-    learners = [read(part, files) for part, files in parts.items()]
-    owners: dict[str, set[str]] = {}
-    for learner in learners:
-        for exercise in learner.exercises if learner.answers else ():
-            owners.setdefault(exercise, set()).add(deliveries.original_name(learner.name))
-    repeated = any(len(names) > 1 for names in owners.values())
-    if named_by_platform or (alone and repeated):
+    learners = [reader.read(learner, own) for learner, own in division.by_learner.items()]
+    repeated = _share_an_exercise(learners)
+    if division.named_by_platform or (is_only_path and repeated):
         count = plural(len(learners), "submission")
         say(f"{name} is read as a class, with {count}. If it is one learner's, add --row-per-path.")
         return learners
-    if alone or repeated:
+    if is_only_path or repeated:
         say(f"{name} is read as one learner's. If it holds a class, name each learner's path.")
     return []
 
 
-def _read(
-    name: str, files: Sequence[deliveries.File], catalog: Catalog, private: Collection[Path]
-) -> Submission:
-    submission, digests = Submission(name), []
-    for file in files:
-        if file.trouble:
-            submission.notes.append(f"{file.name} {file.trouble}")
-            submission.unread.append(submission.notes[-1])
-        if not file.path:
-            continue
-        try:
-            data = read_bytes(file.path)
-            for source in _code_cells(data):
-                _take(source, submission, catalog)
-            digests.append(hashlib.sha256(data).hexdigest())
-        except BadInput as error:
-            submission.notes.append(f"{file.name} {error}")
-    if submission.answers:
-        submission.files, left_out = belongings.of_learner(files, private)
-        if left_out:
+def _share_an_exercise(submissions: Sequence[Submission]) -> bool:
+    """Whether two with answers hold the same exercise, and neither is named as the other's copy."""
+    holders = defaultdict(set)
+    for submission in submissions:
+        if submission.answers:
+            for exercise in submission.exercises:
+                holders[exercise].add(file_names.without_copy_suffix(submission.name))
+    return any(len(names) > 1 for names in holders.values())
+
+
+def _note_duplicates(submissions: Sequence[Submission]) -> None:
+    earliest: dict[tuple[str, ...], Submission] = {}
+    for submission in submissions:
+        if submission.answers:
+            first = earliest.setdefault(tuple(sorted(submission.digests)), submission)
+            if first is not submission:
+                submission.same_as = first.name
+
+
+class _Reader:
+    """Makes a Submission of one learner's files."""
+
+    def __init__(self, catalog: Catalog, outputs: Sequence[Path]) -> None:
+        self._catalog = catalog
+        private = set(outputs)
+        for exercise in catalog.values():
+            if isinstance(exercise, TeacherExercise):
+                private |= {exercise.file.folder, exercise.file.path}
+        self._private = [Path(os.path.realpath(path)) for path in private]
+
+    def read(self, name: str, files: Sequence[Upload]) -> Submission:
+        """Take the answers out of the notebooks, and note whatever is odd."""
+        submission = Submission(name)
+        for file in files:
+            if file.error:
+                submission.notes.append(f"{file.name} {file.error}")
+                submission.unread.append(f"{file.name} {file.error}")
+            elif file.notebook:
+                try:
+                    self._add_notebook(submission, file.notebook)
+                except BadInput as error:
+                    submission.notes.append(f"{file.name} {error}")
+        if submission.answers:
+            self._add_support_files(submission, files)
+            _keep_last_answers(submission)
+        elif not submission.notes:
+            note = "no exercise is attempted" if submission.digests else "there is no notebook"
+            submission.notes.append(note)
+        return submission
+
+    def _add_notebook(self, submission: Submission, path: Path) -> None:
+        data = notebooks.read_bytes(path)
+        for source in notebooks.code_cells(data):
+            if cell := exercise_cell(source):
+                self._add_answer(submission, cell.id, cell.answer)
+            elif misplaced := _MAGIC_ON_ANY_LINE.search(source):
+                name = misplaced[1][:_LONGEST_ID]
+                submission.notes.append(f"{name}: %%exercise is not its cell's first line")
+        submission.digests.append(hashlib.sha256(data).hexdigest())
+
+    def _add_answer(self, submission: Submission, name: str, answer: str) -> None:
+        submission.exercises.add(name)
+        if name not in self._catalog:
+            note = f"there is no exercise {name[:_LONGEST_ID]!r}"
+            hint = suggest(name[:_LONGEST_ID], self._catalog)
+            submission.notes.append(f"{note}.{hint}" if hint else note)
+        elif len(answer) > LONGEST_ANSWER:
+            submission.notes.append(f"{name}: the answer has over {LONGEST_ANSWER:,} characters")
+        elif is_attempted(self._catalog[name], answer):
+            answers = submission.answers.setdefault(name, [])
+            if answer not in answers:
+                answers.append(answer)
+
+    def _add_support_files(self, submission: Submission, files: Sequence[Upload]) -> None:
+        found = support_files.of_learner(files, self._private)
+        submission.files = support_files.within_limits(found)
+        if left_out := [name for name in found if name not in submission.files]:
+            limit = f"{support_files.MOST_FILES:,} files and {support_files.MOST_BYTES:,} bytes"
             submission.notes.append(
-                f"grading leaves out {plural(len(left_out), 'file')}, such as {left_out[0]}: the"
-                f" limit is {belongings.MOST_FILES:,} files and {belongings.MOST_BYTES:,} bytes"
+                f"grading leaves out {plural(len(left_out), 'file')}, such as {left_out[0]}:"
+                f" the limit is {limit}"
             )
-    for exercise, answers in submission.answers.items():
+
+
+def _keep_last_answers(submission: Submission) -> None:
+    """Note each exercise with several answers, and drop all but its last `MOST_ANSWERS`."""
+    for name, answers in submission.answers.items():
         if len(answers) > 1:
-            tried = f" of the last {MOST_ANSWERS}" * (len(answers) > MOST_ANSWERS)
-            submission.notes.append(f"{exercise}: {len(answers)} answers, the best{tried} counts")
+            best = f"best of the last {MOST_ANSWERS}" if len(answers) > MOST_ANSWERS else "best"
+            submission.notes.append(f"{name}: {len(answers)} answers, the {best} counts")
             del answers[:-MOST_ANSWERS]
-    if not submission.answers and not submission.notes:
-        submission.notes.append("no exercise is attempted" if digests else "there is no notebook")
-    submission.digest = "".join(sorted(digests))
-    return submission
-
-
-def read_bytes(file: Path) -> bytes:
-    try:
-        if file.stat().st_size > LARGEST_NOTEBOOK:
-            raise BadInput(f"is larger than {LARGEST_NOTEBOOK:,} bytes")
-        if not file.is_file():
-            raise BadInput("is not a regular file")
-        return file.read_bytes()
-    except OSError as error:
-        raise BadInput(f"cannot be read ({error.strerror})") from None
-
-
-def _code_cells(data: bytes) -> list[str]:
-    try:
-        # Python's own reader, as in Jupyter: a stored output may hold NaN.
-        notebook = msgspec.convert(json.loads(data), _Notebook)
-    except (ValueError, RecursionError, msgspec.DecodeError) as error:
-        raise BadInput(f"is damaged, or is no notebook ({error})") from None
-    return ["".join(cell.source) for cell in notebook.cells if cell.cell_type == "code"]
-
-
-def _take(source: str, submission: Submission, catalog: Catalog) -> None:
-    if not (found := exercise_cell(source)):
-        if stray := re.search(r"^[ \t]*%%exercise[ \t]+(\w+)", source, re.MULTILINE):
-            submission.notes.append(f"{stray[1][:60]}: %%exercise is not its cell's first line")
-        return
-    name, answer = found
-    submission.exercises.add(name)
-    if name not in catalog:
-        hint = suggest(name[:60], catalog)
-        submission.notes.append(f"there is no exercise {name[:60]!r}{'.' * bool(hint)}{hint}")
-    elif len(answer) > LONGEST_ANSWER:
-        submission.notes.append(f"{name}: the answer has over {LONGEST_ANSWER:,} characters")
-    elif is_attempted(catalog[name], answer) and answer not in submission.answers.get(name, ()):
-        submission.answers.setdefault(name, []).append(answer)

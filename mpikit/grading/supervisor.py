@@ -7,7 +7,7 @@ import tempfile
 import threading
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from multiprocessing import Pipe
 from pathlib import Path
 
@@ -16,10 +16,20 @@ import psutil
 from mpikit.cluster import mpi, processes
 from mpikit.errors import MpikitError
 from mpikit.grading import examiner
-from mpikit.grading.examiner import Check, Done, Explain, Request, Terms, Trouble
+from mpikit.grading.protocol import (
+    BatchSettings,
+    CaseResult,
+    CheckCase,
+    ExaminerError,
+    ExplainFailure,
+    Reply,
+    Request,
+)
 from mpikit.grading.sandbox import Sandbox
 from mpikit.settings import settings
 from mpikit.stopwatch import Stopwatch
+
+_POLL_SECONDS = 0.2  # between two looks at the limits
 
 
 class NotChecked(MpikitError):
@@ -30,144 +40,152 @@ class CannotStart(NotChecked):
     """Not even an empty program ran."""
 
 
-class _OverLimit(NotChecked):
-    """It is the answer's fault only while the answer runs."""
-
-
-@dataclass(frozen=True)
-class CaseResult:
-    reason: str  # why the answer failed; empty if it passed
-    message: str = ""  # the same at more length
-    seconds: float = 0
-    limit: str = ""  # "time" or "memory", if it broke that limit of the grading
-    out_of_reach: str = ""  # as in Done
+class _OverLimit(Exception):
+    """Time or memory ran out. That is the answer's fault only while the answer runs."""
 
 
 class Supervisor:
-    """Has a scratch folder and an examiner, which starts when needed, and again after it ended."""
+    """Owns a scratch folder and an examiner, which starts when needed, and again after it ended.
 
-    def __init__(self, terms: Terms, sandbox: Sandbox | None, stop: threading.Event) -> None:
-        self._terms, self._sandbox, self._stop = terms, sandbox, stop
-        self._scratch = tempfile.TemporaryDirectory("", "mpikit-grade-", ignore_cleanup_errors=True)
+    Args:
+        batch: The limits, and what the examiner must know.
+        sandbox: What its ranks may use. None leaves them unconfined.
+        cancelled: Once this is set, waiting for the examiner raises CancelledError.
+    """
+
+    def __init__(
+        self, batch: BatchSettings, sandbox: Sandbox | None, cancelled: threading.Event
+    ) -> None:
+        self._batch = batch
+        self._sandbox = sandbox
+        self._cancelled = cancelled
+        self._scratch = tempfile.TemporaryDirectory(
+            prefix="mpikit-grade-", ignore_cleanup_errors=True
+        )
         self._work = Path(self._scratch.name, "work")  # the only part that ranks can change
         self._work.mkdir()
-        self._process: psutil.Popen | None = None
-        self._family: set[psutil.Process] = set()  # orphans too, once they have been seen
-        self._patience = 2 * settings().start_seconds  # for all that is not the answer's
+        self._examiner: psutil.Popen | None = None
+        self._seen_processes: set[psutil.Process] = set()
+        self._setup_seconds = 2 * settings().start_seconds  # for any step that is not the answer's
 
     def new_folder(self) -> Path:
-        """An empty folder for an answer to run in."""
+        """Make an empty folder for an answer to run in."""
         return Path(tempfile.mkdtemp(prefix="answer-", dir=self._work))
 
-    def check(self, request: Check, seconds: float) -> CaseResult:
+    def check(self, request: CheckCase, seconds: float) -> CaseResult:
         """Run one case, for which the answer has `seconds` left. Raises NotChecked."""
-        if not self._process:
-            self._start()
+        if not self._examiner:
+            self._start_examiner()
         self._ask(request)
         stopwatch = Stopwatch()
         try:
-            done = self._receive(seconds)
+            result = self._receive(seconds)
         except _OverLimit as error:
             if stopwatch.elapsed() > seconds:
-                return CaseResult(f"it took more than {self._terms.seconds:g} s", limit="time")
-            return CaseResult(str(error), limit="memory")
-        return CaseResult(
-            done.reason, done.text, stopwatch.elapsed(), out_of_reach=done.out_of_reach
-        )
+                reason = f"it took more than {self._batch.seconds:g} s"
+                return CaseResult(reason, broken_limit="time")
+            return CaseResult(str(error), broken_limit="memory")
+        assert isinstance(result, CaseResult)
+        return replace(result, seconds=stopwatch.elapsed())
 
     def explain(self) -> str:
-        """The case that has just failed, as HTML. The mark stands even if there is none."""
+        """Show the case that has just failed, as HTML. Return "" if that fails: the mark stands."""
         try:
-            return self._ask(Explain()).text
+            return str(self._ask(ExplainFailure()))
         except NotChecked:
             return ""
 
     def close(self) -> None:
-        self._end()
+        """End every process, and remove the scratch folder."""
+        self._kill_examiner()
         self._scratch.cleanup()
 
-    def _start(self) -> None:
+    def _start_examiner(self) -> None:
         scratch = self._scratch.name
         command = [sys.executable, "-P", "-m", examiner.__name__]
-        # The limits hold only on this machine.
-        own = {"TMPDIR": scratch, "MPIKIT_FOLDER": scratch, "MPIKIT_CLUSTER": "local"}
+        # The ranks must be local, since the limits hold only on this machine.
+        variables = {"TMPDIR": scratch, "MPIKIT_FOLDER": scratch, "MPIKIT_CLUSTER": "local"}
         if self._sandbox:
-            command = [*self._sandbox.prefix, *command]
-            own |= self._sandbox.environment(Path(scratch), self._work)
-        self._connection, theirs = Pipe()
-        with theirs:
-            self._process = psutil.Popen(
-                [*command, str(theirs.fileno())],
+            command = [*self._sandbox.unshare, *command]
+            variables |= self._sandbox.environment(Path(scratch), self._work)
+        self._connection, its_end = Pipe()
+        with its_end:
+            self._examiner = psutil.Popen(
+                [*command, str(its_end.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                env={**mpi.ONE_THREAD, **os.environ, **own},
-                pass_fds=[theirs.fileno()],
+                env={**mpi.ONE_THREAD, **os.environ, **variables},
+                pass_fds=[its_end.fileno()],
                 start_new_session=True,
             )
         try:
-            self._ask(self._terms)
+            self._ask(self._batch)
         except NotChecked as error:
-            self._end()
-            limit = f"The memory limit is {self._terms.megabytes} MB."
+            self._kill_examiner()
+            limit = f"The memory limit is {self._batch.megabytes} MB."
             raise CannotStart(f"The ranks did not start. {error}\n{limit}") from None
 
-    def _ask(self, request: Request) -> Done:
+    def _ask(self, request: Request) -> Reply:
+        """Send a request, and return its first reply. No answer runs meanwhile."""
         with suppress(OSError):  # it has died, as the next step finds
             self._connection.send(request)
         try:
-            return self._receive(self._patience)
+            return self._receive(self._setup_seconds)
         except _OverLimit as error:
             raise NotChecked(f"Before the answer ran, {error}.") from None
 
-    def _receive(self, seconds: float) -> Done:
+    def _receive(self, seconds: float) -> Reply:
+        """Wait for a reply. If a limit is broken first, kill the examiner and raise _OverLimit."""
         stopwatch = Stopwatch()
-        too_much_memory = _OverLimit(f"it used more than {self._terms.megabytes} MB of memory")
+        too_much_memory = _OverLimit(f"it used more than {self._batch.megabytes} MB of memory")
         try:
-            while not self._connection.poll(0.2):
-                if self._stop.is_set():
+            while not self._connection.poll(_POLL_SECONDS):
+                if self._cancelled.is_set():
                     raise CancelledError
                 if stopwatch.elapsed() > seconds:
                     raise _OverLimit(f"it took more than {seconds:g} s")
-                if self._memory() > self._terms.megabytes << 20:
+                if self._memory_in_use() > self._batch.memory_bytes:
                     raise too_much_memory
-            reply: Done | Trouble = self._connection.recv()
-            if isinstance(reply, Trouble) and reply.out_of_memory:
+            reply: Reply = self._connection.recv()
+            if isinstance(reply, ExaminerError) and reply.out_of_memory:
                 raise too_much_memory
         except _OverLimit:
-            self._end()
+            self._kill_examiner()
             raise
         except (EOFError, OSError):
-            self._end()
+            self._kill_examiner()
             raise NotChecked("The checking process died.") from None
-        if isinstance(reply, Trouble):
+        if isinstance(reply, ExaminerError):
             raise NotChecked(reply.text)
         return reply
 
-    def _members(self) -> set[psutil.Process]:
-        assert self._process
-        self._family = set(
-            filter(processes.alive, {*self._family, *processes.family(self._process)})
-        )
-        return self._family
+    def _living_processes(self) -> set[psutil.Process]:
+        """Find the examiner and its descendants, with those seen earlier that are orphans now."""
+        assert self._examiner
+        candidates = {*self._seen_processes, *processes.family(self._examiner)}
+        self._seen_processes = set(filter(processes.alive, candidates))
+        return self._seen_processes
 
-    def _memory(self) -> int:
-        """Only each process's own pages: forked ranks share most of theirs."""
+    def _memory_in_use(self) -> int:
+        """Add up the bytes of each process's own pages: forked ranks share most of theirs."""
         total = 0
-        for process in self._members():
+        for process in self._living_processes():
             with suppress(psutil.Error):
                 total += process.memory_full_info().uss
         return total
 
-    def _end(self) -> None:
-        if self._process:
-            # It may be starting ranks: stop everyone, until no new process turns up.
-            stopped: set[psutil.Process] = set()
-            while running := self._members() - stopped:
-                stopped |= running
-                for process in running:
-                    with suppress(psutil.Error):
-                        process.suspend()
-            processes.kill(stopped)
-            self._process.wait()
-            self._connection.close()
-            self._process = None
+    def _kill_examiner(self) -> None:
+        """Kill it and all that it has started, if it runs."""
+        if not self._examiner:
+            return
+        # It may be starting ranks: suspend every process, until no new one turns up.
+        suspended: set[psutil.Process] = set()
+        while running := self._living_processes() - suspended:
+            suspended |= running
+            for process in running:
+                with suppress(psutil.Error):
+                    process.suspend()
+        processes.kill(suspended)
+        self._examiner.wait()
+        self._connection.close()
+        self._examiner = None

@@ -2,10 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from mpikit.errors import BadInput, MpikitError
-from mpikit.exercises import Case, Exercise, Problem, Wrong, check, feedback, rules
+from mpikit.errors import MpikitError
+from mpikit.exercises import Case, Exercise, Problem, check, feedback, rules
 from mpikit.exercises.checker import is_attempted
-from mpikit.exercises.verify import flaws
 
 mpi = pytest.mark.mpi
 
@@ -21,50 +20,9 @@ def test_a_starter_that_python_cannot_read_is_recognised_too(mirror):
     assert is_attempted(gaps, "x = ??")
 
 
-@pytest.mark.parametrize(
-    ("change", "words"),
-    [
-        ({"id": "two words"}, "an id is"),
-        ({"id": "total"}, "column"),
-        ({"cases": []}, "at least one case"),
-        ({"cases": [Case(0)]}, "number of ranks"),
-        ({"hints": "one"}, "hints takes a list of str"),
-        ({"rules": [rules.point_to_point]}, "rules takes a list of Rule"),
-        ({"points": 0}, "positive"),
-    ],
-)
-def test_a_badly_declared_exercise_is_refused(mirror, change, words):
-    with pytest.raises(BadInput, match=words):
-        replace(mirror, **change)
-
-
 def test_a_missing_library_is_named(mirror):
     with pytest.raises(MpikitError, match="needs no_such_module"):
         check(replace(mirror, needs="no_such_module"), mirror.solution)
-
-
-@mpi
-def test_the_guides_exercise_is_sound(mirror):
-    assert list(flaws(mirror)) == []
-
-
-@mpi
-def test_verify_finds_each_kind_of_flaw(mirror):
-    unsound = replace(
-        mirror,
-        cases=[Case(2, count=1)],
-        starter=mirror.also_right[0],
-        hints=[],
-        also_right=["theirs = 0"],
-        wrong=[Wrong("value", mirror.solution), Wrong("deadlock", "theirs = mine")],
-    )
-    assert [flaw.split(".")[0] for flaw in flaws(unsound)] == [
-        "it needs a hint",
-        "also_right[0] is rejected",
-        "wrong[0] passes, but should be rejected for value",
-        "wrong[1] is rejected for value, not for deadlock",
-        "the starter passes",
-    ]
 
 
 @mpi

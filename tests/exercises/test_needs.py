@@ -14,7 +14,10 @@ def test_a_missing_module_is_an_obstacle(name):
     assert obstacle(name) == f"This exercise needs {name}, which is not installed."
 
 
-@pytest.mark.parametrize("name", ["", "os.path", "mpi4py.MPI", "starts_mpi.spaces.deep"])
+MPI4PY = pytest.param("mpi4py.MPI", marks=pytest.mark.mpi)  # its finder opens the MPI library
+
+
+@pytest.mark.parametrize("name", ["", "os.path", MPI4PY, "starts_mpi.spaces.deep"])
 def test_a_module_is_found_without_importing_its_package(name, tmp_path, monkeypatch):
     (tmp_path / "starts_mpi" / "spaces").mkdir(parents=True)
     (tmp_path / "starts_mpi" / "__init__.py").write_text("raise SystemExit")

@@ -1,13 +1,9 @@
-import os
-from collections import Counter, defaultdict
-
-import cloudpickle
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from mpikit.exercises.values import Close, Satisfies, brief, difference, foreign_type, plain_loads
+from mpikit.exercises.values import Close, Satisfies, brief, difference
 
 EVEN = Satisfies(lambda x: x % 2 == 0, "even")
 
@@ -59,59 +55,14 @@ def test_a_difference_is_named_at_its_place(got, expected, words):
     assert words in difference("x", got, expected)
 
 
-ATOMS = st.none() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=3)
+ATOMS = st.none() | st.integers() | st.floats(allow_nan=False) | st.text("aé", max_size=3)
 PLAIN = st.recursive(ATOMS, lambda x: st.lists(x) | st.dictionaries(st.integers(), x), max_leaves=6)
 
 
-@settings(derandomize=True, deadline=None, database=None)
 @given(PLAIN, PLAIN)
 def test_any_plain_values_can_be_compared(one, other):
     assert difference("x", one, one) is None
     assert difference("x", one, other) is None or one != other
-
-
-class Agreeable:
-    def __eq__(self, other):
-        return True
-
-
-class Array(np.ndarray):
-    pass
-
-
-def travel(value):
-    return plain_loads(["x"], cloudpickle.dumps((None, {"x": value})))[1]["x"]
-
-
-def test_plain_data_comes_back_unchanged():
-    data = [np.arange(6.0)[::2], np.eye(2), np.int32(3), 1j, range(2), {1}, Counter("aa"), b"x"]
-    data += [defaultdict(list, a=[1]), np.array([None, 1]), np.bool_(True), ...]
-    assert foreign_type(travel(data)) is None
-    assert repr(travel(data)) == repr(data)
-
-
-@pytest.mark.parametrize("carry", [travel, lambda value: value])
-@pytest.mark.parametrize(
-    "value",
-    [Agreeable(), [{"a": Agreeable()}], np.array([Agreeable()]), np.ones(2).view(Array), id],
-)
-def test_an_object_that_could_claim_to_be_equal_is_refused(carry, value):
-    assert foreign_type(carry(value))
-
-
-def test_reading_an_output_runs_none_of_its_code(tmp_path):
-    class Eager:
-        def __reduce__(self):
-            return os.mkdir, (str(tmp_path / "made"),)
-
-    assert foreign_type(travel(Eager()))
-    assert not (tmp_path / "made").exists()
-
-
-def test_a_list_that_holds_itself_is_refused():
-    loop = []
-    loop += [loop, loop]
-    assert "without end" in foreign_type(loop)
 
 
 def test_a_large_value_is_shown_briefly():

@@ -1,4 +1,4 @@
-"""What counts as an exercise's answers, and how to find one in a text."""
+"""What counts as an exercise's answers, and how to recognise one in a text."""
 
 import re
 from collections.abc import Iterator
@@ -6,57 +6,73 @@ from dataclasses import dataclass
 
 from mpikit.exercises.model import Exercise
 
-FIELDS = ("solution", "explanation", "also_right", "wrong")
+ANSWER_FIELDS = ("solution", "explanation", "also_right", "wrong")  # of an Exercise
 
 _TOKEN = re.compile(r"\w+|\S")
-_GOES_ON = r"\w|\.\w|[ \t]*([-+/%@(\[]|\*(?!\*))"  # `x = rank` is not in `x = rank + 1`
+_ESCAPED_SPACE = r"\\+[nrt]"  # a line end or a tab, as JSON or `repr` writes it
+_ESCAPED_QUOTE = r"\\+(['\"])"
+_SPACE_OR_COMMENTS = r"(?:\s|#.*+)*"
+_EXPRESSION_GOES_ON = r"\w|\.\w|[ \t]*([-+/%@(\[]|\*(?!\*))"
 
 
 @dataclass(frozen=True)
 class Answer:
-    field: str  # one of FIELDS
-    label: str  # such as "also_right[0]"
+    """One text that a handout must not hold."""
+
+    field: str  # one of ANSWER_FIELDS
+    label: str  # for messages, such as "also_right[0]"
     text: str
 
     @property
     def is_right(self) -> bool:
+        """Whether it is code that should pass."""
         return self.field in ("solution", "also_right")
 
 
 def answers_of(exercise: Exercise) -> list[Answer]:
-    """All that a learner must not get, the explanation included."""
+    """List all that a learner must not get, the explanation included."""
     answers = [
         Answer("solution", "the solution", exercise.solution),
         Answer("explanation", "the explanation", exercise.explanation),
-        *(Answer("also_right", f"also_right[{i}]", c) for i, c in enumerate(exercise.also_right)),
-        *(Answer("wrong", f"wrong[{i}]", w.code) for i, w in enumerate(exercise.wrong)),
     ]
+    for i, code in enumerate(exercise.also_right):
+        answers.append(Answer("also_right", f"also_right[{i}]", code))
+    for i, wrong in enumerate(exercise.wrong):
+        answers.append(Answer("wrong", f"wrong[{i}]", wrong.code))
     return [answer for answer in answers if answer.text]
 
 
 def gives_away(text: str, answer: Answer, exercise: Exercise) -> bool:
     """Whether the text holds this answer, beyond what the starter and the hints tell.
 
-    Of the solution, the lines that a learner has to write are enough. Those of another answer are
-    often just an idiom that the lesson teaches. Layout, comments and the kind of quotes do not
-    count, nor do the escapes of JSON or `repr`.
+    Of the solution, the lines that a learner has to write are enough. Another answer must be there
+    whole, since its lines are often just an idiom that the lesson teaches. Layout, comments and the
+    kind of quotes do not count, nor do the escapes of JSON or `repr`.
     """
+    text = re.sub(_ESCAPED_SPACE, "\n", text)
+    text = re.sub(_ESCAPED_QUOTE, r"\1", text)
     public = "\n".join([exercise.starter, *exercise.hints])
-    text = re.sub(r"\\+(['\"])", r"\1", re.sub(r"\\+[nrt]", "\n", text))
-    lines = list(_patterns(answer.text))
-    whole = r"(?:\s|#.*+)*".join(lines)
+    lines = list(_line_patterns(answer.text))
+    whole = _SPACE_OR_COMMENTS.join(lines)
     if re.search(whole, public):
         return False
     # A line such as `else:` tells nothing by itself.
-    own = [line for line in lines if not line.endswith(":") and not re.search(line, public)]
-    wanted = own if own and answer.field == "solution" else [whole]
-    return all(re.search(pattern, text) for pattern in wanted)
+    own_lines = [line for line in lines if not line.endswith(":") and not re.search(line, public)]
+    if own_lines and answer.field == "solution":
+        return all(re.search(line, text) for line in own_lines)
+    return bool(re.search(whole, text))
 
 
-def _patterns(code: str) -> Iterator[str]:
-    """A regular expression for each line."""
+def _line_patterns(code: str) -> Iterator[str]:
+    """Yield a regular expression for each line of code, which matches it in any layout."""
     for line in code.splitlines():
-        if tokens := _TOKEN.findall(re.sub(r"\\+[nrt]|\\", " ", line.partition("#")[0])):
-            parts = ["['\"]" if token in "'\"" else re.escape(token) for token in tokens]
-            end = f"(?!{_GOES_ON})" if tokens[-1].isalnum() or tokens[-1].isidentifier() else ""
-            yield r"(?<!\w)" * tokens[0].isidentifier() + r"\s*".join(parts) + end
+        without_comment = line.partition("#")[0]
+        tokens = _TOKEN.findall(re.sub(rf"{_ESCAPED_SPACE}|\\", " ", without_comment))
+        if not tokens:
+            continue
+        pattern = r"\s*".join("['\"]" if token in "'\"" else re.escape(token) for token in tokens)
+        if tokens[0].isidentifier():  # `x = rank` is not in `max = rank`
+            pattern = rf"(?<!\w){pattern}"
+        if tokens[-1].isalnum() or tokens[-1].isidentifier():  # nor in `x = rank + 1`
+            pattern = f"{pattern}(?!{_EXPRESSION_GOES_ON})"
+        yield pattern

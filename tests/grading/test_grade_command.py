@@ -1,3 +1,5 @@
+"""`mpikit grade`, from its command line to its files."""
+
 import csv
 import os
 import signal
@@ -10,11 +12,10 @@ import pytest
 
 from mpikit.cli import main
 
-mpi = pytest.mark.mpi
 
-
-def mpikit(*words):
-    return main(list(map(str, words)))
+def grade_here(*words):
+    """Run the command in this process, and return its exit status."""
+    return main(["grade", *map(str, words)])
 
 
 def cell(code):
@@ -30,7 +31,8 @@ def processes_in(folder):
 @pytest.fixture(scope="module")
 def batch(tmp_path_factory, quiz, mirror, write_notebook):
     """One class with every kind of trouble, graded once."""
-    home, right = tmp_path_factory.mktemp("batch"), mirror.solution
+    home = tmp_path_factory.mktemp("batch")
+    right = mirror.solution
     (scratch := home / "scratch").mkdir()
     answers = {
         "=ann": [cell(right), "open('ran', 'w')"],
@@ -59,7 +61,8 @@ def batch(tmp_path_factory, quiz, mirror, write_notebook):
         return home, list(csv.DictReader(file)), done
 
 
-@mpi
+@pytest.mark.mpi
+@pytest.mark.linux
 def test_every_submission_gets_its_row_points_and_reason(batch):
     _, rows, done = batch
     assert list(rows[0]) == ["submission", "mirror", "total", "notes"]
@@ -76,7 +79,8 @@ def test_every_submission_gets_its_row_points_and_reason(batch):
     assert "8/8" in done.stderr
 
 
-@mpi
+@pytest.mark.mpi
+@pytest.mark.linux
 def test_each_learner_gets_a_page_with_the_failing_case(batch):
     pages = batch[0] / "grades-feedback"
     assert len(list(pages.iterdir())) == 8
@@ -85,7 +89,8 @@ def test_each_learner_gets_a_page_with_the_failing_case(batch):
     assert "MemoryError" in (pages / "greedy.html").read_text()
 
 
-@mpi
+@pytest.mark.mpi
+@pytest.mark.linux
 def test_grading_leaves_no_file_and_no_process(batch):
     home = batch[0]
     names = {path.name for path in home.iterdir()}
@@ -94,30 +99,34 @@ def test_grading_leaves_no_file_and_no_process(batch):
     assert not processes_in(home)
 
 
-@mpi
+@pytest.mark.mpi
+@pytest.mark.linux
 def test_a_broken_limit_costs_one_answer_only(quiz, mirror, write_notebook, tmp_path):
     greedy = "import time\nif size == 4: big = np.ones(2**24); time.sleep(600)\nheard = 0"
     cells = [f"%%exercise first_message\n{greedy}", cell(mirror.solution)]
-    path, out = write_notebook(tmp_path / "a.ipynb", *cells), tmp_path / "g.csv"
-    assert mpikit("grade", path, "--exercises", quiz, "--memory", 600, "--csv", out) == 0
+    path = write_notebook(tmp_path / "a.ipynb", *cells)
+    out = tmp_path / "g.csv"
+    assert grade_here(path, "--exercises", quiz, "--memory", 600, "--csv", out) == 0
     assert out.read_text().endswith(
         ',2.0,2.0,"first_message: it used more than 600 MB of memory"\n'
     )
 
 
-@mpi
+@pytest.mark.mpi
+@pytest.mark.linux
 def test_ranks_that_cannot_start_give_nobody_a_zero(
     quiz, write_notebook, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.setenv("MPIKIT_MPIEXEC", str(tmp_path / "no-mpiexec"))
     path = write_notebook(tmp_path / "a.ipynb", cell("theirs = 0"))
     (out := tmp_path / "g.csv").write_text("last week's")
-    assert mpikit("grade", path, "--exercises", quiz, "--csv", out) == 2
+    assert grade_here(path, "--exercises", quiz, "--csv", out) == 2
     assert "Cannot grade" in capsys.readouterr().err
     assert out.read_text() == "last week's"
 
 
-@mpi
+@pytest.mark.mpi
+@pytest.mark.linux
 def test_ending_the_grader_ends_its_processes(quiz, write_notebook, tmp_path):
     path = write_notebook(tmp_path / "a.ipynb", cell("open('begun', 'w')\nwhile 1: pass"))
     command = [sys.executable, "-m", "mpikit", "grade", path, "--exercises", quiz, "--csv", "g.csv"]
@@ -143,16 +152,12 @@ def test_ending_the_grader_ends_its_processes(quiz, write_notebook, tmp_path):
 def test_bad_options_are_refused_at_once(tmp_path, monkeypatch, capsys, options, words):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "bad.py").write_text("\n1 / 0")
-    assert mpikit("grade", "a.ipynb", *options) == 2
+    assert grade_here("a.ipynb", "--unconfined", *options) == 2
     assert words in capsys.readouterr().err
 
 
-@mpi
-def test_verify_tells_by_its_exit_status(quiz, tmp_path, capsys):
-    quick = quiz.read_text().replace('"deadlock", "comm.send', '"value", "theirs = 0 #')
-    quick = quick.replace("\\ntheirs = comm.recv()", "")
-    (path := tmp_path / "quiz.py").write_text(quick)
-    assert mpikit("verify", path) == 0
-    path.write_text(quick.replace("rules.point_to_point(), ", ""))
-    assert mpikit("verify", path) == 1
-    assert "wrong[1] passes" in capsys.readouterr().out
+def test_grade_says_when_no_submission_holds_the_exercises(tmp_path, write_notebook, capsys):
+    path = write_notebook(tmp_path / "a.ipynb", cell("x = 1"))
+    assert grade_here(path, "--unconfined", "--csv", tmp_path / "g.csv") == 1
+    said = capsys.readouterr().err
+    assert "No submission holds any of the exercises asked for. They hold mirror" in said

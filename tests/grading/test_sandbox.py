@@ -10,8 +10,10 @@ import pytest
 
 from mpikit.cli import main
 from mpikit.confinement import landlock
-from mpikit.course import lesson00_start
+from mpikit.course.lesson00_start import exercise1_fair_share
 from mpikit.grading import sandbox
+
+pytestmark = pytest.mark.linux
 
 QUIZ = """
 from mpikit.exercises import *
@@ -87,7 +89,7 @@ def test_an_answer_reaches_only_what_it_is_given(home, network, grade, write_not
         "grades": "open(home / 'grades.csv').read()",
         "submission": "open(home / 'in' / 'a.ipynb').read()",
         "list": "os.listdir(home / 'in')",
-        "course": f"open({lesson00_start.__file__!r}).read()",
+        "course": f"open({exercise1_fair_share.__file__!r}).read()",
         "write": "open(home / 'left', 'w')",
         "empty": "os.truncate(home / 'answers.py', 0)",
         "chmod": "os.chmod(home / 'given.txt', 0o700); os.stat(home / 'given.txt').st_mode"
@@ -153,6 +155,7 @@ def test_where_ranks_cannot_be_confined_grading_needs_an_option(home, monkeypatc
     assert (home / "grades.csv").read_text() == "1"
 
 
+@pytest.mark.mpi  # the plan names the launcher
 def test_a_teachers_files_stay_private_within_what_is_readable(tmp_path, monkeypatch):
     names = ("lib/tool.py", "lib/course/quiz.py", "lib/course/key.txt", "lib/in/a.ipynb", "key.txt")
     for name in names:

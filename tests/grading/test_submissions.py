@@ -1,14 +1,10 @@
-"""Reading submissions, and writing what comes of them: no answer is run here."""
+"""Reading submissions: no answer is run here."""
 
 import os
-from dataclasses import replace
 
 import pytest
 
-from mpikit.exercises import catalog
-from mpikit.exercises.model import Case
-from mpikit.grading import gradebook, submissions
-from mpikit.grading.batch import Graded, Mark, share
+from mpikit.grading import notebooks, submissions
 
 ANSWER = "%%exercise mirror\ntheirs = 1"
 
@@ -37,7 +33,7 @@ def test_only_attempted_exercise_cells_are_taken(collect, write_notebook, tmp_pa
 )
 def test_a_cell_is_read_as_ipython_reads_it(cell):
     answer = "\n# %%exercise mirror\nif x:\n    y = 1\n"
-    assert submissions.exercise_cell(cell) == ("mirror", answer)
+    assert notebooks.exercise_cell(cell) == ("mirror", answer)
 
 
 def test_a_stored_output_that_jupyter_accepts_damages_nothing(collect, write_notebook, tmp_path):
@@ -89,48 +85,9 @@ def test_submissions_of_one_name_are_told_apart_and_copies_noted(collect, write_
     (tmp_path / "bob").mkdir()
     (second := tmp_path / "bob" / "02.ipynb").write_bytes(first.read_bytes())
     found = collect(first, second, tmp_path / "gone")
-    assert [(each.name, each.twin) for each in found] == [
+    assert [(each.name, each.same_as) for each in found] == [
         ("ann/02.ipynb", ""),
         ("bob/02.ipynb", "ann/02.ipynb"),
         ("gone", ""),
     ]
     assert "cannot be read" in found[2].notes[0]
-
-
-def test_partial_credit_is_for_cases_that_needed_work(mirror):
-    assert share(mirror, [1]) == 0
-    assert share(mirror, [1, 2, 4]) == 0.5
-    assert share(replace(mirror, mend=True), [2, 4]) == 0
-    assert share(replace(mirror, cases=[Case(1), Case(1)]), [1]) == 0.5
-
-
-@pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@a", "007", "1e5", "3-4", "true", " =1"])
-def test_names_stay_text_in_a_spreadsheet(name):
-    assert gradebook.as_text(name) == f"'{name}"
-
-
-def test_pages_get_distinct_and_harmless_file_names():
-    taken = set()
-    names = [gradebook.page_name(name, taken) for name in ("Zoë.ipynb", "zoë", "../a b", "..")]
-    assert names == ["Zoë.html", "zoë-2.html", "_a_b.html", "submission.html"]
-
-
-def test_a_page_shows_the_learners_text_as_text_and_names_nobody_else(mirror):
-    submission = submissions.Submission("<i>", {"mirror": ["<i>"]}, ["<i>"], twin="ann")
-    page = gradebook.page(
-        Graded(submission, {"mirror": ("<i>", Mark(0, "<i>"))}), {"mirror": mirror}
-    )
-    assert "<i>" not in page
-    assert "ann" not in page
-
-
-def test_an_exercise_that_cannot_be_checked_here_is_left_blank(mirror):
-    graded = Graded(submissions.Submission("ann", {"mirror": ["x"]}), {})
-    row = gradebook.row(graded, {"mirror": replace(mirror, needs="no_such_module")})
-    assert row == ["ann", "", 0, "mirror: not checked here"]
-
-
-def test_exercises_are_selected_by_id_or_lesson():
-    course = catalog.course()
-    assert list(catalog.select(course, ["00"])) == ["fair_share", "first_message"]
-    assert list(catalog.select(course, ["fair_*"])) == ["fair_share"]

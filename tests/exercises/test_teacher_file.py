@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 from mpikit.errors import BadInput
-from mpikit.exercises import catalog, check, given
-from mpikit.exercises.checker import draw, results
-from mpikit.exercises.model import Attempt
+from mpikit.exercises import catalog, check, given_files
+from mpikit.exercises.checker import check_cases, draw
 
 QUIZ = """
 from pathlib import Path
@@ -85,7 +84,7 @@ def test_a_path_kept_from_before_a_rename_is_explained(tmp_path):
 def test_the_ranks_are_given_only_the_files_that_the_exercise_names(tmp_path):
     exercise = catalog.load(write_quiz(tmp_path / "a"))["e"]
     (scratch := tmp_path / "scratch").mkdir()
-    with given.answer_folder(exercise, drawn(exercise), scratch) as inputs:
+    with given_files.answer_folder(exercise, drawn(exercise), scratch) as inputs:
         names = {str(path) for path in Path().rglob("*.*")}
     assert names == {"tool.py", "deeper.py", "by path.txt", "data/table.csv"}
     assert inputs.shared["path"] == scratch / "by path.txt"
@@ -96,8 +95,8 @@ def test_an_answer_passes_from_another_folder_and_in_a_scratch_folder(tmp_path):
     exercise = catalog.load(write_quiz(tmp_path / "a"))["e"]
     assert check(exercise, exercise.solution).passed
     (scratch := tmp_path / "scratch").mkdir()
-    (result,) = results(exercise, exercise.solution, scratch=scratch)
-    assert isinstance(result, Attempt), result.message
+    verdict = check_cases(exercise, exercise.solution, scratch=scratch)
+    assert verdict.passed, verdict
 
 
 def test_a_problem_that_raises_is_the_exercises_fault(tmp_path):

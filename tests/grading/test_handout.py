@@ -24,8 +24,8 @@ TEXT = {ANSWER!r}
 PLAIN = "E = Exercise('e', 'E', **PARTS, solution=TEXT)"
 
 
-def mpikit(*words):
-    return main(list(map(str, words)))
+def handout(*words):
+    return main(["handout", *map(str, words)])
 
 
 @pytest.fixture(autouse=True)
@@ -50,7 +50,7 @@ def hand_out(home, out, capsys):
             (home / name).parent.mkdir(exist_ok=True)
             (home / name).write_text(text, encoding="utf-8")
         paths = [os.path.relpath(home / name) for name in list(files)[:named]]
-        outcome = mpikit("handout", *paths, "--to", out)
+        outcome = handout(*paths, "--to", out)
         said = "".join(capsys.readouterr())
         assert (outcome, out.exists()) == (status, status == 0), said
         return said
@@ -70,7 +70,7 @@ def notebook(*cells, **metadata):
 @mpi
 def test_a_handout_checks_answers_and_holds_none(quiz, mirror, write_notebook, home, out, capsys):
     answered = write_notebook(home / "quiz.ipynb", f"%%exercise mirror\n{mirror.solution}")
-    assert mpikit("handout", quiz, answered, "--to", out) == 0
+    assert handout(quiz, answered, "--to", out) == 0
     assert "mirror: the same verdicts on 5 answers" in capsys.readouterr().out
     assert "sendrecv" not in str(contents(out)).lower()
     (only,) = nbformat.read(out / "quiz.ipynb", 4).cells
@@ -289,5 +289,5 @@ def test_an_answer_that_reorders_the_starter_is_recognised_only_whole():
 
 def test_a_handout_never_overwrites_the_original(quiz):
     before = quiz.read_text()
-    assert mpikit("handout", quiz, "--to", quiz.parent) == 2
+    assert handout(quiz, "--to", quiz.parent) == 2
     assert quiz.read_text() == before

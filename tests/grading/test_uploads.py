@@ -8,8 +8,8 @@ import pytest
 
 from mpikit.cli import lab
 from mpikit.exercises import catalog
-from mpikit.grading import belongings, deliveries, gradebook, submissions
-from mpikit.grading.batch import Graded
+from mpikit.grading import submissions, support_files, zips
+from mpikit.grading.marks import Grades
 
 
 def notebook(exercise="fair_share"):
@@ -24,7 +24,8 @@ def zipped(files):
     return data.getvalue()
 
 
-ONE, OTHER = notebook(), notebook("first_message")
+ONE = notebook()
+OTHER = notebook("first_message")
 LAYOUTS = {
     "Moodle, in folders": (
         {
@@ -96,7 +97,7 @@ def test_a_learners_draft_makes_no_class(collect, tmp_path):
     al = write(tmp_path / "al", {"draft.ipynb": ONE, "final.ipynb": ONE})
     bo = write(tmp_path / "bo", {"final.ipynb": ONE})
     assert [each.name for each in collect(al, bo)] == ["al", "bo"]
-    assert [each.name for each in collect(al, one_each=True)] == ["al"]
+    assert [each.name for each in collect(al, row_per_path=True)] == ["al"]
 
 
 def own_files(submission):
@@ -138,8 +139,8 @@ def test_a_teachers_files_are_never_a_learners(quiz, tmp_path):
 
 
 def test_data_past_a_limit_is_left_out_and_costs_no_mark(collect, tmp_path, monkeypatch):
-    monkeypatch.setattr(deliveries, "LARGEST_ZIP", 5000)
-    monkeypatch.setattr(belongings, "MOST_BYTES", 100)
+    monkeypatch.setattr(zips, "MOST_BYTES", 5000)
+    monkeypatch.setattr(support_files, "MOST_BYTES", 100)
     files = {"a.ipynb": ONE, "huge": bytes(6000), "large": bytes(200), "small": b"1"}
     (path := tmp_path / "a.zip").write_bytes(zipped(files))
     (found,) = collect(path)
@@ -150,7 +151,9 @@ def test_data_past_a_limit_is_left_out_and_costs_no_mark(collect, tmp_path, monk
 def test_the_lessons_files_are_all_that_a_learner_gets_but_the_notebooks(tmp_path):
     lab.copy_course(tmp_path)
     copied = {path.relative_to(tmp_path) for path in tmp_path.rglob("*") if path.is_file()}
-    assert set(belongings.of_lessons(lab.course())) == {n for n in copied if n.suffix != ".ipynb"}
+    assert set(support_files.of_lessons(lab.course())) == {
+        n for n in copied if n.suffix != ".ipynb"
+    }
 
 
 @pytest.mark.parametrize(
@@ -166,9 +169,9 @@ def test_the_lessons_files_are_all_that_a_learner_gets_but_the_notebooks(tmp_pat
     ids=["parent", "backslashes", "large", "large inside", "deep", "cut"],
 )
 def test_a_zip_that_is_refused_leaves_blanks(content, words, collect, tmp_path, monkeypatch):
-    monkeypatch.setattr(deliveries, "LARGEST_ZIP", 5000)
+    monkeypatch.setattr(zips, "MOST_BYTES", 5000)
     (path := tmp_path / "a.zip").write_bytes(content)
-    (found,) = collect(path, one_each=True)
+    (found,) = collect(path, row_per_path=True)
     assert words in found.unread[0]
-    assert gradebook.total(Graded(found, {}), catalog.course()) is None
+    assert Grades(found, catalog.course(), {}).total is None
     assert not (tmp_path / "out.ipynb").exists()

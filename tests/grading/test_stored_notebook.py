@@ -13,6 +13,7 @@ pytestmark = pytest.mark.mpi
 STORED = Path(__file__).parents[1] / "stored" / "answered-1.ipynb"
 
 
+@pytest.mark.linux
 def test_it_is_graded_as_it_was(tmp_path):
     grades = tmp_path / "grades.csv"
     only = "fair_share,head_to_head"

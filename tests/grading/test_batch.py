@@ -13,9 +13,8 @@ import pytest
 
 from mpikit.cluster import mpi
 from mpikit.exercises import catalog
-from mpikit.grading import gradebook
-from mpikit.grading.batch import Graded, Mark
-from mpikit.grading.submissions import Submission
+
+pytestmark = [pytest.mark.mpi, pytest.mark.linux]
 
 QUIZ = """
 import sibling
@@ -74,13 +73,11 @@ def batch(tmp_path_factory, grade, write_notebook):
     return done, rows["ann"], (home / "grades-feedback" / "ann.html").read_text()
 
 
-@pytest.mark.mpi
 def test_what_passes_in_the_notebook_gets_its_points(batch):
     _, row, _ = batch
     assert [row[name] for name in ("data", "own", "fellow", "fair_share")] == ["1.0"] * 4
 
 
-@pytest.mark.mpi
 @pytest.mark.parametrize(
     ("exercise", "error"), [("private", "FileNotFoundError"), ("writes", "PermissionError")]
 )
@@ -93,7 +90,6 @@ def test_a_limit_of_grading_is_named_as_one(batch, exercise, error):
     assert "read the notes for ann" in done.stderr
 
 
-@pytest.mark.mpi
 @pytest.mark.parametrize(
     ("exercise", "words"),
     [
@@ -110,7 +106,6 @@ def test_a_fault_that_is_not_the_learners_leaves_a_blank(batch, exercise, words)
     assert f"({exercise}): no mark yet" in page
 
 
-@pytest.mark.mpi
 def test_the_time_limit_keeps_earned_points_and_counts_no_suspension(tmp_path, write_notebook):
     """Rank 0 of the second case waits until the whole tree was stopped for over the limit."""
     answer = """%%exercise slow
@@ -144,36 +139,6 @@ if size == 4:
     assert "each passed case earns 1. A case on one rank then earns nothing" in page
 
 
-def test_an_interrupted_regrade_leaves_the_older_pages_with_the_older_grades(tmp_path, mirror):
-    def rows(share, interrupted):
-        yield Graded(Submission("ann"), {"mirror": ("x", Mark(share))})
-        if interrupted:
-            raise KeyboardInterrupt
-
-    def write(*how):
-        gradebook.write(rows(*how), {"mirror": mirror}, tmp_path / "g.csv", tmp_path / "pages")
-
-    def agree_on(points):
-        page, sheet = ((tmp_path / name).read_text() for name in ("pages/ann.html", "g.csv"))
-        return f"ann: {points} of 2" in page and f'"ann",{points}.0' in sheet
-
-    write(0, False)
-    with pytest.raises(KeyboardInterrupt):
-        write(1, True)
-    assert agree_on(0)
-    write(1, False)
-    assert agree_on(2)
-    assert {path.name for path in tmp_path.iterdir()} == {"g.csv", "pages"}
-
-
-def test_grade_says_when_no_submission_holds_the_exercises(tmp_path, grade, write_notebook):
-    write_notebook(tmp_path / "a.ipynb", "%%exercise mirror\nx = 1")
-    done, _ = grade(tmp_path, "a.ipynb")
-    assert done.returncode == 1
-    assert "No submission holds any of the exercises asked for. They hold mirror" in done.stderr
-
-
-@pytest.mark.mpi
 def test_a_machine_that_is_short_of_memory_gives_no_zero(tmp_path, grade, write_notebook):
     answer = "import time\nbig = [np.ones(2_000_000) for _ in range(60)]\ntime.sleep(5)\nx = f()"
     write_notebook(tmp_path / "ann.ipynb", f"%%exercise data\n{answer}")
