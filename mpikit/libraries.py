@@ -15,11 +15,12 @@ def require(library: str, owner: object, names: str) -> None:
     """Raise unless `owner`, a module, class or object of `library`, has each of the names."""
     for name in names.split():
         if not hasattr(owner, name):
-            raise missing(library, f"{getattr(owner, '__name__', type(owner).__name__)}.{name}")
+            owner_name = getattr(owner, "__name__", type(owner).__name__)
+            raise missing(library, f"{owner_name}.{name}")
 
 
 def missing(library: str, name: str) -> ClusterError:
-    """The error for a name that has gone. It is one line, so that it can be found in a log."""
+    """Make the error for a name that has gone. It is one line, so that a log can be searched."""
     version = sys.modules[library].__version__
     return ClusterError(
         f"{library} {version} has no {name}, which mpikit needs. Install a newer mpikit, or"

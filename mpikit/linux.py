@@ -1,6 +1,6 @@
-"""What only Linux has. Elsewhere each of these does nothing.
+"""Calls that only Linux has. Elsewhere each of these does nothing.
 
-The forking of ranks and the counting of cores, both in cluster/, ask `PRESENT` for themselves.
+Other modules that need Linux, such as those that fork ranks or count cores, test `PRESENT` first.
 """
 
 import contextlib
@@ -17,17 +17,21 @@ from pathlib import Path
 PRESENT = sys.platform == "linux"
 SHARED_MEMORY = Path("/dev/shm")
 
-_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+# Options of prctl(2).
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+_HIGHEST_OOM_SCORE = 1000
 # MPI's files, of which a rank that is killed while it starts would leave megabytes.
 _MPI_FILES = re.compile(rb"/dev/shm/(?:mpich_|ucx_|sm_segment|vader_segment)\S+")
 
 
 def die_with_parent() -> None:
+    """Have this process killed when its parent dies."""
     _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def adopt_orphans() -> None:
-    """A descendant whose parent dies becomes our child, and not init's."""
+    """Have a descendant whose parent dies become our child, and not init's."""
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
 
 
@@ -36,12 +40,23 @@ def _prctl(option: int, value: int) -> None:
         ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value))
 
 
+def offer_to_oom_killer(pid: int) -> None:
+    """Make the process the first that Linux kills if memory runs out."""
+    if PRESENT:
+        with contextlib.suppress(OSError):
+            Path(f"/proc/{pid}/oom_score_adj").write_text(str(_HIGHEST_OOM_SCORE))
+
+
 def free_shared_memory() -> float:
+    """Return the free bytes in /dev/shm, or infinity where there is none."""
     return shutil.disk_usage(SHARED_MEMORY).free if PRESENT and SHARED_MEMORY.is_dir() else inf
 
 
 def unlink_own_shared_memory() -> None:
-    """The memory stays mapped, and goes with the last process that maps it."""
+    """Remove the files in /dev/shm that this process maps.
+
+    The memory stays mapped, and is freed with the last process that maps it.
+    """
     if PRESENT:
         _unlink(re.findall(rb" (/dev/shm/\S+)$", Path("/proc/self/maps").read_bytes(), re.M))
 
@@ -58,7 +73,7 @@ def remove_shared_memory(pid: int) -> None:
 
 
 def remove_openmp_marker(pid: int) -> None:
-    """LLVM's OpenMP, which conda's NumPy loads, keeps a file for each process. It may be dead."""
+    """Remove the file that LLVM's OpenMP keeps for a process. conda's NumPy loads that library."""
     if PRESENT:
         _unlink(SHARED_MEMORY.glob(f"__KMP_REGISTERED_LIB_{pid}_*"))
 

@@ -1,10 +1,11 @@
 """What a teacher or an administrator can set: environment variables named MPIKIT_*."""
 
+import contextlib
 import os
 import re
 import shlex
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -13,7 +14,7 @@ from mpikit.errors import BadInput
 
 @dataclass(frozen=True)
 class Settings:
-    """Each field is read from MPIKIT_<FIELD>; docs/clusters.md describes them.
+    """The settings. Each field is read from MPIKIT_<FIELD>, and described in docs/clusters.md.
 
     Two Settings are equal if the same cluster can serve both.
     """
@@ -28,44 +29,59 @@ class Settings:
     cluster: str = "local"
     slurm_options: str = ""
     address: str = ""
+    debug: bool = False
 
     def __post_init__(self) -> None:
         if not re.fullmatch("local|slurm|profile:.+", self.cluster):
             raise _refusal("cluster", self.cluster, "local, slurm or profile:NAME")
 
 
-# Each field that is not text: its type, its least value, and how to say both.
-_RULES: dict[str, tuple[type, float, str]] = {
-    "ranks": (int, 1, "a whole number, 1 or more"),
-    "max_ranks": (int, 1, "a whole number, 1 or more"),
-    "idle_seconds": (float, 0, "a number of seconds, or 0 for never"),
-    "start_seconds": (float, 1, "a number of seconds, 1 or more"),
-    "fork": (bool, 0, "0 or 1"),
+class _Number(NamedTuple):
+    """What a setting that is not text may be."""
+
+    kind: type
+    least: float
+    in_words: str
+
+
+_NUMBERS = {
+    "ranks": _Number(int, 1, "a whole number, 1 or more"),
+    "max_ranks": _Number(int, 1, "a whole number, 1 or more"),
+    "idle_seconds": _Number(float, 0, "a number of seconds, or 0 for never"),
+    "start_seconds": _Number(float, 1, "a number of seconds, 1 or more"),
+    "fork": _Number(bool, 0, "0 or 1"),
+    "debug": _Number(bool, 0, "0 or 1"),
 }
+_TOO_LARGE = 1e9
+_SHELL_WORDS = ("mpiexec", "slurm_options")
 
 
 def settings() -> Settings:
-    """The settings as the environment gives them now."""
-    texts = {name: os.getenv(f"MPIKIT_{name.upper()}", "") for name in Settings.__annotations__}
-    return Settings(**{name: _parse(name, text.strip()) for name, text in texts.items() if text})
+    """Read the settings from the environment as it is now. Raise BadInput for a bad one."""
+    values = {}
+    for name in Settings.__annotations__:
+        if text := os.getenv(f"MPIKIT_{name.upper()}"):
+            values[name] = _parse(name, text.strip())
+    return Settings(**values)
 
 
 def _parse(name: str, text: str) -> Any:
-    if name in ("mpiexec", "slurm_options") and not os.path.exists(text):
+    if name in _NUMBERS:
+        return _parse_number(name, text, _NUMBERS[name])
+    if name in _SHELL_WORDS and not os.path.exists(text):
         try:
             shlex.split(text)
         except ValueError:
             raise _refusal(name, text, "quoted as in a shell") from None
-    if name not in _RULES:
-        return text
-    kind, least, wanted = _RULES[name]
-    try:
-        value: float = msgspec.convert(text, kind, strict=False)
-        if least <= value < 1e9:
+    return text
+
+
+def _parse_number(name: str, text: str, wanted: _Number) -> float:
+    with contextlib.suppress(msgspec.ValidationError):
+        value: float = msgspec.convert(text, wanted.kind, strict=False)
+        if wanted.least <= value < _TOO_LARGE:
             return value
-    except msgspec.ValidationError:
-        pass
-    raise _refusal(name, text, wanted)
+    raise _refusal(name, text, wanted.in_words)
 
 
 def _refusal(name: str, text: str, wanted: str) -> BadInput:

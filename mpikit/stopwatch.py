@@ -11,34 +11,40 @@ import time
 from functools import cache
 from typing import NamedTuple
 
-_TICK = 0.05  # seconds between the thread's readings
-_LONGEST_IDLE_GAP = 0.1  # the most that one suspension counts for
+_TICK_SECONDS = 0.05  # between the thread's readings
+_LONGEST_IDLE_GAP_SECONDS = 0.1  # the most that one suspension counts for
 
 
 class _Reading(NamedTuple):
+    """Three clocks at one moment, in seconds. `awake` leaves out suspensions."""
+
     wall: float
     cpu: float
     awake: float
 
 
 class _AwakeClock:
-    """Only its thread replaces the last reading, so there is no lock for an interrupt to break."""
+    """A clock that stands still while the process is suspended.
+
+    Only its thread replaces the last reading, so there is no lock for an interrupt to break.
+    """
 
     def __init__(self) -> None:
         self._last = _Reading(time.monotonic(), time.process_time(), 0.0)
         threading.Thread(target=self._tick, name="mpikit-stopwatch", daemon=True).start()
 
     def read(self) -> _Reading:
+        """Return the clocks as they are now."""
         last = self._last
         wall = time.monotonic()
         cpu = time.process_time()
         # A long call that holds the GIL also makes a gap, but it uses processor time.
-        awake = min(wall - last.wall, cpu - last.cpu + _LONGEST_IDLE_GAP)
+        awake = min(wall - last.wall, cpu - last.cpu + _LONGEST_IDLE_GAP_SECONDS)
         return _Reading(wall, cpu, last.awake + awake)
 
     def _tick(self) -> None:
         while True:
-            time.sleep(_TICK)
+            time.sleep(_TICK_SECONDS)
             self._last = self.read()
 
 
@@ -47,12 +53,12 @@ os.register_at_fork(after_in_child=_shared_clock.cache_clear)  # the thread is n
 
 
 class Stopwatch:
-    """Starts when it is made. Any thread of the process that made it may read it."""
+    """Counts the seconds since it was made. Any thread of the same process may read it."""
 
     def __init__(self) -> None:
         self._clock = _shared_clock()
         self._start = self._clock.read().awake
 
     def elapsed(self) -> float:
-        """The seconds since it was made, without suspensions."""
+        """Return the seconds so far, without suspensions."""
         return self._clock.read().awake - self._start

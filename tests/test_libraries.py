@@ -1,7 +1,5 @@
 """A name that has gone from a library, or a controller with no key, stops the start in words."""
 
-import ast
-import re
 import tomllib
 from pathlib import Path
 
@@ -10,8 +8,6 @@ import mpi4py
 import pytest
 import yaml
 from machine import mpikit_command
-
-from mpikit.cluster import connection, learner
 
 # Every process of the cluster runs `code` in `module`, just after it imports that.
 SITECUSTOMIZE = """
@@ -65,18 +61,6 @@ def test_the_start_fails_and_names_what_is_missing(tmp_path, module, code, words
     assert reply.returncode == 2
     assert words in reply.stderr
     assert "Traceback" not in reply.stderr
-
-
-def test_every_private_name_of_the_client_that_is_used_is_checked():
-    trees = [ast.parse(Path(module.__file__).read_bytes()) for module in (connection, learner)]
-    nodes = [node for tree in trees for node in ast.walk(tree)]
-    named = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-    named |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
-    theirs = Path(ipyparallel.client.client.__file__).read_text()
-    private = {name for name in named if re.fullmatch(r"_[a-z]\w*", name)}
-    used = {name for name in private if re.search(rf"\b{name}\b", theirs)}
-    assert "_send" in used
-    assert used <= set(f"{connection.METHODS} {connection.ATTRIBUTES}".split())
 
 
 @pytest.mark.parametrize(

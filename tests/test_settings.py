@@ -21,6 +21,7 @@ def test_settings_are_read_from_the_environment(monkeypatch):
         ("IDLE_SECONDS", "nan"),
         ("START_SECONDS", "inf"),
         ("FORK", "perhaps"),
+        ("DEBUG", "verbose"),
         ("CLUSTER", "pbs"),
         ("CLUSTER", "profile:"),
         ("SLURM_OPTIONS", "--comment='unclosed"),

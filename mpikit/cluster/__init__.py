@@ -1,4 +1,16 @@
-"""The kernel side of the ranks: start them, lend them to a run, kill them."""
+"""The kernel's side of the ranks: start them, lend them to a run, replace them.
+
+Read the modules in this order:
+
+    pool.py         lends ranks to one run at a time (ranks.py), and orders new ones
+    reuse.py        decides whether ranks may serve another run, and says why not
+    provisioner.py  carries out the pool's orders in a background thread
+    launch.py       one set of ranks: local_launch.py here, remote_launch.py on other hosts
+    services.py     what outlasts the ranks: a folder, the keepers, the controller, our clients
+    debug.py        shows the log of all these steps
+
+keeper.py, stub.py and controller.py each run as a process of their own.
+"""
 
 import atexit
 import os
@@ -6,24 +18,12 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from mpikit.cluster.pool import Pool, Status, check_ranks
+from mpikit.cluster.pool import ClusterStatus, Pool
+from mpikit.cluster.pool import check_ranks as check_ranks
 from mpikit.cluster.ranks import Ranks
 
-__all__ = [
-    "Ranks",
-    "Status",
-    "check_ranks",
-    "client",
-    "default_ranks",
-    "lease",
-    "restart",
-    "set_default_ranks",
-    "start",
-    "status",
-    "stop",
-]
-
 _pool = Pool()
+_inherited_pools: list[Pool] = []
 
 
 def start(n: int | None = None) -> None:
@@ -42,13 +42,13 @@ def restart() -> None:
     start()
 
 
-def status() -> Status:
-    """What the cluster is doing."""
+def status() -> ClusterStatus:
+    """Say what the cluster is doing."""
     return _pool.status()
 
 
 def default_ranks() -> int:
-    """How many ranks a run has unless it says otherwise."""
+    """Return how many ranks a run has unless it says otherwise."""
     return _pool.default_ranks()
 
 
@@ -60,9 +60,10 @@ def set_default_ranks(n: int) -> None:
 def lease(
     n: int, exact: bool = False, waiting: Callable[[], None] | None = None
 ) -> AbstractContextManager[Ranks]:
-    """Borrow `n` clean ranks for a `with` block. Threads take turns.
+    """Borrow ranks for one run, in a `with` block. Threads take turns.
 
     Args:
+        n: How many ranks.
         exact: COMM_WORLD must have exactly `n` ranks, rather than at least `n`.
         waiting: Called once if the ranks are not ready yet.
     """
@@ -70,18 +71,17 @@ def lease(
 
 
 def client() -> Any:
-    """An ipyparallel Client whose engines are the default number of ranks, in rank order."""
+    """Return an ipyparallel Client whose engines are the default number of ranks, in rank order."""
     return _pool.client()
 
 
-def _disown() -> None:
-    """A forked child must neither use nor stop its parent's cluster."""
+def _give_child_its_own_pool() -> None:
+    """Keep a forked child from using or stopping its parent's cluster."""
     global _pool
-    _inherited.append(_pool)  # collecting it would close the parent's connections
+    _inherited_pools.append(_pool)  # collecting it would close the parent's connections
     _pool = Pool()
 
 
-_inherited: list[Pool] = []
 atexit.register(lambda: _pool.stop_at_exit())
-if hasattr(os, "register_at_fork"):  # Windows is refused later, in words
-    os.register_at_fork(after_in_child=_disown)
+if hasattr(os, "register_at_fork"):  # Windows has none, and gets a clear error at the first start
+    os.register_at_fork(after_in_child=_give_child_its_own_pool)

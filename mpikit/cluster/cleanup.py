@@ -1,4 +1,7 @@
-"""What the kernel started itself, written down for the keeper to end if the kernel dies."""
+"""Record how to end a launch, so that the keeper can do it if the kernel dies.
+
+The keeper can find its own descendants. But mpiexec and batch jobs are started by the kernel.
+"""
 
 import contextlib
 import json
@@ -9,32 +12,37 @@ import psutil
 
 from mpikit.cluster import mpi, processes
 
-_NAME = "will.json"
+_FILE = "cleanup.json"
+_COMMAND_SECONDS = 60
 
 
-def kill_process(folder: Path, process: psutil.Process) -> None:
+def register_process(folder: Path, process: psutil.Process) -> None:
+    """Record that the launch is ended by killing this launcher and its descendants."""
     with contextlib.suppress(psutil.Error):
-        (folder / _NAME).write_text(json.dumps({"pid": process.pid, "born": process.create_time()}))
+        record = {"pid": process.pid, "create_time": process.create_time()}
+        (folder / _FILE).write_text(json.dumps(record))
 
 
-def run_command(folder: Path, command: list[str]) -> None:
-    (folder / _NAME).write_text(json.dumps({"command": command}))
+def register_command(folder: Path, command: list[str]) -> None:
+    """Record that the launch is ended by this command, such as `scancel 7`."""
+    (folder / _FILE).write_text(json.dumps({"command": command}))
 
 
-def carry_out(folder: Path) -> None:
+def end_launch(folder: Path) -> None:
+    """Do what was registered in the folder, if anything was, and then forget it."""
     with contextlib.suppress(OSError, ValueError, psutil.Error, subprocess.SubprocessError):
-        will = json.loads((folder / _NAME).read_bytes())
-        if "command" in will:
-            subprocess.run(will["command"], capture_output=True, timeout=60, check=False)
+        record = json.loads((folder / _FILE).read_bytes())
+        if "command" in record:
+            subprocess.run(record["command"], capture_output=True, timeout=_COMMAND_SECONDS)
         else:
-            _end_launcher(will["pid"], will["born"])
-        (folder / _NAME).unlink()
+            _kill_launcher(record["pid"], record["create_time"])
+        (folder / _FILE).unlink()
 
 
-def _end_launcher(pid: int, born: float) -> None:
+def _kill_launcher(pid: int, create_time: float) -> None:
     with contextlib.suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
-        if process.create_time() != born:  # the id is now another's
+        if process.create_time() != create_time:  # another process has that id now
             return
         processes.kill_family(process)
     mpi.unlink_mpich_memory(pid)

@@ -1,7 +1,9 @@
-"""ipyparallel's controller, without heartbeats, for ranks on this machine.
+"""The controller's process, for ranks on this machine: ipyparallel's, without heartbeats.
 
-The kernel watches such ranks' processes itself. Heartbeats would only hold up each start, since
-an engine is registered at its first beat, and keep an idle cluster busy.
+The kernel watches such ranks' processes itself. Heartbeats would only delay each start, since an
+engine is registered at its first beat, and would keep an idle cluster busy.
+
+This is the only module in that process that uses ipyparallel's internals.
 """
 
 import socket
@@ -15,27 +17,34 @@ from mpikit import libraries
 
 
 class Scheduler(TaskScheduler):  # type: ignore[misc]
-    def _register_engine(self, uid: bytes) -> None:
-        """An engine that comes while we start is both listed and announced to us.
+    """The scheduler of load-balanced tasks."""
 
-        Counted twice, it would outlive its one unregistration, and swallow tasks.
+    def _register_engine(self, name: bytes) -> None:
+        """Add an engine, unless it is known.
+
+        One that registers while the scheduler starts is both listed and announced. Counted twice,
+        it would stay after it was unregistered, and tasks sent to it would be lost.
         """
-        if uid not in self.targets:
-            super()._register_engine(uid)
+        if name not in self.targets:
+            super()._register_engine(name)
 
 
 class Controller(IPController):  # type: ignore[misc]
-    _reserved: ClassVar[list[socket.socket]] = []
+    """A controller that registers an engine as soon as it asks."""
+
+    _reserved_ports: ClassVar[list[socket.socket]] = []
 
     def next_port(self, pool_name: str = "common") -> int:
-        """A free port, held until it is used: a class starts its controllers all at once."""
+        """Choose a free port, and hold it. On a hub, many controllers may start at once."""
         holder = socket.socket()
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # as ZeroMQ's will be
         holder.bind(("", 0))  # and never listens
-        self._reserved.append(holder)
-        return int(holder.getsockname()[1])
+        self._reserved_ports.append(holder)
+        _, port = holder.getsockname()
+        return int(port)
 
     def init_hub(self) -> None:
+        """Make the hub, and take its heart monitor away."""
         super().init_hub()
         libraries.require("ipyparallel", self, "heartmonitor_process")
         libraries.require(
@@ -45,6 +54,7 @@ class Controller(IPController):  # type: ignore[misc]
         self.hub.query_handlers["registration_request"] = self._register_at_once
 
     def launch_python_scheduler(self, name: str, options: dict[str, Any], children: Any) -> None:
+        """Start our `Scheduler` in place of ipyparallel's."""
         super().launch_python_scheduler(name, options | {"scheduler_class": Scheduler}, children)
 
     def _register_at_once(self, sender: Any, request: dict[str, Any]) -> None:

@@ -8,29 +8,38 @@ import inspect
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from types import FrameType
+
+_POLL_SECONDS = 0.005
 
 
 @contextmanager
 def put_off() -> Iterator[None]:
-    """An interrupt that comes within takes effect at the end."""
-    came: set[int] = set()
-    on_main = threading.current_thread() is threading.main_thread()  # no other is interrupted
-    before = {n: signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM) if on_main}
-    handlers = {number: handler for number, handler in before.items() if callable(handler)}
+    """Hold back SIGINT and SIGTERM until the end of a block, or of a decorated function."""
+    handlers = _python_handlers()
+    arrived: set[int] = set()
     try:
         with ExitStack() as stack:
             for number, handler in handlers.items():
                 stack.callback(signal.signal, number, handler)
-                signal.signal(number, lambda arrived, _: came.add(arrived))
+                signal.signal(number, lambda caught, _: arrived.add(caught))
             yield
     finally:
-        for arrived in came:
-            handlers[signal.Signals(arrived)](arrived, inspect.currentframe())
+        for number in arrived:
+            handlers[number](number, inspect.currentframe())
+
+
+def _python_handlers() -> dict[int, Callable[[int, FrameType | None], object]]:
+    """Return, by signal, the handlers that could raise an exception in this thread."""
+    if threading.current_thread() is not threading.main_thread():
+        return {}
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    return {number: handler for number, handler in handlers.items() if callable(handler)}
 
 
 def wait(event: threading.Event) -> None:
-    """Like `event.wait()`, but an interrupt can end it at any moment: it takes no lock."""
+    """Wait for the event without taking its lock, so that an interrupt can do no harm."""
     while not event.is_set():
-        time.sleep(0.005)
+        time.sleep(_POLL_SECONDS)

@@ -1,192 +1,291 @@
-"""One launch of ranks: started together, used for as long as they stay clean, killed together."""
+"""One set of ranks: started together, used for as long as they may be, and killed together."""
 
 import contextlib
 import logging
 import os
-import shutil
 import tempfile
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from mpikit.cluster import causes, cleanup
-from mpikit.cluster.base import Base, read_log
+from mpikit.cluster import causes, cleanup, debug, folders, reuse
+from mpikit.cluster.services import Services
 from mpikit.errors import ClusterError
+from mpikit.prose import name_ranks
 from mpikit.settings import settings
 from mpikit.stopwatch import Stopwatch
 
-T = TypeVar("T")
-QUIET = logging.Logger("mpikit.cluster", logging.CRITICAL)
+if TYPE_CHECKING:
+    from mpikit.cluster.clients import KernelClient
+
+_log = logging.getLogger(__name__)
+# For ipyparallel's launchers. With a logger that shows anything, they print the ranks' output.
+SILENT_LOGGER = logging.Logger("ipyparallel", logging.CRITICAL)
+
+IDENTIFY = "mpikit.record.engine.identify"  # returns a rank's process id, and its MPI's name
+
+_CONNECT_SECONDS = 3  # for one attempt: short, to notice if the controller has died
+_START_POLL_SECONDS = 0.01
+_BRIEF_POLL_SECONDS = 0.003
+_FIRST_RESEND_SECONDS = 0.03
+_LONGEST_RESEND_SECONDS = 1.0
 
 
-class CalledOff(Exception):
-    """These ranks are no longer wanted."""
+class Cancelled(Exception):
+    """The ranks that are being started are no longer wanted."""
 
 
 class Launch(ABC):
-    """What is the same wherever the ranks run; local.py and remote.py have the rest."""
+    """The ranks of one MPI job. Subclasses add what depends on where they run.
 
-    def __init__(self, base: Base, size: int, called_off: threading.Event) -> None:
-        self.base, self.size = base, size
-        self.folder = Path(tempfile.mkdtemp(prefix="ranks-", dir=base.folder))
+    Attributes:
+        names: The names of the ranks' engines, by rank.
+        processes: The ranks' processes, by rank. Empty unless they run on this machine.
+        library: The MPI's name and version. Empty until the ranks have started.
+        environment_at_start: The kernel's variables when the ranks were started.
+        last_run: The outcome of the latest run, for `reuse.why_not`.
+        used_by_client: Whether the learner's client has used them, for `reuse.why_not`.
+    """
+
+    def __init__(self, services: Services, size: int, cancelled: threading.Event) -> None:
+        """Prepare for `size` ranks. Another thread can end their start by setting `cancelled`."""
+        self.services = services
+        self.size = size
+        self.folder = Path(tempfile.mkdtemp(prefix="ranks-", dir=services.folder))
         self.names = [f"{self.folder.name}-{rank}" for rank in range(size)]
+        self.processes: list[psutil.Process] = []
         self.library = ""
-        self.inherited = dict(os.environ)
-        self.processes: list[psutil.Process] = []  # by rank, where they are on this machine
-        self.used = False  # by something that may have left state behind
-        self.calls: list[Any] = []  # the latest job's, by rank
-        self._called_off = called_off
+        self.environment_at_start = dict(os.environ)
+        self.last_run: reuse.Outcome | None = None
+        self.used_by_client = False
+        self._cancelled = cancelled
+        self._killed = False
+        self._job_calls: list[Any] = []  # futures of the latest job, by rank
         self._launcher: Any = None  # one of ipyparallel's
-        self._command = ""
-        self._patience = settings().start_seconds
+        self._launcher_name = ""  # for messages
+        self._output_file = self.folder / "ranks.log"
+        self._start_seconds = settings().start_seconds
         self._stopwatch = Stopwatch()
 
-    @abstractmethod
-    def dead(self, n: int) -> list[int]:
-        """Which of the first `n` ranks have died."""
+    def start(self) -> list[int]:
+        """Start the ranks, wait until every one answers, and return their process ids."""
+        self._start_launcher()
+        self._connect()
+        self._wait_for_registration()
+        pids = self._identify_ranks()
+        _log.debug("the ranks are ready, on %s; their pids are %s", self.library, pids)
+        return pids
+
+    def submit(self, n: int, folder: Path) -> None:
+        """Have the first `n` ranks run the job in `folder`, without waiting for it."""
+        self.last_run = reuse.UNKNOWN
+        self._job_calls = self._send_job(n, folder)
+
+    def job_failure(self) -> str | None:
+        """Say what went wrong, if mpikit's own code raised on a rank in the latest job."""
+        for rank, call in enumerate(self._job_calls):
+            if call.done() and isinstance(call.result(), Exception):
+                return f"Rank {rank} could not run the program: {call.result()}"
+        return None
+
+    def lost_process(self) -> str | None:
+        """Say which process of the cluster has died, if one has."""
+        if not self.services.alive():
+            return "the controller or a keeper has stopped"
+        if dead := self.dead_ranks(self.size):
+            return f"{name_ranks(dead)} died"
+        return None
+
+    def malfunction(self) -> str | None:
+        """Say why ranks that should be idle could not take a job now, if they could not."""
+        return self.lost_process() or self.job_failure()
 
     @abstractmethod
+    def dead_ranks(self, n: int) -> list[int]:
+        """Return those of the first `n` ranks that have died."""
+
+    def exit_status(self, rank: int) -> int | None:
+        """Return a dead rank's exit code, or minus its signal's number. None if unknown."""
+        return None
+
     def kill(self) -> None:
+        """Kill the ranks, and return when they are dead."""
+        if self._killed:
+            return
+        _log.debug("killing the ranks of %s, and waiting for them to die", self.folder.name)
+        self._kill_ranks()
+        self._killed = True
+        _log.debug("killed the ranks of %s", self.folder.name)
+
+    def close(self) -> None:
+        """Leave no process or file behind, and free the engine ids for the next launch."""
+        self.kill()
+        self._end_launcher()
+        if self._launcher:
+            self._launcher.loop.close()
+        if self.services.kernel_client and self.services.alive():
+            self._client.forget_engines(self._engine_ids())
+            self.services.engines()  # returns once the controller has forgotten them
+        folders.remove(self.folder, keep_evidence=self.services.settings.debug)
+        _log.debug("cleaned up after %s", self.folder.name)
+
+    def wait_briefly(self, what: str, ready: Callable[[], bool], seconds: float = 10) -> None:
+        """Wait until `ready()` is true. Give up after `seconds`, or if the controller stops."""
+        stopwatch = Stopwatch()
+        reminders = debug.Reminders()
+        while not ready() and self.services.alive() and stopwatch.elapsed() < seconds:
+            if reminders.due():
+                _log.debug("still waiting for %s", what)
+            time.sleep(_BRIEF_POLL_SECONDS)
+
+    @abstractmethod
+    def _start_launcher(self) -> None:
+        """Make one of ipyparallel's launchers, and start it."""
+
+    @abstractmethod
+    def _start_has_failed(self) -> bool:
+        """Whether the launcher, or a rank, has stopped."""
+
+    @abstractmethod
+    def _send_job(self, n: int, folder: Path) -> list[Any]:
+        """Call the function that runs a job on each of the first `n` ranks. Return the futures."""
+
+    @abstractmethod
+    def _kill_ranks(self) -> None:
         """Kill the ranks, and return when they are dead."""
 
     @abstractmethod
-    def _launch(self) -> None:
-        """Make a launcher and start it."""
+    def _engine_ids(self) -> set[int]:
+        """Return the ids to unregister once the ranks are dead."""
 
-    @abstractmethod
-    def _stopped(self) -> bool:
-        """Whether the start has failed."""
-
-    @abstractmethod
-    def _ids_to_free(self) -> set[int]:
-        """The engine ids to unregister once the ranks are dead."""
-
-    def exit_status(self, rank: int) -> int | None:
-        return None
-
-    def cpu_seconds(self, rank: int) -> float | None:
-        return None
-
-    def _waiting(self, n: int) -> str | None:
-        """How ranks should wait for messages (cores.py), or None to leave that to their MPI."""
-        return None
+    def _end_launcher(self) -> None:
+        cleanup.end_launch(self.services.folder)
 
     @property
-    def connection(self) -> Any:
-        return self.base.connection
-
-    def start(self) -> list[int]:
-        """Return the ranks' process ids, once every rank has answered."""
-        self._launch()
-        self._connect()
-        self._wait(lambda: set(self.names) <= set(self.base.engines().values()))
-        answers = self._greet()
-        self.library = answers[0][1]
-        return [pid for pid, _ in answers]
-
-    def submit(self, n: int, folder: Path) -> None:
-        self.used = True
-        job = str(folder), self._waiting(n)
-        self.calls = [self.connection.call(name, "run", *job) for name in self.names[:n]]
-
-    def failed_call(self) -> str | None:
-        """What went wrong, if mpikit's own code raised on a rank."""
-        for rank, call in enumerate(self.calls):
-            if call.done() and isinstance(error := call.result(), Exception):
-                return f"Rank {rank} could not run the program: {error}"
-        return None
-
-    def alive(self) -> bool:
-        return self.base.alive() and not self.dead(self.size)
-
-    def clean(self) -> bool:
-        return not self.used and self.alive() and not self.failed_call()
-
-    def close(self) -> None:
-        """Leave nothing behind, and free the engine ids for the next launch."""
-        self.kill()
-        cleanup.carry_out(self.base.folder)
-        if self._launcher:
-            self._launcher.loop.close()
-        if self.connection and self.base.alive():
-            self.connection.forget(self._ids_to_free())
-            self.base.engines()
-        shutil.rmtree(self.folder, ignore_errors=True)
+    def _client(self) -> "KernelClient":
+        assert self.services.kernel_client
+        return self.services.kernel_client
 
     def _engine_arguments(self, first_id: int, nanny: bool) -> list[str]:
+        """Return the arguments for `mpikit.record.engine.main`."""
         return [
-            *map(str, [self.base.engine_file, self.folder.name, self.size, first_id]),
-            f"--profile-dir={self.base.profile}",
+            str(self.services.engine_file),
+            self.folder.name,
+            str(self.size),
+            str(first_id),
+            f"--profile-dir={self.services.profile}",
             f"--IPEngine.enable_nanny={nanny}",
         ]
 
     def _launcher_options(self) -> dict[str, Any]:
+        """Return the options that every kind of launcher gets."""
         from tornado.ioloop import IOLoop
 
         return {
             "work_dir": str(self.folder),
-            "profile_dir": str(self.base.profile),
-            "output_file": str(self.folder / "ranks.log"),
+            "profile_dir": str(self.services.profile),
+            "output_file": str(self._output_file),
             "loop": IOLoop(make_current=False),  # never runs: we watch the ranks ourselves
-            "log": QUIET,
+            "log": SILENT_LOGGER,
         }
 
     def _connect(self) -> None:
-        from mpikit.cluster.connection import Connection
+        """Connect the kernel's client to the controller, unless an earlier launch has."""
+        from mpikit.cluster.clients import KernelClient
 
-        def connect() -> Connection | None:
-            with contextlib.suppress(TimeoutError):  # a short wait, to notice if it has died
-                if info := self.base.connection_info():
-                    return Connection(info, self.base.folder, timeout=3)
+        services = self.services
+
+        def try_to_connect() -> str | None:
+            info = services.connection_info()
+            if not info:
+                return f"the controller to start (see {services.keeper_log})"
+            with contextlib.suppress(TimeoutError):
+                services.kernel_client = KernelClient(info, services.folder, _CONNECT_SECONDS)
+                return None
+            return "the controller to accept our connection"
+
+        if not services.kernel_client:
+            self._wait_for(try_to_connect)
+            _log.debug("connected to the controller")
+
+    def _wait_for_registration(self) -> None:
+        def unregistered() -> str | None:
+            if ranks := self._unregistered_ranks(self.size):
+                return f"{name_ranks(ranks)} to start MPI and register (see {self._output_file})"
             return None
 
-        self.base.connection = self.base.connection or self._wait(connect)
+        self._wait_for(unregistered)
+        _log.debug("every rank has registered with the controller")
 
-    def _greet(self) -> list[Any]:
-        """Ask until each has answered: a call to an engine that is still connecting is lost."""
-        calls: dict[str, list[Any]] = {name: [] for name in self.names}
-        answers: dict[str, Any] = {}
-        asked, interval = 0.0, 0.03
+    def _unregistered_ranks(self, n: int) -> list[int]:
+        """Return those of the first `n` ranks that the controller does not list."""
+        registered = set(self.services.engines().values())
+        return [rank for rank in range(n) if self.names[rank] not in registered]
 
-        def all_answered() -> bool:
-            nonlocal asked, interval
-            answers.update((name, c.result()) for name in calls for c in calls[name] if c.done())
-            if time.monotonic() - asked > interval:
-                asked, interval = time.monotonic(), min(2 * interval, 1)
-                for name in calls.keys() - answers.keys():
-                    calls[name].append(self.connection.call(name, "identify"))
-            return len(answers) == self.size
+    def _identify_ranks(self) -> list[int]:
+        """Ask each rank for its process id and its MPI. Set `library`, and return the ids.
 
-        self._wait(all_answered)
+        A call to an engine that is still connecting is lost, so it is repeated until one returns.
+        """
+        calls: list[tuple[int, Any]] = []  # a rank, and a future for its answer
+        answers: dict[int, Any] = {}
+        next_resend = 0.0
+        interval = _FIRST_RESEND_SECONDS
+
+        def unanswered() -> str | None:
+            nonlocal next_resend, interval
+            answers.update({rank: call.result() for rank, call in calls if call.done()})
+            silent = [rank for rank in range(self.size) if rank not in answers]
+            if not silent:
+                return None
+            if time.monotonic() > next_resend:
+                interval = min(2 * interval, _LONGEST_RESEND_SECONDS)
+                next_resend = time.monotonic() + interval
+                for rank in silent:
+                    calls.append((rank, self._client.call(self.names[rank], IDENTIFY)))
+            return f"{name_ranks(silent)} to answer a first call"
+
+        self._wait_for(unanswered)
         for answer in answers.values():
             if isinstance(answer, Exception):
-                raise self._failure(f"A rank failed as it started: {answer}")
-        return [answers[name] for name in self.names]
+                raise self._start_error(f"A rank failed as it started: {answer}")
+        pids = []
+        for rank in range(self.size):
+            pid, self.library = answers[rank]
+            pids.append(pid)
+        return pids
 
-    def _wait(self, ready: Callable[[], T | None]) -> T:
-        while not (result := ready()):
-            if self._called_off.wait(0.01):
-                raise CalledOff
-            if not self.base.alive():
-                raise self._failure("The cluster's controller stopped as the ranks started.")
-            if self._stopped():
-                raise self._failure("The ranks stopped as they started.")
-            if self._stopwatch.elapsed() > self._patience:
-                raise self._failure(
-                    f"The ranks did not start in {self._patience:g} s (MPIKIT_START_SECONDS)."
+    def _wait_for(self, missing: Callable[[], str | None]) -> None:
+        """Wait for one step of the start, and raise if the start fails or is cancelled meanwhile.
+
+        `missing` says in words what the step still waits for, and returns None when it is done.
+        """
+        logged = None
+        reminders = debug.Reminders()
+        while what := missing():
+            if what != logged:
+                _log.debug("waiting for %s", what)
+                logged = what
+            elif reminders.due():
+                _log.debug("still waiting for %s", what)
+            if self._cancelled.wait(_START_POLL_SECONDS):
+                raise Cancelled
+            if not self.services.alive():
+                raise self._start_error("The cluster's controller stopped as the ranks started.")
+            if self._start_has_failed():
+                raise self._start_error("The ranks stopped as they started.")
+            if self._stopwatch.elapsed() > self._start_seconds:
+                raise self._start_error(
+                    f"The ranks did not start in {self._start_seconds:g} s (MPIKIT_START_SECONDS)."
                 )
-        return result
 
-    def wait_briefly(self, ready: Callable[[], bool], seconds: float = 10) -> None:
-        stopwatch = Stopwatch()
-        while not ready() and self.base.alive() and stopwatch.elapsed() < seconds:
-            time.sleep(0.003)
-
-    def _failure(self, what: str) -> ClusterError:
-        log = ("" if self.base.alive() else self.base.log()) + read_log(self.folder / "ranks.log")
-        return ClusterError(causes.explain(what, log, self._command, self.size))
+    def _start_error(self, what: str) -> ClusterError:
+        """Make the error for a failed start, with its cause if the processes' output shows it."""
+        output = "" if self.services.alive() else folders.read_log(self.services.keeper_log)
+        output += folders.read_log(self._output_file)
+        return ClusterError(causes.explain(what, output, self._launcher_name, self.size))

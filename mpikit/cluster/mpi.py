@@ -13,8 +13,12 @@ from mpikit.errors import ClusterError
 from mpikit.settings import settings
 
 _LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
-# Variables, by their first letters, that say how to use Slurm here and do not describe a job.
+# How the names of variables begin: those that may describe a Slurm job, and those among them
+# that only say how to use Slurm at this site.
+_JOB_VARIABLES = ("SLURM_", "PMI_", "PMIX_")
 _SITE_SETTINGS = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT", "SLURM_MPI_TYPE", "PMIX_MCA_")
+_FNV_OFFSET_BASIS = 0x811C9DC5
+_FNV_PRIME = 0x01000193
 
 # Defaults: a variable that the user has set wins. Each MPI ignores the other's.
 ONE_THREAD = dict.fromkeys(
@@ -44,14 +48,15 @@ ONE_MACHINE = {
 
 
 def search_path() -> str:
-    """PATH, led by the interpreter's own folder: its environment need not be activated."""
+    """Return PATH with this Python's folder first, so that its environment need not be active."""
     return os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
 
 
 def find_mpiexec() -> list[str]:
-    """The command that starts ranks on this machine."""
+    """Return the command that starts ranks on this machine, or raise ClusterError."""
     if setting := settings().mpiexec:
-        name, *options = [setting] if os.path.exists(setting) else shlex.split(setting)
+        is_bare_path = os.path.exists(setting)  # which may have spaces, and no quotes
+        name, *options = [setting] if is_bare_path else shlex.split(setting)
         if found := shutil.which(name, path=search_path()):
             return [os.path.abspath(found), *options]
         raise ClusterError(f"MPIKIT_MPIEXEC is {setting!r}, but there is no such program.")
@@ -64,13 +69,13 @@ def find_mpiexec() -> list[str]:
 
 
 def outer_job_variables() -> list[str]:
-    """The variables that describe a Slurm job in which the kernel itself runs.
+    """Return the names of the variables that describe a Slurm job in which the kernel itself runs.
 
     A launcher that sees them takes that job's nodes and sizes for its own.
     """
     if "SLURM_JOB_ID" not in os.environ and "SLURM_JOBID" not in os.environ:
         return []
-    names = (name for name in os.environ if name.startswith(("SLURM_", "PMI_", "PMIX_")))
+    names = (name for name in os.environ if name.startswith(_JOB_VARIABLES))
     return [name for name in names if not name.startswith(_SITE_SETTINGS)]
 
 
@@ -82,8 +87,8 @@ def unlink_mpich_memory(launcher_pid: int) -> None:
     """
     if linux.PRESENT:
         return
-    digest = 0x811C9DC5
+    digest = _FNV_OFFSET_BASIS
     for byte in f"kvs_{launcher_pid}_0".encode():
-        digest = (digest ^ byte) * 0x01000193 % 2**32
+        digest = (digest ^ byte) * _FNV_PRIME % 2**32
     for kind in ("shm", "vci"):
         ctypes.CDLL(None).shm_unlink(f"/mpich_{kind}_{digest:x}_0".encode())

@@ -1,31 +1,38 @@
-"""Keep ranks ready: lend them to one run at a time, and order new ones when they will not do."""
+"""Keep ranks ready: lend them to one run at a time, and order new ones when they are needed."""
 
 import contextlib
-import errno
+import logging
 import math
 import operator
-import shutil
-import tempfile
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from mpikit.cluster import causes, interrupts
+from mpikit.cluster import debug, interrupts, reuse
 from mpikit.cluster.launch import Launch
-from mpikit.cluster.orders import Crew, Order
-from mpikit.cluster.ranks import Ranks
+from mpikit.cluster.provisioner import Order, Provisioner
+from mpikit.cluster.ranks import Ranks, run_folder
 from mpikit.errors import BadInput, ClusterError
 from mpikit.prose import plural
 from mpikit.settings import settings
 
+_log = logging.getLogger(__name__)
+
+_RUNS_REMEMBERED = 30  # whose sizes decide how many ranks the next launch has
+_REPLACEMENT_DELAY_SECONDS = 0.05
+
+# Says why a launch's ranks cannot be used for some purpose, or returns None if they can.
+_Objection = Callable[[Launch], str | None]
+
 
 @dataclass(frozen=True)
-class Status:
-    state: str  # "stopped", "starting", "ready" or "failed"
+class ClusterStatus:
+    """What the cluster is doing. As text, it is what `%cluster` prints."""
+
+    state: Literal["stopped", "starting", "ready", "failed"]
     ranks: int
     default_ranks: int
     max_ranks: int
@@ -34,127 +41,131 @@ class Status:
 
     def __str__(self) -> str:
         ranks = plural(self.ranks, "rank")
-        now = {
+        sentences = {
             "stopped": "The cluster is stopped; the next run starts it.",
             "starting": f"The cluster is starting {ranks}.",
             "ready": f"The cluster is ready: {ranks} on {self.library}.",
             "failed": f"The cluster could not start. {self.error}",
-        }[self.state]
-        return (
-            f"{now}\nRanks in a run: {self.default_ranks} unless given, {self.max_ranks} at most."
-        )
+        }
+        sizes = f"Ranks in a run: {self.default_ranks} unless given, {self.max_ranks} at most."
+        return f"{sentences[self.state]}\n{sizes}"
 
 
 class Pool:
+    """The ranks of one kernel.
+
+    Its whole state is its latest `Order`, which holds the ranks once they have started. To replace
+    or stop them, it places a new order.
+    """
+
     def __init__(self) -> None:
-        self._turn = threading.RLock()  # held by a run
-        self._crew = Crew()
-        self._order = Order(0, None)  # only the latest counts
-        self._default: int | None = None
-        self._recent: deque[int] = deque(maxlen=30)
+        self._turn = threading.RLock()  # held for the length of a lease
+        self._provisioner = Provisioner()
+        self._order = Order(0, None)
+        self._default_ranks: int | None = None
+        self._recent_sizes: deque[int] = deque(maxlen=_RUNS_REMEMBERED)
         self._last_use = time.monotonic()
-        self._idle_limit = math.inf
+        self._idle_seconds = math.inf
 
     def default_ranks(self) -> int:
-        return self._default or min(settings().ranks, settings().max_ranks)
+        """Return how many ranks a run has unless it says otherwise."""
+        now = settings()
+        return self._default_ranks or min(now.ranks, now.max_ranks)
 
     def set_default_ranks(self, n: int) -> None:
-        self._default = check_ranks(n)
+        """Override MPIKIT_RANKS."""
+        self._default_ranks = check_ranks(n)
 
     def start(self, n: int | None = None) -> None:
+        """Order at least `n` ranks, unless there are that many, or a run has the ranks now."""
         # Not left to the thread that needs them: the learner's next line may import them too, and
         # of two threads that enter a package by different modules, one can find it half made.
         import ipyparallel  # noqa: F401
         import numpy  # noqa: F401
 
         n = self.default_ranks() if n is None else check_ranks(n)
-        self._idle_limit = settings().idle_seconds or math.inf
-        with self._turn_if_free() as free:  # otherwise a run has ranks already
-            if free and not (self._order.size >= n and self._stands(lambda launch: launch.alive())):
-                self._place(Order(n, settings()))
+        self._apply_settings()
+        with self._turn_if_free() as free:
+            if free and (reason := self._why_replace(n, False, Launch.lost_process)):
+                self._place(Order(n, settings()), reason)
 
     def stop(self) -> None:
-        self._recent.clear()
-        interrupts.wait(self._place(Order(0, None)).done)
+        """Stop the ranks and the controller, and wait until they are gone."""
+        self._recent_sizes.clear()
+        order = self._place(Order(0, None), "the cluster is to stop")
+        interrupts.wait(order.done)
 
     def stop_at_exit(self) -> None:
-        """In this thread: no new one may start while the interpreter shuts down."""
-        self._order.called_off.set()
-        self._crew.carry_out(Order(0, None))
+        """Stop in this thread, since no new one may start while the interpreter shuts down."""
+        self._order.cancelled.set()
+        self._provisioner.carry_out(Order(0, None))
 
     @interrupts.put_off()
-    def status(self) -> Status:
-        order, sizes = self._order, (self.default_ranks(), settings().max_ranks)
+    def status(self) -> ClusterStatus:
+        """Say what has become of the latest order."""
+        order = self._order
+        default = self.default_ranks()
+        most = settings().max_ranks
         if order.error:
-            return Status("failed", 0, *sizes, error=str(order.error))
-        if order.launch and order.launch.alive():
-            return Status("ready", order.size, *sizes, library=order.launch.library)
+            return ClusterStatus("failed", 0, default, most, error=str(order.error))
+        if order.launch and not order.launch.lost_process():
+            return ClusterStatus("ready", order.size, default, most, library=order.launch.library)
         if order.size and not order.done.is_set():
-            return Status("starting", order.size, *sizes)
-        return Status("stopped", 0, *sizes)
+            return ClusterStatus("starting", order.size, default, most)
+        return ClusterStatus("stopped", 0, default, most)
 
     @contextlib.contextmanager
     def lease(self, n: int, exact: bool, waiting: Callable[[], None] | None) -> Iterator[Ranks]:
+        """Lend ranks to one run: see `mpikit.cluster.lease`."""
         n = check_ranks(n)
+        self._apply_settings()
+        _log.debug("a run waits for its turn on %s", plural(n, "rank"))
         with self._turn:
             if self._order.settings != settings():
-                self._recent.clear()  # ask a new cluster for no more than is wanted of it
+                self._recent_sizes.clear()  # ask a new cluster for no more than is wanted of it
             if not exact:
-                self._recent.append(n)
-            launch = self._ready(n, exact, lambda launch: launch.clean(), waiting)
-            with _run_folder(launch) as folder:
-                ranks = Ranks(launch, n, folder)
+                self._recent_sizes.append(n)
+            launch = self._wait_for_ranks(n, exact, _why_not_for_a_run, waiting)
+            with run_folder(launch) as folder:
+                _log.debug("leased %d of %d ranks; the run's folder is %s", n, launch.size, folder)
                 try:
-                    yield ranks
+                    yield Ranks(launch, n, folder)
                 finally:
-                    self._take_back(ranks, launch)
+                    self._take_back(launch)
 
     def client(self) -> Any:
-        """Also what the client calls before each use, to be sure of its ranks."""
+        """Return the learner's client, with ranks ready. It calls this itself before each use."""
+        self._apply_settings()
         with self._turn:
-            launch = self._ready(self.default_ranks(), True, lambda launch: launch.alive(), None)
-            from mpikit.cluster.learner import Client  # not sooner: see `start`
+            launch = self._wait_for_ranks(self.default_ranks(), True, Launch.lost_process)
+            from mpikit.cluster.clients import LearnerClient  # not sooner: see `start`
 
-            base = launch.base
-            if not base.client or base.client.closed:
-                base.client = Client(base, self.client)
-            base.client.meet(launch)
-            return base.client
+            services = launch.services
+            if not services.learner_client or services.learner_client.closed:
+                info = services.connection_info() or {}
+                services.learner_client = LearnerClient(info, services.folder, self.client)
+            services.learner_client.attach(launch, services.engines)
+            return services.learner_client
 
-    def _take_back(self, ranks: Ranks, launch: Launch) -> None:
-        """Submitting marked the launch as used, so an interrupt in here leaves it unusable."""
-        self._last_use = time.monotonic()
-        if ranks.clean and not ranks.killed:
-            launch.used = False
-        elif launch.used and launch is self._order.launch:
-            self._place(Order(self._usual_size(), settings(), pause=0.05))
-            if not ranks.killed:
-                launch.kill()
+    def _apply_settings(self) -> None:
+        now = settings()
+        self._idle_seconds = now.idle_seconds or math.inf
+        debug.show_log(now.debug)
 
-    def _usual_size(self) -> int:
-        """Enough for the recent runs: a check goes through several counts, again and again."""
-        return min(max([self.default_ranks(), *self._recent]), settings().max_ranks)
-
-    @interrupts.put_off()
-    def _stands(self, fit: Callable[[Launch], bool]) -> bool:
-        """Whether the latest order has given, or may yet give, ranks that are fit for use."""
-        order = self._order
-        if order.error or order.called_off.is_set() or order.settings != settings():
-            return False
-        return not order.launch or fit(order.launch)
-
-    def _ready(
-        self, n: int, exact: bool, fit: Callable[[Launch], bool], waiting: Callable[[], None] | None
+    def _wait_for_ranks(
+        self, n: int, exact: bool, objection: _Objection, waiting: Callable[[], None] | None = None
     ) -> Launch:
-        order, self._idle_limit = self._order, settings().idle_seconds or math.inf
-        if not ((order.size == n if exact else order.size >= n) and self._stands(fit)):
-            order = self._place(Order(n if exact else self._usual_size(), settings()))
+        """Return suitable ranks: those of the latest order, or else new ones."""
+        order = self._order
+        if reason := self._why_replace(n, exact, objection):
+            size = n if exact else self._usual_size()
+            order = self._place(Order(size, settings()), reason)
         if waiting and not order.done.is_set():
             waiting()
         interrupts.wait(order.done)
-        if order.error and order.size > n:  # the machine may have room for these, if not for more
-            self._recent.clear()
-            order = self._place(Order(n, settings()))
+        if order.error and order.size > n:
+            self._recent_sizes.clear()
+            order = self._place(Order(n, settings()), "the machine may have room for fewer")
             interrupts.wait(order.done)
         if not order.launch:
             raise order.error or ClusterError("The cluster was stopped while it started.")
@@ -162,38 +173,80 @@ class Pool:
         return order.launch
 
     @interrupts.put_off()
-    def _place(self, order: Order) -> Order:
-        self._order.called_off.set()
-        threading.Thread(target=self._see_to, args=(order,), name="mpikit", daemon=True).start()
+    def _why_replace(self, n: int, exact: bool, objection: _Objection) -> str | None:
+        """Say why the latest order cannot give `n` ranks. None if it has, or may yet."""
+        order = self._order
+        if order.size < n or (exact and order.size != n):
+            return f"{order.size} were ordered last, and {n} are needed"
+        if order.error or order.cancelled.is_set():
+            return "the last start did not succeed"
+        if order.settings != settings():
+            return "the settings have changed"
+        return objection(order.launch) if order.launch else None
+
+    @interrupts.put_off()
+    def _take_back(self, launch: Launch) -> None:
+        """End a lease: keep the ranks, or kill them and order new ones for the next run."""
+        self._last_use = time.monotonic()
+        reason = reuse.why_not(launch.last_run, launch.used_by_client)
+        if reason is None:
+            _log.debug("the ranks will be reused")
+            return
+        _log.debug("the ranks will not be reused: %s", reason)
+        if launch is self._order.launch:  # otherwise a later order is removing them already
+            launch.kill()
+            order = Order(self._usual_size(), settings(), _REPLACEMENT_DELAY_SECONDS)
+            self._place(order, "for the next run")
+
+    def _usual_size(self) -> int:
+        """Return enough ranks for the recent runs: a check goes through several sizes in turn."""
+        largest = max([self.default_ranks(), *self._recent_sizes])
+        return min(largest, settings().max_ranks)
+
+    @interrupts.put_off()
+    def _place(self, order: Order, reason: str) -> Order:
+        """Cancel the latest order, and have a new thread carry out this one."""
+        _log.debug("ordering %s: %s", plural(order.size, "rank"), reason)
+        self._order.cancelled.set()
+        threading.Thread(target=self._provision, args=(order,), name="mpikit", daemon=True).start()
         self._order = order
         return order
 
-    def _see_to(self, order: Order) -> None:
-        """Carry out the order; then look after its ranks between runs."""
-        self._crew.carry_out(order)
+    def _provision(self, order: Order) -> None:
+        """Carry out the order. Then check its ranks between runs, until it is replaced."""
+        self._provisioner.carry_out(order)
         self._last_use = time.monotonic()
-        while order.launch and not order.called_off.wait(min(self._idle_limit / 10, 1)):
+        while order.launch and not order.cancelled.wait(self._seconds_between_checks()):
             with self._turn_if_free() as free:
                 if order is not self._order:
                     return
                 if free:
-                    self._look_after(order.launch)
+                    self._check_between_runs(order.launch)
                 else:
                     self._last_use = time.monotonic()
 
-    def _look_after(self, launch: Launch) -> None:
-        client, base_settings = launch.base.client, launch.base.settings
+    def _seconds_between_checks(self) -> float:
+        """Return a second, or a tenth of the idle limit if that is shorter."""
+        return min(self._idle_seconds / 10, 1)
+
+    def _check_between_runs(self, launch: Launch) -> None:
+        """Stop ranks that have been idle too long, and replace any that died under the client."""
+        services = launch.services
+        client = services.learner_client
         if client and not client.closed and client.outstanding:
             self._last_use = time.monotonic()
-            if not launch.alive():  # without heartbeats, nothing else would fail the client's calls
-                self._place(Order(launch.size, base_settings))
-        elif time.monotonic() - self._last_use > self._idle_limit:
-            self._recent.clear()
+            # Without heartbeats, nothing else would make the client's calls fail.
+            if reason := launch.lost_process():
+                self._place(Order(launch.size, services.settings), reason)
+        elif time.monotonic() - self._last_use > self._idle_seconds:
+            self._recent_sizes.clear()
             # The learner may still hold the client, which needs its controller.
-            self._place(Order(0, base_settings if client else None))
+            order = Order(0, services.settings if client else None)
+            self._place(order, f"the ranks have been idle for {self._idle_seconds:g} s")
 
     @contextlib.contextmanager
     def _turn_if_free(self) -> Iterator[bool]:
+        """Take the turn unless another thread has it, and say whether it was taken."""
         free = self._turn.acquire(blocking=False)
         try:
             yield free
@@ -202,29 +255,12 @@ class Pool:
                 self._turn.release()
 
 
-@contextlib.contextmanager
-def _run_folder(launch: Launch) -> Iterator[Path]:
-    """In the launch's folder, which is where confined ranks can write."""
-    base = launch.base.folder
-    if full := causes.full_folder(base.parent):
-        raise ClusterError(full)
-    folder = None
-    try:
-        with interrupts.put_off():
-            folder = Path(tempfile.mkdtemp(prefix="run-", dir=launch.folder))
-        yield folder
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise ClusterError(causes.unusable_folder(base.parent, "it is full")) from None
-        raise
-    finally:
-        if folder:
-            with interrupts.put_off():
-                shutil.rmtree(folder, ignore_errors=True)
+def _why_not_for_a_run(launch: Launch) -> str | None:
+    return reuse.why_not(launch.last_run, launch.used_by_client) or launch.malfunction()
 
 
 def check_ranks(n: Any) -> int:
-    """`n` as an int, if it is a number of ranks that may be started."""
+    """Return `n` as an int. Raise BadInput unless it is a number of ranks that may be started."""
     limit = settings().max_ranks
     if isinstance(n, bool) or not hasattr(n, "__index__") or n < 1:
         raise BadInput(f"The number of ranks must be a whole number, 1 or more, not {n!r}.")

@@ -10,11 +10,12 @@ import psutil
 
 from mpikit import linux
 
-_PAUSE = 0.002  # seconds
+_POLL_SECONDS = 0.002
+_SECONDS_TO_REAP = 0.2
 
 
 def alive(process: psutil.Process) -> bool:
-    """Whether the process can still run: a zombie cannot."""
+    """Whether the process can still run. A zombie cannot."""
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
@@ -22,46 +23,60 @@ def alive(process: psutil.Process) -> bool:
 
 
 def cpu_seconds(process: psutil.Process) -> float | None:
+    """Return the processor time that the process has used. None if it is gone."""
     try:
-        return float(sum(process.cpu_times()[:2]))
+        times = process.cpu_times()
     except psutil.Error:
         return None
+    return times.user + times.system
 
 
 def family(process: psutil.Process) -> list[psutil.Process]:
-    """The process and its descendants: killing mpiexec alone leaves its ranks running."""
+    """Return the process, followed by all its descendants. Empty if it is gone."""
     try:
         return [process, *process.children(recursive=True)]
     except psutil.Error:
         return []
 
 
-def kill(processes: Iterable[psutil.Process], patience: float = 10) -> None:
+def descendants(process: psutil.Process) -> list[psutil.Process]:
+    """Return the process's children, their children, and so on."""
+    return family(process)[1:]
+
+
+def kill(processes: Iterable[psutil.Process], wait_seconds: float = 10) -> None:
     """Kill the processes and the groups that they lead, and wait until they are dead."""
-    victims = [process for process in processes if alive(process)]
-    for process in victims:
+    living = [process for process in processes if alive(process)]
+    for process in living:
         with contextlib.suppress(psutil.Error):
-            process.suspend()  # so that it makes no new file while we look
-    for process in victims:
+            process.suspend()  # so that it makes no new file while we remove its shared memory
+    for process in living:
         linux.remove_shared_memory(process.pid)
         with contextlib.suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
         with contextlib.suppress(psutil.Error):
             process.kill()
-    _wait_while(lambda: any(map(alive, victims)), patience)
+    _wait_while(lambda: any(map(alive, living)), wait_seconds)
 
 
 def kill_family(parent: psutil.Process) -> None:
-    """Children first, for their parent to reap: a container may have nothing else that will."""
-    children = family(parent)[1:]
+    """Kill a process and its descendants. Killing mpiexec alone would leave its ranks running.
+
+    The descendants go first, for their parent to reap: a container may have nothing else that will.
+    """
+    children = descendants(parent)
     kill(children)
-    _wait_while(lambda: any(child.is_running() for child in children), 0.2)
+    _wait_while(lambda: any(child.is_running() for child in children), _SECONDS_TO_REAP)
     kill(family(parent))
 
 
 def _wait_while(condition: Callable[[], bool], seconds: float) -> None:
-    """Counts its pauses, so a suspension costs only one. A keeper may not start a Stopwatch."""
-    for _ in range(round(seconds / _PAUSE)):
+    """Wait until the condition is false, for at most `seconds`.
+
+    It counts its pauses, so that a suspension costs only one. A Stopwatch would start a thread,
+    which a keeper must not.
+    """
+    for _ in range(round(seconds / _POLL_SECONDS)):
         if not condition():
             return
-        time.sleep(_PAUSE)
+        time.sleep(_POLL_SECONDS)

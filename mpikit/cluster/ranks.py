@@ -1,85 +1,126 @@
-"""Ranks as one run sees them, for the length of a lease."""
+"""What one run gets from the pool: some ranks, and a folder."""
 
+import contextlib
+import errno
+import logging
 import os
 import signal
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
-
-from mpikit.cluster import causes, interrupts
+from mpikit.cluster import causes, folders, interrupts, processes, reuse
 from mpikit.cluster.launch import Launch
 from mpikit.errors import ClusterError
 
+_log = logging.getLogger(__name__)
+
+_PROBE_BYTES = 8192  # more than a disk block
+
 
 class Ranks:
-    """The first `n` ranks of a launch.
+    """The first `n` ranks of a launch, for the length of a lease.
+
+    After `submit`, they are killed when the lease ends, unless `report` has been given an outcome
+    with which they may be reused.
 
     Attributes:
-        folder: Private to this run, and removed when the lease ends.
+        folder: Private to this run.
+        keeps_folder: Whether its logs and output stay after the lease (MPIKIT_DEBUG).
         library: The MPI's name and version.
-        clean: Set it after a run that provably left nothing behind; otherwise the ranks are killed.
+        processes: The ranks' processes, by rank. Empty if they are on other hosts.
     """
 
     def __init__(self, launch: Launch, n: int, folder: Path) -> None:
-        self.n, self.folder, self.library = n, folder, launch.library
-        self.clean = False
-        self.killed = False
+        self.n = n
+        self.folder = folder
+        self.keeps_folder = launch.services.settings.debug
+        self.library = launch.library
+        self.processes = launch.processes[:n]
         self._launch = launch
 
-    @property
-    def processes(self) -> list[psutil.Process]:
-        """The ranks' processes, by rank; none if they are on other machines."""
-        return self._launch.processes[: self.n]
-
     def environment_changes(self) -> dict[str, str | None]:
-        """What has become of the kernel's variables since these ranks started; None is unset."""
-        then, now = self._launch.inherited, dict(os.environ)
-        return {name: now.get(name) for name, _ in then.items() ^ now.items()}
+        """Return the kernel's variables that changed since the ranks started. None means unset."""
+        now = dict(os.environ)
+        differences = self._launch.environment_at_start.items() ^ now.items()
+        return {name: now.get(name) for name, _ in differences}
 
     @interrupts.put_off()
     def submit(self) -> None:
         """Have each rank run the job in `folder`, without waiting for it."""
         self._launch.submit(self.n, self.folder)
+        _log.debug("submitted the job")
 
     @interrupts.put_off()
     def dead(self) -> list[int]:
-        """The ranks whose processes have died. Raises ClusterError if the job cannot go on."""
-        failure = self._launch.failed_call()  # first, since a rank's death also fails its call
-        dead = self._launch.dead(self.n)
-        if not self._launch.base.alive():
+        """Return the ranks that have died. Raise ClusterError if the cluster is at fault."""
+        failure = self._launch.job_failure()  # first, since a rank's death also fails its call
+        dead = self._launch.dead_ranks(self.n)
+        if not self._launch.services.alive():
             raise ClusterError(
                 "The cluster's controller stopped during the run: it was killed, or memory ran "
                 "out.\nRun again, and a new one starts."
             )
-        if dead:
-            self._excuse_the_program(dead)
-        elif failure:
-            raise ClusterError(self._full_folder() or failure)
+        if failure and not dead:
+            raise ClusterError(self._full_disk() or failure)
+        # Writing to a mapped file on a full disk kills a rank through no fault of the program.
+        bus_error = any(self.exit_status(rank) == -signal.SIGBUS for rank in dead)
+        if bus_error and (problem := self._full_disk() or causes.shared_memory(self.n)):
+            raise ClusterError(problem)
         return dead
 
     def exit_status(self, rank: int) -> int | None:
-        """How a dead rank ended, where known: its exit code, or minus the signal's number."""
+        """Return a dead rank's exit code, or minus its signal's number. None if unknown."""
         return self._launch.exit_status(rank)
 
     def cpu_seconds(self, rank: int) -> float | None:
-        """The CPU time of the rank's process so far, where known."""
-        return self._launch.cpu_seconds(rank)
+        """Return the processor time that the rank has used so far. None if unknown."""
+        return processes.cpu_seconds(self.processes[rank]) if self.processes else None
+
+    def check_disk(self) -> None:
+        """Raise OSError if the disk is full, which `run_folder` then puts into words.
+
+        Logs and output would be cut short, and a `print` would raise, so no finding could be
+        trusted.
+        """
+        (self.folder / "probe").write_bytes(bytes(_PROBE_BYTES))
 
     @interrupts.put_off()
-    def kill(self) -> None:
-        """Kill the ranks, and return when they can write no more."""
-        self.killed = True
-        self._launch.kill()
+    def kill_unless_reusable(self, outcome: reuse.Outcome) -> None:
+        """Kill the ranks now, if what is known of the outcome already rules out their reuse.
 
-    def check_room(self) -> None:
-        """On a full disk, logs and output are cut short, and a `print` raises: trust no verdict."""
-        (self.folder / "room").write_bytes(bytes(8192))  # the lease puts the error into words
+        Their logs and output then stand still while they are read, and their memory is free.
+        """
+        if reuse.why_not(outcome, self._launch.used_by_client):
+            self._launch.kill()
 
-    def _excuse_the_program(self, dead: list[int]) -> None:
-        """Writing to a mapped file on a full disk kills a rank through no fault of the program."""
-        bus_error = any(self.exit_status(rank) == -signal.SIGBUS for rank in dead)
-        if bus_error and (cause := self._full_folder() or causes.shared_memory(self.n)):
-            raise ClusterError(cause)
+    def report(self, outcome: reuse.Outcome) -> None:
+        """Tell the pool how the run ended. This must be the last step of a run."""
+        self._launch.last_run = outcome
 
-    def _full_folder(self) -> str | None:
-        return causes.full_folder(self._launch.base.folder.parent)
+    def _full_disk(self) -> str | None:
+        return causes.full_folder(self._launch.services.folder.parent)
+
+
+@contextlib.contextmanager
+def run_folder(launch: Launch) -> Iterator[Path]:
+    """Make a run's folder, and remove it afterwards. A full disk meanwhile gets a clear error.
+
+    It is inside the launch's folder, because confined ranks can write only there.
+    """
+    disk = launch.services.folder.parent
+    if problem := causes.full_folder(disk):
+        raise ClusterError(problem)
+    folder = None
+    try:
+        with interrupts.put_off():
+            folder = Path(tempfile.mkdtemp(prefix="run-", dir=launch.folder))
+        yield folder
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise ClusterError(causes.unusable_folder(disk, "it is full")) from None
+        raise
+    finally:
+        if folder:
+            with interrupts.put_off():
+                folders.remove(folder, keep_evidence=launch.services.settings.debug)

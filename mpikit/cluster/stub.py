@@ -1,7 +1,8 @@
-"""What mpiexec starts in place of a rank: it hands its place in the job to a keeper.
+"""What mpiexec starts in place of a rank. It hands its place in the MPI job to a keeper.
 
 MPI finds its launcher through the environment and inherited descriptors, so a process that is
-given both can call MPI_Init as this rank. Runs by path under `python -I -S`: import little.
+given both can call MPI_Init as this rank. For speed this runs by its path, under `python -I -S`,
+and imports little.
 """
 
 import contextlib
@@ -11,22 +12,38 @@ import socket
 import sys
 
 _RANK_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK")
+_STDIN = 0
+_STDOUT = 1
+_STDERR = 2
 
 
 def main() -> None:
-    descriptors = [1, 2]
-    for name in os.listdir("/proc/self/fd"):
-        with contextlib.suppress(OSError):
-            if int(name) > 2 and os.get_inheritable(int(name)):
-                descriptors.append(int(name))
+    """Send a keeper all that mpiexec gave us, and then live until the connection closes."""
+    descriptors = [_STDOUT, _STDERR, *_other_inherited_descriptors()]
     keeper = socket.socket(socket.AF_UNIX)
-    rank = next((int(os.environ[name]) for name in _RANK_VARIABLES if name in os.environ), 0)
-    keeper.connect(f"../keeper-{rank % 2}.socket")  # relative: the path may have only 107 bytes
+    # Even and odd ranks have a keeper each. The path is relative, as it may have only 107 bytes.
+    keeper.connect(f"../keeper-{_rank() % 2}.socket")
     socket.send_fds(keeper, [b"!"], descriptors)
     keeper.sendall(marshal.dumps((descriptors, dict(os.environ), os.getcwd(), sys.argv[1:])))
     # mpiexec needs a live process. `cat` is the smallest that lasts as long as the connection.
-    os.dup2(keeper.fileno(), 0)
+    os.dup2(keeper.fileno(), _STDIN)
     os.execvpe("cat", ["cat"], {"PATH": os.environ.get("PATH", "") + os.pathsep + os.defpath})
+
+
+def _other_inherited_descriptors() -> list[int]:
+    found = []
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        with contextlib.suppress(OSError):  # the listing's own descriptor is closed by now
+            if descriptor > _STDERR and os.get_inheritable(descriptor):
+                found.append(descriptor)
+    return found
+
+
+def _rank() -> int:
+    for name in _RANK_VARIABLES:
+        if name in os.environ:
+            return int(os.environ[name])
+    return 0
 
 
 if __name__ == "__main__":

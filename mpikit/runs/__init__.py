@@ -1,1 +1,1 @@
-"""A run from the kernel's side: make the job, watch it, judge it, store it."""
+"""A run from the kernel's side: make the job, watch it, have it diagnosed, and store the result."""

@@ -1,18 +1,17 @@
 """Keep a run within the memory that there is, so that the system never kills the kernel.
 
-Two things grow: the ranks, which a thread watches, since the kernel may be busy for seconds; and
-their logs, which are on disk until the kernel analyses them.
+Two things grow. One is the ranks: a thread watches them, since the kernel may be busy for seconds.
+The other is their logs, which are on disk, and take memory when the kernel analyses them.
 """
 
 import contextlib
 import gc
+import logging
 import os
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
-from math import inf
-from pathlib import Path
 
 import psutil
 
@@ -21,27 +20,37 @@ from mpikit.cluster import interrupts, processes
 from mpikit.diagnose.endings import Shortage
 from mpikit.runs import memory
 
+_log = logging.getLogger(__name__)
+
 _MB = 1_000_000
 _SMALL = 16 * _MB  # a run that takes less is never blamed: stopping it would free nothing
-_RESERVE, _RESERVE_FOR_A_CORE = 96 * _MB, 16 * _MB  # for what ranks take between two readings
-_FASTEST = 8_000 * _MB  # bytes that one core can fill in a second
-_SHORTEST_WAIT, _LONGEST_WAIT = 0.005, 0.5  # seconds between two readings
-_FIRST_WAIT = 0.04  # most cells are over by then
+
+# What is kept free, for what the ranks can take between two readings.
+_RESERVE = 96 * _MB
+_RESERVE_FOR_A_CORE = 16 * _MB
+
+# The wait between two readings is the time in which the ranks could fill what is spare.
+_BYTES_PER_SECOND_AND_CORE = 8_000 * _MB
+_SHORTEST_WAIT_SECONDS = 0.005
+_LONGEST_WAIT_SECONDS = 0.5
+_FIRST_WAIT_SECONDS = 0.04  # most cells are over by then
 
 # The kernel's bytes for each byte of log, measured on ten kinds of loop: 6 to 18 in all, of which
 # 4 to 13 come after decoding. A run is stopped by the usual figure, and decoded by the largest.
-_USUAL_COST, _LARGEST_COST_AFTER_DECODING = 10, 13
+_USUAL_COST = 10
+_LARGEST_COST_AFTER_DECODING = 13
+_SAFE_SHARE = 1 / 8  # of the spare memory: an analysis that takes less needs no closer look
 
 
-class Budget:
-    """The memory of one run.
+class MemoryBudget:
+    """Says what one run has room for, and stops ranks that take too much.
 
     Attributes:
         shortage: Why the run must stop, once it must. Local ranks may be dead by then.
     """
 
     def __init__(self, ranks: Sequence[psutil.Process]) -> None:
-        """`ranks` is empty if they are on other machines."""
+        """Start counting from what the ranks have now. There are none if they are remote."""
         self.shortage: Shortage | None = None
         self._ranks = ranks
         self._cores = max(1, min(len(ranks), os.cpu_count() or 1))
@@ -51,7 +60,7 @@ class Budget:
 
     @contextlib.contextmanager
     def guarding(self) -> Iterator[None]:
-        """Within, ranks that take nearly all that is left are killed."""
+        """During the block, kill the ranks if they take nearly all the memory that is left."""
         over = threading.Event()
         thread = threading.Thread(target=self._guard, args=(over,), name="mpikit", daemon=True)
         try:
@@ -67,19 +76,20 @@ class Budget:
     def check_logs(self, size: int) -> None:
         """Set `shortage` if logs of this many bytes could not be analysed after the run."""
         cost = _USUAL_COST * size
-        # The second figure pauses the ranks, which would spoil the timing of a run that is small.
-        if cost > _SMALL and cost > self._spare_at_first / 8 and cost > self._for_analysis:
+        if cost <= _SMALL or cost <= _SAFE_SHARE * self._spare_at_first:
+            return  # the next measurement pauses the ranks, and would spoil a small run's timing
+        if cost > self._spare_for_analysis:
             room = memory.room()
             self.shortage = self.shortage or Shortage("logs", cost, room.limit, room.name)
 
     @cached_property
     def _spare_at_first(self) -> int:
-        return memory.room().free - self._reserve
+        return self._spare()
 
     @cached_property
-    def _for_analysis(self) -> int:
-        """What the analysis may take. It is measured while the kernel has decoded little."""
-        return self._spare(inf) + self._ranks_growth()
+    def _spare_for_analysis(self) -> int:
+        """What is spare once the ranks are gone. It is measured while little has been decoded."""
+        return self._spare_after_collecting() + self._ranks_growth()
 
     def can_analyse(self, decoded: int) -> bool:
         """Whether there is room for the trace of events decoded from this many bytes."""
@@ -87,19 +97,20 @@ class Budget:
 
     def can_hold(self, size: int) -> bool:
         """Whether the kernel can take this many more bytes."""
-        return size < _SMALL or size <= self._spare(size)
+        return size < _SMALL or size <= self._spare() or size <= self._spare_after_collecting()
 
-    def _spare(self, wanted: float) -> int:
-        """The bytes that may still be taken; if too few, after collecting the kernel's garbage."""
-        if (spare := memory.room().free - self._reserve) >= wanted:
-            return spare
-        with self._paused():
+    def _spare(self) -> int:
+        """Return the bytes that may still be taken."""
+        return memory.room().free - self._reserve
+
+    def _spare_after_collecting(self) -> int:
+        with self._ranks_paused():
             gc.collect()  # a trace is full of cycles, so that of an earlier run may still be there
-            return memory.room().free - self._reserve
+            return self._spare()
 
     @contextlib.contextmanager
-    def _paused(self) -> Iterator[None]:
-        """A collection holds the GIL, and nothing would watch the ranks meanwhile."""
+    def _ranks_paused(self) -> Iterator[None]:
+        """Suspend the ranks for a collection, which holds the GIL, so nothing could watch them."""
         with interrupts.put_off(), self._pausing, contextlib.ExitStack() as stack:
             for process in self._ranks_and_children():
                 with contextlib.suppress(psutil.Error):
@@ -108,34 +119,40 @@ class Budget:
             yield
 
     def _guard(self, over: threading.Event) -> None:
-        if not self._ranks or over.wait(_FIRST_WAIT):
+        """Measure the free memory again and again, until the run is over or has been killed."""
+        if not self._ranks or over.wait(_FIRST_WAIT_SECONDS):
             return
-        _offer_to_the_oom_killer(self._ranks)
+        for rank in self._ranks:  # in case memory does run out between two readings
+            linux.offer_to_oom_killer(rank.pid)
         while True:
             room = memory.room(rough=True)
             spare = room.free - self._reserve
-            if spare < 0 and self._ranks_are_to_blame():
-                with self._paused():
+            if spare < 0 and self._ranks_have_grown():
+                with self._ranks_paused():
                     gc.collect()
-                    if memory.room().free - self._reserve < _SMALL:
-                        taken = self._ranks_growth()
-                        self.shortage = Shortage("ranks", taken, room.limit, room.name)
-                        processes.kill(self._ranks_and_children())
+                    if self._spare() < _SMALL:
+                        self._kill_ranks(room)
                         return
-            wait = spare / (_FASTEST * self._cores)
-            if over.wait(min(max(wait, _SHORTEST_WAIT), _LONGEST_WAIT)):
+            seconds = spare / (_BYTES_PER_SECOND_AND_CORE * self._cores)
+            if over.wait(min(max(seconds, _SHORTEST_WAIT_SECONDS), _LONGEST_WAIT_SECONDS)):
                 return
 
+    def _kill_ranks(self, room: memory.Room) -> None:
+        self.shortage = Shortage("ranks", self._ranks_growth(), room.limit, room.name)
+        _log.debug("killing the ranks, because %s has almost no memory left", room.name)
+        processes.kill(self._ranks_and_children())
+
     def _ranks_and_children(self) -> Iterator[psutil.Process]:
-        """The ranks come first, since looking for children takes milliseconds."""
+        """Yield the ranks first, since looking for their children takes milliseconds."""
         yield from self._ranks
         for rank in self._ranks:
-            yield from processes.family(rank)[1:]
+            yield from processes.descendants(rank)
 
     def _ranks_growth(self) -> int:
         return max(0, memory.resident(self._ranks_and_children()) - self._ranks_at_first)
 
-    def _ranks_are_to_blame(self) -> bool:
+    def _ranks_have_grown(self) -> bool:
+        """Whether they have taken more than _SMALL. It stops counting as soon as it knows."""
         sums = accumulate(memory.resident([process]) for process in self._ranks_and_children())
         return any(total > self._ranks_at_first + _SMALL for total in sums)
 
@@ -143,10 +160,3 @@ class Budget:
 def _resume(process: psutil.Process) -> None:
     with contextlib.suppress(psutil.Error):
         process.resume()
-
-
-def _offer_to_the_oom_killer(ranks: Sequence[psutil.Process]) -> None:
-    """If memory does run out between two readings, Linux then kills a rank, and not the kernel."""
-    for rank in ranks if linux.PRESENT else ():
-        with contextlib.suppress(OSError):
-            Path(f"/proc/{rank.pid}/oom_score_adj").write_text("1000")

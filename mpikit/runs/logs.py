@@ -9,22 +9,17 @@ _CUT = Unchecked("the later calls, for lack of memory", cut=True)
 
 
 class RankLog(LogReader):
-    """A log that can be cut, with the same result as when the rank reaches MAX_CALLS."""
+    """A log that can be cut, with the same result as when the rank reaches MAX_CALLS.
+
+    Attributes:
+        limit: The number of events after which no call is kept. None until `cut` is called.
+        is_cut: Whether a call has been dropped.
+    """
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self.is_cut = False
         self.limit: int | None = None
-
-    @property
-    def decoded(self) -> int:
-        """The bytes that have been read."""
-        return self._at
-
-    @property
-    def written(self) -> int:
-        """The bytes that the rank is known to have written."""
-        return max(self._at, self._seen)
+        self.is_cut = False
 
     def read(self, most: int | None = None) -> list[Event]:
         """Return the new events, and add to `events` those that are kept."""
@@ -34,16 +29,27 @@ class RankLog(LogReader):
         return new
 
     def cut(self, limit: int) -> None:
-        """Keep no call that starts after this many events, whether it has been read or not."""
+        """Keep no call that starts after this many events, whether it has been read or not.
+
+        What the rank displayed, its latest line, and how it ended are still kept.
+        """
         self.limit = limit if self.limit is None else min(limit, self.limit)
-        events = self.events
-        later = range(self.limit, len(events))
-        start = next((i for i in later if type(events[i]) is Enter or events[i] is _CUT), None)
+        start = self._first_call_from(self.limit)
         if start is None:
             return
-        tail = events[start:]
+        tail = self.events[start:]
         line = next(event.line for event in reversed(tail) if isinstance(event, At | Enter))
-        kept = [event for event in tail if isinstance(event, Display | End | Swept | Unchecked)]
-        events[start:] = [_CUT, At(line), *(event for event in kept if event is not _CUT)]
+        kept = [
+            event
+            for event in tail
+            if isinstance(event, Display | End | Swept | Unchecked) and event is not _CUT
+        ]
+        self.replace_from(start, [_CUT, At(line), *kept])
         self.is_cut = True
-        self._latest = b""  # LogReader must not take back an event other than the last one read
+
+    def _first_call_from(self, start: int) -> int | None:
+        """Return the index of the first call from there on, or of an earlier cut's mark."""
+        for index in range(start, len(self.events)):
+            if type(self.events[index]) is Enter or self.events[index] is _CUT:
+                return index
+        return None

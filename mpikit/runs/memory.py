@@ -1,4 +1,4 @@
-"""How much more memory this process and its children can take."""
+"""Measure how much more memory this process and its children can take."""
 
 import contextlib
 import os
@@ -9,15 +9,17 @@ from typing import NamedTuple
 import psutil
 
 from mpikit import linux
-from mpikit.cluster.processes import family
+from mpikit.cluster import processes
+
+_ROUGH_UP_TO = 0.75  # of a hub's limit: beyond that, a rough count of what is used will not do
 
 
 class Room(NamedTuple):
-    """What one limit leaves, in bytes."""
+    """What one limit on memory leaves, in bytes."""
 
     free: int
     limit: int
-    name: str
+    name: str  # of what has the limit, for a message: "this machine"
 
 
 class _Cgroup(NamedTuple):
@@ -30,20 +32,23 @@ class _Cgroup(NamedTuple):
 
 
 _CGROUPS = {  # by the controller's name in /proc/self/cgroup
-    "": _Cgroup(
-        "", "memory.max", "memory.current", ("active_file", "inactive_file", "slab_reclaimable")
+    "": _Cgroup(  # version 2
+        mount="",
+        limit="memory.max",
+        usage="memory.current",
+        caches=("active_file", "inactive_file", "slab_reclaimable"),
     ),
-    "memory": _Cgroup(
-        "memory",
-        "memory.limit_in_bytes",
-        "memory.usage_in_bytes",
-        ("total_active_file", "total_inactive_file"),
+    "memory": _Cgroup(  # version 1
+        mount="memory",
+        limit="memory.limit_in_bytes",
+        usage="memory.usage_in_bytes",
+        caches=("total_active_file", "total_inactive_file"),
     ),
 }
 
 
 def room(rough: bool = False) -> Room:
-    """What the tightest limit leaves: the machine's, a container's or job's, or a hub's.
+    """Return what the tightest limit leaves: the machine's, a container's or job's, or a hub's.
 
     A `rough` answer is quicker, and may be too low while a quarter of the limit is still free.
     """
@@ -67,8 +72,10 @@ def _free_swap() -> int:
 def cgroup_rooms(
     membership: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")
 ) -> Iterator[Room]:
-    """What our control group, and each one above it, leaves."""
-    for line in membership.read_text().splitlines() if membership.exists() else ():
+    """Yield what our control group, and each one above it, leaves."""
+    if not membership.exists():
+        return
+    for line in membership.read_text().splitlines():
         _, controller, name = line.split(":", 2)
         if names := _CGROUPS.get(controller):
             group = Path(name.lstrip("/"))
@@ -86,14 +93,16 @@ def _cgroup_room(folder: Path, names: _Cgroup) -> Room:
 
 
 def _hub_room(limit: int, rough: bool) -> Room:
-    ours = family(psutil.Process())
+    """Return what JupyterHub's limit leaves, after this process and its descendants."""
+    ours = processes.family(psutil.Process())
     used = resident(ours)  # counts a shared page once for each process
-    if not rough or used > 0.75 * limit:
-        used = sum(map(_share, ours))
+    if not rough or used > _ROUGH_UP_TO * limit:
+        used = sum(map(_proportional_size, ours))
     return Room(limit - used, limit, "this server (MEM_LIMIT)")
 
 
-def _share(process: psutil.Process) -> int:
+def _proportional_size(process: psutil.Process) -> int:
+    """Return the process's memory, with only its share of the pages that others use too."""
     try:
         info = process.memory_full_info()
     except psutil.Error:
@@ -101,10 +110,10 @@ def _share(process: psutil.Process) -> int:
     return int(getattr(info, "pss", info.uss))
 
 
-def resident(processes: Iterable[psutil.Process]) -> int:
-    """The bytes that those of the processes that still live have in memory."""
+def resident(group: Iterable[psutil.Process]) -> int:
+    """Return the bytes that the processes have in memory. A dead one has none."""
     total = 0
-    for process in processes:
+    for process in group:
         with contextlib.suppress(psutil.Error):
             total += process.memory_info().rss
     return total

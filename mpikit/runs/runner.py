@@ -2,33 +2,27 @@
 
 import math
 import pickle
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 from mpikit import cluster
-from mpikit.diagnose.endings import Stop
-from mpikit.diagnose.exceptions import with_unset_outputs
 from mpikit.diagnose.finding import Finding
-from mpikit.diagnose.rules import diagnose
-from mpikit.errors import BadInput, ClusterError, MpikitError
-from mpikit.job import Job, rank_file
+from mpikit.errors import BadInput
+from mpikit.job import Job
 from mpikit.observer import Observer
-from mpikit.runs.budget import Budget
+from mpikit.runs.execution import Loads, execute
 from mpikit.runs.explore import explore_wildcards
 from mpikit.runs.program import Program, make_job, pack, syntax_error
-from mpikit.runs.result import Interrupted, Run
-from mpikit.runs.watch import Watch
+from mpikit.runs.result import Run
 from mpikit.trace.build import build
 from mpikit.trace.events import Recording
 
-Loads = Callable[[bytes], Any]
-
-# These leave nothing behind in MPI once every rank has finished and found no message waiting.
-_HARMLESS = {"needs-buffering", "type-mismatch", "buffer-in-use"}
+# A rerun with other senders may poll for ever. It is stopped after some seconds, plus a multiple
+# of the time that the first run took.
+_RERUN_SECONDS = 5
+_RERUN_MULTIPLE = 3
 
 
 def run(
@@ -65,115 +59,62 @@ def run(
         loads: unpickles what the ranks send back; a check passes one that runs no code.
     """
     n = cluster.check_ranks(cluster.default_ranks() if n is None else n)
-    _check(n, raw and (strict or explore), timeout, rank_inputs, (outputs, setup, args))
-    job = make_job(program, n, inputs or {}, args)
-    job = replace(job, strict=strict, raw=raw, outputs=tuple(outputs), setup=tuple(setup))
-    own = [pack(mapping) for mapping in rank_inputs]
-    if finding := syntax_error(job):
-        result = _never_ran(job, finding)
-    else:
-        result = execute(job, own, timeout, observer or Observer(), loads)
-    if explore and result.ok:
-        # A rerun that goes astray may poll for ever.
-        patience = min(timeout or math.inf, 5 + 3 * result.trace.duration)
-        result = explore_wildcards(
-            result,
-            lambda forced: execute(replace(job, forced=forced), own, patience, Observer(), loads),
-        )
-    result.program = program
-    result.options = dict(n=n, strict=strict, explore=explore, raw=raw, timeout=timeout, args=args)
-    result.options |= dict(inputs=inputs, rank_inputs=rank_inputs, outputs=outputs, setup=setup)
-    return result
-
-
-def _check(
-    n: int, clash: bool, timeout: object, rank_inputs: Sequence[Any], lists: tuple[Any, ...]
-) -> None:
-    if clash:
+    if raw and (strict or explore):
         raise BadInput("raw records nothing, so it cannot be combined with strict or explore.")
-    if timeout is not None and not (isinstance(timeout, Real) and float(timeout) > 0):
+    if timeout is not None and not _is_positive_number(timeout):
         raise BadInput(f"The timeout must be a positive number of seconds, not {timeout!r}.")
     if rank_inputs and len(rank_inputs) != n:
         raise BadInput(f"rank_inputs has {len(rank_inputs)} entries, for {n} ranks.")
-    if any(isinstance(texts, str) or not all(isinstance(t, str) for t in texts) for texts in lists):
+    if not all(map(_is_list_of_strings, (outputs, setup, args))):
         raise BadInput("outputs, setup and args each take a list of strings.")
 
+    job = make_job(program, n, inputs or {}, args)
+    job = replace(job, strict=strict, raw=raw, outputs=tuple(outputs), setup=tuple(setup))
+    packed_inputs = [pack(mapping) for mapping in rank_inputs]
+    if finding := syntax_error(job):
+        result = _never_started(job, finding)
+    else:
+        result = execute(job, packed_inputs, timeout, observer or Observer(), loads)
+    if explore and result.ok:
+        seconds = min(timeout or math.inf, _RERUN_SECONDS + _RERUN_MULTIPLE * result.trace.duration)
 
-def _never_ran(job: Job, finding: Finding) -> Run:
-    recording = Recording(job.source, [[] for _ in range(job.n)])
-    trace = build(job.source, recording.logs)
-    values: dict[str, list[Any]] = {name: [None] * job.n for name in job.outputs}
-    return Run(recording, trace, [finding], [""] * job.n, [""] * job.n, [None] * job.n, values)
+        def rerun(forced: dict[int, dict[int, int]]) -> Run:
+            return execute(replace(job, forced=forced), packed_inputs, seconds, Observer(), loads)
 
-
-def execute(
-    job: Job, own: list[bytes], timeout: float | None, observer: Observer, loads: Loads
-) -> Run:
-    with (
-        cluster.lease(job.n, exact=job.needs_whole_world, waiting=observer.starting) as ranks,
-        closing(Watch(job, ranks, observer)) as watch,
-    ):
-        _deliver(replace(job, environ=ranks.environment_changes()), own, ranks.folder)
-        try:
-            ranks.submit()
-            stop = watch.follow(timeout)
-        except KeyboardInterrupt:
-            stop = Stop("interrupt", watch.stopwatch.elapsed())
-        until = watch.time_now()
-        if stop.reason != "ended" or not watch.clean:
-            ranks.kill()
-        if stop.reason == "interrupt":
-            watch.reread()
-        else:
-            ranks.check_room()
-        watch.finish()
-        result = _judge(job, watch, stop, until)
-        result.library = ranks.library
-        _collect(job, ranks.folder, result, loads, watch.budget)
-        harmless = all(finding.kind in _HARMLESS for finding in result.errors)
-        ranks.clean = stop.reason == "ended" and watch.clean and harmless
-    if stop.reason == "interrupt":
-        raise Interrupted(result)
+        result = explore_wildcards(result, rerun)
+    result.program = program
+    result.options = {
+        "n": n,
+        "strict": strict,
+        "explore": explore,
+        "raw": raw,
+        "timeout": timeout,
+        "args": args,
+        "inputs": inputs,
+        "rank_inputs": rank_inputs,
+        "outputs": outputs,
+        "setup": setup,
+    }
     return result
 
 
-def _deliver(job: Job, own: list[bytes], folder: Path) -> None:
-    try:
-        job.write(folder)
-        for rank, blob in enumerate(own):
-            if blob:
-                rank_file(folder, rank, "inputs").write_bytes(blob)
-    except OSError as error:
-        raise ClusterError(f"Cannot write to {folder}: {error.strerror}.") from None
+def _is_positive_number(value: object) -> bool:
+    return isinstance(value, Real) and float(value) > 0
 
 
-def _judge(job: Job, watch: Watch, stop: Stop, until: float) -> Run:
-    recording = Recording(job.source, watch.logs, until, watch.settled)
-    trace = build(job.source, recording.logs, until, recording.settled)
-    stdout = [rank.streams["stdout"].text for rank in watch.ranks]
-    stderr = [rank.streams["stderr"].text for rank in watch.ranks]
-    findings = diagnose(trace, stop, job.strict)
-    return Run(recording, trace, findings, stdout, stderr, [None] * job.n, strict=job.strict)
+def _is_list_of_strings(value: Sequence[object]) -> bool:
+    return not isinstance(value, str) and all(isinstance(item, str) for item in value)
 
 
-def _collect(job: Job, folder: Path, result: Run, loads: Loads, budget: Budget) -> None:
-    """Fetch what the ranks that finished have handed back."""
-    result.values = {name: [None] * job.n for name in job.outputs}
-    unset = dict.fromkeys(job.outputs)
-    for lane in result.trace.lanes:
-        path = rank_file(folder, lane.rank, "result")
-        if lane.state != "finished" or not path.exists():
-            continue
-        if not budget.can_hold(2 * (size := path.stat().st_size)):  # the bytes, and their object
-            raise MpikitError(
-                f"Rank {lane.rank} sent back {size / 1e6:,.0f} MB, and there is not enough memory"
-                " to receive that. Send back less, or have the rank save it in a file."
-            )
-        try:
-            result.results[lane.rank], outputs = loads(path.read_bytes())
-        except Exception as error:
-            raise MpikitError(f"Cannot read what rank {lane.rank} sent back: {error!r}") from None
-        for name, value in outputs.items():
-            result.values[name][lane.rank] = value
-            unset.pop(name, None)
-    result.findings = with_unset_outputs(result.findings, unset)
+def _never_started(job: Job, finding: Finding) -> Run:
+    """Make the Run of a program that could not be compiled."""
+    recording = Recording(job.source, [[] for _ in range(job.n)])
+    return Run(
+        recording,
+        build(job.source, recording.logs),
+        [finding],
+        stdout=[""] * job.n,
+        stderr=[""] * job.n,
+        results=[None] * job.n,
+        values={name: [None] * job.n for name in job.outputs},
+    )

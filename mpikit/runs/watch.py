@@ -1,273 +1,236 @@
-"""Follow a job's logs and output, and decide when the run is over."""
+"""Watch a run, and decide when it is over or must be stopped."""
 
 import gc
+import logging
 import re
 import signal
 import time
-from dataclasses import dataclass, field
-from math import inf
-from pathlib import Path
-from typing import Protocol
 
-import psutil
-
+from mpikit.cluster.debug import Reminders
+from mpikit.cluster.ranks import Ranks
 from mpikit.diagnose.endings import Death, Stop
 from mpikit.diagnose.rules import causes
 from mpikit.diagnose.stuck_calls import deadlocked
-from mpikit.job import WHOLE_OUTPUT, Job, RankFile, rank_file
+from mpikit.job import Job, rank_file
 from mpikit.observer import Observer
-from mpikit.runs.budget import Budget
-from mpikit.runs.logs import RankLog
-from mpikit.runs.output import Output, PipedOutput, WholeOutput
-from mpikit.stopwatch import Stopwatch
+from mpikit.runs.budget import MemoryBudget
+from mpikit.runs.reader import RankProgress, RunReader
 from mpikit.trace.build import build
-from mpikit.trace.events import At, Display, End, Enter, Event, Fault, Swept
-from mpikit.trace.logfile import time_now
+from mpikit.trace.events import At, Enter
 from mpikit.trace.model import Trace
 
+_log = logging.getLogger(__name__)
+
+# All times here are in seconds, on the reader's stopwatch.
+
 # A standard send or a collective may return early, which is `needs-buffering` and not `deadlock`.
-# So a call counts as stuck only after this long, and once its rank has been given a processor.
+# So a call counts as blocked only after _GRACE, and once its rank has had processor time in it.
 _GRACE = 0.15
-_LONGEST_GRACE = 1.5
-_JUDGING = 2e-6  # seconds for each event, roughly
-_AFTER_EXCEPTION = 1.0  # for the other ranks to fail alike, or to print what they had to say
-_BATCH = 20_000  # events of one rank at a time, so that output and interrupts are not kept waiting
-_UNMEASURED = 250_000  # bytes of log that are decoded between two looks at the free memory
-_KEPT_IF_SHORT = 40_000  # events of a run that was stopped for memory: the next run needs some too
-_STREAMS: tuple[RankFile, ...] = ("stdout", "stderr")
-_FLOOD = 1_000  # characters in one read, from which a rank may soon fill its pipe and have to wait
+_LONGEST_GRACE = 1.5  # even if it has had none
+_BEFORE_MEASURING_CPU = 0.03
+
+# After one rank's exception, the others get time to fail alike, or to print what they had to say.
+_AFTER_EXCEPTION = 1.0
+_IDLE_IN_A_CALL = 0.05  # but not if they have all been in a call for this long
+
+# Building a trace takes a core from the ranks. So after one is built, the next has to wait for a
+# multiple of the time that it took.
+_PAUSE_AFTER_DEADLOCK_CHECK = 5
+_PAUSE_AFTER_PROGRESS = 10
+_COST_OF_AN_EVENT = 2e-6  # in a deadlock check, roughly
+_FIRST_PROGRESS = 1.0
+_LEAST_BETWEEN_PROGRESS = 0.5
+
+# The sleep between two reads grows with the run, so that it delays the result by a small share.
+_SHORTEST_SLEEP = 0.001
+_LONGEST_SLEEP = 0.02
+_SLEEP_SHARE = 0.05
+
+_EVENTS_KEPT_IF_SHORT = 40_000  # of a run that was stopped for memory: the next run needs some too
 
 
-class Processes(Protocol):
-    """What is needed here of the cluster's ranks."""
-
-    @property
-    def folder(self) -> Path: ...
-    @property
-    def processes(self) -> list[psutil.Process]: ...
-    def dead(self) -> list[int]: ...
-    def exit_status(self, rank: int) -> int | None: ...
-    def cpu_seconds(self, rank: int) -> float | None: ...
-
-
-@dataclass
-class _Rank:
-    log: RankLog
-    streams: dict[RankFile, Output]
-    last: Event | None = None  # its latest step, and when we saw that
-    since: float = 0.0
-    cpu: float | None = None  # its processor time, soon after that
-    end: End | None = None
-
-    @property
-    def blocked(self) -> bool:
-        return isinstance(self.last, Enter) and not self.log.is_cut
-
-
-@dataclass
 class Watch:
-    job: Job
-    processes: Processes
-    observer: Observer
-    settled: bool = False  # when it stopped, no rank was doing anything
-    stopwatch: Stopwatch = field(default_factory=Stopwatch)  # every time kept here is read from it
+    """Decides, from what a `RunReader` reads, when and why a run stops.
 
-    def __post_init__(self) -> None:
-        if self.observer.whole_output:
-            (self.processes.folder / WHOLE_OUTPUT).touch()
-        self.ranks = [self._prepare(rank) for rank in range(self.job.n)]
-        self.budget = Budget(self.processes.processes)
-        self._measured = 0  # how much had been decoded at the last look at the free memory
-        self._flooded = False
-        self._judged: object = None
-        self._judge_after = 0.0
-        self._report_after = 1.0
+    Attributes:
+        settled: Whether, when the run stopped, no rank was doing anything.
+    """
 
-    def _prepare(self, rank: int) -> _Rank:
-        """Make the rank's files before it starts: NFS would remember that they were missing."""
-        folder = self.processes.folder
-        log = rank_file(folder, rank, "log")
-        log.touch()
-        whole = PipedOutput if self.processes.processes else WholeOutput
-        output = whole if self.observer.whole_output else Output
-        streams = {name: output(rank_file(folder, rank, name)) for name in _STREAMS}
-        return _Rank(RankLog(log), streams)
-
-    def close(self) -> None:
-        for rank in self.ranks:
-            for output in rank.streams.values():
-                output.close()
-
-    def time_now(self) -> float:
-        """The present on the ranks' clock."""
-        return time_now([rank.log for rank in self.ranks])
-
-    @property
-    def logs(self) -> list[list[Event]]:
-        return [rank.log.events for rank in self.ranks]
-
-    @property
-    def clean(self) -> bool:
-        return all(isinstance(rank.last, Swept) and rank.last.clean for rank in self.ranks)
+    def __init__(
+        self, job: Job, ranks: Ranks, reader: RunReader, observer: Observer, budget: MemoryBudget
+    ) -> None:
+        self.settled = False
+        self._job = job
+        self._ranks = ranks
+        self._reader = reader
+        self._observer = observer
+        self._budget = budget
+        self._progress = reader.progress
+        self._stopwatch = reader.stopwatch
+        self._last_state_checked: object = None
+        self._next_deadlock_check = 0.0
+        self._next_progress = _FIRST_PROGRESS
 
     def follow(self, timeout: float | None) -> Stop:
-        """Return when the run is over, or should be stopped."""
-        with self.budget.guarding():
+        """Read until the run is over or should be stopped, and return why."""
+        with self._budget.guarding():
             stop = self._follow(timeout)
-        if self.budget.shortage and not self._swept:  # perhaps why the ranks seem to have died
+        # The budget may have killed the ranks, which would otherwise look like a crash.
+        if self._budget.shortage and not self._all_finished():
             self.settled = False
-            for rank in self.ranks:
-                rank.log.cut(_KEPT_IF_SHORT // self.job.n)
+            for progress in self._progress:
+                progress.log.cut(_EVENTS_KEPT_IF_SHORT // self._job.n)
             gc.collect()  # the traces that were built meanwhile
-            return Stop("memory", self.stopwatch.elapsed(), shortage=self.budget.shortage)
+            return Stop("memory", self._stopwatch.elapsed(), shortage=self._budget.shortage)
         return stop
 
-    @property
-    def _swept(self) -> bool:
-        return all(isinstance(rank.last, Swept) for rank in self.ranks)
-
     def _follow(self, timeout: float | None) -> Stop:
+        _log.debug("waiting for the program to end")
+        reminders = Reminders()
         while True:
-            behind = self.read()
-            now = self.stopwatch.elapsed()
-            if self._swept:
-                return Stop("ended")
-            self.budget.check_logs(written := sum(rank.log.written for rank in self.ranks))
-            if self.budget.shortage:
-                return Stop("memory")
-            if (dead := self.processes.dead()) or self._failed(now):
-                self.settled = True
-                return Stop("ended", deaths=tuple(map(self._death, dead)))
-            if not behind and self._stuck(now):
-                return Stop("stuck")
-            if timeout is not None and now > timeout:
-                return Stop("timeout", timeout)
-            if now > self._report_after and type(self.observer).progress != Observer.progress:
-                self._catch_up(written)
-                self.observer.progress(self._trace())
-                self._report_after = now + max(0.5, 10 * (self.stopwatch.elapsed() - now))
-            if not behind:  # the ranks need the processors more than we do
-                time.sleep(0.001 if self._flooded else min(0.001 + now / 20, 0.02))
+            self._reader.read()
+            now = self._stopwatch.elapsed()
+            if stop := self._why_stop(now, timeout):
+                return stop
+            self._report_progress(now)
+            if reminders.due():
+                _log.debug("still waiting for the program to end: %s", self.whereabouts())
+            if self._reader.behind:
+                continue
+            # The ranks need the processors more than we do, unless they wait for us to read.
+            extra = 0 if self._reader.flooded else _SLEEP_SHARE * now
+            time.sleep(min(_SHORTEST_SLEEP + extra, _LONGEST_SLEEP))
 
-    def read(self, eager: bool = False) -> bool:
-        """Take in what is new, and say whether there is more."""
-        behind = self._flooded = False
-        for number, rank in enumerate(self.ranks):
-            # Decoding would take a core from a rank in a tight loop, which is plainly not stuck.
-            racing = not eager and rank.log.racing()
-            events = [] if racing else self._decode(rank.log)
-            if racing:
-                rank.last = None
-            behind |= len(events) == _BATCH
-            for stream, output in rank.streams.items():
-                if text := output.read():
-                    self._flooded |= len(text) > _FLOOD
-                    self.observer.output(number, stream, text)
-            for event in events:
-                if type(event) is Display:
-                    self.observer.display(number, event.bundle)
-                elif type(event) is End:
-                    rank.end = event
-            news = events if rank.last or racing else rank.log.events
-            step = next((e for e in reversed(news) if not isinstance(e, At | Fault)), None)
-            if step:
-                rank.last, rank.since, rank.cpu = step, self.stopwatch.elapsed(), None
-        return behind
+    def whereabouts(self) -> str:
+        """Say where each rank is, for the log."""
+        ranks = enumerate(self._progress)
+        return "; ".join(f"rank {rank} {_whereabouts(progress)}" for rank, progress in ranks)
 
-    def finish(self) -> None:
-        """Take in all that is left, once the ranks have ended or been killed."""
-        for number, rank in enumerate(self.ranks):
-            for stream, output in rank.streams.items():
-                for text in output.remainder():
-                    self.observer.output(number, stream, text)
-        self._catch_up()
+    def _why_stop(self, now: float, timeout: float | None) -> Stop | None:
+        if self._all_finished():
+            return Stop("ended")
+        self._budget.check_logs(self._reader.bytes_written)
+        if self._budget.shortage:
+            return Stop("memory")
+        dead = self._ranks.dead()
+        if dead or self._has_failed(now):
+            self.settled = True
+            return Stop("ended", deaths=tuple(map(self._death, dead)))
+        if not self._reader.behind and self._is_stuck(now):
+            return Stop("stuck")
+        if timeout is not None and now > timeout:
+            return Stop("timeout", timeout)
+        return None
 
-    def reread(self) -> None:
-        """Read every log again from its start, since an interrupt may have cut an event."""
-        for rank in self.ranks:
-            rank.log = RankLog(rank.log.path)
-        self._measured = 0
-        while sum(len(self._decode(rank.log)) for rank in self.ranks):
-            pass
+    def _report_progress(self, now: float) -> None:
+        """Give the observer the trace so far, if that is due and it overrides `progress`."""
+        if now <= self._next_progress or type(self._observer).progress == Observer.progress:
+            return
+        self._reader.catch_up(self._reader.bytes_written)
+        self._observer.progress(self._trace(settled=False))
+        took = self._stopwatch.elapsed() - now
+        self._next_progress = now + max(_LEAST_BETWEEN_PROGRESS, _PAUSE_AFTER_PROGRESS * took)
 
-    @property
-    def _decoded(self) -> int:
-        return sum(rank.log.decoded for rank in self.ranks)
+    def _trace(self, settled: bool) -> Trace:
+        return build(self._job.source, self._reader.logs, self._reader.time_now(), settled)
 
-    def _catch_up(self, size: float = inf) -> None:
-        """Read the logs to their ends, or until this many bytes are decoded."""
-        while self.read(eager=True) and self._decoded < size:
-            pass
+    def _all_finished(self) -> bool:
+        return all(progress.sweep for progress in self._progress)
 
-    def _decode(self, log: RankLog) -> list[Event]:
-        """The log's next events. If their trace would not fit in memory, it keeps no more calls."""
-        known = len(log.events)
-        events = log.read(_BATCH)
-        if events and log.limit is None and self._decoded > self._measured + _UNMEASURED:
-            self._measured = self._decoded
-            if not self.budget.can_analyse(self._decoded):
-                for rank in self.ranks:
-                    rank.log.cut(known if rank.log is log else len(rank.log.events))
-        return events
-
-    def _trace(self, settled: bool = False) -> Trace:
-        return build(self.job.source, self.logs, self.time_now(), settled)
-
-    def _failed(self, now: float) -> bool:
-        failures = [rank.since for rank in self.ranks if rank.end and rank.end.how != "finished"]
+    def _has_failed(self, now: float) -> bool:
+        """Whether a rank has raised or aborted, and the others have had time to do the same."""
+        failures = [
+            progress.step_seen
+            for progress in self._progress
+            if progress.end and progress.end.how != "finished"
+        ]
         if not failures:
             return False
-        idle = all(rank.end or (rank.blocked and now - rank.since > 0.05) for rank in self.ranks)
-        return idle or now - min(failures) > _AFTER_EXCEPTION
-
-    def _ripe(self, number: int, now: float) -> bool:
-        """Whether the rank has had every chance to leave the call that it is in."""
-        rank = self.ranks[number]
-        if not rank.blocked or now - rank.since < _GRACE / 5:
-            return False
-        if now - rank.since > _LONGEST_GRACE:
-            return True
-        cpu = self.processes.cpu_seconds(number)
-        if rank.cpu is None or cpu is None:
-            rank.cpu = cpu
-            return False
-        return now - rank.since > _GRACE and cpu > rank.cpu
-
-    def _stuck(self, now: float) -> bool:
-        ripe = {number for number in range(self.job.n) if self._ripe(number, now)}
-        state = (
-            ripe,
-            [(rank.since, bool(rank.end)) for rank in self.ranks if rank.end or rank.blocked],
+        all_idle = all(
+            progress.end or (progress.in_call and now - progress.step_seen > _IDLE_IN_A_CALL)
+            for progress in self._progress
         )
-        if not ripe or state == self._judged or now < self._judge_after:
+        return all_idle or now - min(failures) > _AFTER_EXCEPTION
+
+    def _is_stuck(self, now: float) -> bool:
+        """Whether a deadlock is proved, or all ranks stand still and an error explains why."""
+        blocked = {rank for rank in range(self._job.n) if self._blocked_long_enough(rank, now)}
+        if not blocked or not self._deadlock_check_is_due(blocked, now):
             return False
-        # Judging takes a core from the ranks, so first give them as long as it would take.
-        cost = _JUDGING * sum(map(len, self.logs))
-        if all(now - self.ranks[number].since < cost for number in ripe):
+        all_still = all(
+            rank in blocked or progress.end for rank, progress in enumerate(self._progress)
+        )
+        trace = self._trace(settled=all_still)
+        calls = deadlocked(trace)
+        proved = bool(calls) and all(call.rank in blocked for call in calls)
+        self.settled = all_still and (proved or bool(causes(trace)))
+        self._last_state_checked = self._state(blocked)
+        took = self._stopwatch.elapsed() - now
+        self._next_deadlock_check = now + _PAUSE_AFTER_DEADLOCK_CHECK * took
+        return proved or self.settled
+
+    def _blocked_long_enough(self, rank: int, now: float) -> bool:
+        """Whether the rank has had every chance to leave the call that it is in."""
+        progress = self._progress[rank]
+        waited = now - progress.step_seen
+        if not progress.in_call or waited < _BEFORE_MEASURING_CPU:
             return False
-        settled = all(rank.end or number in ripe for number, rank in enumerate(self.ranks))
-        trace = self._trace(settled)
-        knot = deadlocked(trace)
-        stuck = bool(knot) and all(call.rank in ripe for call in knot)
-        self.settled = settled and (stuck or bool(causes(trace)))
-        # Judging takes time in proportion to the logs: keep it to a small share of the run.
-        self._judged, self._judge_after = state, now + 5 * (self.stopwatch.elapsed() - now)
-        return stuck or self.settled
+        if waited > _LONGEST_GRACE:
+            return True
+        cpu = self._ranks.cpu_seconds(rank)
+        if progress.cpu_after_step is None or cpu is None:
+            progress.cpu_after_step = cpu
+            return False
+        return waited > _GRACE and cpu > progress.cpu_after_step
+
+    def _deadlock_check_is_due(self, blocked: set[int], now: float) -> bool:
+        """Whether a check could say something new, and a rank has waited as long as it takes."""
+        if now < self._next_deadlock_check or self._state(blocked) == self._last_state_checked:
+            return False
+        cost = _COST_OF_AN_EVENT * sum(map(len, self._reader.logs))
+        return any(now - self._progress[rank].step_seen >= cost for rank in blocked)
+
+    def _state(self, blocked: set[int]) -> object:
+        """Return a value that changes whenever the answer of a deadlock check could."""
+        still = [progress for progress in self._progress if progress.end or progress.in_call]
+        return blocked, [(progress.step_seen, bool(progress.end)) for progress in still]
 
     def _death(self, rank: int) -> Death:
-        report = rank_file(self.processes.folder, rank, "fault")
-        text = report.read_text(errors="replace") if report.exists() else ""
-        return read_death(rank, text, self.job.filename, self.processes.exit_status(rank))
+        path = rank_file(self._ranks.folder, rank, "fault")
+        report = path.read_text(errors="replace") if path.exists() else ""
+        death = read_death(rank, report, self._job.filename, self._ranks.exit_status(rank))
+        _log.debug("rank %d died: %s", rank, death.cause or "cause unknown")
+        return death
+
+
+def _whereabouts(progress: RankProgress) -> str:
+    if progress.end:
+        return f"has {progress.end.how}"
+    if progress.in_call and isinstance(progress.step, Enter):
+        return f"is in {progress.step.name} at line {progress.step.line}"
+    if not progress.log.events:
+        return "has not begun"
+    latest = progress.log.events[-1]
+    return f"is at line {latest.line}" if isinstance(latest, At) else "is running"
 
 
 def read_death(rank: int, report: str, filename: str, status: int | None) -> Death:
-    """What faulthandler's report and the exit status say."""
-    escaped = filename.encode("ascii", "backslashreplace").decode()
-    frame = re.search(rf'File "{re.escape(escaped)}", line (\d+)', report)
+    """Work out how a rank died, and at which line of the program.
+
+    Args:
+        rank: The rank that died.
+        report: What faulthandler wrote, if anything.
+        filename: The name that the program's own frames have.
+        status: The exit code, or minus the signal's number. None if unknown.
+    """
     if fatal := re.search(r"Fatal Python error: (.*)", report):
         cause = fatal[1]
     elif status is None:
         cause = ""
+    elif status >= 0:
+        cause = f"exit status {status}"
     else:
-        cause = f"exit status {status}" if status >= 0 else signal.strsignal(-status) or ""
+        cause = signal.strsignal(-status) or ""
+    escaped = filename.encode("ascii", "backslashreplace").decode()  # as faulthandler writes it
+    frame = re.search(rf'File "{re.escape(escaped)}", line (\d+)', report)
     return Death(rank, cause, int(frame[1]) if frame else 0)

@@ -2,11 +2,11 @@ from math import inf
 
 import pytest
 
-from mpikit.cluster.cores import choose_waiting, cpu_quota
+from mpikit.cluster.cores import choose_wait_mode, cpu_quota
 
 
 @pytest.mark.parametrize(
-    ("n", "cores", "quota", "foreign", "way"),
+    ("n", "cores", "quota", "foreign", "mode"),
     [
         (2, 2, inf, 0.1, "spin"),
         (4, 8, inf, 3.0, "spin"),
@@ -18,10 +18,11 @@ from mpikit.cluster.cores import choose_waiting, cpu_quota
         (2, 64, 2.0, 0.0, "spin"),
     ],
 )
-def test_ranks_spin_only_on_cores_that_are_really_free(n, cores, quota, foreign, way):
-    assert choose_waiting(n, cores, quota, foreign) == way
+def test_ranks_spin_only_on_cores_that_are_really_free(n, cores, quota, foreign, mode):
+    assert choose_wait_mode(n, cores, quota, foreign) == mode
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize(
     ("files", "quota"),
     [

@@ -14,6 +14,7 @@ from machine import descendants, eventually, living, mpikit_command
 
 import mpikit
 from mpikit import cluster
+from mpikit.cluster import processes
 
 pytestmark = pytest.mark.mpi
 
@@ -36,17 +37,18 @@ def kernel(code, folder):
             process.kill()
 
 
-def mapped_shared_memory(processes):
-    paths = {m.path for process in processes for m in process.memory_maps()}
+def mapped_shared_memory(group):
+    paths = {mapping.path for process in group for mapping in process.memory_maps()}
     return {Path(path) for path in paths if path.startswith("/dev/shm/")}
 
 
+@pytest.mark.linux
 def test_nothing_outlives_a_kernel_that_is_killed_in_a_run(tmp_path):
     with kernel(SPIN, tmp_path) as process:
         assert "going" in process.stdout.readline()
         assert mpikit.run(lambda comm: comm.allreduce(1), 3).results == [3] * 3  # no collision
         family = descendants(process.pid)
-        shared = mapped_shared_memory(family) if sys.platform == "linux" else set()
+        shared = mapped_shared_memory(family)
     assert len(family) >= 5
     eventually(lambda: not living(family) and not any(tmp_path.iterdir()))
     assert not any(path.exists() for path in shared)
@@ -77,13 +79,14 @@ print(mpikit.run(lambda comm: os.getpid()).results == first, *first)
 
 
 def addresses_listened_on(ranks):
-    ours = ranks._launch.base.family()
+    ours = ranks._launch.services.all_processes()
     if ranks.library.startswith("MPICH"):  # Open MPI's mpiexec cannot be told where to listen
-        ours += cluster.processes.family(ranks._launch._launcher.process)
+        ours += processes.family(ranks._launch._launcher.process)
     sockets = [each for process in ours for each in process.net_connections()]
     return {each.laddr.ip for each in sockets if each.laddr and not each.raddr}  # UDP's too
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("provider", ["sockets", "tcp"])
 def test_ranks_that_use_libfabric_as_on_macos_listen_on_loopback_only(
     provider, setting, monkeypatch
@@ -112,9 +115,9 @@ found = {each.laddr.ip for each in psutil.Process().net_connections() if not eac
 
 def test_the_cluster_listens_on_loopback_only_and_needs_its_key():
     with cluster.lease(2) as ranks:
-        base = ranks._launch.base
+        services = ranks._launch.services
         assert addresses_listened_on(ranks) == {"127.0.0.1"}
-        info = json.loads(base.client_file.read_text())
+        info = json.loads(services.client_file.read_text())
         assert info.pop("curve_serverkey")
         with pytest.raises(TimeoutError):
             ipyparallel.Client(info, timeout=1)

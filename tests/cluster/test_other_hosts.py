@@ -73,6 +73,7 @@ OUTER_JOB = {"SLURM_JOB_ID": "3", "SLURM_NODELIST": "localhost", "SLURM_TASKS_PE
 
 
 @pytest.mark.mpi
+@pytest.mark.linux
 def test_runs_are_followed_and_explained_on_a_slurm_cluster_with_nfs(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE)
     for name, text in SLURM.items():

@@ -1,4 +1,5 @@
 import contextlib
+import logging
 import os
 import signal
 import subprocess
@@ -14,7 +15,7 @@ from machine import descendants, eventually, living
 
 import mpikit
 from mpikit import cluster
-from mpikit.cluster.connection import Connection
+from mpikit.cluster.clients import KernelClient
 from mpikit.errors import BadInput, ClusterError
 
 DEADLOCK = "comm.recv(source=(rank + 1) % size)"
@@ -67,7 +68,7 @@ class TestReuse:
 
     def test_engines_are_found_though_their_announcement_is_missed(self, monkeypatch):
         cluster.stop()
-        monkeypatch.setattr(Connection, "_register_engine", lambda *_: None)
+        monkeypatch.setattr(KernelClient, "_register_engine", lambda *_: None)
         assert len(pids()) == 2
         assert mpikit.client().ids == [0, 1, 2, 3]
         cluster.stop()
@@ -101,7 +102,7 @@ class TestReuse:
     def test_an_interrupt_that_comes_while_a_lock_is_held_leaves_it_free(self):
         lock = threading.Lock()
 
-        def failed_call():
+        def job_failure():
             lock.acquire()
             signal.raise_signal(signal.SIGINT)
             lock.release()
@@ -111,15 +112,25 @@ class TestReuse:
             cluster.lease(1) as ranks,
             pytest.MonkeyPatch.context() as patch,
         ):
-            patch.setattr(ranks._launch, "failed_call", failed_call)
+            patch.setattr(ranks._launch, "job_failure", job_failure)
             ranks.dead()
         assert not lock.locked()
         assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
         assert len(pids()) == 2
 
+    def test_an_interrupt_after_a_clean_program_has_ended_still_costs_its_ranks(self):
+        def interrupted(data):
+            raise KeyboardInterrupt
+
+        before = pids()
+        with pytest.raises(KeyboardInterrupt):
+            mpikit.run(lambda comm: 1, 2, loads=interrupted)
+        assert not set(pids()) & set(before)
+
     def test_an_interrupt_as_a_runs_folder_is_made_leaves_none(self, monkeypatch):
         with cluster.lease(1) as ranks:
-            base, real = ranks.folder.parent, tempfile.mkdtemp
+            parent = ranks.folder.parent
+        real = tempfile.mkdtemp
 
         def mkdtemp(**options):
             made = real(**options)
@@ -130,11 +141,12 @@ class TestReuse:
         monkeypatch.setattr(tempfile, "mkdtemp", mkdtemp)
         with pytest.raises(KeyboardInterrupt), cluster.lease(1):
             pass
-        assert list(base.rglob("run-*")) == []
+        assert list(parent.rglob("run-*")) == []
 
 
 @pytest.mark.mpi
 class TestLosses:
+    @pytest.mark.linux
     def test_only_the_rank_that_died_is_blamed(self):
         program = "import os\nif rank == 2: os.kill(os.getpid(), 9)\ncomm.barrier()"
         (finding,) = mpikit.run(program, 4, timeout=60).errors
@@ -144,7 +156,7 @@ class TestLosses:
     def test_a_keeper_lost_in_a_run_is_a_clear_error_and_the_next_run_works(self, which):
         class Saboteur(mpikit.observer.Observer):
             def output(self, rank, stream, text):
-                cluster._pool._order.launch.base.keepers[which].kill()
+                cluster._pool._order.launch.services.keepers[which].kill()
 
         with pytest.raises(ClusterError, match="controller stopped"):
             mpikit.run("print(1); import time; time.sleep(60)", 1, observer=Saboteur())
@@ -155,6 +167,7 @@ class TestLosses:
             ranks.submit()
             eventually(ranks.dead)
 
+    @pytest.mark.linux
     def test_a_process_that_a_rank_started_dies_with_it(self):
         program = "import subprocess as s; print(s.Popen(['sleep', '600'], process_group=0).pid)"
         child = int(mpikit.run(program, 1).stdout[0])  # its rank is replaced at once
@@ -167,13 +180,15 @@ class TestSettings:
     def test_sixteen_ranks_run_on_any_machine(self, setting):
         assert mpikit.run(lambda comm: comm.allreduce(1), 16).results == [16] * 16
 
-    def test_idle_ranks_stop_and_come_back_unnoticed(self, setting):
+    def test_idle_ranks_stop_and_come_back_unnoticed(self, setting, caplog):
+        caplog.set_level(logging.DEBUG, "mpikit")
         cluster.stop()
         others = descendants()
         setting("IDLE_SECONDS", 0.5)
         assert mpikit.run("import time; time.sleep(1)", 2).ok  # a long run is not idleness
         eventually(lambda: set(descendants()) <= set(others))
         assert cluster.status().state == "stopped"
+        assert "idle for 0.5 s" in caplog.text
         assert len(pids()) == 2
 
     def test_ranks_that_are_not_forked_run_and_recover_too(self, setting, tmp_path):

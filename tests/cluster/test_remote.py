@@ -9,7 +9,7 @@ from machine import eventually
 
 import mpikit
 from mpikit import cluster
-from mpikit.cluster import mpi
+from mpikit.cluster import mpi, processes
 from mpikit.errors import ClusterError
 
 
@@ -28,15 +28,15 @@ def running_cluster(tmp_path, monkeypatch):
     start = [*ipcluster, "start", profile, "--engines=mpi", "-n", "1", "--daemonize"]
     subprocess.run(start, check=True, timeout=120)
     theirs = ipyparallel.Cluster.from_file(profile_dir=str(tmp_path))
-    processes = [theirs.controller.process, theirs.engine_set.process]
+    launchers = [theirs.controller.process, theirs.engine_set.process]
     with theirs.connect_client_sync() as client:
         try:
             client.wait_for_engines(1, timeout=120, interactive=False)
             yield tmp_path, client
         finally:
             cluster.stop()
-            family = cluster.processes.family
-            cluster.processes.kill([member for each in processes for member in family(each)])
+            for launcher in launchers:
+                processes.kill(processes.family(launcher))
 
 
 @pytest.mark.mpi

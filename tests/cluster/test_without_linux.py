@@ -38,6 +38,7 @@ MPI.COMM_WORLD.recv()
 
 
 @pytest.mark.mpi
+@pytest.mark.linux
 @pytest.mark.parametrize("linux", [False, True])
 def test_a_deadlock_is_explained_without_a_call_that_only_linux_has(tmp_path, linux):
     seen = tmp_path / "seen"

@@ -8,7 +8,7 @@ import pytest
 from machine import descendants
 
 import mpikit
-from mpikit.runs import budget, memory, watch
+from mpikit.runs import budget, memory, reader, watch
 
 MB = 1_000_000
 PING_PONG = """
@@ -66,6 +66,7 @@ def leave_free(monkeypatch):
 
 
 @pytest.mark.mpi
+@pytest.mark.linux
 @pytest.mark.parametrize("raw", [False, True])
 def test_ranks_that_take_ever_more_are_stopped_and_the_next_run_works(leave_free, raw):
     leave_free(300)
@@ -80,8 +81,9 @@ def test_ranks_that_take_ever_more_are_stopped_and_the_next_run_works(leave_free
 
 
 @pytest.mark.mpi
+@pytest.mark.linux
 def test_an_endless_exchange_is_stopped_and_little_of_it_is_kept(leave_free, monkeypatch):
-    monkeypatch.setattr(watch, "_KEPT_IF_SHORT", 1000)
+    monkeypatch.setattr(watch, "_EVENTS_KEPT_IF_SHORT", 1000)
     leave_free(150)
     run = mpikit.run(PING_PONG.format(loop="while True"), 2, timeout=200)
     assert [finding.kind for finding in run.findings] == ["timeout", "unchecked"]
@@ -91,6 +93,7 @@ def test_an_endless_exchange_is_stopped_and_little_of_it_is_kept(leave_free, mon
 
 
 @pytest.mark.mpi
+@pytest.mark.linux
 def test_a_program_that_fits_once_the_kernels_garbage_is_gone_is_not_stopped(leave_free):
     leave_free(400)
     gc.disable()
@@ -104,6 +107,7 @@ def test_a_program_that_fits_once_the_kernels_garbage_is_gone_is_not_stopped(lea
 
 
 @pytest.mark.mpi
+@pytest.mark.linux
 def test_a_small_program_is_not_blamed_for_memory_that_others_took(leave_free):
     leave_free(20)
     assert mpikit.run("import time\ntime.sleep(0.2)\ncomm.barrier()", 2).findings == []
@@ -111,8 +115,8 @@ def test_a_small_program_is_not_blamed_for_memory_that_others_took(leave_free):
 
 @pytest.mark.mpi
 def test_a_finished_run_too_large_to_check_whole_gets_only_a_note(monkeypatch):
-    monkeypatch.setattr(budget.Budget, "can_analyse", lambda self, decoded: decoded < 300_000)
-    monkeypatch.setattr(watch, "_BATCH", 333)
+    monkeypatch.setattr(budget.MemoryBudget, "can_analyse", lambda self, decoded: decoded < 300_000)
+    monkeypatch.setattr(reader, "_BATCH", 333)
     program = PING_PONG.format(loop="for _ in range(1500)") + "    comm.bcast(0)\nrank"
     run = mpikit.run(program, 2)
     assert [f.title for f in run.findings] == ["not checked: the later calls, for lack of memory"]
@@ -122,6 +126,6 @@ def test_a_finished_run_too_large_to_check_whole_gets_only_a_note(monkeypatch):
 
 @pytest.mark.mpi
 def test_an_output_too_large_for_the_kernel_is_refused(monkeypatch):
-    monkeypatch.setattr(budget.Budget, "can_hold", lambda self, size: size < 10 * MB)
+    monkeypatch.setattr(budget.MemoryBudget, "can_hold", lambda self, size: size < 10 * MB)
     with pytest.raises(mpikit.MpikitError, match="Rank 0 sent back 8 MB"):
         mpikit.run("a = np.ones(10**6)", 1, outputs=["a"])

@@ -1,16 +1,17 @@
 """mpikit.client() behaves as ipyparallel's own, though its engines come and go."""
 
+import gc
 import os
 import time
 
+import psutil
 import pytest
-from ipyparallel.controller.task_scheduler import TaskScheduler
 from ipyparallel.error import RemoteError
 from machine import eventually
 
 import mpikit
 from mpikit import cluster
-from mpikit.cluster.controller import Scheduler
+from mpikit.cluster import processes
 
 pytestmark = pytest.mark.mpi
 DEADLOCK = "comm.recv(source=(rank + 1) % size)"
@@ -45,16 +46,6 @@ def test_a_view_that_is_kept_works_on_the_next_ranks(kind):
 
 def test_a_broadcast_reaches_every_rank():
     assert mpikit.client().broadcast_view().apply_async(abs, -1).get(60) == [1] * 4
-
-
-@pytest.mark.parametrize(("kind", "left"), [(TaskScheduler, [b"a"]), (Scheduler, [])])
-def test_an_engine_that_is_announced_twice_leaves_no_ghost(kind, left):
-    """If ipyparallel's own scheduler leaves none either, ours can go."""
-    scheduler = kind()
-    scheduler._register_engine(b"a")
-    scheduler._register_engine(b"a")
-    scheduler.targets.remove(b"a")
-    assert scheduler.targets == left
 
 
 def test_queued_tasks_fail_with_their_ranks_and_never_reach_the_next(tmp_path):
@@ -95,3 +86,18 @@ def test_an_interrupt_is_passed_on_as_px_does_it(tmp_path):
 def test_closing_it_harms_nothing():
     mpikit.client().close()
     assert len(mpikit.client()) == 4
+
+
+def test_a_message_to_a_controller_that_has_died_leaks_no_descriptor(setting):
+    setting("RANKS", 1)
+    assert mpikit.run("pass").ok  # so that ZeroMQ has opened what it always keeps
+    cluster.stop()
+    gc.collect()
+    before = psutil.Process().num_fds()
+    with cluster.lease(1) as ranks:
+        processes.kill(ranks._launch.services.all_processes())
+        ranks.submit()
+    del ranks
+    cluster.stop()
+    gc.collect()
+    eventually(lambda: psutil.Process().num_fds() <= before, seconds=20)

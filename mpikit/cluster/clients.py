@@ -1,0 +1,246 @@
+"""ipyparallel's Client, adapted to engines that are killed and replaced.
+
+This is the only module in the kernel that uses ipyparallel's private names.
+"""
+
+import functools
+import logging
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Protocol
+
+import ipyparallel
+import psutil
+import zmq
+from traitlets.log import get_logger
+
+from mpikit import libraries
+
+_log = logging.getLogger(__name__)
+
+# The Client's methods that we override or call. They are checked before we connect.
+_METHODS = """
+    activate send_apply_request send_execute_request send_signal _build_targets
+    _handle_apply_reply _handle_stranded_msgs _send _unregister_engine _update_engines
+"""
+# Its private attributes that we use. Some exist only once it is connected.
+_ATTRIBUTES = """
+    _closed _engines _ids _io_loop _io_thread
+    _control_stream _mux_stream _query_stream _task_stream
+    _futures _output_futures _outstanding_dict
+"""
+
+# How long a closed socket may go on trying to send. ZeroMQ's default is for ever, which would leak
+# a descriptor for each message to a controller that has died.
+_LINGER_MILLISECONDS = 1000
+
+
+class KernelClient(ipyparallel.Client):  # type: ignore[misc]
+    """The client through which the kernel lists engines, and sends them jobs."""
+
+    def __init__(self, info: dict[str, Any], folder: Path, timeout: float = 60) -> None:
+        """Connect to the controller that `info` describes, or raise TimeoutError."""
+        libraries.require("ipyparallel", ipyparallel.Client, _METHODS)
+        context: Any = zmq.Context.shadow(zmq.Context.instance())  # a view, with its own options
+        context.setsockopt(zmq.LINGER, _LINGER_MILLISECONDS)
+        self._connecting = True
+        jupyter_log: Any = get_logger()
+        jupyter_log.addFilter(_is_not_about_signing)
+        try:
+            super().__init__(info, ipython_dir=str(folder), context=context, timeout=timeout)
+        finally:
+            jupyter_log.removeFilter(_is_not_about_signing)
+        self._connecting = False
+        for name in _ATTRIBUTES.split():
+            if not hasattr(self, name):
+                self.close(linger=0)
+                raise libraries.missing("ipyparallel", f"Client.{name}")
+
+    def __bool__(self) -> bool:
+        return True  # a plain Client is false while it has no engines
+
+    @property
+    def closed(self) -> bool:
+        """Whether `close` has been called."""
+        return bool(self._closed)
+
+    def activate(self, *args: Any, **kwargs: Any) -> Any:
+        """Register %%px, unless this is the call that every new Client makes by itself.
+
+        That one would take %%px away from a cluster that the learner has started.
+        """
+        if self._connecting:
+            return None
+        return super().activate(*args, **kwargs)
+
+    def ask_for_engines(self) -> Any:
+        """Return a future for the controller's list of engines.
+
+        The Client's own list may lack engines that were announced while it was connecting.
+        """
+        return self._send(self._query_stream, "connection_request")
+
+    def call(self, engine_name: str, function: str, *args: object) -> Any:
+        """Call a function on an engine, and return a future for its result or its exception.
+
+        The function is given by its full name, because the kernel must not import the rank side.
+        """
+        module, _, name = function.rpartition(".")
+        code = f"__import__('importlib').import_module({module!r}).{name}(*{args!r})"
+        # Not through `self`: the learner's client would take it for a call of the learner's.
+        future = ipyparallel.Client.send_apply_request(
+            self, self._mux_stream, eval, (code,), ident=engine_name.encode()
+        )
+        self.history.remove(future.msg_id)  # it would grow with every run
+        return future
+
+    def kill_engine(self, engine_name: str) -> None:
+        """Ask an engine's nanny to kill it. No answer is awaited, as the nanny may be gone."""
+        send = functools.partial(self.session.send, ident=engine_name.encode())
+        content = {"sig": int(signal.SIGKILL)}
+        self._io_loop.add_callback(send, self._control_stream, "signal_request", content)
+
+    def forget_engines(self, engine_ids: Iterable[int]) -> None:
+        """Unregister killed engines, which the controller would list for minutes."""
+        for engine_id in engine_ids:
+            self._io_loop.add_callback(
+                self.session.send, self._query_stream, "unregistration_request", {"id": engine_id}
+            )
+        self._io_loop.add_callback(self._forget_calls)
+
+    def _forget_calls(self) -> None:
+        """Drop the calls that killed engines never answered, which would be kept for ever."""
+        self.outstanding.clear()
+        for message_id in list(self._output_futures):
+            self._futures.pop(message_id, None)
+        for table in (self._output_futures, self._outstanding_dict, self.results, self.metadata):
+            table.clear()
+
+    def _unregister_engine(self, message: dict[str, Any]) -> None:
+        """Forget an engine, unless the message is late and a new engine has its id by now."""
+        name = message["content"]["uuid"]
+        if self._engines.get(message["content"]["id"]) == name:
+            super()._unregister_engine(message)
+        self._outstanding_dict.pop(name, None)  # an entry would stay for each engine
+
+    def _handle_apply_reply(self, message: dict[str, Any]) -> None:
+        """Take a reply, unless it is to a call that we forgot: the Client would print that."""
+        awaited = message["parent_header"].get("msg_id") in self.outstanding
+        if awaited or message["metadata"].get("is_broadcast"):
+            super()._handle_apply_reply(message)
+
+
+def _is_not_about_signing(record: logging.LogRecord) -> bool:
+    """Filter out Jupyter's warning about unsigned messages: CurveZMQ encrypts them."""
+    return "signing is disabled" not in record.getMessage()
+
+
+class Engines(Protocol):
+    """What the learner's client needs of a `Launch`, which describes these members."""
+
+    names: list[str]
+    processes: list[psutil.Process]
+    used_by_client: bool
+
+    def wait_briefly(self, what: str, ready: Callable[[], bool]) -> None:
+        """Wait until `ready()` is true, or give up after some seconds."""
+
+
+class LearnerClient(KernelClient):
+    """What `mpikit.client()` returns: a client that goes on working as its engines are replaced."""
+
+    _launch: Engines
+
+    def __init__(self, info: dict[str, Any], folder: Path, start: Callable[[], object]) -> None:
+        """Connect. `start` must return only when there are ranks, and `attach` us to them."""
+        self._start_ranks = start
+        super().__init__(info, folder)
+
+    def attach(self, launch: Engines, list_engines: Callable[[], dict[int, str]]) -> None:
+        """Use these engines from now on. If we missed their announcement, ask for the list."""
+
+        def known() -> bool:
+            names = list(self._engines.values())  # a copy, as the I/O thread changes them
+            return set(launch.names) <= set(names)
+
+        if not known():
+            self._io_loop.add_callback(self._replace_engines, list_engines())
+            launch.wait_briefly("the learner's client to list the engines", known)
+        self._launch = launch
+
+    @property
+    def ids(self) -> list[int]:
+        """The engines' ids. Ranks are started first if there are none."""
+        self._wait_for_ranks()
+        return list(super().ids)
+
+    def send_apply_request(self, socket: Any, *args: Any, **kwargs: Any) -> Any:
+        """Send a function call of the learner's."""
+        if socket is self._task_stream and not kwargs["metadata"]["targets"]:
+            # A task that is still queued when these engines go then fails, and does not run on
+            # the next ones.
+            kwargs["metadata"]["targets"] = self._engine_names(None)
+        self._take_ranks()
+        return super().send_apply_request(socket, *args, **kwargs)
+
+    def send_execute_request(self, *args: Any, **kwargs: Any) -> Any:
+        """Send source text of the learner's."""
+        self._take_ranks()
+        return super().send_execute_request(*args, **kwargs)
+
+    def send_signal(self, sig: int | str, targets: Any = None, block: bool | None = None) -> Any:
+        """Send a signal to engines, as %%px does to pass on an interrupt.
+
+        ipyparallel leaves that to each engine's nanny, and local ranks have none.
+        """
+        names = self._engine_names(targets)
+        if not self._launch.processes:
+            return super().send_signal(sig, targets, block)
+        number = signal.Signals[sig] if isinstance(sig, str) else sig
+        for name, process in zip(self._launch.names, self._launch.processes, strict=True):
+            if name in names:
+                process.send_signal(number)
+        return None
+
+    def close(self, linger: int | None = None) -> None:
+        """Close, and fail the calls that are under way, whose `get` would wait for ever."""
+        if not self.closed:
+            # The Client can fail the calls of one engine, so give them all to a made-up one.
+            self._outstanding_dict["all"] = set(self.outstanding)
+            self._io_loop.add_callback(self._handle_stranded_msgs, "all", "all")
+        super().close(linger)
+
+    def _replace_engines(self, engines: dict[int, str]) -> None:
+        for engine_id in list(self._ids):
+            name = self._engines[engine_id]
+            if engines.get(engine_id) != name:
+                self._unregister_engine({"content": {"id": engine_id, "uuid": name}})
+        self._update_engines(engines)
+
+    def _build_targets(self, targets: Any) -> Any:
+        """Look up engines, once there are some. Every view comes through here before it sends."""
+        self._wait_for_ranks()
+        return super()._build_targets(targets)
+
+    def _engine_names(self, targets: Any) -> list[str]:
+        names, _ = self._build_targets(targets)
+        return [name.decode() for name in names]
+
+    def _wait_for_ranks(self) -> None:
+        if not (self._connecting or self.closed or threading.current_thread() is self._io_thread):
+            self._start_ranks()
+
+    def _take_ranks(self) -> None:
+        """Before the learner's first call, mark the ranks and move them to the kernel's folder."""
+        launch = self._launch
+        if launch.used_by_client:
+            return
+        launch.used_by_client = True
+        _log.debug("the learner's client takes the ranks")
+        settle = "mpikit.record.engine.settle"
+        calls = [self.call(name, settle, os.getcwd()) for name in launch.names]
+        for call in calls:  # a task takes another route to an engine, and could arrive first
+            launch.wait_briefly("a rank to change its folder", call.done)

@@ -1,0 +1,65 @@
+"""Make and remove the cluster's private folder.
+
+mpikit-XXXX/            one for each `Services`; only its owner can enter it
+    profile/security/   the controller's addresses and keys
+    keeper.log          the output of the keepers and the controller
+    kernel.log          the kernel's log, with MPIKIT_DEBUG=1
+    ranks-XXXX/         one for each `Launch`
+        ranks.log       the output of mpiexec, and of the ranks outside a run
+        run-XXXX/       one for each run: the job, and each rank's files (job.py)
+"""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from mpikit.cluster import causes
+from mpikit.errors import ClusterError
+from mpikit.job import MANIFEST
+from mpikit.settings import Settings
+
+# All that MPIKIT_DEBUG=1 keeps. Other files hold keys, or variables of the kernel's environment.
+_EVIDENCE = ("*.log", "*.stdout", "*.stderr", "*.fault", MANIFEST)
+
+
+def make_private(settings: Settings) -> Path:
+    """Make a new private folder. Other hosts must see it, as they do the home folder."""
+    usual = tempfile.gettempdir() if settings.cluster == "local" else "~/.cache/mpikit"
+    parent = Path(settings.folder or usual).expanduser().absolute()
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        if problem := causes.full_folder(parent):
+            raise ClusterError(problem)
+        return Path(tempfile.mkdtemp(prefix="mpikit-", dir=parent)).resolve()
+    except OSError as error:
+        raise ClusterError(causes.unusable_folder(parent, str(error.strerror))) from None
+
+
+def remove(folder: Path, keep_evidence: bool) -> None:
+    """Remove the folder, or everything in it except logs and output."""
+    if not keep_evidence:
+        shutil.rmtree(folder, ignore_errors=True)
+        return
+    for parent, subfolders, files in os.walk(folder, topdown=False):
+        for name in subfolders + files:
+            with contextlib.suppress(OSError):  # such as a folder that is not empty
+                _remove_unless_evidence(Path(parent, name))
+
+
+def _remove_unless_evidence(path: Path) -> None:
+    if path.is_symlink():
+        path.unlink()
+    elif path.is_dir():
+        path.rmdir()
+    elif not any(map(path.match, _EVIDENCE)):
+        path.unlink()
+
+
+def read_log(path: Path) -> str:
+    """Return what processes have written to the file, or "" if it is not there."""
+    try:
+        return path.read_text(errors="replace")
+    except OSError:
+        return ""

@@ -1,0 +1,117 @@
+"""Run one job on leased ranks: hand it over, watch it, have it diagnosed, fetch its results."""
+
+import json
+import logging
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from mpikit import cluster
+from mpikit.cluster.ranks import Ranks
+from mpikit.cluster.reuse import Outcome
+from mpikit.diagnose.endings import Stop
+from mpikit.diagnose.exceptions import with_unset_outputs
+from mpikit.diagnose.rules import diagnose
+from mpikit.errors import ClusterError, MpikitError
+from mpikit.job import LOGS, MANIFEST, Job, Manifest, rank_file
+from mpikit.observer import Observer
+from mpikit.runs.budget import MemoryBudget
+from mpikit.runs.reader import RunReader
+from mpikit.runs.result import Interrupted, Run
+from mpikit.runs.watch import Watch
+from mpikit.trace.build import build
+from mpikit.trace.events import Recording
+
+_log = logging.getLogger(__name__)
+
+Loads = Callable[[bytes], Any]  # such as `pickle.loads`
+
+
+def execute(
+    job: Job, rank_inputs: list[bytes], timeout: float | None, observer: Observer, loads: Loads
+) -> Run:
+    """Run the job once. After an interrupt, raise `Interrupted`, which has the Run so far.
+
+    `rank_inputs` is pickled already. The other arguments are those of `mpikit.run`.
+    """
+    with cluster.lease(job.n, exact=job.needs_whole_world, waiting=observer.starting) as ranks:
+        budget = MemoryBudget(ranks.processes)
+        with closing(RunReader(ranks, observer, budget)) as reader:
+            watch = Watch(job, ranks, reader, observer, budget)
+            _write_job(job, rank_inputs, ranks)
+            try:
+                ranks.submit()
+                stop = watch.follow(timeout)
+            except KeyboardInterrupt:
+                stop = Stop("interrupt", reader.stopwatch.elapsed())
+            until = reader.time_now()
+            _log.debug("stopped watching (%s): %s", stop.reason, watch.whereabouts())
+            outcome = Outcome(stop.reason, tuple(progress.sweep for progress in reader.progress))
+            ranks.kill_unless_reusable(outcome)
+            _log.debug("reading the rest of the logs, and diagnosing the run")
+            if stop.reason == "interrupt":
+                reader.reread()
+            else:
+                ranks.check_disk()
+            reader.finish()
+        run = _diagnosed(
+            job, reader, Recording(job.source, reader.logs, until, watch.settled), stop
+        )
+        run.library = ranks.library
+        _fetch_results(job, ranks.folder, run, loads, budget)
+        ranks.report(replace(outcome, errors=tuple(error.kind for error in run.errors)))
+    if stop.reason == "interrupt":
+        raise Interrupted(run)
+    return run
+
+
+def _write_job(job: Job, rank_inputs: list[bytes], ranks: Ranks) -> None:
+    """Put all that the ranks need into the run's folder."""
+    folder = ranks.folder
+    try:
+        replace(job, environ=ranks.environment_changes()).write(folder)
+        for rank, inputs in enumerate(rank_inputs):
+            if inputs:
+                rank_file(folder, rank, "inputs").write_bytes(inputs)
+        if ranks.keeps_folder:  # then `mpikit.load` can open it
+            manifest = Manifest(job.n, job.source, job.filename, job.strict, ranks.library)
+            (folder / MANIFEST).write_text(json.dumps(LOGS.header | vars(manifest)))
+    except OSError as error:
+        raise ClusterError(f"Cannot write to {folder}: {error.strerror}.") from None
+
+
+def _diagnosed(job: Job, reader: RunReader, recording: Recording, stop: Stop) -> Run:
+    """Build the trace and find its faults. The Run still lacks what the ranks sent back."""
+    trace = build(recording.source, recording.logs, recording.until, recording.settled)
+    findings = diagnose(trace, stop, job.strict)
+    stdout = reader.texts("stdout")
+    stderr = reader.texts("stderr")
+    return Run(recording, trace, findings, stdout, stderr, [None] * job.n, strict=job.strict)
+
+
+def _fetch_results(job: Job, folder: Path, run: Run, loads: Loads, budget: MemoryBudget) -> None:
+    """Add to the Run the return values and the outputs of the ranks that finished."""
+    run.values = {name: [None] * job.n for name in job.outputs}
+    assigned: set[str] = set()
+    for lane in run.trace.lanes:
+        path = rank_file(folder, lane.rank, "result")
+        if lane.state != "finished" or not path.exists():
+            continue
+        size = path.stat().st_size
+        if not budget.can_hold(2 * size):  # the bytes, and the objects made from them
+            raise MpikitError(
+                f"Rank {lane.rank} sent back {size / 1e6:,.0f} MB, and there is not enough memory"
+                " to receive that. Send back less, or have the rank save it in a file."
+            )
+        try:
+            returned, outputs = loads(path.read_bytes())
+        except Exception as error:
+            raise MpikitError(f"Cannot read what rank {lane.rank} sent back: {error!r}") from None
+        run.results[lane.rank] = returned
+        for name, value in outputs.items():
+            run.values[name][lane.rank] = value
+            assigned.add(name)
+    unset = [name for name in run.values if name not in assigned]
+    run.findings = with_unset_outputs(run.findings, unset)

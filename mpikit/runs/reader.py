@@ -1,0 +1,186 @@
+"""Read the ranks' logs and output while they are written, and pass the news to an observer."""
+
+from dataclasses import dataclass
+from math import inf
+
+from mpikit.cluster.ranks import Ranks
+from mpikit.job import WHOLE_OUTPUT, RankFile, rank_file
+from mpikit.observer import Observer
+from mpikit.runs.budget import MemoryBudget
+from mpikit.runs.logs import RankLog
+from mpikit.runs.output import Output, PipedOutput, WholeOutput
+from mpikit.stopwatch import Stopwatch
+from mpikit.trace.events import At, Display, End, Enter, Event, Fault, Swept
+from mpikit.trace.logfile import time_now
+
+_STREAMS: tuple[RankFile, ...] = ("stdout", "stderr")
+_BATCH = 20_000  # events of one rank at a time, so that output and interrupts are not kept waiting
+_BYTES_BETWEEN_MEMORY_CHECKS = 250_000  # of decoded log
+_FLOOD_CHARACTERS = 1_000  # in one read: such a rank may soon fill its pipe, and have to wait
+
+
+@dataclass
+class RankProgress:
+    """What has been read from one rank.
+
+    Attributes:
+        step: Its latest event, other than a sampled line or a fault. None before the first, and
+            while its log grows too fast to be decoded.
+        step_seen: When that was read, on the run's stopwatch.
+        cpu_after_step: The rank's processor time soon after that, once it has been measured.
+        end: How its program ended, once it has.
+    """
+
+    log: RankLog
+    streams: dict[RankFile, Output]
+    step: Event | None = None
+    step_seen: float = 0.0
+    cpu_after_step: float | None = None
+    end: End | None = None
+
+    @property
+    def in_call(self) -> bool:
+        """Whether it is known to be inside an MPI call."""
+        return isinstance(self.step, Enter) and not self.log.is_cut
+
+    @property
+    def sweep(self) -> Swept | None:
+        """Its last event, which says what it left behind. None unless all ranks have finished."""
+        return self.step if isinstance(self.step, Swept) else None
+
+
+class RunReader:
+    """Reads the files of all the ranks of one run. Make it before the job is submitted.
+
+    Attributes:
+        progress: What has been read, by rank.
+        stopwatch: Measures the time since the run began.
+        behind: Whether the latest `read` left events that it could have taken.
+        flooded: Whether the latest `read` found much output.
+    """
+
+    def __init__(self, ranks: Ranks, observer: Observer, budget: MemoryBudget) -> None:
+        self._observer = observer
+        self._budget = budget
+        self._decoded_at_memory_check = 0
+        self.stopwatch = Stopwatch()
+        self.behind = False
+        self.flooded = False
+        self.progress: list[RankProgress] = []
+        output_class = Output
+        if observer.whole_output:
+            (ranks.folder / WHOLE_OUTPUT).touch()
+            # A pipe does not reach another host, and leaves nothing in a folder that is kept.
+            output_class = WholeOutput if ranks.keeps_folder or not ranks.processes else PipedOutput
+        for rank in range(ranks.n):
+            log = rank_file(ranks.folder, rank, "log")
+            log.touch()  # NFS would remember for a minute that it was missing
+            streams = {name: output_class(rank_file(ranks.folder, rank, name)) for name in _STREAMS}
+            self.progress.append(RankProgress(RankLog(log), streams))
+
+    def close(self) -> None:
+        """Close the pipes, if output comes through them."""
+        for progress in self.progress:
+            for output in progress.streams.values():
+                output.close()
+
+    @property
+    def logs(self) -> list[list[Event]]:
+        """The events that have been read and kept, by rank."""
+        return [progress.log.events for progress in self.progress]
+
+    @property
+    def bytes_written(self) -> int:
+        """The known size of all the logs, decoded or not."""
+        return sum(progress.log.written for progress in self.progress)
+
+    @property
+    def _bytes_decoded(self) -> int:
+        return sum(progress.log.decoded for progress in self.progress)
+
+    def texts(self, stream: RankFile) -> list[str]:
+        """Return what is kept of "stdout" or "stderr", by rank."""
+        return [progress.streams[stream].text for progress in self.progress]
+
+    def time_now(self) -> float:
+        """Return the present time on the ranks' clock."""
+        return time_now([progress.log for progress in self.progress])
+
+    def read(self, even_if_racing: bool = False) -> None:
+        """Take in new output, and a batch of each rank's new events.
+
+        A log that grows fast is usually left alone. Its rank is in a tight loop, and so is not
+        stuck, and on a small machine the decoding would take a core from it.
+        """
+        self.behind = False
+        self.flooded = False
+        for rank, progress in enumerate(self.progress):
+            if not even_if_racing and progress.log.racing():
+                progress.step = None
+                self._pass_on_output(rank)
+            else:
+                events = self._decode(progress.log)
+                if len(events) == _BATCH:
+                    self.behind = True
+                self._pass_on_output(rank)
+                self._take_events(rank, events)
+
+    def catch_up(self, size: float = inf) -> None:
+        """Read the logs to their ends, or until this many bytes are decoded."""
+        self.read(even_if_racing=True)
+        while self.behind and self._bytes_decoded < size:
+            self.read(even_if_racing=True)
+
+    def finish(self) -> None:
+        """Take in all that is left, once the ranks have ended or been killed."""
+        for rank, progress in enumerate(self.progress):
+            for stream, output in progress.streams.items():
+                for text in output.remainder():
+                    self._observer.output(rank, stream, text)
+        self.catch_up()
+
+    def reread(self) -> None:
+        """Read every log again from its start, since an interrupt may have cut an event."""
+        for progress in self.progress:
+            progress.log = RankLog(progress.log.path)
+        self._decoded_at_memory_check = 0
+        while sum(len(self._decode(progress.log)) for progress in self.progress):
+            pass
+
+    def _pass_on_output(self, rank: int) -> None:
+        for stream, output in self.progress[rank].streams.items():
+            if text := output.read():
+                if len(text) > _FLOOD_CHARACTERS:
+                    self.flooded = True
+                self._observer.output(rank, stream, text)
+
+    def _take_events(self, rank: int, events: list[Event]) -> None:
+        """Pass on what the rank displayed, and note how far it has come."""
+        progress = self.progress[rank]
+        for event in events:
+            if type(event) is Display:
+                self._observer.display(rank, event.bundle)
+            elif type(event) is End:
+                progress.end = event
+        # If the step was forgotten while the log raced, it may be among the older events.
+        for event in reversed(events if progress.step else progress.log.events):
+            if not isinstance(event, At | Fault):
+                progress.step = event
+                progress.step_seen = self.stopwatch.elapsed()
+                progress.cpu_after_step = None
+                break
+
+    def _decode(self, log: RankLog) -> list[Event]:
+        """Return the log's next events. If the trace would not fit in memory, cut every log."""
+        known = len(log.events)
+        events = log.read(_BATCH)
+        if not events or log.limit is not None:
+            return events
+        decoded = self._bytes_decoded
+        if decoded > self._decoded_at_memory_check + _BYTES_BETWEEN_MEMORY_CHECKS:
+            self._decoded_at_memory_check = decoded
+            if not self._budget.can_analyse(decoded):
+                log.cut(known)  # without the events that were too many
+                for progress in self.progress:
+                    progress.log.cut(len(progress.log.events))
+        return events
