@@ -21,7 +21,7 @@ hypothesis.settings.load_profile("mpikit")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The tests expect the default settings, except those that say how to reach this machine's MPI.
-for name in ("RANKS", "MAX_RANKS", "IDLE_SECONDS", "CLUSTER"):
+for name in ("RANKS", "MAX_RANKS", "IDLE_SECONDS", "CLUSTER", "DEBUG"):
     os.environ.pop(f"MPIKIT_{name}", None)
 
 

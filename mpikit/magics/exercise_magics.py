@@ -114,7 +114,7 @@ class ExerciseMagics(Magics):
         if passed.cases_checked < len(exercise.cases):
             raise CellFailed(
                 f"{exercise.id} was not checked on every case:"
-                f" set MPIKIT_MAX_RANKS={exercise.cases[-1].n} or more."
+                f" set MPIKIT_MAX_RANKS={exercise.most_ranks} or more."
             )
 
     @line_magic
