@@ -1,4 +1,4 @@
-"""Does Alltoall deliver every block, the one that a rank sends to itself included?
+"""Check that Alltoall delivers every block, the one that a rank sends to itself included.
 
     mpiexec -n 2 python alltoall_reproducer.py 8 1213440
 
@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 
 
 def block(source: int, dest: int, nbytes: int) -> NDArray[np.uint8]:
-    """Bytes that both ends can work out, and that differ for every pair."""
+    """Make bytes that both ends can work out, and that differ for every pair."""
     return np.random.default_rng([source, dest]).integers(256, size=nbytes, dtype=np.uint8)
 
 
 def wrong_bytes(comm: MPI.Intracomm, nbytes: int) -> int:
+    """Do one Alltoall, and count the bytes that arrive wrong on all ranks."""
     send = np.array([block(comm.rank, dest, nbytes) for dest in range(comm.size)])
     expected = np.array([block(source, comm.rank, nbytes) for source in range(comm.size)])
     received = ~expected  # so that a byte that never arrives is a wrong byte
@@ -27,19 +28,23 @@ def wrong_bytes(comm: MPI.Intracomm, nbytes: int) -> int:
 
 
 def report(text: str) -> None:
+    """Print a line, on rank 0 only."""
     if MPI.COMM_WORLD.rank == 0:
         print(text, flush=True)  # the next call may abort
 
 
 def main(sizes: list[int]) -> int:
-    comm, failed = MPI.COMM_WORLD, False
+    """Try each block size, and return the exit status."""
+    comm = MPI.COMM_WORLD
+    status = 0
     report(MPI.Get_library_version().strip("\0\n"))  # version, and often how it was built
     report(f"mpi4py {mpi4py.__version__}, {comm.size} ranks")
     for nbytes in sizes:
         wrong = wrong_bytes(comm, nbytes)
         report(f"blocks of {nbytes:>9,} bytes: {wrong} wrong")
-        failed |= wrong > 0
-    return int(failed)
+        if wrong:
+            status = 1
+    return status
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""What lesson 14 measures. The first two functions run on the ranks, the others in the notebook."""
+"""Time a solver, plot measurements, and prepare the shell, for lesson 14.
+
+`sweep` and `time_sweeps` run on the ranks, and the other functions in the notebook.
+"""
 
 from __future__ import annotations
 
@@ -18,11 +21,14 @@ if TYPE_CHECKING:
     from mpi4py import MPI  # importing it for real would start MPI in the notebook's kernel
 
 Numbers = NDArray[np.float64]
+COLUMNS = 1000  # of the grid
+SWEEPS = 5  # in one timing
 
 
 def sweep(comm: MPI.Intracomm, slab: Numbers) -> None:
-    """One step of heat flow on a ring of slabs, with a real solver's mix of calls."""
-    below, above = (comm.rank - 1) % comm.size, (comm.rank + 1) % comm.size
+    """Take one step of heat flow on a ring of slabs, with a real solver's mix of calls."""
+    below = (comm.rank - 1) % comm.size
+    above = (comm.rank + 1) % comm.size
     comm.Sendrecv(slab[-2], above, recvbuf=slab[0], source=below)
     comm.Sendrecv(slab[1], below, recvbuf=slab[-1], source=above)
     slab[1:-1, 1:-1] = (slab[2:, 1:-1] + slab[:-2, 1:-1] + slab[1:-1, 2:] + slab[1:-1, :-2]) / 4
@@ -30,22 +36,22 @@ def sweep(comm: MPI.Intracomm, slab: Numbers) -> None:
 
 
 def time_sweeps(comm: MPI.Intracomm, rows: int, repeats: int = 7) -> list[float]:
-    """The seconds that 5 sweeps of `rows` rows in all took, at each repeat."""
-    mine = len(range(comm.rank, rows, comm.size))
-    slab = np.random.default_rng(comm.rank).random((mine + 2, 1000))
+    """Time a few sweeps of a grid with `rows` rows in all. Return the seconds of each repeat."""
+    my_rows = len(range(comm.rank, rows, comm.size))
+    slab = np.random.default_rng(comm.rank).random((my_rows + 2, COLUMNS))  # 2 ghost rows
     sweep(comm, slab)  # warm up
     seconds = []
     for _ in range(repeats):
         comm.Barrier()  # start together
         start = time.perf_counter()
-        for _ in range(5):
+        for _ in range(SWEEPS):
             sweep(comm, slab)
         seconds.append(max(comm.allgather(time.perf_counter() - start)))  # the slowest rank's
     return seconds
 
 
 def cores() -> float:
-    """How many cores this notebook may use. A container may allow fewer than it shows."""
+    """Return how many cores this notebook may use. A container may allow fewer than it shows."""
     from mpikit.cluster.cores import cpu_quota, usable_cores
 
     return min(len(usable_cores()), cpu_quota())
@@ -69,7 +75,10 @@ def prepare_shell() -> None:
 def _use_gforker() -> None:
     """Make `mpiexec` MPICH's launcher for one machine. The usual one opens a port to everyone."""
     usual = shutil.which("mpiexec")
-    if usual and (gforker := Path(usual).with_name("mpiexec.gforker")).exists():
+    if not usual:
+        return
+    gforker = Path(usual).with_name("mpiexec.gforker")
+    if gforker.exists():
         folder = tempfile.mkdtemp(prefix="mpiexec-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         Path(folder, "mpiexec").symlink_to(gforker)
@@ -79,7 +88,7 @@ def _use_gforker() -> None:
 def plot_network(
     sizes: Sequence[int], times: Numbers, latency: float = 0, bandwidth: float = 0
 ) -> None:
-    """Every round trip, halved, and if a bandwidth is given the model's line."""
+    """Plot half of every round trip, and the model's line if a bandwidth is given."""
     import matplotlib.pyplot as plt
 
     _, ax = plt.subplots(figsize=(6, 3.6), layout="constrained")
@@ -93,7 +102,10 @@ def plot_network(
 
 
 def plot_scaling(strong: Mapping[int, list[float]], weak: Mapping[int, list[float]]) -> None:
-    """Medians, with bars from the slowest repeat to the quickest. Both must include 1 rank."""
+    """Plot the medians, with bars from the slowest repeat to the quickest.
+
+    Each study maps a number of ranks to its seconds, and must include 1 rank.
+    """
     import matplotlib.pyplot as plt
 
     _, axes = plt.subplots(1, 2, figsize=(9.5, 3.4), layout="constrained")
@@ -103,7 +115,8 @@ def plot_scaling(strong: Mapping[int, list[float]], weak: Mapping[int, list[floa
         gains = np.median(seconds[1]) / np.array([seconds[n] for n in ranks])
         low, middle, high = np.percentile(gains, [0, 50, 100], axis=1)
         ax.errorbar(ranks, middle, [middle - low, high - middle], fmt="o-", label="measured")
-        ax.plot(ranks, ranks if seconds is strong else np.ones(len(ranks)), "k:", label="ideal")
+        ideal = ranks if seconds is strong else np.ones(len(ranks))
+        ax.plot(ranks, ideal, "k:", label="ideal")
         if ranks[-1] > cores():
             ax.axvspan(cores(), ranks[-1], color="grey", alpha=0.2, label="more ranks than cores")
         ax.set(title=title, xlabel="ranks", ylabel=f"{label}: T(1) / T(ranks)", xticks=ranks)

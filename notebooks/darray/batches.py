@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 
 class Batches:
+    """A distributed array that all ranks read together, with three all-to-alls."""
+
     def __init__(self, comm: MPI.Intracomm, block: NDArray[np.float64]) -> None:
         self.comm = comm
         self.block = block
 
     def read(self, indices: Sequence[int]) -> NDArray[np.float64]:
-        """Collective: every rank must call it, if only with no indices."""
+        """Return these elements. Every rank must call it, if only with no indices."""
         owners, places = np.divmod(np.array(indices, dtype=np.int64), len(self.block))
         order = np.argsort(owners)  # questions for one owner must lie side by side
         asking = np.bincount(owners, minlength=self.comm.size)
@@ -30,4 +32,4 @@ class Batches:
         return values
 
     def close(self) -> None:
-        """Nothing is in flight between reads, so there is nothing to wait for."""
+        """Do nothing: no message is in flight between reads."""

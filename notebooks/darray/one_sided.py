@@ -1,4 +1,4 @@
-"""Every rank lays its block open in a window, and the others help themselves."""
+"""Every rank puts its block in a window, from which the others read."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 
 class OneSided:
+    """A distributed array that a rank reads with `Get`, while the owners make no call."""
+
     def __init__(self, comm: MPI.Intracomm, block: NDArray[np.float64]) -> None:
         self.length = len(block)
         self.win = MPI.Win.Allocate(block.nbytes, block.itemsize, comm=comm)
@@ -17,7 +19,7 @@ class OneSided:
         comm.Barrier()  # nobody reads before every block is in place
 
     def read(self, indices: Sequence[int]) -> NDArray[np.float64]:
-        """Any rank may call this, at any time."""
+        """Return these elements. Any rank may call this, at any time."""
         values = np.empty(len(indices))
         for k, index in enumerate(indices):
             owner, place = divmod(index, self.length)
@@ -27,5 +29,5 @@ class OneSided:
         return values
 
     def close(self) -> None:
-        """Collective: a window's memory stays until nobody can be reading it."""
+        """Free the window. This is collective: its memory stays while anyone may be reading."""
         self.win.Free()

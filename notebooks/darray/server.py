@@ -6,16 +6,20 @@ import numpy as np
 from mpi4py import MPI
 from numpy.typing import NDArray
 
-QUESTION, ANSWER = 1, 2  # tags
+# The tags
+QUESTION = 1
+ANSWER = 2
 
 
 class Server:
+    """A distributed array that a rank reads by asking each element's owner, with messages."""
+
     def __init__(self, comm: MPI.Intracomm, block: NDArray[np.float64]) -> None:
         self.comm = comm.Dup()  # so that the wildcard sees none of the caller's messages
         self.block = block
 
     def read(self, indices: Sequence[int]) -> NDArray[np.float64]:
-        """Any rank may call this, at any time."""
+        """Return these elements. Any rank may call this, at any time."""
         values = np.empty(len(indices))
         for k, index in enumerate(indices):
             owner, place = divmod(index, len(self.block))
@@ -25,6 +29,7 @@ class Server:
         return values
 
     def serve_until(self, requests: list[MPI.Request]) -> None:
+        """Answer the other ranks' questions until these requests are complete."""
         status = MPI.Status()
         while not MPI.Request.Testall(requests):
             if self.comm.Iprobe(MPI.ANY_SOURCE, QUESTION, status):

@@ -27,11 +27,13 @@ To get it, make the course's conda environment. In a terminal, in mpikit's sourc
 
 @dataclass(frozen=True)
 class Backend:
+    """One of PETSc's ways to store vectors and matrices, on the CPU or on a device."""
+
     name: str
     packages: tuple[str, ...]  # what PETSc must have been built with
-    options: str
+    options: str  # the options that choose it
     configure: str  # how to build it so
-    shows: Mapping[str, str]  # how the names of its types end, if it is really in use
+    type_endings: Mapping[str, str]  # how the names of its types end, if it is really in use
 
 
 BACKENDS = (
@@ -75,19 +77,22 @@ BACKENDS = (
 
 
 def check_installed() -> None:
+    """Say that petsc4py is installed, or how to get it."""
     print("petsc4py is installed." if find_spec("petsc4py") else HOW_TO_GET_IT)
 
 
 def solve(options: str, ranks: int = 2) -> list[Report]:
-    """`mpiexec -n RANKS python bubble.py OPTIONS`: a report for each mesh."""
+    """Run `mpiexec -n RANKS python bubble.py OPTIONS`, and return a report for each mesh."""
     if not find_spec("petsc4py"):
         print("Skipped: this needs petsc4py.")
         return []
     run = _launch(options, ranks)
     if not run.ok:
         raise RuntimeError(run.errors[0].message)
-    if printed := run.stdout[0].partition("cells: ")[0]:  # -ksp_view and its like
-        print(printed, end="")
+    # What comes before the first report is PETSc's own output, as from -ksp_view.
+    from_petsc, _, _ = run.stdout[0].partition("cells: ")
+    if from_petsc:
+        print(from_petsc, end="")
     return list(run.values["reports"][0])
 
 
@@ -96,7 +101,10 @@ def _launch(options: str, ranks: int) -> mpikit.Run:
 
 
 def try_backend(backend: Backend, packages: Iterable[str], options: str, ranks: int = 2) -> Report:
-    """Each back end gets ranks of its own: one that finds no device may bring them down."""
+    """Solve on one back end, if PETSc has these packages for it, and return a row of the table.
+
+    Each back end gets ranks of its own, because one that finds no device may crash them.
+    """
     row = {"back end": backend.name}
     if not set(backend.packages) <= set(packages):
         return row | {"status": f"not in this build: configure PETSc with {backend.configure}"}
@@ -108,7 +116,8 @@ def try_backend(backend: Backend, packages: Iterable[str], options: str, ranks: 
 
 
 def verdict(backend: Backend, report: Report) -> str:
-    if not all(report[kind].endswith(ending) for kind, ending in backend.shows.items()):
+    """Say whether the back end was really used, and whether the solve converged."""
+    if not all(report[kind].endswith(ending) for kind, ending in backend.type_endings.items()):
         return "asked for, but not used"
     return "ran" if report["reason"].startswith("CONVERGED") else "did not converge"
 
@@ -127,4 +136,5 @@ def table(rows: Iterable[Report], *columns: str) -> None:
 
 
 def _text(value: object) -> str:
+    """Format a value as HTML, with three digits for a float."""
     return escape(f"{value:.3g}" if isinstance(value, float) else str(value))

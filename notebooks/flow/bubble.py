@@ -1,4 +1,4 @@
-"""The pressure round a bubble, by PETSc: -div(1/rho grad p) = f in a closed unit cube.
+"""Solve for the pressure round a bubble with PETSc: -div(1/rho grad p) = f in a closed unit cube.
 
     mpiexec -n 2 python bubble.py -cells 16,32 -pc_type gamg
 
@@ -24,11 +24,12 @@ from petsc4py import PETSc  # noqa: E402
 Field = NDArray[np.float64]
 RATIO = 1000.0  # the liquid's density over the gas's
 RADIUS = 0.2
+FEWEST_CELLS = 4  # along an edge
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Each function takes points as an array [x, y, z]."""
+    """A density, a source, and perhaps the exact pressure, as functions of points [x, y, z]."""
 
     density: Callable[[Field], Field]
     source: Callable[[Field, float], Field]  # also takes the cells' width
@@ -36,24 +37,27 @@ class Problem:
 
 
 def bubble_density(at: Field) -> Field:
+    """Return the density: the gas's in a ball at the centre, and the liquid's elsewhere."""
     return np.where(np.linalg.norm(at - 0.5, axis=0) < RADIUS, 1 / RATIO, 1.0)
 
 
 def gravity(at: Field, h: float) -> Field:
-    """Minus the divergence of a fluid that falls at unit speed, into the floor and off the lid."""
+    """Return minus the divergence of a fluid that falls at unit speed, from lid to floor."""
     return np.select([at[2] < h, at[2] > 1 - h], [1 / h, -1 / h], 0.0)
 
 
 def smooth_density(at: Field) -> Field:
+    """Return a density that falls smoothly, from the liquid's at one corner to the gas's."""
     return np.asarray(RATIO ** -at.mean(axis=0))
 
 
 def smooth_pressure(at: Field) -> Field:
+    """Return the chosen answer of the smooth problem. Its slope is zero at every wall."""
     return np.asarray(np.cos(np.pi * at).prod(axis=0))
 
 
 def smooth_source(at: Field, h: float) -> Field:
-    """What the equation makes of smooth_pressure, differentiated by hand."""
+    """Return the source that gives smooth_pressure, found by differentiating that."""
     slopes = np.log(RATIO) / 3 * np.pi * np.tan(np.pi * at).sum(axis=0)
     return np.asarray((3 * np.pi**2 + slopes) * smooth_pressure(at) / smooth_density(at))
 
@@ -65,19 +69,20 @@ PROBLEMS = {
 
 
 def cells(ranges: Any) -> NDArray[np.int64]:
-    """[i, j, k] of every cell in a box, in PETSc's order: i changes fastest."""
+    """Return [i, j, k] of every cell in a box, in PETSc's order: i changes fastest."""
     grids = np.meshgrid(*(np.arange(*span) for span in ranges), indexing="ij")
     return np.array([grid.ravel(order="F") for grid in grids])
 
 
 def assemble(da: Any, density: Callable[[Field], Field]) -> Any:
-    """Each rank fills the rows of its own cells: six neighbours, and the cell itself."""
+    """Build the matrix. Each rank fills the rows of its own cells: six neighbours, and the cell."""
     n = da.getSizes()[0]
     mine = cells(da.getRanges())
     corner, shape = map(np.array, da.getGhostCorners())
     strides = np.array([1, shape[0], shape[0] * shape[1]])
     rows = strides @ (mine - corner[:, None])  # numbered within this rank's box and its ghosts
-    columns, weights = [], []
+    columns = []
+    weights = []
     for step in np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)]):
         other = mine + step[:, None]
         inside = ((other >= 0) & (other < n)).all(axis=0)
@@ -95,10 +100,13 @@ def assemble(da: Any, density: Callable[[Field], Field]) -> Any:
 
 
 def solve(n: int, problem: Problem) -> dict[str, Any]:
+    """Solve on a mesh of n by n by n cells, and report on it."""
     da = PETSc.DMDA().create([n, n, n], stencil_width=1, stencil_type="star", setup=False)
     da.setFromOptions()  # -dm_vec_type and -dm_mat_type choose the device
     da.setUp()
-    matrix, b, p = assemble(da, problem.density), da.createGlobalVec(), da.createGlobalVec()
+    matrix = assemble(da, problem.density)
+    b = da.createGlobalVec()
+    p = da.createGlobalVec()
     b.setArray(problem.source((cells(da.getRanges()) + 0.5) / n, 1 / n))
 
     constants = PETSc.NullSpace().create(constant=True)
@@ -111,14 +119,15 @@ def solve(n: int, problem: Problem) -> dict[str, Any]:
     ksp.setTolerances(rtol=1e-8)
     ksp.setNormType(PETSc.KSP.NormType.UNPRECONDITIONED)  # one yardstick for every preconditioner
     ksp.setFromOptions()  # -pc_type chooses the preconditioner
-    setup, solving = timed(ksp.setUp), timed(lambda: ksp.solve(b, p))
+    setup = timed(ksp.setUp)
+    solving = timed(lambda: ksp.solve(b, p))
     constants.remove(p)
     times = {"cells": n, "setup s": setup, "solve s": solving}
     return times | what_happened(ksp, b, p) | answer(da, p, problem)
 
 
 def timed(work: Callable[[], object]) -> float:
-    """Seconds, on the slowest rank."""
+    """Do the work, and return the seconds that it took on the slowest rank."""
     MPI.COMM_WORLD.Barrier()
     start = MPI.Wtime()
     work()
@@ -126,14 +135,20 @@ def timed(work: Callable[[], object]) -> float:
 
 
 def what_happened(ksp: Any, b: Any, p: Any) -> dict[str, Any]:
-    """Ask the objects, not the options: PETSc passes over an option that it does not know."""
-    matrix, pc = ksp.getOperators()[0], ksp.getPC()
+    """Report the types that PETSc used, and how the solve ended.
+
+    This asks the objects, and not the options: PETSc ignores an option that it does not know.
+    """
+    matrix, _ = ksp.getOperators()
+    preconditioner = ksp.getPC().getType()
+    if preconditioner == "hypre":
+        preconditioner += f" {ksp.getPC().getHYPREType()}"
     reasons = {number: name for name, number in vars(PETSc.KSP.ConvergedReason).items()}
     return {
         "vec": p.getType(),
         "mat": matrix.getType(),
         "ksp": ksp.getType(),
-        "pc": pc.getType() + (f" {pc.getHYPREType()}" if pc.getType() == "hypre" else ""),
+        "pc": preconditioner,
         "iterations": ksp.getIterationNumber(),
         "reason": reasons[ksp.getConvergedReason()],
         "residual": (b - matrix * p).norm() / b.norm(),
@@ -141,10 +156,14 @@ def what_happened(ksp: Any, b: Any, p: Any) -> dict[str, Any]:
 
 
 def answer(da: Any, p: Any, problem: Problem) -> dict[str, Any]:
-    """The error, where the answer is known, and on rank 0 a slice through the middle."""
-    n, mine, values = da.getSizes()[0], cells(da.getRanges()), p.getArray(readonly=True)
-    middle, plane = mine[1] == n // 2, np.zeros((n, n))
-    plane[mine[2, middle], mine[0, middle]] = values[middle]
+    """Report the error, where the answer is known, and on rank 0 a slice through the middle."""
+    n = da.getSizes()[0]
+    mine = cells(da.getRanges())
+    values = p.getArray(readonly=True)
+    i, j, k = mine
+    middle = j == n // 2
+    plane = np.zeros((n, n))
+    plane[k[middle], i[middle]] = values[middle]
     found: dict[str, Any] = {"slice": MPI.COMM_WORLD.reduce(plane)}
     if problem.exact:
         squares = np.sum((values - problem.exact((mine + 0.5) / n)) ** 2)
@@ -153,19 +172,27 @@ def answer(da: Any, p: Any, problem: Problem) -> dict[str, Any]:
 
 
 def main() -> list[dict[str, Any]]:
+    """Solve on each mesh that the options name, and return the reports."""
     options: Any = PETSc.Options()
     name = options.getString("problem", "bubble")
     meshes = options.getString("cells", "32").split(",")
     if name not in PROBLEMS:
         sys.exit(f"-problem takes {' or '.join(PROBLEMS)}, not {name!r}.")
-    if not all(n.isdecimal() and int(n) >= 4 for n in meshes):
-        sys.exit("-cells takes whole numbers from 4 up, such as -cells 16,32.")
+    if not all(n.isdecimal() and int(n) >= FEWEST_CELLS for n in meshes):
+        sys.exit(f"-cells takes whole numbers from {FEWEST_CELLS} up, such as -cells 16,32.")
     return [solve(int(n), PROBLEMS[name]) for n in meshes]
+
+
+def one_line(report: dict[str, Any]) -> str:
+    """Format a report, without its slice."""
+    words = []
+    for key, value in report.items():
+        if key != "slice":
+            words.append(f"{key}: {value:.3g}" if isinstance(value, float) else f"{key}: {value}")
+    return ", ".join(words)
 
 
 if __name__ == "__main__":
     reports = main()
     for report in reports:
-        shown = {key: value for key, value in report.items() if key != "slice"}
-        words = (f"{k}: {v:.3g}" if isinstance(v, float) else f"{k}: {v}" for k, v in shown.items())
-        PETSc.Sys.Print(", ".join(words))
+        PETSc.Sys.Print(one_line(report))

@@ -21,7 +21,7 @@ class Slab:
 
 
 def divergence(comm: MPI.Intracomm, u: Field, v: Field, h: float) -> Field:
-    """What flows out of each cell, for each unit of its area."""
+    """Return what flows out of each cell, for each unit of its area."""
     top = halo(comm, v)[2:]
     if comm.rank == comm.size - 1:
         top[-1] = 0  # nothing crosses the lid
@@ -30,12 +30,14 @@ def divergence(comm: MPI.Intracomm, u: Field, v: Field, h: float) -> Field:
 
 def push(comm: MPI.Intracomm, slab: Slab, h: float, dt: float, viscosity: float) -> None:
     """Advance the velocity by convection and friction alone, as if there were no pressure."""
-    u, v = halo(comm, slab.u), halo(comm, slab.v)
+    u = halo(comm, slab.u)
+    v = halo(comm, slab.v)
     # A wall lies halfway between a ghost value and a real one, so their mean is its speed.
     if comm.rank == 0:
         u[0] = -u[1]
     if comm.rank == comm.size - 1:
-        u[-1], v[-1] = 2 - u[-2], 0
+        u[-1] = 2 - u[-2]  # the lid moves at speed 1
+        v[-1] = 0
     v = np.hstack([-v[:, :1], v, -v[:, -1:]])
 
     # Momentum crosses the cells' centres and corners: carried by the flow, less the friction.
@@ -53,7 +55,7 @@ def push(comm: MPI.Intracomm, slab: Slab, h: float, dt: float, viscosity: float)
 
 
 def project(comm: MPI.Intracomm, slab: Slab, h: float, tol: float) -> int:
-    """Take the divergence out of the velocity, down to tol. Returns CG's iterations."""
+    """Take the divergence out of the velocity, down to tol. Return CG's iterations."""
     b = -divergence(comm, slab.u, slab.v, h)
     # The last step's phi is the first guess.
     iterations = cg(comm, lambda x: -laplacian(comm, x, h), b, slab.phi, tol)
@@ -66,26 +68,33 @@ def project(comm: MPI.Intracomm, slab: Slab, h: float, tol: float) -> int:
 def simulate(
     comm: MPI.Intracomm, n: int = 32, steps: int = 800, reynolds: float = 100, tol: float = 1e-3
 ) -> dict[str, Field] | None:
-    """Start from rest. Rank 0 prints the steps as they pass, and returns the whole flow."""
-    h, viscosity, rows = 1 / n, 1 / reynolds, len(my_rows(comm, n))
+    """Run the flow from rest. Rank 0 prints the steps as they pass, and returns the whole flow."""
+    h = 1 / n
+    viscosity = 1 / reynolds
+    rows = len(my_rows(comm, n))
     dt = min(0.48 * h, 0.2 * h**2 / viscosity, 1.5 * viscosity)  # longer steps are unstable
     slab = Slab(np.zeros((rows, n + 1)), np.zeros((rows, n)), np.zeros((rows, n)))
-    iterations, seconds = np.zeros(steps), np.zeros((steps, 2))
+    iterations = np.zeros(steps)
+    push_seconds = np.zeros(steps)
+    project_seconds = np.zeros(steps)
     for step in range(steps):
         start = MPI.Wtime()
         push(comm, slab, h, dt, viscosity)
         middle = MPI.Wtime()
         iterations[step] = project(comm, slab, h, tol)
-        seconds[step] = middle - start, MPI.Wtime() - middle
+        project_seconds[step] = MPI.Wtime() - middle
+        push_seconds[step] = middle - start
         if comm.rank == 0:
             print(f"step {step + 1}", flush=True)
 
-    left = divergence(comm, slab.u, slab.v, h)
-    mine = {"u": slab.u, "v": slab.v, "p": slab.phi / dt, "divergence": left}
+    remaining = divergence(comm, slab.u, slab.v, h)
+    mine = {"u": slab.u, "v": slab.v, "p": slab.phi / dt, "divergence": remaining}
     parts = comm.gather(mine)
     if parts is None:
         return None
     whole = {name: np.vstack([part[name] for part in parts]) for name in mine}
-    whole["iterations"], whole["time"] = iterations, np.linspace(dt, steps * dt, steps)
-    whole["push seconds"], whole["project seconds"] = seconds.T
+    whole["iterations"] = iterations
+    whole["time"] = np.linspace(dt, steps * dt, steps)
+    whole["push seconds"] = push_seconds
+    whole["project seconds"] = project_seconds
     return whole

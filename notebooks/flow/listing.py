@@ -7,10 +7,12 @@ from IPython.display import Markdown
 
 
 def show(path: str, *names: str) -> Markdown:
-    """The source of these functions, as the file has them now."""
+    """Show the source of these functions, as the file has them now."""
     with tokenize.open(path) as file:
         text = file.read()
-    functions = {n.name: n for n in ast.parse(text).body if isinstance(n, ast.FunctionDef)}
+    functions = {
+        node.name: node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef)
+    }
     if missing := [name for name in names if name not in functions]:
         raise ValueError(f"{path} has no function {missing[0]}. It has {', '.join(functions)}.")
     code = "\n\n\n".join(ast.get_source_segment(text, functions[name]) or "" for name in names)

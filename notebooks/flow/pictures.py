@@ -16,24 +16,26 @@ _GHIA = Path(__file__).parents[1] / "data" / "ghia_re100.csv"
 
 
 def staggered_cell() -> None:
-    """Where u, v and p live."""
+    """Draw one cell, with the places of u, v and p."""
     _, ax = plt.subplots(figsize=(4.2, 3))
     ax.add_patch(Rectangle((0, 0), 1, 1, fill=False, color="grey"))
     ax.plot(0.5, 0.5, "ko")
     ax.text(0.5, 0.57, "p[j, i]", ha="center")
-    for x, name, side in [(0, "u[j, i]", "right"), (1, "u[j, i+1]", "left")]:
+    for x in (0, 1):
         ax.arrow(x - 0.12, 0.5, 0.18, 0, width=0.015, color="C0")
-        ax.text(x + (0.05 if x else -0.05), 0.57, name, ha=side, color="C0")
-    for y, name in [(0, "v[j, i]"), (1, "v[j+1, i]")]:
+    ax.text(-0.05, 0.57, "u[j, i]", ha="right", color="C0")
+    ax.text(1.05, 0.57, "u[j, i+1]", ha="left", color="C0")
+    for y in (0, 1):
         ax.arrow(0.5, y - 0.12, 0, 0.18, width=0.015, color="C3")
-        ax.text(0.56, y + (0.07 if y else -0.13), name, color="C3")
+    ax.text(0.56, -0.13, "v[j, i]", color="C3")
+    ax.text(0.56, 1.07, "v[j+1, i]", color="C3")
     ax.set(xlim=(-0.5, 1.5), ylim=(-0.2, 1.2), aspect="equal")
     ax.axis("off")
     plt.show()
 
 
 def fields(**named: Field) -> None:
-    """Cell values side by side, with row 0 at the bottom."""
+    """Draw fields of cell values side by side, with row 0 at the bottom."""
     size = (3.6 * len(named), 2.9)
     figure, axes = plt.subplots(1, len(named), figsize=size, squeeze=False, layout="constrained")
     for ax, (name, values) in zip(axes[0], named.items(), strict=True):
@@ -45,68 +47,74 @@ def fields(**named: Field) -> None:
 
 
 def centre_line(flow: Flow) -> tuple[Field, Field]:
-    """Heights from floor to lid, and u there, halfway across the cavity."""
+    """Return heights from floor to lid, and u at each, halfway across the cavity."""
     n = len(flow["u"])
     u = (flow["u"][:, n // 2] + flow["u"][:, (n + 1) // 2]) / 2
     return np.r_[0, (np.arange(n) + 0.5) / n, 1], np.r_[0, u, 1]
 
 
 def published() -> tuple[Field, Field]:
-    """The same, at Re = 100, from Ghia, Ghia and Shin, J. Comput. Phys. 48 (1982), Table I."""
+    """Return the centre line at Re = 100, as `centre_line` does, from published values.
+
+    They are from Ghia, Ghia and Shin, J. Comput. Phys. 48 (1982), Table I.
+    """
     y, u = np.loadtxt(_GHIA, delimiter=",", skiprows=2, unpack=True)
     return y, u
 
 
 def cavity(flow: Flow) -> None:
-    """Streamlines over the pressure, and the centre line beside the published one."""
+    """Draw streamlines over the pressure, and the centre line beside the published one."""
     n = len(flow["p"])
-    at = (np.arange(n) + 0.5) / n
+    centres = (np.arange(n) + 0.5) / n
     u = (flow["u"][:, 1:] + flow["u"][:, :-1]) / 2
     v = (flow["v"] + np.vstack([flow["v"][1:], np.zeros(n)])) / 2
     figure, (left, right) = plt.subplots(1, 2, figsize=(9.5, 4), layout="constrained")
-    most = np.percentile(np.abs(flow["p"]), 98)  # the lid's corners would drown the rest
+    most = np.percentile(np.abs(flow["p"]), 98)  # the lid's corners would hide the rest
     colours: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -most, "vmax": most}
     image = left.imshow(flow["p"], origin="lower", extent=(0, 1, 0, 1), **colours)
     figure.colorbar(image, label="pressure", extend="both")
-    left.streamplot(at, at, u, v, color="black", linewidth=0.6, arrowsize=0.7)
+    left.streamplot(centres, centres, u, v, color="black", linewidth=0.6, arrowsize=0.7)
     left.set(title=f"The flow at t = {flow['time'][-1]:.3g}; the lid moves →", xlim=(0, 1))
     left.set(xlabel="x", ylabel="y", ylim=(0, 1))
-    right.plot(*centre_line(flow)[::-1], label=f"this solver, {n} by {n}")
-    right.plot(*published()[::-1], "ko", label="Ghia, Ghia and Shin (1982), Re = 100")
+    heights, speeds = centre_line(flow)
+    right.plot(speeds, heights, label=f"this solver, {n} by {n}")
+    heights, speeds = published()
+    right.plot(speeds, heights, "ko", label="Ghia, Ghia and Shin (1982), Re = 100")
     right.set(title="On the line x = 0.5", xlabel="u", ylabel="y")
     right.legend()
     plt.show()
 
 
 def step_costs(flow: Flow) -> None:
-    """CG's iterations, and the pressure's share of the time, as the flow settles."""
+    """Plot CG's iterations, and the pressure's share of the time, as the flow settles."""
     _, (left, right) = plt.subplots(1, 2, figsize=(9.5, 3), layout="constrained")
     left.plot(flow["time"], flow["iterations"])
     left.set(xlabel="t", ylabel="CG iterations in a step", ylim=(0, None))
     groups = np.array_split(np.arange(len(flow["time"])), min(20, len(flow["time"])))
-    push, project = flow["push seconds"], flow["project seconds"]
-    shares = [100 * project[g].sum() / (push + project)[g].sum() for g in groups]
-    right.plot([flow["time"][g].mean() for g in groups], shares, "o-")
+    push = flow["push seconds"]
+    project = flow["project seconds"]
+    shares = [100 * project[group].sum() / (push + project)[group].sum() for group in groups]
+    right.plot([flow["time"][group].mean() for group in groups], shares, "o-")
     right.set(xlabel="t", ylabel="pressure, % of a step's time", ylim=(0, 105))
     plt.show()
 
 
 def bubble(reports: Reports) -> None:
-    """The finest mesh's pressure, on the plane through the bubble's centre."""
+    """Draw the finest mesh's pressure, on the plane through the bubble's centre."""
     if not reports:
         return
     figure, ax = plt.subplots(figsize=(4.8, 3.8), layout="constrained")
     p = reports[-1]["slice"]
-    at = (np.arange(len(p)) + 0.5) / len(p)
-    figure.colorbar(ax.contourf(at, at, p, 25, cmap="Blues"), label="pressure")
-    ax.contour(at, at, p, 25, colors="black", linewidths=0.4, linestyles="solid")
+    centres = (np.arange(len(p)) + 0.5) / len(p)
+    figure.colorbar(ax.contourf(centres, centres, p, 25, cmap="Blues"), label="pressure")
+    ax.contour(centres, centres, p, 25, colors="black", linewidths=0.4, linestyles="solid")
     ax.add_patch(Circle((0.5, 0.5), 0.2, fill=False, color="C3", linestyle="--"))
     ax.set(xlabel="x", ylabel="z (gravity points down)", aspect="equal")
     plt.show()
 
 
 def against_mesh(key: str, studies: Mapping[str, Reports], order: int | None = None) -> None:
-    """One figure of the reports against the mesh, on logarithmic axes."""
+    """Plot one entry of the reports against the mesh, on logarithmic axes."""
     if not all(studies.values()):
         return
     _, ax = plt.subplots(figsize=(5, 3.4), layout="constrained")

@@ -13,14 +13,14 @@ Field = NDArray[np.float64]
 
 
 def my_rows(comm: MPI.Intracomm, n: int) -> range:
-    """The rows of the whole grid that this rank owns. Rank 0 has the bottom ones."""
+    """Return the rows of the whole grid that this rank owns. Rank 0 has the bottom ones."""
     if n < comm.size:
         raise ValueError(f"{n} rows cannot be shared among {comm.size} ranks.")
     return range(n * comm.rank // comm.size, n * (comm.rank + 1) // comm.size)
 
 
 def halo(comm: MPI.Intracomm, slab: Field) -> Field:
-    """The slab with a ghost row at each end: the neighbour's row, or at a wall its own again."""
+    """Return the slab with a ghost row at each end: the neighbour's, or at a wall its own again."""
     below = comm.rank - 1 if comm.rank > 0 else MPI.PROC_NULL
     above = comm.rank + 1 if comm.rank < comm.size - 1 else MPI.PROC_NULL
     padded = np.concatenate([slab[:1], slab, slab[-1:]])
@@ -30,7 +30,7 @@ def halo(comm: MPI.Intracomm, slab: Field) -> Field:
 
 
 def laplacian(comm: MPI.Intracomm, p: Field, h: float) -> Field:
-    """For each cell, the sum of (neighbour - cell) / h**2. A wall adds nothing."""
+    """Return the sum of (neighbour - cell) / h**2 for each cell. A wall adds nothing."""
     padded = halo(comm, p)
     total = padded[2:] + padded[:-2] - 2 * p
     across = p[:, 1:] - p[:, :-1]
@@ -40,7 +40,7 @@ def laplacian(comm: MPI.Intracomm, p: Field, h: float) -> Field:
 
 
 def dot(comm: MPI.Intracomm, a: Field, b: Field) -> float:
-    """The sum of a * b over the whole grid, on every rank."""
+    """Return the sum of a * b over the whole grid, on every rank."""
     total = np.empty(1)
     comm.Allreduce(np.array([np.vdot(a, b)]), total)
     return float(total[0])
@@ -54,7 +54,7 @@ def cg(
     tol: float,
     most: int = 10_000,
 ) -> int:
-    """Improve x in place until b - apply(x) has a norm of at most tol. Returns the iterations."""
+    """Improve x in place until b - apply(x) has a norm of at most tol. Return the iterations."""
     r = b - apply(x)
     d = r.copy()
     rr = dot(comm, r, r)
@@ -65,6 +65,7 @@ def cg(
         alpha = rr / dot(comm, d, q)
         x += alpha * d
         r -= alpha * q
-        rr, before = dot(comm, r, r), rr
+        before = rr
+        rr = dot(comm, r, r)
         d = r + rr / before * d
     raise ArithmeticError(f"CG did not converge in {most:,} iterations. Does b sum to zero?")

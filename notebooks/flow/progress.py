@@ -15,23 +15,27 @@ flow = simulate(comm, n=cells, steps=steps, reynolds=reynolds)
 """
 
 
-class _Steps(Observer):
-    """Rank 0 prints a line for each step."""
+class _StepCounter(Observer):
+    """Advances a progress bar by the lines that rank 0 prints: one for each step."""
 
     def __init__(self, bar: "tqdm[Any]") -> None:
         self._bar = bar
 
     def output(self, rank: int, stream: str, text: str) -> None:
-        if (rank, stream) == (0, "stdout"):
+        """Count the lines in a piece of output."""
+        if rank == 0 and stream == "stdout":
             self._bar.update(text.count("\n"))
 
 
 def run_cavity(ranks: int, steps: int = 800, cells: int = 32, reynolds: float = 100) -> Any:
-    """What `simulate` returns on rank 0. Nothing is recorded, so its times are the solver's own."""
+    """Run `simulate`, and return rank 0's result.
+
+    Nothing is recorded, so the times in the result are the solver's own.
+    """
     inputs = {"cells": cells, "steps": steps, "reynolds": reynolds}
     with tqdm(total=steps, unit="step", desc=f"ranks: {ranks}", file=sys.stdout) as bar:
         run = mpikit.run(
-            PROGRAM, ranks, raw=True, inputs=inputs, outputs=["flow"], observer=_Steps(bar)
+            PROGRAM, ranks, raw=True, inputs=inputs, outputs=["flow"], observer=_StepCounter(bar)
         )
     if not run.ok:
         raise RuntimeError(run.errors[0].message)
