@@ -1,6 +1,7 @@
 """Execute a lesson once, untouched, and let tests assert on what it left behind.
 
 In tests/course/test_NN_name.py, the fixture `lesson` is notebooks/NN_name.ipynb, executed.
+Tests name a cell by its id, which is in the notebook's file.
 """
 
 import pickle
@@ -12,71 +13,59 @@ from pathlib import Path
 import kernel
 import nbformat
 import pytest
+from nbformat.v4 import new_code_cell
 
 from mpikit.runs.result import Run
 from mpikit.trace.build import build
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
-
-# A trace is too deep a graph to pickle, so a Run travels without it.
-DUMP = """
-def _dump(names):
-    import cloudpickle, dataclasses, mpikit, pathlib, pickle
-
-    def bare(value):
-        if isinstance(value, mpikit.Run):
-            return dataclasses.replace(value, trace=None, reruns=list(map(bare, value.reruns)))
-        return value
-
-    kept = {}
-    for name, value in names.items():
-        try:
-            if not name.startswith("_") and name not in get_ipython().user_ns_hidden:
-                kept[name] = cloudpickle.dumps(bare(value))
-        except Exception:
-            pass
-    pathlib.Path(%r).write_bytes(pickle.dumps(kept))
-    mpikit.cluster.stop()
-
-_dump(dict(globals()))
-"""
+IN_KERNEL = Path(__file__).with_name("in_kernel.py")
 
 
 @dataclass
 class Lesson:
-    cells: list
+    """An executed notebook. Each run and variable is unpickled anew, so tests share nothing."""
+
     folder: Path
-    pickles: dict
+    cells: dict  # the code cells, by id
+    runs: dict  # pickles, by execution count
+    variables: dict  # pickles, by name
 
-    def __getitem__(self, name):
-        """The Run of the cell with `--name name`, or any other variable of the notebook."""
-        return _restored(pickle.loads(self.pickles[name]))
+    def run(self, cell_id):
+        """Return the Run that this cell made."""
+        return _unpickled(self.runs[self.cells[cell_id].execution_count])
 
-    def cell(self, key):
-        """The one code cell that has this id, or else this text in its source."""
-        code = [cell for cell in self.cells if cell.cell_type == "code"]
-        found = [cell for cell in code if cell.id == key] or [c for c in code if key in c.source]
-        assert len(found) == 1, f"{len(found)} cells fit {key!r}"
-        return found[0]
+    def variable(self, name):
+        """Return the value that a variable had at the end of the notebook."""
+        return _unpickled(self.variables[name])
 
-    def output(self, key):
-        """All that the cell printed and showed, as plain text."""
-        return kernel.plain_text(self.cell(key))
+    def output(self, cell_id):
+        """Return all that this cell printed and showed, as plain text."""
+        return kernel.plain_text(self.cells[cell_id])
+
+    def shows_figure(self, cell_id):
+        """Say whether this cell showed a picture."""
+        return any("image/png" in output.get("data", {}) for output in self.cells[cell_id].outputs)
 
 
-def _restored(value):
+def _unpickled(data):
+    value = pickle.loads(data)
     if isinstance(value, Run):
         kept = value.recording
         value.trace = build(kept.source, kept.logs, kept.until, kept.settled)
-        value.reruns = list(map(_restored, value.reruns))
     return value
 
 
-def _execute(notebook, folder):
-    dump = folder / ".variables"
-    notebook.cells.append(nbformat.v4.new_code_cell(DUMP % str(dump)))
+def _execute(name, folder):
+    notebook = nbformat.read(folder / f"{name}.ipynb", as_version=4)
+    cells = {cell.id: cell for cell in notebook.cells if cell.cell_type == "code"}
+    results = folder / ".results"
+    begin = f"_tests = __import__('runpy').run_path({str(IN_KERNEL)!r})\n_tests['note_runs']()"
+    end = f"_tests['finish']({str(results)!r})"
+    notebook.cells = [new_code_cell(begin), *notebook.cells, new_code_cell(end)]
     kernel.execute(notebook, folder)
-    return Lesson(notebook.cells[:-1], folder, pickle.loads(dump.read_bytes()))
+    runs, variables = pickle.loads(results.read_bytes())
+    return Lesson(folder, cells, runs, variables)
 
 
 @pytest.fixture(scope="session")
@@ -88,12 +77,13 @@ def executed(tmp_path_factory):
         folder = tmp_path_factory.mktemp(name) / "notebooks"
         shutil.copytree(NOTEBOOKS, folder, ignore=shutil.ignore_patterns("mpikit-progress*", ".*"))
         try:
-            return _execute(nbformat.read(folder / f"{name}.ipynb", as_version=4), folder)
+            return _execute(name, folder)
         except Exception as error:
             return error
 
     def lesson(name):
-        if isinstance(result := outcome(name), Exception):
+        result = outcome(name)
+        if isinstance(result, Exception):
             pytest.fail(f"{name} does not run:\n{result}", pytrace=False)
         return result
 
@@ -102,4 +92,11 @@ def executed(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lesson(request, executed):
+    """The executed lesson that the test's module is named after."""
     return executed(request.path.stem.removeprefix("test_"))
+
+
+@pytest.fixture
+def lesson_modules(monkeypatch):
+    """Let the test and its ranks import the lessons' own modules, as a notebook can."""
+    monkeypatch.syspath_prepend(NOTEBOOKS)

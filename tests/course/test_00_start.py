@@ -1,55 +1,62 @@
-import re
+"""Lesson 00 shows what its prose says."""
 
 import pytest
+from course.helpers import rerun_with_flags
+
+from mpikit.trace.order import causes
 
 pytestmark = [pytest.mark.mpi, pytest.mark.course]
 
 
 def test_each_rank_is_a_process_of_its_own(lesson):
-    lines = lesson["hello"].stdout
+    lines = lesson.run("hello").stdout
     assert [line.split(",")[0] for line in lines] == [f"I am rank {r} of 4" for r in range(4)]
     assert len({line.split()[-1] for line in lines}) == 4
 
 
 def test_ranks_take_different_branches(lesson):
-    assert lesson["roles"].stdout[:2] == ["I hand out the work\n", "I take item 10\n"]
+    assert lesson.run("roles").stdout[:2] == ["I hand out the work\n", "I take item 10\n"]
 
 
 def test_rank_zero_changes_only_its_own_variable(lesson):
-    assert lesson["x"] == [99, 1, 1, 1]
+    assert lesson.variable("x") == [99, 1, 1, 1]
 
 
 def test_a_notebook_variable_needs_dash_i(lesson):
     assert "add `-i step`" in lesson.output("unknown")
-    assert lesson["known"].stdout == ["0\n", "100\n", "200\n", "300\n"]
+    assert lesson.run("known").stdout == ["0\n", "100\n", "200\n", "300\n"]
 
 
 def test_nobody_waits_for_the_slow_rank(lesson):
-    slow, *others = (float(re.search(r"[\d.]+", line)[0]) for line in lesson["late"].stdout)
-    assert slow >= 1 > max(others)
+    changes = {
+        "time.sleep(1)": "for other in '123':\n        wait_for_flag(other)",
+        's")': 's")\nset_flag(str(rank))',
+    }
+    run = rerun_with_flags(lesson.run("late"), changes)
+    assert [line.split()[0] for line in run.stdout] == ["done"] * 4
 
 
 def test_the_receive_waits_for_the_send_and_the_third_lane_is_empty(lesson):
-    trace = lesson["message"].trace
+    trace = lesson.run("message").trace
     (send,), (receive,), idle = (lane.calls for lane in trace.lanes)
-    assert receive.start < send.start < receive.end
+    assert list(causes(receive)) == [send]
     assert not idle
-    assert lesson["message"].stdout[1] == "received: good morning\n"
+    assert lesson.run("message").stdout[1] == "received: good morning\n"
 
 
 def test_the_deadlock_names_the_rank_and_the_line(lesson):
-    (finding,) = lesson["stuck"].errors
+    (finding,) = lesson.run("stuck").errors
     assert finding.kind == "deadlock"
     assert ((2,), 5) in [(row.ranks, row.line) for row in finding.rows]
 
 
 def test_the_ring_is_a_staircase(lesson):
-    ring = lesson["ring"]
+    ring = lesson.run("run-ring")
     assert ring.stdout[0] == "visited: [0, 1, 2, 3]\n"
     assert [(m.source, m.dest) for m in ring.trace.messages] == [(0, 1), (1, 2), (2, 3), (3, 0)]
 
 
 def test_untouched_exercises_are_not_attempted(lesson):
-    assert lesson.output("fair-share").startswith("Not attempted")
+    assert lesson.output("exercise-fair-share").startswith("Not attempted")
     assert lesson.output("progress").startswith("0 of")
     assert not (lesson.folder / "mpikit-progress.json").exists()

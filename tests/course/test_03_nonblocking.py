@@ -1,4 +1,10 @@
+"""Lesson 03 shows what its prose says."""
+
 import pytest
+from course.helpers import (
+    kinds,
+    rerun,
+)
 
 import mpikit
 from mpikit.course.lesson03_nonblocking.exercise2_halo import HALO
@@ -7,58 +13,54 @@ from mpikit.exercises import check
 pytestmark = [pytest.mark.mpi, pytest.mark.course]
 
 
-def kinds(run):
-    return [finding.kind for finding in run.findings]
-
-
 def test_a_receive_is_started_by_irecv_and_completed_by_wait(lesson):
-    run = lesson["started"]
+    run = lesson.run("started")
     assert run.stdout[0] == "done? False\nafter Wait: [42.]\ndone? True\n"
     receive = run.trace.messages[-1].receive
     assert (receive.start.name, receive.finish.name) == ("Irecv", "Wait")
 
 
 def test_isend_lets_both_ranks_send_first(lesson):
-    run = lesson["isend_swap"]
+    run = lesson.run("isend-swap")
     assert run.stdout == ["got 1.0\n", "got 0.0\n"]
     assert run.strict
 
 
 def test_waiting_at_once_brings_the_deadlock_back(lesson):
-    assert [lane.current.name for lane in lesson["waited_too_soon"].trace.lanes] == ["Wait"] * 2
+    assert [lane.current.name for lane in lesson.run("waited-too-soon").trace.lanes] == ["Wait"] * 2
 
 
 def test_an_overwritten_buffer_delivers_the_new_value(lesson):
-    assert lesson["overwritten"].stdout[1] == "the last number is 2.0\n"
-    assert kinds(lesson["overwritten"]) == ["buffer-in-use"]
+    assert lesson.run("overwritten").stdout[1] == "the last number is 2.0\n"
+    assert kinds(lesson.run("overwritten").findings) == ["buffer-in-use"]
 
 
 def test_ten_numbers_hide_the_overwrite_but_it_is_still_reported(lesson):
-    run = mpikit.run(lesson["overwritten"].program.replace("100_000", "10"), 2, timeout=60)
+    run = rerun(lesson.run("overwritten"), {"100_000": "10"})
     assert run.stdout[1] == "the last number is 1.0\n"
-    assert kinds(run) == ["buffer-in-use"]
+    assert kinds(run.findings) == ["buffer-in-use"]
 
 
 def test_an_early_read_is_stale_and_goes_unreported(lesson):
-    assert lesson["read_too_soon"].stdout[1] == "before Wait: [0.]\nafter Wait:  [42.]\n"
-    assert not lesson["read_too_soon"].findings
+    assert lesson.run("read-too-soon").stdout[1] == "before Wait: [0.]\nafter Wait:  [42.]\n"
+    assert not lesson.run("read-too-soon").findings
 
 
 def test_a_dropped_request_is_reported_although_its_message_arrives(lesson):
-    run = lesson["dropped"]
+    run = lesson.run("dropped")
     assert run.trace.messages[0].receive.completed
-    assert kinds(run) == ["lost-request"]
+    assert kinds(run.findings) == ["lost-request"]
 
 
 def test_receives_match_in_starting_order_whatever_the_order_of_waits(lesson):
-    run = lesson["start_order"]
+    run = lesson.run("start-order")
     assert run.stdout[1] == "a = [1.]  b = [2.]\n"
     one, two = (message.receive.finish.index for message in run.trace.messages)
     assert two < one
 
 
 def test_waitany_gives_indices_in_order_of_completion_and_then_undefined(lesson):
-    assert lesson["whichever"].stdout[0] == "1\n0\nTrue\n"
+    assert lesson.run("whichever").stdout[0] == "1\n0\nTrue\n"
 
 
 def test_the_table_of_completion_calls_gives_their_results():
@@ -80,21 +82,21 @@ def test_the_table_of_completion_calls_gives_their_results():
 
 
 def test_isend_pickles_at_once(lesson):
-    assert lesson["objects"].stdout[1] == "['a', 'b']\n"
-    assert not lesson["objects"].findings
+    assert lesson.run("objects").stdout[1] == "['a', 'b']\n"
+    assert not lesson.run("objects").findings
 
 
 def test_a_persistent_request_is_tied_to_memory_and_not_to_a_name(lesson):
-    run = lesson["persistent"]
+    run = lesson.run("persistent")
     assert run.stdout[1] == "0.0\n0.0\n0.0\n"
-    mended = mpikit.run(run.program.replace("x = x + 1", "x += 1"), 2, timeout=60)
+    mended = rerun(run, {"x = x + 1": "x += 1"})
     assert mended.stdout[1] == "1.0\n2.0\n3.0\n"
     assert not mended.findings
 
 
 def test_an_unmatched_receive_is_cancelled(lesson):
-    assert lesson["cancelled"].stdout == ["cancelled? True\n"]
-    assert not lesson["cancelled"].findings
+    assert lesson.run("cancelled").stdout == ["cancelled? True\n"]
+    assert not lesson.run("cancelled").findings
 
 
 def test_the_programs_to_mend_show_their_reports(lesson):

@@ -1,18 +1,19 @@
 """Lesson 05 shows what its prose says."""
 
 import pytest
+from course.helpers import (
+    kinds,
+    only_call,
+    rerun_with_flags,
+)
 
 import mpikit
 
 pytestmark = [pytest.mark.mpi, pytest.mark.course]
 
 
-def call(run, rank, name):
-    return next(c for c in run.trace.lanes[rank].calls if c.name == name)
-
-
 def test_a_probe_reports_the_envelope_and_counts_bytes_by_default(lesson):
-    run = lesson["envelope"]
+    run = lesson.run("envelope")
     envelope, nbytes, doubles = run.stdout[1].splitlines()
     assert envelope == "source 0 tag 7"
     assert (nbytes.split()[-1], doubles.split()[-1]) == ("40", "5")
@@ -22,11 +23,11 @@ def test_a_probe_reports_the_envelope_and_counts_bytes_by_default(lesson):
 
 
 def test_probes_see_the_same_message_until_it_is_received(lesson):
-    assert [line[-1] for line in lesson["twice"].stdout[1].splitlines()] == ["1", "1", "2"]
+    assert [line[-1] for line in lesson.run("twice").stdout[1].splitlines()] == ["1", "1", "2"]
 
 
 def test_a_probe_skips_the_message_that_a_posted_receive_matches(lesson):
-    assert lesson["spoken_for"].stdout[1].splitlines() == [
+    assert lesson.run("spoken-for").stdout[1].splitlines() == [
         "the probe sees tag 2",
         "the irecv gets first",
         "the recv gets second",
@@ -34,41 +35,44 @@ def test_a_probe_skips_the_message_that_a_posted_receive_matches(lesson):
 
 
 def test_a_probe_does_not_release_a_synchronous_send(lesson):
-    run = lesson["no_receive"]
-    assert [finding.kind for finding in run.errors] == ["deadlock"]
+    run = lesson.run("no-receive")
+    assert kinds(run.errors) == ["deadlock"]
     assert run.stdout[1] == "the probe has returned\n"
     assert [lane.current.name for lane in run.trace.lanes] == ["Ssend", "Barrier"]
 
 
 def test_receiving_before_the_barrier_mends_that(lesson):
-    *rest, barrier, receive = lesson["no_receive"].program.splitlines()
+    *rest, barrier, receive = lesson.run("no-receive").program.splitlines()
     assert mpikit.run("\n".join([*rest, receive, barrier]), 2, strict=True, timeout=60).ok
 
 
 def test_the_envelope_comes_while_the_sender_sleeps_and_the_data_afterwards(lesson):
-    run = lesson["envelope_only"]
-    assert call(run, 1, "Probe").end < call(run, 0, "Wait").start < call(run, 1, "Recv").end
+    changes = {
+        "time.sleep(0.6)": "wait_for_flag('probed'); time.sleep(0.2); print(has_flag('received'))",
+        "comm.Recv(data, source=0)": "set_flag('probed'); comm.Recv(data, 0); set_flag('received')",
+    }
+    assert rerun_with_flags(lesson.run("envelope-only"), changes).stdout[0] == "False\n"
 
 
 def test_repeated_iprobe_finds_the_message(lesson):
-    run = lesson["misses"]
-    polls = sum(c.count for c in run.trace.calls if c.name == "Iprobe")
+    run = lesson.run("misses")
+    polls = sum(call.count for call in run.trace.calls if call.name == "Iprobe")
     assert run.ok
     assert run.stdout[1] == f"calls of Iprobe: {polls}\n"
 
 
 def test_an_empty_mailbox_does_not_mean_that_nothing_is_coming(lesson):
-    run = lesson["drain"]
+    run = lesson.run("drain")
     assert run.stdout[0] == "results: []\n"
-    assert [finding.kind for finding in run.errors] == ["unreceived-message"]
+    assert kinds(run.errors) == ["unreceived-message"]
 
 
 def test_a_wildcard_receive_may_take_another_message_than_the_probe_saw(lesson):
-    run = lesson["race"]
-    probe, receive = (call(run, 0, name).posts[0].message for name in ("Probe", "Recv"))
+    run = lesson.run("race")
+    probe, receive = (only_call(run, 0, name).posts[0].message for name in ("Probe", "Recv"))
     assert run.errors[0].kind == "truncation"
     assert (probe.source, probe.nbytes, receive.source, receive.nbytes) == (1, 80, 2, 160)
 
 
 def test_mprobe_takes_its_message_out_of_matching(lesson):
-    assert lesson["claimed"].stdout[1] == "comm.Recv got [2.] and message.Recv got [1.]\n"
+    assert lesson.run("claimed").stdout[1] == "comm.Recv got [2.] and message.Recv got [1.]\n"

@@ -1,8 +1,13 @@
 """Lesson 06 shows what its prose says."""
 
 import pytest
+from course.helpers import (
+    kinds,
+    printed,
+    rerun,
+    rerun_with_flags,
+)
 
-import mpikit
 from mpikit.views.blocks import before_and_after
 
 pytestmark = [pytest.mark.mpi, pytest.mark.course]
@@ -13,46 +18,50 @@ PRINTED = {
     "reductions": ["[6 4] [3 1]", *["None [3 1]"] * 3],
     "everyone": ["[0 1 2] [ 0 10 20]", "[0 1 2] [ 1 11 21]", "[0 1 2] [ 2 12 22]"],
     "prefixes": ["3 None", "3 3", "12 3", "24 12"],
-    "in_place": ["[1 2]", "[1 2]"],
+    "in-place": ["[1 2]", "[1 2]"],
     "uneven": ["[10 20 20 30 30 30]", "", "", ""],
     "swapped": ["width [640] height [480]", "width [480] height [640]"],
 }
 
 
-@pytest.mark.parametrize("name", PRINTED)
-def test_the_data_goes_where_the_lesson_says_and_is_drawn(lesson, name):
-    run = lesson[name]
-    assert [text.strip() for text in run.stdout] == PRINTED[name]
+@pytest.mark.parametrize("cell", PRINTED)
+def test_the_data_goes_where_the_lesson_says_and_is_drawn(lesson, cell):
+    run = lesson.run(cell)
+    assert printed(run) == PRINTED[cell]
     assert not run.findings
     picture = before_and_after(run.trace)
     assert all(f"<b>{collective.name}</b>" in picture for collective in run.trace.collectives)
 
 
 def test_one_array_cannot_be_both_buffers(lesson):
-    assert [finding.kind for finding in lesson["aliased"].errors] == ["buffer-in-use"]
+    assert kinds(lesson.run("aliased").errors) == ["buffer-in-use"]
 
 
 def test_a_broadcast_by_the_root_alone_reaches_nobody(lesson):
-    run = lesson["root_only"]
-    assert [finding.kind for finding in run.errors] == ["collective-mismatch"]
+    run = lesson.run("root-only")
+    assert kinds(run.errors) == ["collective-mismatch"]
     assert run.stdout[1:] == ["steps is None\n"] * 2
 
 
 def test_the_root_leaves_bcast_early_and_waits_in_the_barrier(lesson):
-    _, bcast, barrier = lesson["early"].trace.collectives
-    assert bcast.operations[0].start.end < bcast.operations[2].start.start
-    assert barrier.operations[0].start.end > barrier.operations[2].start.start
+    changes = {
+        "time.sleep(0.5)": "wait_for_flag('0 left'); time.sleep(0.1); print(has_flag('0 ended'))",
+        's")\ncomm.Barrier()': (
+            's")\nset_flag(f"{rank} left")\ncomm.Barrier()\nset_flag(f"{rank} ended")'
+        ),
+    }
+    assert rerun_with_flags(lesson.run("early"), changes).stdout[2].startswith("False\n")
 
 
 def test_relying_on_that_is_unsafe_and_deadlocks_under_strict(lesson):
-    run = lesson["crossed"]
+    run = lesson.run("crossed")
     assert run.errors[0].kind in ("needs-buffering", "deadlock")
-    strict = mpikit.run(run.program, 2, strict=True, timeout=60)
-    assert [finding.kind for finding in strict.errors] == ["deadlock"]
+    strict = rerun(run, strict=True)
+    assert kinds(strict.errors) == ["deadlock"]
 
 
 def test_a_message_may_pass_while_a_nonblocking_broadcast_is_pending(lesson):
-    run = lesson["started"]
+    run = lesson.run("started")
     assert run.strict
     assert not run.findings
     assert run.stdout == ["[42]\n"] * 2

@@ -1,14 +1,13 @@
 """Lesson 07 shows what its prose says."""
 
 import pytest
-
-import mpikit
+from course.helpers import (
+    kinds,
+    printed,
+    rerun,
+)
 
 pytestmark = [pytest.mark.mpi, pytest.mark.course]
-
-
-def printed(run):
-    return [text.strip() for text in run.stdout]
 
 
 def made(run):
@@ -17,11 +16,11 @@ def made(run):
 
 def test_a_rank_in_a_group_is_a_place_in_its_list(lesson):
     outside = "not a member"
-    assert printed(lesson["ordered"]) == [outside, "rank 1 of 2", outside, "rank 0 of 2"]
+    assert printed(lesson.run("ordered")) == [outside, "rank 1 of 2", outside, "rank 0 of 2"]
 
 
 def test_one_outsider_can_do_group_algebra_without_communicating(lesson):
-    run = lesson["algebra"]
+    run = lesson.run("algebra")
     assert not run.trace.calls
     assert run.stdout[0].splitlines() == [
         "Union has world ranks [3, 1, 2]",
@@ -31,27 +30,28 @@ def test_one_outsider_can_do_group_algebra_without_communicating(lesson):
 
 
 def test_one_split_makes_two_communicators_ordered_by_key(lesson):
-    run = lesson["halves"]
+    run = lesson.run("halves")
     assert printed(run)[1] == "rank 2 in the team of world ranks [5, 3, 1]"
     assert made(run) == [(4, 2, 0), (5, 3, 1)]
-    assert sorted(c.comm.ranks for c in run.trace.collectives if c.name == "allgather") == made(run)
+    allgathers = [each for each in run.trace.collectives if each.name == "allgather"]
+    assert sorted(each.comm.ranks for each in allgathers) == made(run)
 
 
 def test_a_root_counts_within_its_communicator(lesson):
-    assert [text[-1] for text in printed(lesson["relative"])] == ["1", "1", "3", "3"]
+    assert [text[-1] for text in printed(lesson.run("relative"))] == ["1", "1", "3", "3"]
 
 
 def test_testing_the_world_rank_leaves_the_second_team_waiting(lesson):
-    run = lesson["wrong_rank"]
-    assert [finding.kind for finding in run.errors] == ["deadlock"]
+    run = lesson.run("wrong-rank")
+    assert kinds(run.errors) == ["deadlock"]
     assert [lane.state for lane in run.trace.lanes] == ["finished"] * 2 + ["blocked"] * 2
     assert run.trace.lanes[2].current.posts[0].peer == 2
-    mended = mpikit.run(run.program.replace("if rank", "if team.rank"), 4, timeout=60)
+    mended = rerun(run, {"if rank": "if team.rank"})
     assert printed(mended) == ["", "hello", "", "hello"]
 
 
 def test_communicators_and_their_groups_compare_differently(lesson):
-    run = lesson["compared"]
+    run = lesson.run("compared")
     assert run.stdout[0].splitlines() == [
         "alias: IDENT, groups IDENT",
         "copy: CONGRUENT, groups IDENT",
@@ -63,13 +63,13 @@ def test_communicators_and_their_groups_compare_differently(lesson):
 
 
 def test_no_wildcard_reaches_into_another_communicator(lesson):
-    run = lesson["contexts"]
+    run = lesson.run("contexts")
     assert run.stdout[1] == "sent second, on comm\nsent first, on copy\n"
     assert not run.findings
 
 
 def test_a_library_and_its_caller_swap_messages_without_any_error(lesson):
-    run = lesson["collision"]
+    run = lesson.run("collision")
     assert run.stdout[1].splitlines() == [
         "the library got the program's message",
         "the program got the library's message",
@@ -78,12 +78,12 @@ def test_a_library_and_its_caller_swap_messages_without_any_error(lesson):
 
 
 def test_a_call_on_comm_null_is_an_error(lesson):
-    (finding,) = lesson["null"].errors
+    (finding,) = lesson.run("null").errors
     assert (finding.kind, finding.ranks) == ("invalid-argument", (0,))
 
 
 def test_an_outsider_takes_part_in_create_but_is_no_member(lesson):
-    run = lesson["created"]
+    run = lesson.run("created")
     assert printed(run) == ["", *["3 workers"] * 3]
     assert made(run) == [(1, 2, 3)]
     assert [call.name for call in run.trace.lanes[0].calls] == ["Create"]
@@ -91,7 +91,7 @@ def test_an_outsider_takes_part_in_create_but_is_no_member(lesson):
 
 
 def test_create_group_needs_the_members_only(lesson):
-    run = lesson["members_only"]
+    run = lesson.run("members-only")
     assert printed(run) == ["", "rank 1 of the pair", "", "rank 0 of the pair"]
     assert {call.rank for call in run.trace.calls} == {1, 3}
     assert not run.findings

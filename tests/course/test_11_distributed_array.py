@@ -1,13 +1,36 @@
+"""Lesson 11 shows what its prose says."""
+
 from collections import Counter
 
 import numpy as np
 import pytest
+from course.helpers import (
+    FLAGS,
+    kinds,
+    printed,
+)
 
 import mpikit
 
 pytestmark = [pytest.mark.mpi, pytest.mark.course]
 
-BUSY = 0.8  # seconds
+# The lesson's busy rank, which here stays outside MPI until the ranks in `free` have their values.
+ONE_BUSY = """
+import darray
+
+array = getattr(darray, way)(comm, np.split(whole, size)[rank])
+comm.Barrier()
+if rank == 3:
+    set_flag("busy")
+    for other in free:
+        wait_for_flag(str(other))
+    time.sleep(0.2)
+    done = [other for other in range(3) if has_flag(str(other))]
+wait_for_flag("busy")
+array.read(wanted[rank])
+set_flag(str(rank))
+array.close()
+"""
 
 
 def names(run):
@@ -15,26 +38,27 @@ def names(run):
 
 
 def test_asking_with_nobody_serving_deadlocks(lesson):
-    naive = lesson["naive"]
-    assert [finding.kind for finding in naive.errors] == ["deadlock"]
+    naive = lesson.run("naive")
+    assert kinds(naive.errors) == ["deadlock"]
     assert Counter(message.dest for message in naive.trace.messages) == {0: 3, 3: 1}
 
 
-@pytest.mark.parametrize("name", ["served", "batched", "helped"])
-def test_each_way_agrees_with_numpy(lesson, name):
-    for values, wanted in zip(lesson[name].values["values"], lesson["wanted"], strict=True):
-        assert np.array_equal(values, lesson["whole"][wanted])
-    assert {finding.kind for finding in lesson[name].findings} <= {"message-race"}
+@pytest.mark.parametrize("cell", ["served", "batched", "helped"])
+def test_each_way_agrees_with_numpy(lesson, cell):
+    run = lesson.run(cell)
+    whole = lesson.variable("whole")
+    assert printed(run) == [str(whole[indices]) for indices in lesson.variable("wanted")]
+    assert set(kinds(run.findings)) <= {"message-race"}
 
 
 def test_what_eleven_elements_cost(lesson):
-    assert len(lesson["served"].trace.messages) == 22
-    assert names(lesson["served"])["Ibarrier"] == 4
-    batched = [collective.name for collective in lesson["batched"].trace.collectives]
+    assert len(lesson.run("served").trace.messages) == 22
+    assert names(lesson.run("served"))["Ibarrier"] == 4
+    batched = [collective.name for collective in lesson.run("batched").trace.collectives]
     assert batched == ["Alltoall", "Alltoallv", "Alltoallv"]
-    assert names(lesson["helped"])["Get"] == 11
-    assert not lesson["helped"].trace.messages
-    rows = [line.split()[:4] for line in lesson.output("all-to-alls").splitlines()[1:4]]
+    assert names(lesson.run("helped"))["Get"] == 11
+    assert not lesson.run("helped").trace.messages
+    rows = [line.split()[:4] for line in lesson.output("cost-table").splitlines()[1:4]]
     assert rows == [
         ["Server", "22", "0", "0"],
         ["Batches", "0", "3", "0"],
@@ -44,8 +68,7 @@ def test_what_eleven_elements_cost(lesson):
 
 @pytest.mark.parametrize("n", [1, 3])
 @pytest.mark.parametrize("way", ["Server", "Batches", "OneSided"])
-def test_any_pattern_of_reads_is_right_on_the_harshest_mpi(lesson, monkeypatch, way, n):
-    monkeypatch.syspath_prepend(lesson.folder)
+def test_any_pattern_of_reads_is_right_on_the_harshest_mpi(lesson_modules, way, n):
     rng = np.random.default_rng(n)
     whole = rng.random(4 * n)
     reads = [[rng.integers(4 * n, size=k).tolist() for k in (5 * r, 9, 0)] for r in range(n)]
@@ -60,25 +83,27 @@ def test_any_pattern_of_reads_is_right_on_the_harshest_mpi(lesson, monkeypatch, 
 
 
 def test_transfers_complete_at_the_second_fence(lesson):
-    fenced = lesson["fenced"]
-    assert np.array_equal(fenced.values["block"], [[102, 0], [100, 1], [101, 2]])
-    assert np.array_equal(fenced.values["value"], [[1], [2], [0]])
+    fenced = lesson.run("fenced")
+    assert printed(fenced) == ["[102.   0.] [1.]", "[100.   1.] [2.]", "[101.   2.] [0.]"]
     assert [op.finish.name for op in fenced.trace.operations("put", "get")] == ["Fence"] * 6
     assert not fenced.trace.messages
 
 
 def test_a_get_needs_an_epoch(lesson):
-    (finding,) = lesson["no_epoch"].errors
+    (finding,) = lesson.run("no-epoch").errors
     assert "outside an epoch" in finding.title
 
 
 def test_get_and_put_lose_updates_and_accumulate_does_not(lesson):
-    assert lesson["counters"][0].tolist() == [1, 4]
-    assert not lesson["lost_update"].findings
+    assert lesson.run("lost-update").stdout[0] == "Get and Put: 1.0, Accumulate: 4.0\n"
+    assert not lesson.run("lost-update").findings
 
 
-def test_who_waits_for_the_busy_rank(lesson):
-    waited = {way: [t > BUSY / 2 for t in times[:3]] for way, times in lesson["waits"].items()}
-    assert waited["Server"] == [True, True, False]
-    assert waited["Batches"] == [True, True, True]
-    assert not waited["OneSided"][2]
+@pytest.mark.parametrize(("way", "free"), [("Server", [2]), ("Batches", []), ("OneSided", [2])])
+def test_who_waits_for_the_busy_rank(lesson, lesson_modules, tmp_path, way, free):
+    inputs = {name: lesson.variable(name) for name in ("whole", "wanted")}
+    inputs |= {"way": way, "free": free, "flag_folder": str(tmp_path)}
+    run = mpikit.run(ONE_BUSY, 4, inputs=inputs, setup=[FLAGS], outputs=["done"], timeout=60)
+    assert run.ok
+    if way != "OneSided":  # whether a Get needs its target depends on the library
+        assert run.values["done"][3] == free

@@ -1,3 +1,5 @@
+"""Lesson 12 shows what its prose says."""
+
 import runpy
 from pathlib import Path
 
@@ -15,12 +17,6 @@ TOL = 1e-3  # on the divergence
 SAME = 1e-4  # velocities, where CG may have stopped an iteration apart
 
 
-@pytest.fixture
-def modules(monkeypatch):
-    """Lets the ranks import `flow`, as they can from a notebook's folder."""
-    monkeypatch.syspath_prepend(ROOT / "notebooks")
-
-
 def cavity(ranks, **options):
     program = "from flow.cavity import simulate\nflow = simulate(comm, **options)"
     run = mpikit.run(program, ranks, raw=True, inputs={"options": options}, outputs=["flow"])
@@ -29,13 +25,13 @@ def cavity(ranks, **options):
 
 
 def test_without_a_halo_the_rows_beside_each_cut_are_wrong_and_nothing_is_found(lesson):
-    run = lesson["no_halo"]
+    run = lesson.run("no-halo")
     assert run.stdout[0] == "wrong rows: [3 4 7 8]\n"
     assert not run.findings
 
 
 def test_an_iteration_is_a_halo_exchange_and_two_allreduces(lesson):
-    trace = lesson["iteration"].trace
+    trace = lesson.run("iteration").trace
     for lane in trace.lanes:
         assert [call.name for call in lane.calls] == ["Sendrecv"] * 2 + ["Allreduce"] * 2
     assert {(abs(m.dest - m.source), m.nbytes) for m in trace.messages} == {(1, 256)}
@@ -43,14 +39,14 @@ def test_an_iteration_is_a_halo_exchange_and_two_allreduces(lesson):
 
 
 def test_stopping_on_a_local_residual_leaves_rank_zero_waiting(lesson):
-    run = lesson["early"]
+    run = lesson.run("early")
     assert run.errors[0].kind == "deadlock"
     assert [lane.state for lane in run.trace.lanes] == ["blocked", "finished"]
     assert run.trace.lanes[0].current.name == "Sendrecv"
 
 
 def test_cg_converges_only_once_the_source_sums_to_zero(lesson):
-    leaky, closed = lesson["null_space"].stdout[0].splitlines()
+    leaky, closed = lesson.run("null-space").stdout[0].splitlines()
     assert "did not converge" in leaky
     assert "solved in" in closed
 
@@ -59,16 +55,17 @@ def test_the_cavity_matches_ghia(lesson):
     heights, theirs = np.loadtxt(
         ROOT / "notebooks/data/ghia_re100.csv", delimiter=",", skiprows=2, unpack=True
     )
-    u = lesson["flow"]["u"][:, 16]
+    u = lesson.variable("flow")["u"][:, 16]
     ours = np.interp(heights, [0, *(np.arange(32) + 0.5) / 32, 1], [0, *u, 1])
     assert len(heights) == 17
-    assert np.abs(ours - theirs).max() == pytest.approx(lesson["gap"])
-    assert lesson["gap"] < 0.005
+    assert np.abs(ours - theirs).max() == pytest.approx(lesson.variable("gap"))
+    assert lesson.variable("gap") < 0.005
 
 
 def test_the_cavity_is_closed_and_free_of_divergence_to_the_tolerance(lesson):
-    flow = lesson["flow"]
-    u, v = flow["u"], np.vstack([flow["v"], np.zeros(32)])
+    flow = lesson.variable("flow")
+    u = flow["u"]
+    v = np.vstack([flow["v"], np.zeros(32)])
     divergence = 32 * (np.diff(u, axis=1) + np.diff(v, axis=0))
     assert np.linalg.norm(divergence) <= TOL * 1.001
     np.testing.assert_allclose(flow["divergence"], divergence, atol=1e-12)
@@ -76,19 +73,20 @@ def test_the_cavity_is_closed_and_free_of_divergence_to_the_tolerance(lesson):
 
 
 def test_the_pressure_is_highest_in_the_top_right_corner(lesson):
-    assert lesson["flow"]["p"][-1, -1] == lesson["flow"]["p"].max()
+    assert lesson.variable("flow")["p"][-1, -1] == lesson.variable("flow")["p"].max()
 
 
 def test_ten_steps_agree_on_one_three_and_four_ranks(lesson):
-    short = lesson["short"]
+    short = lesson.variable("short")
     for ranks in (3, 4):
         for name in "uv":
             np.testing.assert_allclose(short[ranks][name], short[1][name], rtol=0, atol=SAME)
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
-def test_the_whole_run_agrees_with_the_lessons_four_ranks(lesson, modules, ranks):
-    ours, theirs = cavity(ranks), lesson["flow"]
+def test_the_whole_run_agrees_with_the_lessons_four_ranks(lesson, lesson_modules, ranks):
+    ours = cavity(ranks)
+    theirs = lesson.variable("flow")
     for name in "uv":
         np.testing.assert_allclose(ours[name], theirs[name], rtol=0, atol=SAME)
 
@@ -96,22 +94,22 @@ def test_the_whole_run_agrees_with_the_lessons_four_ranks(lesson, modules, ranks
 def test_the_bar_reaches_the_last_step_and_the_figures_appear(lesson):
     assert "800/800" in lesson.output("cavity")
     for cell in ("cell-picture", "no-halo", "cavity", "share"):
-        assert any("image/png" in out.get("data", {}) for out in lesson.cell(cell).outputs)
+        assert lesson.shows_figure(cell)
 
 
 def test_iterations_fall_as_the_flow_settles_and_the_share_is_reported(lesson):
-    iterations = lesson["flow"]["iterations"]
+    iterations = lesson.variable("flow")["iterations"]
     assert iterations[-100:].mean() < iterations[:100].mean() / 3
-    share = lesson["project"] / (lesson["push"] + lesson["project"])
+    share = lesson.variable("project") / (lesson.variable("push") + lesson.variable("project"))
     assert f"pressure took {share:.0%}" in lesson.output("share")
 
 
-def test_twice_the_cells_each_way_take_far_more_iterations(lesson, modules):
+def test_twice_the_cells_each_way_take_far_more_iterations(lesson, lesson_modules):
     finer = cavity(1, n=64, steps=10)["iterations"]
-    assert finer.sum() > 1.5 * lesson["short"][1]["iterations"].sum()
+    assert finer.sum() > 1.5 * lesson.variable("short")[1]["iterations"].sum()
 
 
-def test_the_solver_needs_no_buffering_even_with_one_row_on_a_rank(modules):
+def test_the_solver_needs_no_buffering_even_with_one_row_on_a_rank(lesson_modules):
     program = "from flow.cavity import simulate\nflow = simulate(comm, n=5, steps=3)"
     one, four = (mpikit.run(program, n, strict=True, outputs=["flow"]) for n in (1, 4))
     assert not four.findings
@@ -124,7 +122,7 @@ def test_the_cg_starter_is_right_on_one_rank_and_not_on_two():
     assert verdict.failure.attempt.n == 2
 
 
-def test_calling_the_finished_solver_is_no_answer(modules):
+def test_calling_the_finished_solver_is_no_answer(lesson_modules):
     answer = "from flow.poisson import laplacian\nlap = laplacian(comm, p, h)"
     assert check(SLAB_LAPLACIAN, answer).failure.reason == "own_work"
 

@@ -1,8 +1,10 @@
-"""The tests marked `petsc` hold for whatever back ends the installed PETSc has."""
+"""Lesson 13 shows what its prose says.
+
+The tests marked `petsc` hold for whatever back ends the installed PETSc has.
+"""
 
 import importlib
 from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,26 +18,25 @@ petsc = pytest.mark.petsc
 
 
 @pytest.fixture
-def backends(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "notebooks")
+def backends(lesson_modules):
     return importlib.import_module("flow.backends")
 
 
 def test_it_says_once_how_to_get_petsc_if_and_only_if_that_is_missing(lesson):
     missing = find_spec("petsc4py") is None
-    outputs = [lesson.output(cell.id) for cell in lesson.cells if cell.cell_type == "code"]
+    outputs = [lesson.output(cell) for cell in lesson.cells]
     assert sum("conda env create -f environment.yml" in text for text in outputs) == missing
-    for cell in ("line", "smooth", "assemble", "iteration-budget"):
+    for cell in ("line", "smooth", "exercise-assemble", "exercise-iteration-budget"):
         assert ("needs petsc4py" in lesson.output(cell)) == missing
 
 
 def test_amdahl_needs_79_per_cent_to_fit_the_reported_figures(lesson):
     assert "predicted: 3.07" in lesson.output("amdahl-plot")
-    assert lesson["amdahl"](0.79, 27) == pytest.approx(4.2, abs=0.03)
+    assert lesson.variable("amdahl")(0.79, 27) == pytest.approx(4.2, abs=0.03)
 
 
 def test_four_gpus_are_quickest_and_dearest_and_one_is_cheapest(lesson):
-    cpu, one, four = lesson["bills"]
+    cpu, one, four = lesson.variable("bills")
     assert four["hours"] < one["hours"] < cpu["hours"]
     assert all(one[key] < cpu[key] < four[key] for key in ("kWh", "cost"))
 
@@ -52,7 +53,7 @@ def test_a_back_end_counts_as_run_only_on_the_word_of_the_objects(backends):
 
 @petsc
 def test_each_rank_holds_three_rows_and_row_two_reaches_the_other_rank(lesson):
-    first, second = (text.splitlines() for text in lesson["line"].stdout)
+    first, second = (text.splitlines() for text in lesson.run("line").stdout)
     assert len(first) == len(second) == 3
     assert first[0] == "row 0 has the columns [0 1] and the values [ 1. -1.]"
     assert first[2] == "row 2 has the columns [1 2 3] and the values [-1.  2. -1.]"
@@ -60,13 +61,13 @@ def test_each_rank_holds_three_rows_and_row_two_reaches_the_other_rank(lesson):
 
 @petsc
 def test_the_manufactured_solution_converges_at_second_order(lesson):
-    errors = np.array([report["error"] for report in lesson["smooth"]])
+    errors = np.array([report["error"] for report in lesson.variable("smooth")])
     np.testing.assert_allclose(np.log2(errors[:-1] / errors[1:]), [2, 2], atol=0.05)
 
 
 @petsc
 def test_the_pressure_is_hydrostatic_in_the_liquid_and_level_in_the_gas(lesson):
-    p = lesson["jacobi"][-1]["slice"]
+    p = lesson.variable("jacobi")[-1]["slice"]
     slope = -np.diff(p, axis=0) * len(p)
     assert (slope[:, 0] > 0).all()
     np.testing.assert_allclose(slope[[0, -1], 0], 1, atol=0.01)  # at rest, far from the bubble
@@ -76,8 +77,8 @@ def test_the_pressure_is_hydrostatic_in_the_liquid_and_level_in_the_gas(lesson):
 
 @petsc
 def test_options_alone_choose_the_preconditioner_and_all_give_one_answer(lesson):
-    studies = lesson["studies"]
-    assert ("hypre" in studies) == ("hypre" in lesson["packages"][0])
+    studies = lesson.variable("studies")
+    assert ("hypre" in studies) == ("hypre" in lesson.variable("packages")[0])
     for name, reports in studies.items():
         for report, baseline in zip(reports, studies["jacobi"], strict=True):
             assert (report["ksp"], report["pc"].split()[0]) == ("cg", name)
@@ -87,7 +88,10 @@ def test_options_alone_choose_the_preconditioner_and_all_give_one_answer(lesson)
 
 @petsc
 def test_jacobis_iterations_double_with_the_mesh_and_multigrids_hardly_move(lesson):
-    counts = {k: np.array([r["iterations"] for r in v]) for k, v in lesson["studies"].items()}
+    counts = {
+        name: np.array([report["iterations"] for report in reports])
+        for name, reports in lesson.variable("studies").items()
+    }
     jacobi = counts.pop("jacobi")
     np.testing.assert_allclose(jacobi[1:] / jacobi[:-1], 2, atol=0.4)
     assert all(np.ptp(multigrid) <= 4 and multigrid.max() < 20 for multigrid in counts.values())
@@ -95,14 +99,15 @@ def test_jacobis_iterations_double_with_the_mesh_and_multigrids_hardly_move(less
 
 @petsc
 def test_a_misspelt_option_and_giving_up_both_pass_without_an_exception(lesson):
-    (report,) = lesson["typo"]
+    (report,) = lesson.variable("typo")
     assert (report["pc"], report["iterations"]) == ("bjacobi", 20)
     assert report["reason"].startswith("DIVERGED") and report["residual"] > 1e-6
 
 
 @petsc
 def test_every_back_end_of_this_build_runs_and_the_rest_say_how_to_get_them(lesson, backends):
-    rows, packages = lesson["rows"], set(lesson["packages"][0])
+    rows = lesson.variable("rows")
+    packages = set(lesson.variable("packages")[0])
     assert [row["back end"] for row in rows] == ["CPU", "ViennaCL", "Kokkos", "CUDA", "HIP", "AmgX"]
     assert (rows[0]["vec"], rows[0]["mat"]) == ("mpi", "mpiaij")
     for row, backend in zip(rows, backends.BACKENDS, strict=True):

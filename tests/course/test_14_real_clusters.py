@@ -1,19 +1,26 @@
+"""Lesson 14 shows what its prose says."""
+
 import re
 import shlex
 import subprocess
 import sys
 
-import numpy as np
 import pytest
+from course.helpers import (
+    known_index,
+    rerun,
+)
+
+from mpikit.trace.order import causes
 
 pytestmark = [pytest.mark.mpi, pytest.mark.course]
 PI = "pi is 3.1415926536, says a world of size"
 
 
 def test_the_cell_saved_as_a_script_runs_under_plain_mpiexec(lesson):
-    assert lesson["pi"].stdout[0] == f"{PI} 2\n"
+    assert lesson.run("pi").stdout[0] == f"{PI} 2\n"
     script = (lesson.folder / "pi.py").read_text()
-    assert script.endswith(lesson.cell("pi").source.partition("\n")[2] + "\n")
+    assert script.endswith(lesson.cells["pi"].source.partition("\n")[2] + "\n")
     assert "mpikit" not in script
     assert lesson.output("mpiexec").count("pi is") == 1
     assert f"{PI} 3" in lesson.output("mpiexec")
@@ -42,45 +49,49 @@ def test_the_job_is_a_shell_script_whose_requests_precede_its_commands(lesson):
 
 
 def test_stock_ipyparallel_engines_are_the_ranks_of_one_world(lesson):
-    assert sorted(lesson["answers"]) == [(0, 2), (1, 2)]
+    assert sorted(lesson.variable("answers")) == [(0, 2), (1, 2)]
 
 
 def test_px_engines_remember_names_from_cell_to_cell(lesson):
     assert "count is 4" in lesson.output("px-again")
 
 
-def test_a_late_root_shows_on_the_others_stopwatches_until_a_barrier_hides_it(lesson):
-    run = lesson["stopwatch"]
-    without, together = (
-        np.array(re.search(r"\[(.*)\]", line)[1].split(), float)
-        for line in run.stdout[0].splitlines()
-    )
-    assert without[1:].min() > max(without[0], together.max())
+def test_a_late_root_is_on_the_others_stopwatches_until_a_barrier_hides_it(lesson):
+    run = lesson.run("stopwatch")
+    assert [line.partition(":")[0] for line in run.stdout[0].splitlines()] == [
+        "without",
+        "with a barrier",
+    ]
+    root_bcast, _, root_barrier, *_ = run.trace.lanes[0].calls  # the root sleeps before each
     for lane in run.trace.lanes[1:]:
-        longest = sorted(lane.calls, key=lambda call: call.start - call.end)[:2]
-        assert sorted((call.index, call.name) for call in longest) == [(0, "bcast"), (2, "Barrier")]
+        first_bcast, _, barrier, second_bcast, _ = lane.calls
+        assert root_bcast in causes(first_bcast)
+        assert root_barrier in causes(barrier)
+        assert known_index(run.trace, second_bcast, rank=0) == root_barrier.index
 
 
 def test_latency_and_bandwidth_come_from_the_measured_round_trips(lesson):
-    sizes, trips = lesson["sizes"][0], lesson["trips"][0]
+    sizes = lesson.variable("sizes")[0]
+    trips = lesson.variable("trips")[0]
     assert trips.shape == (11, 20) and (trips > 0).all()
-    assert 2 * lesson["latency"] == trips[0].min()
-    model = lesson["latency"] + sizes[-1] / lesson["bandwidth"]
+    assert 2 * lesson.variable("latency") == trips[0].min()
+    model = lesson.variable("latency") + sizes[-1] / lesson.variable("bandwidth")
     assert 2 * model == pytest.approx(trips[-1].min())
 
 
 def test_scaling_is_measured_repeatedly_and_says_how_many_cores_there_are(lesson):
-    for study in (lesson["strong"], lesson["weak"]):
+    for study in (lesson.variable("strong"), lesson.variable("weak")):
         assert list(study) == [1, 2, 4]
         assert all(len(seconds) == 7 and min(seconds) > 0 for seconds in study.values())
     assert re.search(r"cores for this notebook: \d", lesson.output("scaling"))
-    assert any("image/png" in out.get("data", {}) for out in lesson.cell("scaling").outputs)
+    assert lesson.shows_figure("scaling")
 
 
-def test_the_overloaded_rank_comes_last_and_spends_least_time_in_mpi(lesson):
-    run = lesson["uneven"]
-    slow = np.random.default_rng(5).permutation([100, 110, 90, 300]).argmax()
-    in_mpi = [sum(call.end - call.start for call in lane.calls) for lane in run.trace.lanes]
-    assert np.argmin(in_mpi) == slow
-    last = run.trace.collectives[-1].operations.values()
-    assert max(last, key=lambda op: op.start.start).rank == slow
+def test_every_rank_waits_in_mpi_for_the_overloaded_one(lesson):
+    run = lesson.run("uneven")
+    cells = rerun(run, {"time.sleep(cells / 2000)": "pass"}, outputs=["cells"]).values["cells"]
+    assert sorted(cells) == [90, 100, 110, 300]
+    slow = run.trace.lanes[cells.index(300)]
+    for lane in run.trace.lanes:
+        for own, awaited in zip(lane.calls, slow.calls, strict=True):
+            assert awaited in causes(own)

@@ -74,14 +74,14 @@ def test_every_question_is_asked_once():
     assert sorted(re.findall(r'predict\("([^"]+)"\)', code)) == sorted(course_questions())
 
 
+@pytest.mark.mpi
+@pytest.mark.course
 @every_lesson
-def test_it_has_tests_of_its_own_which_run_it_untouched(name):
-    assert re.search(
-        r"def test_\w+\(\s*lesson\b", (Path(__file__).parent / f"test_{name}.py").read_text()
-    )
+def test_it_runs_untouched(executed, name):
+    assert all(cell.execution_count for cell in executed(name).cells.values())
 
 
 @pytest.mark.mpi
 @pytest.mark.course
 def test_the_index_runs(executed):
-    assert executed("index").output("%progress").startswith(f"0 of {len(catalog.course())} ")
+    assert executed("index").output("progress").startswith(f"0 of {len(catalog.course())} ")
