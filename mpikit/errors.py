@@ -20,7 +20,7 @@ class BadInput(MpikitError, ValueError):
 
 
 def working_folder() -> str:
-    """`os.getcwd()`, with an error in words if the folder is gone."""
+    """The current folder. Raises BadInput, with the cure, if it no longer exists."""
     try:
         return os.getcwd()
     except FileNotFoundError:

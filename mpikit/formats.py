@@ -1,4 +1,4 @@
-"""Every stored file is a JSON object that says which format it has, and which version of it."""
+"""Read stored files: each is a JSON object that names its format, and the version of that."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,15 +18,21 @@ class _Header(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Format:
+    """A format in which mpikit stores something, such as a saved run."""
+
     name: str
     version: int  # the one that is written
 
     @property
     def header(self) -> dict[str, object]:
+        """The members that every file of this format begins with."""
         return {"format": self.name, "version": self.version}
 
     def decode(self, data: bytes, contents: type[T], source: Path) -> T:
-        """Raises BadInput for a later version, and ValueError or msgspec's errors for damage."""
+        """Decode the bytes of the file `source` into an object of the type `contents`.
+
+        Raises BadInput for a later version, and ValueError or msgspec's errors for damage.
+        """
         text = data.decode("utf-8-sig")
         header = msgspec.json.decode(text, type=_Header)
         if header.format != self.name or header.version < 1:

@@ -3,12 +3,17 @@
 from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
 
+_MOST_LISTED = 3  # more consecutive ranks than this are written as a range
+
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+    """A count with its noun: "1 byte", "2,048 bytes"."""
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def verb(subjects: Iterable[Hashable], one: str, many: str) -> str:
+    """The form of a verb that fits the number of different subjects."""
     return one if len(set(subjects)) == 1 else many
 
 
@@ -19,19 +24,25 @@ def listing(words: Iterable[str]) -> str:
 
 
 def name_ranks(ranks: Iterable[int]) -> str:
-    """Such as "rank 1", "ranks 0 and 2", "ranks 0 to 5 and 7"."""
+    """Ranks in words: "rank 1", "ranks 0 and 2", "ranks 0 to 5 and 7"."""
     ordered = sorted(set(ranks))
-    runs: list[list[int]] = []
+    stretches: list[list[int]] = []  # of consecutive ranks
     for rank in ordered:
-        if runs and runs[-1][-1] == rank - 1:
-            runs[-1].append(rank)
+        if stretches and stretches[-1][-1] == rank - 1:
+            stretches[-1].append(rank)
         else:
-            runs.append([rank])
-    words = [w for r in runs for w in ([f"{r[0]} to {r[-1]}"] if len(r) > 3 else map(str, r))]
-    return ("rank " if len(ordered) == 1 else "ranks ") + listing(words)
+            stretches.append([rank])
+    words = []
+    for stretch in stretches:
+        if len(stretch) > _MOST_LISTED:
+            words.append(f"{stretch[0]} to {stretch[-1]}")
+        else:
+            words += map(str, stretch)
+    noun = "rank" if len(ordered) == 1 else "ranks"
+    return f"{noun} {listing(words)}"
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence to append, if `word` looks like a slip for something known."""
+    """A sentence to append, if `word` looks like a misspelling of a known word; else nothing."""
     close = get_close_matches(word, list(known), n=1)
     return f" Did you mean {close[0]}?" if close else ""

@@ -1,4 +1,4 @@
-"""Read Python files, and say so if a file holds another language."""
+"""Read and parse Python files, and say so if a file holds another language."""
 
 import ast
 import codecs
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mpikit.errors import BadInput
 
-_BY_SUFFIX = {
+_KINDS_BY_SUFFIX = {
     "C source": ".c .h",
     "C++ source": ".cc .cpp .cxx .c++ .hpp .cu",
     "Fortran source": ".f .for .f77 .f90 .f95 .f03 .f08",
@@ -18,10 +18,11 @@ _BY_SUFFIX = {
     "Rust source": ".rs",
     "a shell script": ".sh .bash",
 }
-_BY_TEXT = {
+_KINDS_BY_CONTENT = {
     "C or C++ source": re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]', re.M),
     "Fortran source": re.compile(r"^[ \t]*(use mpi\w*|include .mpif\.h.)[ \t]*$", re.M | re.I),
 }
+_SAMPLE_BYTES = 1024  # how much of a file tells whether it is binary
 
 
 def read_script(path: Path) -> str:
@@ -36,24 +37,33 @@ def read_script(path: Path) -> str:
 
 
 def read_program(path: Path) -> str:
-    """The text of a Python script. Raises BadInput for any other kind of file."""
+    """Read a script that is to be run, and raise BadInput if it is in another language."""
     suffix = path.suffix.lower()
     if suffix == ".ipynb":
         raise BadInput(
             f"{path} is a notebook, and only Python scripts are checked here. Open it in Jupyter,"
             " or save one cell's program as a .py file."
         )
-    for kind, suffixes in _BY_SUFFIX.items():
+    for kind, suffixes in _KINDS_BY_SUFFIX.items():
         if suffix in suffixes.split():
             raise _not_python(path, kind)
     if _is_binary(path):
         raise _not_python(path, "a compiled program or another binary file")
     source = read_script(path)
-    for kind, sign in _BY_TEXT.items():
+    for kind, pattern in _KINDS_BY_CONTENT.items():
         # Python may hold such text in a string.
-        if sign.search(source) and not _parses(source):
+        if pattern.search(source) and parse(source) is None:
             raise _not_python(path, kind)
     return source
+
+
+def parse(program: str | bytes) -> ast.Module | None:
+    """The syntax tree of a program, with no warnings given; None if Python cannot read it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(program)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # the last two: deep nesting
+        return None
 
 
 def _not_python(path: Path, kind: str) -> BadInput:
@@ -64,14 +74,8 @@ def _not_python(path: Path, kind: str) -> BadInput:
 
 
 def _is_binary(path: Path) -> bool:
+    """Whether the file has a zero byte near its start, and is not text in UTF-16."""
     with contextlib.suppress(OSError), path.open("rb") as file:  # read_script explains the error
-        start = file.read(1024)
+        start = file.read(_SAMPLE_BYTES)
         return b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return False
-
-
-def _parses(source: str) -> bool:
-    with contextlib.suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
-        ast.parse(source)
-        return True
     return False

@@ -1,1 +1,20 @@
-"""Findings: pure functions of a trace. `rules.diagnose` applies them all."""
+"""Find the mistakes in a trace, and explain them. Every finding is made and worded here.
+
+`rules.py` lists the rules and applies them. A rule is a function from a trace to findings, and each
+family of faults has a module:
+
+    collectives      members that disagree about a collective
+    messages         a send and a receive that do not fit; a message that is never received
+    negative_ranks   `rank - 1` on rank 0
+    rank_faults      what a rank saw itself: a buffer in use, a missing epoch
+    windows          a one-sided call outside its window
+    leftovers        requests that are never completed, handles that are never freed
+    races            wildcards that could have matched another sender
+    deadlock         explains what `stuck_calls` proves; `deadlock_reasons` chooses the advice
+    exceptions       with `refusals` for those from MPI, and `missing_names` for a NameError
+    endings          crashes and time-outs; `whereabouts` says where each rank was
+    unchecked        what was not recorded
+
+`advice.py` has every explanation, cure and lesson. `assemble.py` makes a `Finding`, `words.py`
+names its calls and buffers, and `consequences.py` folds what followed from a mistake into it.
+"""

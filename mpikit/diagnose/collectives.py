@@ -1,200 +1,215 @@
 """Members of a communicator that disagree about a collective."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
-from mpikit.diagnose import words
+from mpikit.diagnose import advice, words
+from mpikit.diagnose.advice import Advice, Lesson
+from mpikit.diagnose.assemble import Remark, about_calls
 from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.messages import signatures_differ
-from mpikit.diagnose.words import Remark, contents
 from mpikit.prose import name_ranks, plural, verb
 from mpikit.trace.events import NOBODY, PICKLE, Data, Part
+from mpikit.trace.families import CONSTRUCTORS, Family
 from mpikit.trace.flows import received, transfers
 from mpikit.trace.model import Collective, Operation, Trace, Transfer
 
-# Different names for what is one operation to MPI.
-_SAME = {"barrier": "Barrier", "Clone": "Dup", "Dup_with_info": "Dup", "Idup_with_info": "Idup"}
-_WITHIN = ("All members must name the same root.", "Pass one fixed rank as root, everywhere.")
-_ACROSS = (
-    "On an intercommunicator, the data goes between one root and the whole of the other group.",
-    "The root passes MPI.ROOT, the rest of its group MPI.PROC_NULL, and the other group the root's"
-    " rank in its own group.",
-)
-_TYPES = "Give all the buffers one dtype. np.empty and np.zeros make float64 unless told."
-_COUNTS = "Each rank's receive counts must be what the others send it: exchange the counts first."
-_LENGTHS = (
-    "Check the length of the buffers on every rank. For parts of different sizes there"
-    " are the v forms, such as Gatherv."
-)
-Disagreement = tuple[str, list[Remark], str, str]  # title, remarks, why, advice
+# Methods that match each other, since they are one operation to MPI. No others in a family do.
+_SYNONYMS = {
+    "barrier": "Barrier",
+    "Clone": "Dup",
+    "Dup_with_info": "Dup",
+    "Idup_with_info": "Idup",
+}
+
+
+class _Disagreement(NamedTuple):
+    title: str
+    remarks: list[Remark]
+    advice: Advice
 
 
 def mismatches(trace: Trace) -> Iterator[Finding]:
     """The first disagreement on each communicator: after it, the calls no longer line up."""
-    spoiled, seen = set(), set()
+    out_of_step = set()
+    reported_lines = set()
     for collective in trace.collectives:
-        if collective.comm in spoiled:
+        if collective.comm in out_of_step:
             continue
-        found = next(filter(None, (rule(trace, collective) for rule in _RULES)), None)
-        if not found:
+        disagreement = _disagreement(trace, collective)
+        if not disagreement:
             continue
-        spoiled.add(collective.comm)
-        title, remarks, why, advice = found
-        made = words.finding(
+        out_of_step.add(collective.comm)
+        finding = about_calls(
             trace,
             "collective-mismatch",
-            title + words.on(collective.comm),
-            remarks,
-            why=why,
-            advice=advice,
-            lesson=_lesson(collective),
-            ranks=tuple(sorted({*collective.missing, *(call.rank for call, _ in remarks)})),
+            disagreement.title + words.on(collective.comm),
+            disagreement.remarks,
+            _with_lesson(disagreement.advice, collective),
+            other_ranks=collective.missing,
         )
-        if made.lines not in seen:
-            seen.add(made.lines)
-            yield made
+        if finding.lines not in reported_lines:  # as when every team makes the same mistake
+            reported_lines.add(finding.lines)
+            yield finding
 
 
-def _lesson(collective: Collective) -> str:
-    if collective.comm.remote or collective.name in ("Create_cart", "Sub"):
-        return "08_topologies_intercomms"
-    makes = collective.name.startswith(("Create", "Split", "Dup"))
-    return "07_groups_communicators" if makes else "06_collectives"
-
-
-def _part(op: Operation) -> Part:
-    assert op.part
-    return op.part
-
-
-def _each(collective: Collective, say: Callable[[Operation], str]) -> list[Remark]:
-    return [(op.start, say(op)) for op in collective.operations.values()]
-
-
-def _operation(trace: Trace, collective: Collective) -> Disagreement | None:
-    names = {_part(op).name for op in collective.operations.values()}
-    if len(names) == 1 or len({_SAME.get(name, name) for name in names}) == 1:
-        return None
-    if len({name.lower() for name in names}) == 1:
-        why = "The lowercase form pickles objects and the uppercase form moves buffers."
-        advice = "Use the same spelling on every rank."
-    else:
-        why = "All members must call the same collectives, in the same order."
-        advice = "Look for a collective inside a test on rank, or a loop whose length differs."
-    title = f"ranks call different collectives ({', '.join(sorted(names))})"
-    return title, _each(collective, lambda op: f"calls {_part(op).name}"), why, advice
-
-
-def _absent(trace: Trace, collective: Collective) -> Disagreement | None:
-    if len(collective.operations) == len(collective.ranks):
-        return None
-    lanes = [trace.lanes[rank] for rank in collective.missing]
-    gone = [lane.rank for lane in lanes if lane.state == "finished" and not lane.cut]
-    if not gone:
-        return None
-    why = "Every member of the communicator must call a collective, whatever its part in it."
-    advice = "Keep the call out of any test or loop that can differ from rank to rank."
-    if collective.name == "Create":
-        why = "Every rank of the parent communicator must call Create, in the group or not."
-        advice = "Have all call it, or use Create_group, which only the group's members call."
+def _disagreement(trace: Trace, collective: Collective) -> _Disagreement | None:
+    """The first thing on which the members disagree, if there is one."""
     return (
-        f"{name_ranks(gone)} never {verb(gone, 'calls', 'call')} this {collective.name}",
-        _each(collective, lambda op: f"calls {collective.name}; {name_ranks(gone)} finished"),
-        why,
-        advice,
+        _different_calls(collective)
+        or _different_roots(collective)
+        or _different_reductions(collective)
+        or _different_grids(collective)
+        or _some_in_place(collective)
+        or _different_amounts(trace, collective)
+        or _absent_members(trace, collective)
     )
 
 
-def _root(trace: Trace, collective: Collective) -> Disagreement | None:
-    if collective.flow not in ("from-root", "to-root"):
+def _with_lesson(general: Advice, collective: Collective) -> Advice:
+    """The advice, pointing to the lesson that teaches this collective if it has one of its own."""
+    if collective.comm.remote or collective.family is Family.CREATE_GRID:
+        return replace(general, lesson=Lesson.TOPOLOGIES)
+    if collective.family in CONSTRUCTORS:
+        return replace(general, lesson=Lesson.COMMUNICATORS)
+    return general
+
+
+def _parts(collective: Collective) -> list[Part]:
+    return [op.part for op in collective.operations.values() if op.part]
+
+
+def _remark_on_each(collective: Collective, note: Callable[[Part], str]) -> list[Remark]:
+    """A remark on each member's call, from what that member says about the collective."""
+    return [Remark(op.start, note(op.part)) for op in collective.operations.values() if op.part]
+
+
+def _different_calls(collective: Collective) -> _Disagreement | None:
+    names = {part.name for part in _parts(collective)}
+    if len(names) == 1 or len({_SYNONYMS.get(name, name) for name in names}) == 1:
+        return None
+    only_case_differs = len({name.lower() for name in names}) == 1
+    return _Disagreement(
+        f"ranks call different collectives ({', '.join(sorted(names))})",
+        _remark_on_each(collective, lambda part: f"calls {part.name}"),
+        advice.COLLECTIVE_IN_BOTH_CASES if only_case_differs else advice.DIFFERENT_COLLECTIVES,
+    )
+
+
+def _different_roots(collective: Collective) -> _Disagreement | None:
+    if collective.flow not in ("from-root", "to-root") or collective.root is None:
         return None
     operations = collective.operations
-    roots = {op.peer for op in operations.values()} - {NOBODY}
     # On an intercommunicator, the root's own group says PROC_NULL, and the root says ROOT.
-    root = operations.get(collective.root) if collective.root is not None else None
-    if (len(roots) == 1 and (root is None or root.peer == root.rank)) or not roots:
+    roots = {op.peer for op in operations.values()} - {NOBODY}
+    root = operations.get(collective.root)
+    if len(roots) == 1 and (root is None or root.peer == root.rank):
         return None
-    why, advice = _ACROSS if collective.comm.remote else _WITHIN
-    return (
+    return _Disagreement(
         f"ranks disagree on the root of {collective.name}",
-        _each(
-            collective,
-            lambda op: "names no root" if op.peer == NOBODY else f"names {_root_name(op)} as root",
-        ),
-        why,
-        advice,
+        [Remark(op.start, _names_as_root(op)) for op in operations.values()],
+        advice.DIFFERENT_ROOTS_ON_INTERCOMM if collective.comm.remote else advice.DIFFERENT_ROOTS,
     )
 
 
-def _root_name(op: Operation) -> str:
-    return "itself" if op.comm.remote and op.peer == op.rank else words.peer(op)
+def _names_as_root(op: Operation) -> str:
+    if op.peer == NOBODY:
+        return "names no root"
+    if op.comm.remote and op.peer == op.rank:
+        return "names itself as root"
+    return f"names {words.peer(op)} as root"
 
 
-def _reduction(trace: Trace, collective: Collective) -> Disagreement | None:
-    if len({_part(op).reduction for op in collective.operations.values()} - {""}) < 2:
+def _different_reductions(collective: Collective) -> _Disagreement | None:
+    # A learner's own function has no name, and cannot be compared.
+    if len({part.reduction for part in _parts(collective) if part.reduction}) <= 1:
         return None
-    return (
+    return _Disagreement(
         f"ranks disagree on the operation of {collective.name}",
-        _each(collective, lambda op: f"reduces with {_part(op).reduction or 'its own function'}"),
-        "Any member may do part of the reducing, so all must name the same operation.",
-        "Pass the same op on every rank; it is MPI.SUM where none is given.",
+        _remark_on_each(
+            collective, lambda part: f"reduces with {part.reduction or 'its own function'}"
+        ),
+        advice.DIFFERENT_REDUCTIONS,
     )
 
 
-def _shape(trace: Trace, collective: Collective) -> Disagreement | None:
-    if len({_part(op).shape for op in collective.operations.values()}) < 2:
+def _different_grids(collective: Collective) -> _Disagreement | None:
+    if len({part.shape for part in _parts(collective)}) <= 1:
         return None
-    return (
+    return _Disagreement(
         f"ranks disagree on the grid in {collective.name}",
-        _each(collective, lambda op: f"passes {_part(op).shape}"),
-        "Each member works out its own place in the grid, so all must describe the same one.",
-        "Pass the same arguments on every rank.",
+        _remark_on_each(collective, lambda part: f"passes {part.shape}"),
+        advice.DIFFERENT_GRIDS,
     )
 
 
-def _in_place(trace: Trace, collective: Collective) -> Disagreement | None:
-    if collective.flow != "all" or "scatter" in collective.name:
+def _some_in_place(collective: Collective) -> _Disagreement | None:
+    if collective.flow != "all" or collective.family is Family.REDUCE_SCATTER:
         return None
-    if len({_part(op).in_place for op in collective.operations.values()}) < 2:
+    if len({part.in_place for part in _parts(collective)}) <= 1:
         return None
-    return (
+    return _Disagreement(
         f"only some ranks pass MPI.IN_PLACE to {collective.name}",
-        _each(collective, lambda op: "works in place" if _part(op).in_place else "has two buffers"),
-        "In a collective without a root, either all members work in place or none does.",
-        "Pass MPI.IN_PLACE on every rank, or on none.",
+        _remark_on_each(
+            collective, lambda part: "works in place" if part.in_place else "has two buffers"
+        ),
+        advice.SOME_IN_PLACE,
     )
 
 
-def _amounts(trace: Trace, collective: Collective) -> Disagreement | None:
-    buffers = {d for op in collective.operations.values() for d in (op.data, received(op)) if d}
-    if all(data.dtype == PICKLE for data in buffers):
-        return None
-    if len(buffers) == 1 and not buffers.pop().blocks:
+def _different_amounts(trace: Trace, collective: Collective) -> _Disagreement | None:
+    if _buffers_plainly_agree(collective):
         return None
     for transfer in transfers(trace, collective):
-        sent, room = transfer.giver.data, received(transfer.taker)
+        sent = transfer.giver.data
+        room = received(transfer.taker)
         if sent is None or room is None or transfer.expected is None:
             continue
-        types = signatures_differ(sent, room, min(transfer.sent, transfer.expected))
-        if types or transfer.sent != transfer.expected:
-            return (
-                f"ranks disagree on the {'type' if types else 'count'} in {collective.name}",
+        if signatures_differ(sent, room, min(transfer.sent, transfer.expected)):
+            title = f"ranks disagree on the type in {collective.name}"
+            return _Disagreement(title, _both_sides(transfer, sent, room), advice.DIFFERENT_TYPES)
+        if transfer.sent != transfer.expected:
+            return _Disagreement(
+                f"ranks disagree on the count in {collective.name}",
                 _both_sides(transfer, sent, room),
-                "In a collective, each rank must expect exactly what it is sent: as many items, of"
-                " the same type.",
-                _TYPES if types else _COUNTS if sent.blocks or room.blocks else _LENGTHS,
+                advice.DIFFERENT_COUNTS if sent.blocks or room.blocks else advice.DIFFERENT_LENGTHS,
             )
     return None
 
 
-def _both_sides(transfer: Transfer, sent: Data, room: Data) -> list[Remark]:
-    def amount(data: Data, nbytes: int) -> str:
-        return f"{plural(nbytes, 'byte')} of {data.dtype}" if data.blocks else contents(data)
+def _buffers_plainly_agree(collective: Collective) -> bool:
+    """Whether all are pickles, or all alike. That saves comparing every pair of members."""
+    buffers = {
+        data for op in collective.operations.values() for data in (op.data, received(op)) if data
+    }
+    if all(data.dtype == PICKLE for data in buffers):
+        return True
+    return len(buffers) == 1 and not buffers.pop().blocks
 
-    giver, taker = transfer.giver, transfer.taker
+
+def _both_sides(transfer: Transfer, sent: Data, room: Data) -> list[Remark]:
+    given = _amount(sent, transfer.sent)
+    expected = _amount(room, transfer.expected or 0)
     return [
-        (giver.start, f"gives {amount(sent, transfer.sent)} to rank {taker.rank}"),
-        (taker.start, f"expects {amount(room, transfer.expected or 0)} from rank {giver.rank}"),
+        Remark(transfer.giver.start, f"gives {given} to rank {transfer.taker.rank}"),
+        Remark(transfer.taker.start, f"expects {expected} from rank {transfer.giver.rank}"),
     ]
 
 
-_RULES = (_operation, _root, _reduction, _shape, _in_place, _amounts, _absent)
+def _amount(data: Data, nbytes: int) -> str:
+    return f"{plural(nbytes, 'byte')} of {data.dtype}" if data.blocks else words.contents(data)
+
+
+def _absent_members(trace: Trace, collective: Collective) -> _Disagreement | None:
+    if len(collective.operations) == len(collective.ranks):
+        return None
+    absent = [rank for rank in collective.missing if trace.lanes[rank].made_last_call]
+    if not absent:
+        return None
+    note = f"calls {collective.name}; {name_ranks(absent)} finished"
+    return _Disagreement(
+        f"{name_ranks(absent)} never {verb(absent, 'calls', 'call')} this {collective.name}",
+        _remark_on_each(collective, lambda part: note),
+        advice.ABSENT_FROM_CREATE if collective.family is Family.CREATE else advice.ABSENT_MEMBER,
+    )

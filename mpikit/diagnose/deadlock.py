@@ -1,195 +1,157 @@
 """Explain ranks that wait for ever, or that would if MPI buffered nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 
-from mpikit.diagnose import reasons, words
+from mpikit.diagnose import deadlock_reasons, words
+from mpikit.diagnose.assemble import Remark, about_calls
 from mpikit.diagnose.finding import Finding
-from mpikit.diagnose.reasons import Situation
-from mpikit.diagnose.stuck_calls import Knot, Moment, Need, deadlocked, waits_for_receive
-from mpikit.diagnose.words import Remark
+from mpikit.diagnose.stuck_calls import (
+    DeadlockedCalls,
+    Need,
+    deadlocked,
+    deadlocked_without_buffering,
+)
 from mpikit.prose import name_ranks, verb
 from mpikit.trace.events import ANY
-from mpikit.trace.model import Call, Operation, Trace
-from mpikit.trace.order import Replay
+from mpikit.trace.families import Family
+from mpikit.trace.model import Trace
+
+_MOST_NEEDS = 2  # that are spelt out for one call
 
 
 def deadlock(trace: Trace, strict: bool) -> Iterator[Finding]:
-    knot = deadlocked(trace)
-    if not knot:
+    """The finding for the calls that can never return, if there are any."""
+    stuck = deadlocked(trace)
+    if not stuck:
         return
-    core = _core(knot)
-    needs = [need for call in core for need in knot[call]]
-    misses = _near_misses(trace, knot, needs)
-    why, advice, lesson = reasons.deadlock(Situation(trace, needs, bool(misses), strict))
-    yield words.finding(
+    core = _core(stuck)
+    needs = _all_needs(core)
+    near_misses = _near_misses(trace, stuck, needs)
+    finding = about_calls(
         trace,
         "deadlock",
-        _title(trace, core, needs, "waits", "wait"),
-        _remarks(trace, knot, core, "waits") + misses,
-        why=why,
-        advice=advice,
-        lesson=lesson,
-        ranks=tuple(sorted(call.rank for call in knot)),
-        waits_for=_edges(knot),
+        f"{name_ranks(_ranks(core))} {verb(core, 'waits', 'wait')} {_for_whom(core)}",
+        _remarks(stuck, core, "waits") + near_misses,
+        deadlock_reasons.for_deadlock(trace, needs, bool(near_misses), strict),
     )
+    yield replace(finding, ranks=tuple(_ranks(stuck)), waits_for=_who_waits_for_whom(stuck))
 
 
 def needs_buffering(trace: Trace) -> Iterator[Finding]:
-    """Replay a finished run on an MPI that buffers nothing, and whose collectives synchronise."""
-    replay = Replay(trace, _unbuffered_causes)
-    for _ in replay.run():
-        pass
-    if not replay.held:
+    """The finding for a run that finished only because a send or a collective returned early."""
+    core = _core(deadlocked_without_buffering(trace))
+    if not core:
         return
-
-    def posted(op: Operation) -> bool:
-        return op.start.index <= replay.entered[op.rank]
-
-    def pending(op: Operation) -> bool:
-        return posted(op) and not (op.finish and op.finish.index < replay.entered[op.rank])
-
-    # A wildcard stays open: with nothing buffered, a correct program may match another sender.
-    sends = [m.send for m in trace.messages if posted(m.send) and not _met(m.send, posted)]
-    receives = [
-        op
-        for lane in trace.lanes
-        for op in lane.operations
-        if op.kind == "receive" and pending(op) and not _met(op, posted)
-    ]
-    knot = Moment(posted, lambda op: op.peer, sends, receives).knot(replay.held.values(), ())
-    if not knot:
-        return
-    core = _core(knot)
-    needs = [need for call in core for need in knot[call]]
-    why, advice, lesson = reasons.needs_buffering(Situation(trace, needs))
-    yield words.finding(
+    finding = about_calls(
         trace,
         "needs-buffering",
-        "if MPI buffered nothing, " + _title(trace, core, needs, "would wait", "would wait"),
-        _remarks(trace, {call: knot[call] for call in core}, core, "would wait"),
-        why=why,
-        advice=advice,
-        lesson=lesson,
-        waits_for=_edges({call: knot[call] for call in core}),
+        f"if MPI buffered nothing, {name_ranks(_ranks(core))} would wait {_for_whom(core)}",
+        _remarks(core, core, "would wait"),
+        deadlock_reasons.for_needs_buffering(_all_needs(core)),
     )
+    yield replace(finding, waits_for=_who_waits_for_whom(core))
 
 
-def _met(op: Operation, posted: Callable[[Operation], bool]) -> bool:
-    """Whether its partner in the trace has been posted."""
-    message = op.message
-    partner = message and (message.receive if op.kind == "send" else message.send)
-    return bool(partner and posted(partner))
+def waits_for(need: Need) -> str:
+    """What an operation waits for, in words that follow "waits": "for rank 1 to send"."""
+    op = need.op
+    on_comm = words.on(op.comm)
+    if op.part:
+        has_tag = op.part.scope and op.family in (Family.CREATE_GROUP, Family.CREATE_INTERCOMM)
+        with_tag = f" with {op.part.scope}" if has_tag else ""
+        return f"for {name_ranks(need.ranks)} to call {op.part.name}{with_tag}{on_comm}"
+    if op.kind == "lock":
+        return f"for {name_ranks(need.ranks)} to unlock rank {op.peer}'s window"
+    if op.mode == "signal":
+        awaited = "Post" if op.family is Family.WINDOW_START else "Complete"
+        return f"for rank {op.peer} to call {awaited}{on_comm}"
+    action = "receive" if op.kind == "send" else "send"
+    tag = "" if op.tag in (0, ANY) else f" {words.tag(op)}"
+    return f"for {words.peer(op)} to {action}{tag}{on_comm}"
 
 
-def _unbuffered_causes(call: Call) -> Iterator[Call]:
-    for op in call.waits if call.kind == "drain" else call.completes:
-        if op.done and op.done.how != "done":
-            continue
-        if op.collective:
-            yield from (other.start for other in op.collective.operations.values())
-        elif op.message and op.kind != "send":
-            yield op.message.send.start
-        elif op.message and op.message.receive and waits_for_receive(op, call):
-            yield op.message.receive.start
+def _ranks(stuck: DeadlockedCalls) -> list[int]:
+    return sorted(call.rank for call in stuck)
 
 
-def _edges(knot: Knot) -> tuple[tuple[int, int], ...]:
+def _all_needs(stuck: DeadlockedCalls) -> list[Need]:
+    return [need for needs in stuck.values() for need in needs]
+
+
+def _who_waits_for_whom(stuck: DeadlockedCalls) -> tuple[tuple[int, int], ...]:
+    """The pairs (waiting rank, awaited rank). A wildcard is not taken to wait for its own rank."""
     pairs = (
-        (call.rank, rank)
-        for call, needs in knot.items()
+        (call.rank, awaited)
+        for call, needs in stuck.items()
         for need in needs
-        for rank in need.ranks
-        if rank != call.rank or len(need.ranks) == 1
+        for awaited in need.ranks
+        if awaited != call.rank or len(need.ranks) == 1
     )
     return tuple(dict.fromkeys(pairs))
 
 
-def _core(knot: Knot) -> list[Call]:
+def _core(stuck: DeadlockedCalls) -> DeadlockedCalls:
     """The calls in a cycle, or that wait for finished ranks; the others queue up behind them."""
-    reach: dict[int, set[int]] = {call.rank: set() for call in knot}
-    for rank, other in _edges(knot):
-        if other in reach:
-            reach[rank].add(other)
-    for middle in reach:
-        for reached in reach.values():
-            if middle in reached:
-                reached |= reach[middle]
-    return sorted(
-        (call for call in knot if all(call.rank in reach[r] for r in reach[call.rank])),
-        key=lambda call: call.rank,
-    )
+    # For each stuck rank, the stuck ranks for which it waits, directly or through others.
+    awaited: dict[int, set[int]] = {call.rank: set() for call in stuck}
+    for rank, other in _who_waits_for_whom(stuck):
+        if other in awaited:
+            awaited[rank].add(other)
+    for middle in awaited:  # Warshall's algorithm
+        for others in awaited.values():
+            if middle in others:
+                others |= awaited[middle]
+    return {
+        call: stuck[call]
+        for call in sorted(stuck, key=lambda call: call.rank)
+        if all(call.rank in awaited[other] for other in awaited[call.rank])
+    }
 
 
-def _title(trace: Trace, core: list[Call], needs: list[Need], one: str, many: str) -> str:
-    ranks = [call.rank for call in core]
-    subject = f"{name_ranks(ranks)} {verb(ranks, one, many)}"
-    awaited = {rank for need in needs for rank in need.ranks}
+def _for_whom(core: DeadlockedCalls) -> str:
+    """The end of a title: "for each other", "for rank 1, which has finished"."""
+    ranks = set(_ranks(core))
+    needs = _all_needs(core)
     if all(need.ranks == (need.op.rank,) for need in needs):
-        return f"{subject} for {verb(ranks, 'itself', 'themselves')}"
-    if any(not need.everyone for need in needs) and len(ranks) == 1:
-        return f"{subject} for a message, but all who could send one have finished"
-    if len(ranks) > 1 and any(set(need.ranks) & set(ranks) - {need.op.rank} for need in needs):
-        return f"{subject} for each other"
-    gone = sorted(awaited - set(ranks))
-    return f"{subject} for {name_ranks(gone)}, which {verb(gone, 'has', 'have')} finished"
+        return f"for {verb(ranks, 'itself', 'themselves')}"
+    if len(ranks) == 1 and not all(need.everyone for need in needs):
+        return "for a message, but all who could send one have finished"
+    others = {rank for need in needs for rank in need.ranks if rank != need.op.rank}
+    if others & ranks:
+        return "for each other"
+    return f"for {name_ranks(others)}, which {verb(others, 'has', 'have')} finished"
 
 
-def awaits(need: Need) -> str:
-    """What an operation is waiting for, to follow "waits"."""
-    op = need.op
-    if op.part:
-        scope = f" with {op.part.scope}" if op.part.scope.startswith("tag") else ""
-        return f"for {name_ranks(need.ranks)} to call {op.part.name}{scope}{words.on(op.comm)}"
-    if op.kind == "lock":
-        return f"for {name_ranks(need.ranks)} to unlock rank {op.peer}'s window"
-    if op.mode == "signal":
-        return f"for rank {op.peer} to call {'Complete' if op.tag else 'Post'}{words.on(op.comm)}"
-    action = "receive" if op.kind == "send" else "send"
-    tag = f" {words.tag(op)}" if op.tag not in (0, ANY) else ""
-    return f"for {words.peer(op)} to {action}{tag}{words.on(op.comm)}"
-
-
-def _remarks(trace: Trace, knot: Knot, core: list[Call], waits: str) -> list[Remark]:
+def _remarks(stuck: DeadlockedCalls, core: DeadlockedCalls, waits: str) -> list[Remark]:
+    """What each call waits for, the core first; then where the core's requests were started."""
     remarks = []
-    for call in core + sorted(knot.keys() - set(core), key=lambda call: call.rank):
-        wants = list(dict.fromkeys(awaits(need) for need in knot[call]))
-        joint = " or " if call.kind == "any" else " and "
-        more = f"{joint}{len(wants) - 2} more" if len(wants) > 2 else ""
-        remarks.append((call, f"{waits} {joint.join(wants[:2])}{more}"))
-    for call in core:
-        started = [need.op for need in knot[call] if need.op.start.line != call.line][:2]
-        remarks += [(op.start, f"started the {op.kind} that it {waits} for") for op in started]
+    behind = sorted(stuck.keys() - core.keys(), key=lambda call: call.rank)
+    for call in [*core, *behind]:
+        phrases = list(dict.fromkeys(waits_for(need) for need in stuck[call]))
+        if len(phrases) > _MOST_NEEDS:
+            phrases[_MOST_NEEDS:] = [f"{len(phrases) - _MOST_NEEDS} more"]
+        conjunction = " or " if call.kind == "any" else " and "
+        remarks.append(Remark(call, f"{waits} {conjunction.join(phrases)}"))
+    for call, needs in core.items():
+        started_elsewhere = [need.op for need in needs if need.op.start.line != call.line]
+        for op in started_elsewhere[:_MOST_NEEDS]:
+            remarks.append(Remark(op.start, f"started the {op.kind} that it {waits} for"))
     return remarks
 
 
-def _near_misses(trace: Trace, knot: Knot, needs: list[Need]) -> list[Remark]:
+def _near_misses(trace: Trace, stuck: DeadlockedCalls, needs: list[Need]) -> list[Remark]:
     """Unreceived messages that a waiting receive would take, but for one part of the envelope."""
     strays = [message.send for message in trace.messages if not (message.receive or message.probes)]
-    receives = {n.op.rank: n.op for n in needs if n.op.kind in ("receive", "probe")}
+    receives = {need.op.rank: need.op for need in needs if need.op.kind in ("receive", "probe")}
     remarks = []
     for receive in receives.values():
         for send in strays:
             # A send to or from another rank that waits itself has its own row, and may be right.
-            between_them = (send.rank, send.peer) == (receive.peer, receive.rank)
-            if (between_them or send.start not in knot) and (miss := near_miss(send, receive)):
-                remarks.append((send.start, miss))
+            between_them = send.rank == receive.peer and send.peer == receive.rank
+            if send.start in stuck and not between_them:
+                continue
+            if miss := words.near_miss(send, receive):
+                remarks.append(Remark(send.start, miss))
                 break
     return remarks
-
-
-def near_miss(send: Operation, receive: Operation) -> str:
-    wrong = (
-        send.peer != receive.rank,
-        receive.peer not in (ANY, send.rank),
-        receive.tag not in (ANY, send.tag),
-        send.comm is not receive.comm,
-    )
-    if sum(wrong) != 1 or receive.mode == "signal":
-        return ""
-    whose = f"rank {receive.rank}'s {receive.kind}"
-    return (
-        f"sent to rank {send.peer}, not to rank {receive.rank}",
-        f"sent to rank {send.peer}, but {whose} wants source {receive.peer}",
-        f"sent tag {send.tag}; {whose} wants {words.tag(receive)}",
-        f"sent on {words.where(send.comm)}; {whose} is on {words.where(receive.comm)}",
-    )[wrong.index(True)]

@@ -9,7 +9,8 @@ from mpikit.prose import name_ranks
 
 Severity = Literal["error", "note"]
 
-# Causes before their echoes: this is the order in which findings are reported.
+# Findings are reported in this order, which has causes before what may follow from them.
+# Saved runs hold these names: never rename one.
 KINDS: dict[str, Severity] = {
     "collective-mismatch": "error",
     "type-mismatch": "error",
@@ -28,6 +29,9 @@ KINDS: dict[str, Severity] = {
     "unchecked": "note",
 }
 
+_TEXT_WIDTH = 100
+_WIDEST_CODE_COLUMN = 60  # a longer line of code pushes only its own note to the right
+
 
 @dataclass(frozen=True)
 class Row:
@@ -40,11 +44,29 @@ class Row:
 
     @property
     def place(self) -> str:
-        return name_ranks(self.ranks) + (f", line {self.line}" if self.line else "")
+        """Its ranks and its line in words: "ranks 0 and 1, line 4"."""
+        ranks = name_ranks(self.ranks)
+        return f"{ranks}, line {self.line}" if self.line else ranks
 
 
 @dataclass(frozen=True)
 class Finding:
+    """A mistake in a run, or a note on it. Saved runs hold these fields by name.
+
+    Attributes:
+        kind: a key of `KINDS`, such as "deadlock".
+        title: what happened, in one line.
+        ranks: the ranks that it concerns.
+        lines: the lines of the learner's text that it concerns.
+        rows: those lines, each with what its ranks did there.
+        traceback: the learner's frames, if an exception was raised.
+        why: why it happened, or why it is a mistake.
+        advice: what to try.
+        lesson: the notebook that teaches this, such as "02_deadlock".
+        calls: the calls to mark in a timeline, as (rank, index in that lane's calls).
+        waits_for: who waits for whom in a deadlock, as (waiting rank, awaited rank).
+    """
+
     kind: str
     title: str
     ranks: tuple[int, ...] = ()
@@ -54,22 +76,25 @@ class Finding:
     why: str = ""
     advice: str = ""
     lesson: str = ""
-    calls: tuple[tuple[int, int], ...] = ()  # (rank, index): trace.lanes[rank].calls[index]
-    waits_for: tuple[tuple[int, int], ...] = ()  # (waiting rank, awaited rank)
+    calls: tuple[tuple[int, int], ...] = ()
+    waits_for: tuple[tuple[int, int], ...] = ()
 
     @property
     def severity(self) -> Severity:
+        """Whether it is an "error", which fails the run, or a "note"."""
         return KINDS[self.kind]
 
     @property
     def message(self) -> str:
         """The whole finding as plain text."""
-        prose = [self.why, self.advice, self.lesson and f"More: lesson {self.lesson}"]
+        prose = [self.why, self.advice]
+        if self.lesson:
+            prose.append(f"More: lesson {self.lesson}")
         blocks = [
             f"{self.kind}: {self.title}",
             table(self.rows),
             self.traceback.rstrip(),
-            "\n".join(fill(text, 100, break_on_hyphens=False) for text in prose if text),
+            "\n".join(fill(text, _TEXT_WIDTH, break_on_hyphens=False) for text in prose if text),
         ]
         return "\n\n".join(block for block in blocks if block)
 
@@ -82,6 +107,7 @@ class Finding:
 
 def table(rows: Sequence[Row]) -> str:
     """The rows as plain text, in columns."""
-    place = max((len(row.place) for row in rows), default=0)
-    code = min(max((len(row.code) for row in rows), default=0), 60)
-    return "\n".join(f"  {r.place:{place}}   {r.code:{code}}   {r.note}".rstrip() for r in rows)
+    place_width = max((len(row.place) for row in rows), default=0)
+    code_width = min(max((len(row.code) for row in rows), default=0), _WIDEST_CODE_COLUMN)
+    lines = (f"  {row.place:{place_width}}   {row.code:{code_width}}   {row.note}" for row in rows)
+    return "\n".join(line.rstrip() for line in lines)

@@ -2,212 +2,226 @@
 
 from collections.abc import Iterator
 from itertools import cycle
+from typing import NamedTuple
 
-from mpikit.diagnose import words
-from mpikit.diagnose.deadlock import near_miss
+from mpikit.diagnose import advice, words
+from mpikit.diagnose.advice import Advice
+from mpikit.diagnose.assemble import MOST_ROWS, Remark, about_calls, group_repeats
 from mpikit.diagnose.finding import Finding
-from mpikit.diagnose.words import Reason, Remark, alike, contents, times
 from mpikit.prose import name_ranks, plural
 from mpikit.trace.events import PICKLE, UNLIMITED, Data
-from mpikit.trace.model import Message, Operation, Trace
-from mpikit.trace.order import knowledge
+from mpikit.trace.model import Call, Message, Operation, Trace
+from mpikit.trace.order import VectorClock, knowledge
 
-_LESSON = "01_send_recv"
-_RAW = {"byte", "char", "uint8", "int8"}  # a bytearray is any of these, as one likes to see it
-Pair = tuple[Message, Operation, Data, Data]  # a message, its receive, what is sent, the room
+_BYTE_TYPES = {"byte", "char", "uint8", "int8"}  # a bytearray may be seen as any of these
 
 
-def signatures_differ(sent: Data, room: Data, nbytes: int) -> bool:
-    """Whether the two disagree on a basic type within their first `nbytes`."""
-    if sent.signature == room.signature or not (sent.signature and room.signature):
-        return False
-    if "packed" in (sent.signature[0][0], room.signature[0][0]):
-        return False
-    # Two repeating patterns that agree for the sum of their periods agree for ever.
-    left = min(nbytes, sum(n for _, n in sent.signature + room.signature))
-    ours, theirs = cycle(sent.signature), cycle(room.signature)
-    (a, m), (b, n) = next(ours), next(theirs)
-    while left > 0:
-        if a != b and not (a in _RAW and b in _RAW and {a, b} != {"uint8", "int8"}):
-            return True
-        step = min(m, n)
-        left -= step
-        a, m = (a, m - step) if m > step else next(ours)
-        b, n = (b, n - step) if n > step else next(theirs)
-    return False
+class _Delivery(NamedTuple):
+    """A message that was received, with its buffer at each end."""
+
+    message: Message
+    receive: Operation
+    sent: Data
+    room: Data
 
 
-def _pairs(trace: Trace) -> Iterator[Pair]:
+def mismatches(trace: Trace) -> Iterator[Finding]:
+    """Messages that are of another type than their receives expect, or too long for them."""
+    wrong_type = []
+    too_long = []
+    for delivery in _deliveries_with_unlike_buffers(trace):
+        if _types_differ(delivery):
+            wrong_type.append(delivery)
+        elif delivery.room.nbytes != UNLIMITED and delivery.sent.nbytes > delivery.room.nbytes:
+            too_long.append(delivery)
+    for repeats in group_repeats(wrong_type, _both_lines):
+        yield _type_mismatch(trace, repeats)
+    for repeats in group_repeats(too_long, _both_lines):
+        yield _truncation(trace, repeats)
+
+
+def _deliveries_with_unlike_buffers(trace: Trace) -> Iterator[_Delivery]:
     for message in trace.messages:
-        receive, sent = message.receive, message.send.data
+        receive = message.receive
+        sent = message.send.data
         if receive and message.certain and sent and receive.data and sent != receive.data:
-            yield message, receive, sent, receive.data
+            yield _Delivery(message, receive, sent, receive.data)
 
 
-def _types_differ(pair: Pair) -> bool:
-    _, receive, sent, room = pair
+def _both_lines(delivery: _Delivery) -> tuple[int, int]:
+    return delivery.message.send.start.line, delivery.receive.start.line
+
+
+def _types_differ(delivery: _Delivery) -> bool:
+    _, receive, sent, room = delivery
     if (sent.dtype == PICKLE) == (room.dtype == PICKLE):
         return signatures_differ(sent, room, min(sent.nbytes, room.nbytes))
     # A pickle travels as MPI.BYTE, and a program may pickle or unpickle those bytes itself.
     if sent.dtype == PICKLE:
-        return room.dtype != "byte" and not (room.dtype in _RAW and room.nbytes == sent.nbytes)
+        holds_just_the_pickle = room.dtype in _BYTE_TYPES and room.nbytes == sent.nbytes
+        return room.dtype != "byte" and not holds_just_the_pickle
     failed = bool(receive.finish and receive.finish.error)
-    return sent.nbytes > 0 and (sent.dtype not in _RAW or failed)
+    return sent.nbytes > 0 and (sent.dtype not in _BYTE_TYPES or failed)
 
 
-def _same_lines(pair: Pair) -> tuple[int, int]:
-    return pair[0].send.start.line, pair[1].start.line
+def signatures_differ(sent: Data, room: Data, nbytes: int) -> bool:
+    """Whether two buffers disagree on a basic type within their first `nbytes`."""
+    if sent.signature == room.signature or not (sent.signature and room.signature):
+        return False
+    sent_runs = cycle(sent.signature)
+    room_runs = cycle(room.signature)
+    sent_type, sent_left = next(sent_runs)
+    room_type, room_left = next(room_runs)
+    if "packed" in (sent_type, room_type):  # MPI.PACKED matches anything
+        return False
+    # Two repeating patterns that agree for the sum of their periods agree for ever.
+    to_compare = min(nbytes, sum(length for _, length in sent.signature + room.signature))
+    while to_compare > 0:
+        if not _basic_types_match(sent_type, room_type):
+            return True
+        step = min(sent_left, room_left)
+        to_compare -= step
+        sent_left -= step
+        room_left -= step
+        if not sent_left:
+            sent_type, sent_left = next(sent_runs)
+        if not room_left:
+            room_type, room_left = next(room_runs)
+    return False
 
 
-def _both_ends(pairs: list[Pair], receives: str) -> list[Remark]:
-    message, receive, sent, _ = pairs[0]
-    envelope = f"to {words.peer(message.send)}, tag {message.tag}{words.on(message.comm)}"
-    remarks = [
-        (message.send.start, f"sends {contents(sent)} {envelope}"),
-        (receive.start, receives + times(len(pairs))),
-    ]
-    if receive.finish and receive.finish is not receive.start and receive.finish.error:
-        remarks.append((receive.finish, "fails"))
-    return remarks
+def _basic_types_match(one: str, other: str) -> bool:
+    both = {one, other}
+    return one == other or (both <= _BYTE_TYPES and both != {"uint8", "int8"})
 
 
-def mismatches(trace: Trace) -> Iterator[Finding]:
-    wrong_type, too_long = [], []
-    for pair in _pairs(trace):
-        if _types_differ(pair):
-            wrong_type.append(pair)
-        elif pair[3].nbytes != UNLIMITED and pair[2].nbytes > pair[3].nbytes:
-            too_long.append(pair)
-    yield from (_type_mismatch(trace, pairs) for pairs in alike(wrong_type, _same_lines))
-    yield from (_truncation(trace, pairs) for pairs in alike(too_long, _same_lines))
-
-
-def _type_mismatch(trace: Trace, pairs: list[Pair]) -> Finding:
-    message, _, sent, room = pairs[0]
-    names = ["a pickled object" if d.dtype == PICKLE else d.dtype for d in (sent, room)]
-    if PICKLE in (sent.dtype, room.dtype):
-        why = (
-            "Lowercase calls (send, recv) carry pickled objects; uppercase ones (Send, Recv) carry"
-            " the bare bytes of a buffer. Neither can read the other's messages."
-        )
-        advice = "Use the same spelling at both ends."
-    else:
-        why = "MPI converts nothing: the receiver reads the sender's bytes as its own type."
-        advice = "Give both buffers the same dtype. np.empty and np.zeros make float64 unless told."
-    expects = names[1] if room.dtype == PICKLE else contents(room)
-    return words.finding(
+def _type_mismatch(trace: Trace, repeats: list[_Delivery]) -> Finding:
+    message, _, sent, room = repeats[0]
+    expected = _type_name(room) if room.dtype == PICKLE else words.contents(room)
+    return about_calls(
         trace,
         "type-mismatch",
-        f"rank {message.source} sends {names[0]}, but rank {message.dest} expects {names[1]}",
-        _both_ends(pairs, f"expects {expects}"),
-        why=why,
-        advice=advice,
-        lesson=_LESSON,
+        f"rank {message.source} sends {_type_name(sent)}, but rank {message.dest} expects"
+        f" {_type_name(room)}",
+        _both_ends(repeats, f"expects {expected}"),
+        advice.MESSAGE_IN_BOTH_CASES if PICKLE in (sent.dtype, room.dtype) else advice.WRONG_DTYPE,
     )
 
 
-def _truncation(trace: Trace, pairs: list[Pair]) -> Finding:
-    message, receive, sent, room = pairs[0]
-    space = plural(room.nbytes, "byte") if room.dtype == PICKLE else contents(room)
-    why, advice, lesson = _why_truncated(trace, receive, sent, room)
-    return words.finding(
+def _type_name(data: Data) -> str:
+    return "a pickled object" if data.dtype == PICKLE else data.dtype
+
+
+def _truncation(trace: Trace, repeats: list[_Delivery]) -> Finding:
+    message, _, sent, room = repeats[0]
+    space = plural(room.nbytes, "byte") if room.dtype == PICKLE else words.contents(room)
+    return about_calls(
         trace,
         "truncation",
         f"rank {message.source} sends {sent.nbytes:,} bytes, but rank {message.dest} has room for"
         f" {room.nbytes:,}",
-        _both_ends(pairs, f"has room for {space}"),
-        why=why,
-        advice=advice,
-        lesson=lesson,
+        _both_ends(repeats, f"has room for {space}"),
+        _truncation_advice(trace, repeats[0]),
     )
 
 
-def _why_truncated(trace: Trace, receive: Operation, sent: Data, room: Data) -> Reason:
-    if room.dtype == PICKLE and room.nbytes < trace.size:
-        why = f"The first argument of {receive.start.name} is the size of a buffer, not the source."
-        return Reason(why, f"Write source={room.nbytes}.", _LESSON)
+def _truncation_advice(trace: Trace, delivery: _Delivery) -> Advice:
+    message, receive, sent, room = delivery
+    if room.dtype == PICKLE and room.nbytes < trace.size:  # as in irecv(1)
+        return advice.SOURCE_GIVEN_AS_SIZE.fill(call=receive.start.name, source=room.nbytes)
     if room.dtype == PICKLE:
-        return Reason(
-            "irecv must set its buffer aside before it knows how large the object is.",
-            f"Use recv, or give it more room: irecv(bytearray({2 * sent.nbytes:_}), ...).",
-            _LESSON,
-        )
-    earlier = trace.lanes[receive.rank].operations[: receive.index]
-    if (
-        earlier
-        and earlier[-1].kind == "probe"
-        and earlier[-1].message not in (None, receive.message)
-    ):
-        return Reason(
-            f"The probe at line {earlier[-1].start.line} saw another message than the one that this"
-            " receive took.",
-            "Receive from status.source with status.tag, or use Mprobe.",
-            "05_probing",
-        )
-    return Reason(
-        "A receive buffer may be larger than its message, but never smaller.",
-        "Make the buffer larger or send less; Probe can tell you the size first.",
-        _LESSON,
-    )
+        return advice.OBJECT_TOO_LARGE.fill(nbytes=2 * sent.nbytes)
+    if receive.index > 0:
+        previous = trace.lanes[receive.rank].operations[receive.index - 1]
+        if previous.kind == "probe" and previous.message not in (None, message):
+            return advice.PROBED_ANOTHER_MESSAGE.fill(line=previous.start.line)
+    return advice.BUFFER_TOO_SMALL
+
+
+def _both_ends(repeats: list[_Delivery], receive_note: str) -> list[Remark]:
+    """Remarks on the first of these sends, on its receive, and on a later call that failed."""
+    message, receive, sent, _ = repeats[0]
+    envelope = f"to {words.peer(message.send)}, tag {message.tag}{words.on(message.comm)}"
+    remarks = [
+        Remark(message.send.start, f"sends {words.contents(sent)} {envelope}"),
+        Remark(receive.start, receive_note + words.times(len(repeats))),
+    ]
+    if receive.finish and receive.finish is not receive.start and receive.finish.error:
+        remarks.append(Remark(receive.finish, "fails"))
+    return remarks
 
 
 def ready_too_soon(trace: Trace) -> Iterator[Finding]:
     """Ready sends that came before their receives, or that nothing kept from doing so."""
-    ready = [m for m in trace.messages if m.send.mode == "ready" and m.certain]
+    ready = [
+        _ReadySend(message.send.start, message.receive.start)
+        for message in trace.messages
+        if message.send.mode == "ready" and message.certain and message.receive
+    ]
+    if not ready:
+        return
     # A lock or a file could carry the news that the receive is posted, unseen.
-    complete = ready and trace.finished and all(call.kind != "opaque" for call in trace.calls)
-    known = knowledge(trace) if complete else None
-
-    def too_soon(message: Message) -> bool:
-        if not message.receive:
-            return False
-        send, receive = message.send.start, message.receive.start
-        if known and send.rank != receive.rank:
-            return known[send.rank][send.index][receive.rank] < receive.index
-        one_clock = trace.lanes[send.rank].host == trace.lanes[receive.rank].host
-        return one_clock and receive.start > send.start
-
-    for messages in alike(filter(too_soon, ready), lambda m: m.send.start.line):
-        message = messages[0]
-        assert message.receive
-        yield words.finding(
+    order_is_known = trace.finished and all(call.kind != "opaque" for call in trace.calls)
+    clocks = knowledge(trace) if order_is_known else None
+    too_soon = [pair for pair in ready if pair.is_too_soon(clocks)]
+    for repeats in group_repeats(too_soon, lambda pair: pair.send.line):
+        send, receive = repeats[0]
+        yield about_calls(
             trace,
             "invalid-argument",
-            f"rank {message.source} makes a ready send before it can know that rank"
-            f" {message.dest} is ready",
+            f"rank {send.rank} makes a ready send before it can know that rank {receive.rank} is"
+            " ready",
             [
-                (message.send.start, "promises that the receive is posted" + times(len(messages))),
-                (message.receive.start, "may be posted later"),
+                Remark(send, "promises that the receive is posted" + words.times(len(repeats))),
+                Remark(receive, "may be posted later"),
             ],
-            why="A ready send is an error unless its receive was posted before it started.",
-            advice="Use Send, or post the receive with Irecv and then tell the sender.",
-            lesson="02_deadlock",
+            advice.READY_TOO_SOON,
         )
+
+
+class _ReadySend(NamedTuple):
+    """The calls that started a ready send and its receive."""
+
+    send: Call
+    receive: Call
+
+    def is_too_soon(self, clocks: list[list[VectorClock]] | None) -> bool:
+        """Whether the send may have come first, by the vector clocks; or else did, by the times."""
+        send, receive = self
+        if clocks and send.rank != receive.rank:
+            return clocks[send.rank][send.index][receive.rank] < receive.index
+        return send.host == receive.host and send.start < receive.start
 
 
 def unreceived(trace: Trace) -> Iterator[Finding]:
+    """Messages that no receive took."""
     strays = [message for message in trace.messages if not message.receive]
-    idle = [op for op in trace.operations("receive") if not op.message]
-    for messages in alike(strays, lambda message: message.send.start.line):
-        some = messages[: words.MOST_ROWS]
-        remarks = [
-            (m.send.start, f"sent {contents(m.send.data)} to {words.peer(m.send)}, tag {m.tag}")
-            for m in some
-        ]
-        remarks = [(call, note + words.on(some[0].comm)) for call, note in remarks]
-        remarks += [(op.start, "probed it, which receives nothing") for op in some[0].probes[:1]]
-        misses = ((op, near_miss(some[0].send, op)) for op in idle)
-        remarks += [(op.start, f"was never matched: {miss}") for op, miss in misses if miss][:1]
-        count, dests = len(messages), {message.dest for message in messages}
-        yield words.finding(
+    for repeats in group_repeats(strays, lambda message: message.send.start.line):
+        sources = {message.source for message in repeats}
+        dests = {message.dest for message in repeats}
+        yield about_calls(
             trace,
             "unreceived-message",
-            f"{name_ranks(dests)} never received {plural(count, 'message')} from"
-            f" {name_ranks(message.source for message in messages)}",
-            remarks,
-            why="The send returned because MPI kept a copy, but no receive ever took it. The data"
-            " is lost, and a larger message would have made the sender wait for ever.",
-            advice="Give every send a receive: check the loops' bounds, the ranks and the tags.",
-            lesson=_LESSON,
-            ranks=tuple(sorted(dests | {message.source for message in messages})),
+            f"{name_ranks(dests)} never received {plural(len(repeats), 'message')} from"
+            f" {name_ranks(sources)}",
+            _unreceived_remarks(trace, repeats),
+            advice.UNRECEIVED,
+            other_ranks=sources | dests,
         )
+
+
+def _unreceived_remarks(trace: Trace, strays: list[Message]) -> list[Remark]:
+    """Remarks on the sends; and on a probe that saw the first, or a receive that nearly fits it."""
+    first = strays[0]
+    remarks = []
+    for message in strays[:MOST_ROWS]:
+        envelope = f"to {words.peer(message.send)}, tag {message.tag}{words.on(first.comm)}"
+        note = f"sent {words.contents(message.send.data)} {envelope}"
+        remarks.append(Remark(message.send.start, note))
+    if first.probes:
+        remarks.append(Remark(first.probes[0].start, "probed it, which receives nothing"))
+    for receive in trace.operations("receive"):
+        if not receive.message and (miss := words.near_miss(first.send, receive)):
+            remarks.append(Remark(receive.start, f"was never matched: {miss}"))
+            break
+    return remarks

@@ -2,8 +2,9 @@
 
 import symtable
 from collections.abc import Container, Mapping
-from dataclasses import replace
 
+from mpikit.diagnose import advice
+from mpikit.diagnose.assemble import with_advice
 from mpikit.diagnose.finding import Finding
 from mpikit.trace.model import Trace
 
@@ -22,27 +23,20 @@ def advise_cell(
     name = _missing_name(finding, trace)
     if not name or name in assigned_names(trace.source):
         return finding
-    if maker := makers.get(name):
-        how = f"The cell named {maker} makes `{name}`: add `--after {maker}` to the first line."
-    elif name in notebook:
-        how = f"The notebook has `{name}`: add `-i {name}` to the first line to copy it in."
-    elif name in makers:
-        how = (
-            f"An earlier cell made `{name}`. Make it again here, or add `--name setup` to that "
-            "cell's first line, run it, and add `--after setup` to this one's."
-        )
-    else:
-        return finding
-    why = "Each %%mpi cell is a new program, with none of the names of other cells."
-    return replace(finding, why=why, advice=how)
+    if cell := makers.get(name):
+        return with_advice(finding, advice.NAME_OF_NAMED_CELL.fill(name=name, cell=cell))
+    if name in notebook:
+        return with_advice(finding, advice.NAME_OF_NOTEBOOK.fill(name=name))
+    if name in makers:
+        return with_advice(finding, advice.NAME_OF_EARLIER_CELL.fill(name=name))
+    return finding
 
 
 def advise_answer(finding: Finding, trace: Trace) -> Finding:
     """Say which names an exercise's answer can see. Any other finding is returned as it is."""
     if not _missing_name(finding, trace):
         return finding
-    advice = "An answer sees only what its task gives it: define everything else in this cell."
-    return replace(finding, advice=advice)
+    return with_advice(finding, advice.NAME_NOT_IN_TASK.fill(why=finding.why))
 
 
 def assigned_names(source: str) -> set[str]:

@@ -1,26 +1,59 @@
 """Wildcards that could have matched another sender."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from mpikit.diagnose import words
+from mpikit.diagnose import advice, words
+from mpikit.diagnose.assemble import Remark, about_calls, group_repeats
 from mpikit.diagnose.finding import Finding
 from mpikit.prose import name_ranks
 from mpikit.trace.events import ANY
-from mpikit.trace.match import Mailboxes, takes
+from mpikit.trace.match import Mailboxes, takes_message
 from mpikit.trace.model import Call, Message, Operation, Trace
 from mpikit.trace.order import knowledge
+
+ForcedSenders = dict[int, dict[int, int]]  # by rank, and by its n-th wildcard: the sender to match
 
 
 @dataclass(frozen=True)
 class Race:
+    """A wildcard matched one message, and could have matched a rival from another sender."""
+
     wildcard: Operation
-    won: Message
+    winner: Message
     rival: Message
 
 
+def races(trace: Trace) -> Iterator[Finding]:
+    """A note for each line with a wildcard that could have matched another sender."""
+    for repeats in group_repeats(RaceFinder(trace).races(), lambda race: race.wildcard.start.line):
+        wildcard = repeats[0].wildcard
+        rivals = [race.rival for race in repeats if race.wildcard is wildcard]
+        times = words.times(len({race.wildcard for race in repeats}))
+        remarks = [Remark(wildcard.start, f"matched rank {repeats[0].winner.source}")]
+        remarks += [Remark(rival.send.start, "could have come first") for rival in rivals]
+        yield about_calls(
+            trace,
+            "message-race",
+            f"rank {wildcard.rank}'s wildcard could have matched another sender{times}",
+            remarks,
+            advice.RACE.fill(rivals=name_ranks(rival.source for rival in rivals)),
+        )
+
+
+def blame(finding: Finding, race: Race) -> Finding:
+    """The finding of a rerun in which the rival won this race, reworded to say so."""
+    call = race.wildcard.start
+    how = advice.RIVAL_WON.format(
+        line=call.line, rank=call.rank, rival=race.rival.source, winner=race.winner.source
+    )
+    lines = tuple(dict.fromkeys((*finding.lines, call.line)))
+    return replace(finding, why=f"{how} {finding.why}".strip(), lines=lines)
+
+
 def wildcards(trace: Trace, rank: int) -> list[Operation]:
-    """A rank's wildcards, numbered as the recorder numbers them."""
+    """A rank's receives and probes from ANY_SOURCE, numbered as the recorder numbers them."""
     return [
         op
         for op in trace.lanes[rank].operations
@@ -28,99 +61,84 @@ def wildcards(trace: Trace, rank: int) -> list[Operation]:
     ]
 
 
-def _matched_by(ops: list[Operation]) -> dict[Operation, Call]:
-    """For each wildcard, the first call by whose return it had surely matched.
+class RaceFinder:
+    """Finds the races in a trace, and says how to make one end otherwise."""
 
-    That may be before its own Wait: a later receive got a message that it would have taken first.
-    """
-    matched: dict[Operation, Call] = {}
-    later: dict[tuple[int, int, int], Call] = {}
-    for op in reversed(ops):
-        if op.message and op.finish and op.completed and not op.claim:
-            for tag in (op.message.tag, ANY):
-                key = op.rank, op.comm.id, tag
-                later[key] = min(later.get(key, op.finish), op.finish, key=lambda call: call.index)
-            if op.peer == ANY:
-                matched[op] = later[op.rank, op.comm.id, op.tag]
-    return matched
-
-
-class Races:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         self._wildcards = [wildcards(trace, rank) for rank in range(trace.size)]
-        self._known = knowledge(trace) if any(self._wildcards) else []
+        self._clocks = knowledge(trace) if any(self._wildcards) else []
 
-    def __iter__(self) -> Iterator[Race]:
-        if not self._known:
+    def races(self) -> Iterator[Race]:
+        """Do the matching again, and see which other messages each wildcard could have had."""
+        if not any(self._wildcards):
             return
         mailboxes = Mailboxes(op.message for op in self._trace.operations("send") if op.message)
-        ops = [op for op in self._trace.operations("receive", "probe") if op.message]
-        matched = _matched_by(ops)
-        for op in ops:
-            if op.message and op in matched:
-                for rival in mailboxes.candidates(op, ANY):
-                    if rival.source != op.message.source and self._in_time(
-                        matched[op], op.message, rival
-                    ):
-                        yield Race(op, op.message, rival)
-            if op.message and takes(op):
-                mailboxes.taken.add(op.message)
+        operations = list(self._trace.operations("receive", "probe"))
+        matched_by = _matched_by(operations)
+        for op in operations:
+            winner = op.message
+            if winner is None:
+                continue
+            if op in matched_by:
+                for other in mailboxes.candidates(op):
+                    if self._is_rival(other, winner, matched_by[op]):
+                        yield Race(op, winner, other)
+            if takes_message(op):
+                mailboxes.take(winner)
 
-    def _after(self, later: Call, earlier: Call | None) -> bool:
-        """Whether `earlier` must have returned before `later` was entered."""
-        if earlier is None or later.rank == earlier.rank:
-            return earlier is not None and later.index > earlier.index
-        return self._known[later.rank][later.index][earlier.rank] > earlier.index
+    def forced_senders(self, race: Race) -> ForcedSenders:
+        """What makes the rival win: its wildcard changes, and all that came before it stay."""
+        forced: ForcedSenders = defaultdict(dict)
+        for rank, operations in enumerate(self._wildcards):
+            for number, op in enumerate(operations):
+                if op is race.wildcard:
+                    forced[rank][number] = race.rival.source
+                elif op.message and self._leads_up_to(op, race):
+                    forced[rank][number] = op.message.source
+        return dict(forced)
 
-    def _in_time(self, matched: Call, won: Message, rival: Message) -> bool:
-        """A message that is sent only once the wildcard has matched is no rival."""
-        sent = rival.send.start
-        told = won.send.mode == "synchronous" and self._after(sent, won.send.finish)
-        return not told and not self._after(sent, matched)
+    def _is_rival(self, other: Message, winner: Message, matched_by: Call) -> bool:
+        """Whether it is from another sender, who need not wait until the wildcard has matched."""
+        sent = other.send.start
+        if other.source == winner.source or self._returned_before(matched_by, sent):
+            return False
+        # A synchronous send that has returned also shows that the wildcard has matched.
+        is_synchronous = winner.send.mode == "synchronous"
+        return not (is_synchronous and self._returned_before(winner.send.finish, sent))
 
-    def script(self, race: Race) -> dict[int, dict[int, int]]:
-        """For each rank, the sender that its n-th wildcard must match so that the rival wins."""
-        forced: dict[int, dict[int, int]] = {}
-        target, sent = race.wildcard, race.rival.send.start
-        for rank, ops in enumerate(self._wildcards):
-            for n, op in enumerate(ops):
-                before = self._after(sent, op.finish) or self._after(target.start, op.finish)
-                if op is target:
-                    forced.setdefault(rank, {})[n] = race.rival.source
-                elif op.message and (before or (rank == target.rank and op.index < target.index)):
-                    forced.setdefault(rank, {})[n] = op.message.source
-        return forced
-
-
-def races(trace: Trace) -> Iterator[Finding]:
-    for group in words.alike(Races(trace), lambda race: race.wildcard.start.line):
-        first = group[0]
-        rivals = [race.rival for race in group if race.wildcard is first.wildcard]
-        count = len({race.wildcard for race in group})
-        yield words.finding(
-            trace,
-            "message-race",
-            f"rank {first.wildcard.rank}'s wildcard could have matched another sender"
-            + words.times(count),
-            [
-                (first.wildcard.start, f"matched rank {first.won.source}"),
-                *((rival.send.start, "could have come first") for rival in rivals),
-            ],
-            why=f"MPI.ANY_SOURCE takes whichever message comes first, and that of"
-            f" {name_ranks(rival.source for rival in rivals)} might. That is fine if the program"
-            " works in any order.",
-            advice="Run it with explore to try other orders, or name the source.",
-            lesson="01_send_recv",
+    def _leads_up_to(self, op: Operation, race: Race) -> bool:
+        """Whether another wildcard comes before the race's own, or before its rival is sent."""
+        return (
+            (op.rank == race.wildcard.rank and op.index < race.wildcard.index)
+            or self._returned_before(op.finish, race.wildcard.start)
+            or self._returned_before(op.finish, race.rival.send.start)
         )
 
+    def _returned_before(self, earlier: Call | None, later: Call) -> bool:
+        """Whether `earlier` must have returned before `later` was entered."""
+        if earlier is None:
+            return False
+        if earlier.rank == later.rank:
+            return later.index > earlier.index
+        return self._clocks[later.rank][later.index][earlier.rank] > earlier.index
 
-def blame(finding: Finding, race: Race) -> Finding:
-    """The finding of a rerun in which the rival won this race, reworded to say so."""
-    call = race.wildcard.start
-    how = (
-        f"This happens when the wildcard at line {call.line} on rank {call.rank} matches rank"
-        f" {race.rival.source} instead of rank {race.won.source}, as it may on any run."
-    )
-    lines = tuple(dict.fromkeys((*finding.lines, call.line)))
-    return replace(finding, why=f"{how} {finding.why}".strip(), lines=lines)
+
+def _matched_by(operations: list[Operation]) -> dict[Operation, Call]:
+    """For each completed wildcard, the first call by whose return it had surely matched.
+
+    That may be before its own Wait: a later receive got a message that it would have taken first.
+    """
+    matched_by: dict[Operation, Call] = {}
+    # By (rank, communicator, tag): the first call to complete a receive posted from here on.
+    earliest: dict[tuple[int, int, int], Call] = {}
+    for op in reversed(operations):
+        if not (op.message and op.finish and op.completed) or op.claim:
+            continue
+        for tag in (op.message.tag, ANY):
+            key = (op.rank, op.comm.id, tag)
+            if key not in earliest or op.finish.index < earliest[key].index:
+                earliest[key] = op.finish
+        if op.peer == ANY:
+            matched_by[op] = earliest[op.rank, op.comm.id, op.tag]
+    return matched_by

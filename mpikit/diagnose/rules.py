@@ -1,129 +1,105 @@
-"""Apply every rule to a trace, and keep the causes rather than their echoes."""
+"""The table of rules, and `diagnose`, which applies them to a trace.
 
-from collections.abc import Iterator
-from dataclasses import replace
+To add a finding, write a function from a trace to findings in the module of its family, with its
+advice in advice.py, and list it in one of the two tables here. A new kind also goes in
+`finding.KINDS`.
+"""
 
-from mpikit.diagnose import collectives, deadlock, endings, local, messages, negative, races, words
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from mpikit.diagnose import (
+    collectives,
+    consequences,
+    deadlock,
+    endings,
+    exceptions,
+    leftovers,
+    messages,
+    negative_ranks,
+    races,
+    rank_faults,
+    unchecked,
+    windows,
+)
 from mpikit.diagnose.endings import Stop
 from mpikit.diagnose.finding import KINDS, Finding
-from mpikit.trace.events import End
-from mpikit.trace.foreign import may_call_c
-from mpikit.trace.match import takes
+from mpikit.diagnose.unchecked import Coverage
 from mpikit.trace.model import Trace
 
-_ORDER = list(KINDS)
-_SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "SyntaxError")
+
+class FindingRule(NamedTuple):
+    """A function that looks for one sort of mistake, and when it can be trusted."""
+
+    find: Callable[[Trace], Iterable[Finding]]
+    needs: Coverage  # with less of the run recorded, it might accuse a correct program
+    last_resort: bool = False  # it applies only if nothing has been found before it
+
+
+# For any trace, even of a run that is still going. These find errors only, of the sort that may
+# lead to an exception, a crash or a hang. Such an ending is then mentioned under the first of them.
+ROOT_CAUSES = (
+    FindingRule(collectives.mismatches, Coverage.FIRST_CALLS),
+    FindingRule(messages.mismatches, Coverage.FIRST_CALLS),
+    FindingRule(rank_faults.faults, Coverage.PYTHON_CALLS),
+    FindingRule(windows.outside_window, Coverage.FIRST_CALLS),
+    FindingRule(messages.ready_too_soon, Coverage.FIRST_CALLS),
+    FindingRule(negative_ranks.negative_ranks, Coverage.FIRST_CALLS),
+)
+
+# For a run in which every rank finished.
+AFTER_THE_END = (
+    FindingRule(messages.unreceived, Coverage.ALL_CALLS),
+    FindingRule(leftovers.lost_requests, Coverage.PYTHON_CALLS),
+    FindingRule(deadlock.needs_buffering, Coverage.ALL_CALLS, last_resort=True),
+    FindingRule(races.races, Coverage.ALL_CALLS),
+    FindingRule(leftovers.leaks, Coverage.PYTHON_CALLS),
+)
 
 
 def diagnose(trace: Trace, stop: Stop | None = None, strict: bool = False) -> list[Finding]:
-    """The findings, cause first. Without a `stop`, those that the logs so far already prove."""
-    stopped = stop is not None
-    stop = stop or Stop()
-    foreign = _foreign(trace)
-    found = list(local.faults(trace)) if foreign and not trace.blind else causes(trace)
-    endings_found = list(_endings(trace, stop, strict))
-    if found:
-        found, endings_found = _absorb(trace, found, endings_found)
-    found += endings_found
-    if trace.finished and not trace.blind:
-        whole = not foreign and not any(lane.cut for lane in trace.lanes)
-        found += messages.unreceived(trace) if whole else ()
-        found += local.lost_requests(trace)
-        found += deadlock.needs_buffering(trace) if whole and not found else ()
-        found += races.races(trace) if whole else ()
-        found += local.leaks(trace)
-    if stopped and not trace.finished and not found:
+    """All findings of a run, cause first.
+
+    Args:
+        trace: the run's trace.
+        stop: why the logs end. Without it, the findings are those that the logs so far prove.
+        strict: whether the run was strict, which explains why a small send waits.
+    """
+    coverage = unchecked.coverage(trace)
+    found = _apply(ROOT_CAUSES, trace, coverage, [])
+    found = consequences.fold(trace, found, _how_it_ended(trace, stop, strict))
+    if trace.finished:
+        found = _apply(AFTER_THE_END, trace, coverage, found)
+    elif stop and not found:
         # A call that seemed stuck returned as the ranks were killed.
-        found.append(endings.timeout(trace, stop))
-    found += _unchecked(trace, foreign)
-    return sorted(found, key=lambda finding: _ORDER.index(finding.kind))
+        found = [endings.timeout(trace, stop)]
+    found += unchecked.unchecked(trace, coverage)
+    order = list(KINDS)
+    return sorted(found, key=lambda finding: order.index(finding.kind))
 
 
 def causes(trace: Trace) -> list[Finding]:
-    """The mistakes that may lead to an exception, a crash or a hang."""
-    if trace.blind:
-        return []
-    rules = (
-        collectives.mismatches,
-        messages.mismatches,
-        local.faults,
-        local.outside_window,
-        messages.ready_too_soon,
-        negative.negative_ranks,
-    )
-    return [finding for rule in rules for finding in rule(trace)]
+    """The errors so far that may lead to an exception, a crash or a hang."""
+    return _apply(ROOT_CAUSES, trace, unchecked.coverage(trace), [])
 
 
-def _endings(trace: Trace, stop: Stop, strict: bool) -> Iterator[Finding]:
-    found = [*endings.exceptions(trace), *endings.crashes(trace, stop.deaths)]
+def _apply(
+    rules: Iterable[FindingRule], trace: Trace, coverage: Coverage, earlier: list[Finding]
+) -> list[Finding]:
+    """The earlier findings, and those of each rule that applies."""
+    found = list(earlier)
+    for rule in rules:
+        if coverage >= rule.needs and not (rule.last_resort and found):
+            found += rule.find(trace)
+    return found
+
+
+def _how_it_ended(trace: Trace, stop: Stop | None, strict: bool) -> list[Finding]:
+    """Why the run did not finish: exceptions and crashes, else a deadlock, else a time-out."""
+    stop = stop or Stop("stuck")
+    found = [*exceptions.raised(trace), *endings.crashes(trace, stop.deaths)]
     if not found and stop.reason in ("stuck", "killed"):
         found += deadlock.deadlock(trace, strict)
     if not found and stop.reason != "stuck" and not trace.finished:
         found.append(endings.timeout(trace, stop))
-    yield from found
-
-
-def _absorb(
-    trace: Trace, found: list[Finding], later: list[Finding]
-) -> tuple[list[Finding], list[Finding]]:
-    """Mention under the cause how the run then ended. Returns the causes, and what is no echo."""
-    echoes = [finding for finding in later if not _stands_alone(trace, finding)]
-    cause = found[0]
-    mentions = [
-        f"The run ended: {echo.title}" + (f" (line {echo.lines[0]})." if echo.lines else ".")
-        for echo in echoes
-        if _raised_by_program(trace, echo)
-        or (cause.kind != "collective-mismatch" and not set(echo.lines) & set(cause.lines))
-    ]
-    found = [replace(cause, why=" ".join([cause.why, *mentions])), *found[1:]]
-    return found, [finding for finding in later if finding not in echoes]
-
-
-def _stands_alone(trace: Trace, ending: Finding) -> bool:
-    """Whether no mistake with MPI can explain it: wrong data never causes a NameError."""
-    if ending.kind == "timeout":
-        return True
-    ends = _raised_by_program(trace, ending)
-    return any(end.error.partition(":")[0] in _SLIPS for end in ends)
-
-
-def _raised_by_program(trace: Trace, ending: Finding) -> list[End]:
-    """The exceptions behind a finding that came from the program's own lines, and not from MPI."""
-    ends = [trace.lanes[rank].ending for rank in ending.ranks] if ending.kind == "exception" else []
-    return [end for end in ends if end and not end.in_call]
-
-
-def _foreign(trace: Trace) -> bool:
-    """Whether code that we cannot see, such as a C extension, sent or received messages."""
-    if not trace.finished or any(lane.cut for lane in trace.lanes):
-        return False
-    if any(collective.missing for collective in trace.collectives) and may_call_c(trace.source):
-        return True
-    if any(op.completed and not op.message for op in trace.operations("receive", "probe")):
-        return True
-    return any(
-        not message.receive
-        and message.comm in trace.lanes[message.dest].empty
-        and not any(map(takes, message.probes))
-        for message in trace.messages
-    )
-
-
-def _unchecked(trace: Trace, foreign: bool) -> Iterator[Finding]:
-    notes = [(lane.rank, note) for lane in trace.lanes for note in lane.unchecked]
-    whats = list(dict.fromkeys(note.what for _, note in notes))
-    if foreign and not trace.blind:
-        whats.append("messages that code outside Python sent or received")
-    if not whats:
-        return
-    why = "This ran as it always does, but mpikit cannot say whether it is right."
-    if trace.blind or foreign:
-        why += " Without it the calls cannot be paired, so the others were not checked either."
-    yield Finding(
-        "unchecked",
-        "not checked: " + "; ".join(whats),
-        tuple(sorted({rank for rank, _ in notes})),
-        tuple(dict.fromkeys(note.line for _, note in notes if note.line)),
-        words.rows(trace, ((rank, note.line, note.what) for rank, note in notes if note.line)),
-        why=why,
-    )
+    return found

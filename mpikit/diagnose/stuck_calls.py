@@ -4,153 +4,229 @@ Deadlock is never guessed from silence, for a rank may compute for minutes. Star
 ranks, and remove any that could return, given the operations posted so far and anything that a free
 rank might still do. Doubt means "could return". What remains is deadlocked, even if the logs were
 read at different moments: the first of those calls to return would have needed another to go first.
+
+`deadlocked` applies this proof to a run as it is. `deadlocked_without_buffering` applies it to a
+replay of a finished run.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from mpikit.trace.events import ANY, NOBODY
-from mpikit.trace.match import takes, undecided, wanted
+from mpikit.trace.match import is_undecided, requested_source, takes_message
 from mpikit.trace.model import Call, Message, Operation, Trace
+from mpikit.trace.order import Replay
 
 
 @dataclass(frozen=True)
 class Need:
-    """An operation cannot complete until these ranks, or one of them, act."""
+    """An operation cannot complete until these ranks act."""
 
     op: Operation
     ranks: tuple[int, ...]
-    everyone: bool = True
+    everyone: bool = True  # otherwise any one of them will do
 
-    def met_by(self, free: set[int]) -> bool:
+    def could_be_met(self, free: set[int]) -> bool:
+        """Whether these ranks, which may yet do anything, could meet it."""
         return free.issuperset(self.ranks) if self.everyone else not free.isdisjoint(self.ranks)
 
 
-Knot = dict[Call, list[Need]]  # the calls that can never return, and what each lacks
+DeadlockedCalls = dict[Call, list[Need]]  # the calls that can never return, and what each lacks
+
+# By (communicator, receiving rank): a set of (source, tag).
+_Envelopes = defaultdict[tuple[int, int], set[tuple[int, int]]]
 
 
 class Moment:
-    """The operations posted at one moment, real or replayed, and what each still needs."""
+    """The operations that are posted at one moment, real or replayed, and what each still needs."""
 
     def __init__(
         self,
-        posted: Callable[[Operation], bool],
-        source: Callable[[Operation], int],
-        open_sends: Iterable[Operation],
-        open_receives: Iterable[Operation],
-        locks: Iterable[Operation] = (),
+        open_sends: Iterable[Operation] = (),
+        open_receives: Iterable[Operation] = (),
+        held_locks: Iterable[Operation] = (),
+        is_posted: Callable[[Operation], bool] = lambda op: True,
+        source_of: Callable[[Operation], int] = requested_source,
     ) -> None:
-        """Open sends and receives may yet match each other, whatever the trace says."""
-        self._posted, self._source, self._locks = posted, source, list(locks)
-        self._sends: dict[tuple[int, int], set[tuple[int, int]]] = defaultdict(set)
+        """Describe the moment. By default it is the end of the trace.
+
+        Args:
+            open_sends: sends that may yet match any receive that fits, whatever the trace says.
+            open_receives: receives that may yet match any send that fits.
+            held_locks: the locks that ranks hold on windows.
+            is_posted: whether an operation has been started by then.
+            source_of: the source that a receive or probe asks for.
+        """
+        self._held_locks = list(held_locks)
+        self._is_posted = is_posted
+        self._source_of = source_of
+        self._offered: _Envelopes = defaultdict(set)
         for op in open_sends:
-            self._sends[op.comm.id, op.peer].update(_envelopes(op))
-        self._receives: dict[tuple[int, int], set[tuple[int, int]]] = defaultdict(set)
+            self._offered[op.comm.id, op.peer].update(_ways_to_ask_for(op))
+        self._asked_for: _Envelopes = defaultdict(set)
         for op in open_receives:
-            self._receives[op.comm.id, op.rank].add((source(op), op.tag))
+            self._asked_for[op.comm.id, op.rank].add((source_of(op), op.tag))
 
-    def need(self, op: Operation, call: Call) -> Need | None:
-        if op.collective:
-            come = op.collective.operations
-            absent = [r for r in op.collective.ranks if r not in come or not self._posted(come[r])]
-            return Need(op, tuple(absent)) if absent else None
-        if op.kind == "lock":
-            holders = tuple(held.rank for held in self._locks if _excludes(held, op))
-            return Need(op, holders) if holders else None
-        if op.kind in ("put", "get") or op.peer == NOBODY or op.cancelling or op.claim:
-            return None
-        if op.kind == "send":
-            return None if self._could_leave(op, call) else Need(op, (op.peer,))
-        if op.message and self._posted(op.message.send):
-            return None
-        source = self._source(op)
-        if (source, op.tag) in self._sends[op.comm.id, op.rank]:
-            return None
-        return Need(op, op.comm.peers(op.rank), False) if source == ANY else Need(op, (source,))
-
-    def _could_leave(self, op: Operation, call: Call) -> bool:
-        if not op.message or not waits_for_receive(op, call):
-            return True
-        if op.message.receive and self._posted(op.message.receive):
-            return True
-        return not self._receives[op.comm.id, op.peer].isdisjoint(_envelopes(op))
-
-    def knot(self, blocked: Iterable[Call], free: Iterable[int]) -> Knot:
-        needs, free = {call: self._needs(call) for call in blocked}, set(free)
-        while loose := [call for call in needs if _could_return(call, needs[call], free)]:
-            for call in loose:
+    def deadlocked(self, blocked: Iterable[Call], free_ranks: Iterable[int]) -> DeadlockedCalls:
+        """Those of the blocked calls that can never return, whatever the free ranks do."""
+        needs = {call: [self.need(op, call) for op in call.waits] for call in blocked}
+        free = set(free_ranks)
+        while returning := [call for call in needs if _could_return(call, needs[call], free)]:
+            for call in returning:
                 del needs[call]
                 free.add(call.rank)
         return {
-            call: [need for need in lacks if need and not need.met_by(free)]
-            for call, lacks in needs.items()
+            call: [need for need in its_needs if need and not need.could_be_met(free)]
+            for call, its_needs in needs.items()
         }
 
-    def _needs(self, call: Call) -> list[Need | None]:
-        return [self.need(op, call) for op in call.waits]
+    def need(self, op: Operation, call: Call) -> Need | None:
+        """What an operation, for which this call waits, lacks; None if it could complete."""
+        if op.collective:
+            parts = op.collective.operations
+            absent = tuple(
+                rank
+                for rank in op.collective.ranks
+                if rank not in parts or not self._is_posted(parts[rank])
+            )
+            return Need(op, absent) if absent else None
+        if op.kind == "lock":
+            holders = tuple(held.rank for held in self._held_locks if _excludes(held, op))
+            return Need(op, holders) if holders else None
+        if op.kind in ("put", "get") or op.peer == NOBODY or op.cancelling or op.claim:
+            return None
+        return self._need_of_send(op, call) if op.kind == "send" else self._need_of_receive(op)
 
+    def _need_of_send(self, op: Operation, call: Call) -> Need | None:
+        if not op.message or not _may_wait_for_receive(op, call):
+            return None
+        if op.message.receive and self._is_posted(op.message.receive):
+            return None
+        if self._asked_for[op.comm.id, op.peer].intersection(_ways_to_ask_for(op)):
+            return None
+        return Need(op, (op.peer,))
 
-def waits_for_receive(send: Operation, call: Call) -> bool:
-    """Whether MPI may hold this call until the send's receive has started."""
-    return send.mode != "signal" and (send.mode != "buffered" or call.kind == "drain")
-
-
-def _excludes(held: Operation, lock: Operation) -> bool:
-    same_target = held.comm is lock.comm and held.peer == lock.peer
-    return same_target and held.rank != lock.rank and "exclusive" in (held.mode, lock.mode)
-
-
-def _envelopes(send: Operation) -> list[tuple[int, int]]:
-    """The four ways in which a receive can ask for this message."""
-    return [(source, tag) for source in (send.rank, ANY) for tag in (send.tag, ANY)]
+    def _need_of_receive(self, op: Operation) -> Need | None:
+        if op.message and self._is_posted(op.message.send):
+            return None
+        source = self._source_of(op)
+        if (source, op.tag) in self._offered[op.comm.id, op.rank]:
+            return None
+        if source == ANY:
+            return Need(op, op.comm.peers(op.rank), everyone=False)
+        return Need(op, (source,))
 
 
 def _could_return(call: Call, needs: list[Need | None], free: set[int]) -> bool:
     if call.doubt or not call.blocking or not needs:
         return True
-    met = (need is None or need.met_by(free) for need in needs)
-    return any(met) if call.kind == "any" else all(met)
+    could_complete = (need is None or need.could_be_met(free) for need in needs)
+    return any(could_complete) if call.kind == "any" else all(could_complete)
 
 
-def deadlocked(trace: Trace) -> Knot:
+def _may_wait_for_receive(send: Operation, call: Call) -> bool:
+    """Whether MPI may hold this call until the send's receive has started."""
+    return send.mode != "signal" and (send.mode != "buffered" or call.kind == "drain")
+
+
+def _excludes(held: Operation, lock: Operation) -> bool:
+    """Whether a lock that is held keeps another from being granted."""
+    same_target = held.comm is lock.comm and held.peer == lock.peer
+    return same_target and held.rank != lock.rank and "exclusive" in (held.mode, lock.mode)
+
+
+def _ways_to_ask_for(send: Operation) -> list[tuple[int, int]]:
+    """The four (source, tag) with which a receive can ask for this message."""
+    return [(source, tag) for source in (send.rank, ANY) for tag in (send.tag, ANY)]
+
+
+def deadlocked(trace: Trace) -> DeadlockedCalls:
     """The calls that can never return, unless MPI buffers a send or ends a collective early.
 
-    A rank that raised or aborted counts as free: those who wait for it are only its echo.
+    A rank that raised or aborted counts as free: its own finding explains why others wait for it.
     """
-    if trace.blind:
+    blocked = [lane.calls[-1] for lane in trace.lanes if lane.state == "blocked" and not lane.cut]
+    if trace.blind or not blocked:
         return {}
-    blocked = [lane.current for lane in trace.lanes if lane.state == "blocked" and not lane.cut]
-    calls = [call for call in blocked if call]
-    if not calls:
-        return {}
-    fixed = {call.rank for call in calls}
-    fixed |= {lane.rank for lane in trace.lanes if lane.state == "finished" and not lane.cut}
-    receives = [op for op in trace.operations("receive", "probe") if _open(op)]
-    waiting = {(op.comm.id, op.rank) for op in receives}
-    sends = [
+    free = {lane.rank for lane in trace.lanes if not lane.made_last_call}
+    free -= {call.rank for call in blocked}
+    unmatched = [
+        op for op in trace.operations("receive", "probe") if not op.message and is_undecided(op)
+    ]
+    mailboxes = {(op.comm.id, op.rank) for op in unmatched}
+    open_sends = [
         message.send
         for message in trace.messages
-        if (message.comm.id, message.dest) in waiting and not _spoken_for(message, trace.settled)
+        if (message.comm.id, message.dest) in mailboxes
+        and not _is_surely_taken(message, trace.settled)
     ]
-    locks = _held_locks(trace, calls) if trace.settled else ()
-    moment = Moment(lambda op: True, wanted, sends, filter(takes, receives), locks)
-    return moment.knot(calls, set(range(trace.size)) - fixed)
+    # Logs do not say who got a lock first, so locks count only once nothing moves.
+    held_locks = _held_locks(trace, blocked) if trace.settled else []
+    moment = Moment(open_sends, filter(takes_message, unmatched), held_locks)
+    return moment.deadlocked(blocked, free)
 
 
-def _held_locks(trace: Trace, calls: list[Call]) -> list[Operation]:
-    """Logs do not say who got a lock first, so this holds only once nothing moves."""
-    in_use = {op for call in calls for op in call.waits}  # in Lock, Flush or Unlock
-    return [op for op in trace.operations("lock") if not op.finish and op not in in_use]
+def _held_locks(trace: Trace, blocked: list[Call]) -> list[Operation]:
+    """The locks that were not given back, except those that may not have been granted yet."""
+    awaited = {op for call in blocked for op in call.waits}  # in Lock, Flush or Unlock
+    return [op for op in trace.operations("lock") if not op.finish and op not in awaited]
 
 
-def _open(op: Operation) -> bool:
-    return op.message is None and undecided(op)
-
-
-def _spoken_for(message: Message, settled: bool) -> bool:
-    """Whether no undecided wildcard can have taken it instead."""
-    taker = message.receive or next(filter(takes, message.probes), None)
+def _is_surely_taken(message: Message, settled: bool) -> bool:
+    """Whether a message has a receive, and no undecided wildcard can have taken it instead."""
+    taker = message.receive or next(filter(takes_message, message.probes), None)
     if taker is None:
         return False
-    return message.certain or (settled and (taker.completed or undecided(taker)))
+    return message.certain or (settled and (taker.completed or is_undecided(taker)))
+
+
+def deadlocked_without_buffering(trace: Trace) -> DeadlockedCalls:
+    """The calls of a finished run that would never return if every send and collective waited."""
+    replay = Replay(trace, _causes_without_buffering)
+    for _ in replay.run():
+        pass
+    if not replay.held:
+        return {}
+
+    def is_posted(op: Operation) -> bool:
+        return op.start.index <= replay.entered[op.rank]
+
+    def is_open(op: Operation) -> bool:
+        partner = _partner(op)
+        return is_posted(op) and not (partner and is_posted(partner))
+
+    def is_over(op: Operation) -> bool:
+        return op.finish is not None and op.finish.index < replay.entered[op.rank]
+
+    open_sends = [message.send for message in trace.messages if is_open(message.send)]
+    open_receives = [
+        op
+        for lane in trace.lanes
+        for op in lane.operations
+        if op.kind == "receive" and is_open(op) and not is_over(op)
+    ]
+    # A wildcard stays one: with nothing buffered, a correct program may match another sender.
+    moment = Moment(open_sends, open_receives, is_posted=is_posted, source_of=lambda op: op.peer)
+    return moment.deadlocked(replay.held.values(), free_ranks=())
+
+
+def _partner(op: Operation) -> Operation | None:
+    """The receive that a send matched in the trace, or the send that a receive matched."""
+    if op.message is None:
+        return None
+    return op.message.receive if op.kind == "send" else op.message.send
+
+
+def _causes_without_buffering(call: Call) -> Iterator[Call]:
+    """The calls that must be entered before this one returns, if sends and collectives wait."""
+    operations = call.waits if call.kind == "drain" else call.completes
+    for op in operations:
+        if op.done and op.done.how != "done":
+            continue
+        if op.collective:
+            yield from (member.start for member in op.collective.operations.values())
+        elif op.message and op.kind != "send":
+            yield op.message.send.start
+        elif op.message and op.message.receive and _may_wait_for_receive(op, call):
+            yield op.message.receive.start

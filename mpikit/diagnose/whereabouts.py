@@ -1,31 +1,40 @@
-"""Where each rank is, in words."""
+"""Where each rank is, in words: for a time-out, and for a run that is still going."""
 
-from mpikit.diagnose import words
-from mpikit.diagnose.deadlock import awaits
+from mpikit.diagnose.assemble import Place, rows
+from mpikit.diagnose.deadlock import waits_for
 from mpikit.diagnose.finding import Row
 from mpikit.diagnose.stuck_calls import Moment
-from mpikit.trace.match import wanted
-from mpikit.trace.model import Lane, Trace
+from mpikit.trace.model import Call, Lane, Trace
 
-_ENDED = {"starting": "starting", "finished": "finished", "aborted": "called Abort"}
+_OUTSIDE_THE_PROGRAM = {"starting": "starting", "finished": "finished", "aborted": "called Abort"}
 
 
 def whereabouts(trace: Trace) -> tuple[Row, ...]:
-    moment = Moment(lambda op: True, wanted, (), ())
-    return words.rows(trace, ((lane.rank, *_place(lane, moment)) for lane in trace.lanes))
+    """Each rank's line, and what it is doing there."""
+    return rows(trace, map(_place, trace.lanes))
 
 
-def _place(lane: Lane, moment: Moment) -> tuple[int, str]:
-    if lane.state in _ENDED:
-        return lane.line, _ENDED[lane.state]
+def _place(lane: Lane) -> Place:
+    if lane.state in _OUTSIDE_THE_PROGRAM:
+        return Place(lane.rank, lane.line, _OUTSIDE_THE_PROGRAM[lane.state])
     if lane.ending:
-        return lane.line, f"raised {lane.ending.error}"
+        return Place(lane.rank, lane.line, f"raised {lane.ending.error}")
     if lane.cut:
-        return lane.line, "is here, and no longer recorded"
-    call = lane.current or (lane.calls[-1] if lane.polling else None)
-    if call is None:
-        return lane.line, "computing" if lane.calls else "running"
-    need = next(filter(None, (moment.need(op, call) for op in call.waits)), None)
-    if lane.current:
-        return call.line, f"waits {awaits(need)}" if need else f"in {call.name}"
-    return call.line, f"polls {awaits(need)}" if need else f"polls with {call.name}"
+        return Place(lane.rank, lane.line, "is here, and no longer recorded")
+    if call := lane.current:
+        awaited = _awaited(call)
+        return Place(lane.rank, call.line, f"waits {awaited}" if awaited else f"in {call.name}")
+    if lane.polling:
+        call = lane.calls[-1]
+        awaited = _awaited(call) or f"with {call.name}"
+        return Place(lane.rank, call.line, f"polls {awaited}")
+    return Place(lane.rank, lane.line, "computing" if lane.calls else "running")
+
+
+def _awaited(call: Call) -> str:
+    """The first thing that a call still lacks, such as "for rank 1 to send"; or nothing."""
+    moment = Moment()
+    for op in call.waits:
+        if need := moment.need(op, call):
+            return waits_for(need)
+    return ""

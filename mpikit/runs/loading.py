@@ -5,10 +5,11 @@ from pathlib import Path
 
 import msgspec
 
-from mpikit.diagnose.endings import Stop
+from mpikit.diagnose.endings import Death, Stop
+from mpikit.diagnose.finding import KINDS, Finding
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import BadInput
-from mpikit.job import LOGS, MANIFEST, Manifest, rank_file
+from mpikit.job import LOGS, MANIFEST, Manifest, RankFile, rank_file
 from mpikit.runs.result import Run
 from mpikit.runs.storage import RUN, Saved
 from mpikit.runs.watch import read_death
@@ -18,12 +19,19 @@ from mpikit.trace.logfile import LogReader
 from mpikit.trace.model import Trace
 
 _MOST_RANKS = 100_000
-# What nonsense in well-formed events makes the builder or a rule raise.
-_NONSENSE = (LookupError, ValueError, ArithmeticError, AssertionError, RecursionError)
+# What a damaged file raises: in decoding, or in the builder or a rule if its events make no sense.
+_DAMAGE = (
+    msgspec.MsgspecError,
+    LookupError,
+    ValueError,
+    ArithmeticError,
+    AssertionError,
+    RecursionError,
+)
 
 
 def load(path: str | os.PathLike[str]) -> Run:
-    """Open a saved run, or a folder of logs, which is diagnosed now."""
+    """Open a file from `Run.save`, or a folder of logs, which is diagnosed now."""
     path = Path(path)
     try:
         return _load_logs(path) if path.is_dir() else _load_saved(path)
@@ -31,42 +39,28 @@ def load(path: str | os.PathLike[str]) -> Run:
         raise
     except OSError as error:
         raise BadInput(f"Cannot read {error.filename or path}: {error.strerror}.") from None
-    except (msgspec.MsgspecError, *_NONSENSE) as error:
+    except _DAMAGE as error:
         raise BadInput(f"{path} is damaged, or is not a run that mpikit saved ({error}).") from None
 
 
 def _load_saved(path: Path) -> Run:
     saved = RUN.decode(path.read_bytes(), Saved, path)
-    recording = saved.recording
-    trace = _checked_trace(recording)
+    trace = _checked_trace(saved.recording)
     if not len(saved.stdout) == len(saved.stderr) == len(saved.results) == trace.size:
         raise ValueError("its parts disagree on the number of ranks")
     for finding in saved.findings:
-        _ = finding.severity, [trace.lanes[rank].calls[index] for rank, index in finding.calls]
-        _ = [trace.lanes[rank] for pair in finding.waits_for for rank in pair]
+        _check_finding(finding, trace)
     return Run(
-        recording,
-        trace,
-        saved.findings,
-        saved.stdout,
-        saved.stderr,
-        saved.results,
-        saved.values,
-        saved.library,
-        saved.strict,
+        recording=saved.recording,
+        trace=trace,
+        findings=saved.findings,
+        stdout=saved.stdout,
+        stderr=saved.stderr,
+        results=saved.results,
+        values=saved.values,
+        library=saved.library,
+        strict=saved.strict,
     )
-
-
-def _checked_trace(recording: Recording) -> Trace:
-    if not recording.logs:
-        raise ValueError("it has no ranks")
-    trace = build(recording.source, recording.logs, recording.until, recording.settled)
-    named = {rank for comm in trace.communicators + trace.windows for rank in comm.members}
-    named |= {message.dest for message in trace.messages}
-    named |= {rank for collective in trace.collectives for rank in collective.ranks}
-    if not named <= set(range(trace.size)):
-        raise ValueError("it names ranks that it does not have")
-    return trace
 
 
 def _load_logs(folder: Path) -> Run:
@@ -79,13 +73,55 @@ def _load_logs(folder: Path) -> Run:
     logs = [LogReader(rank_file(folder, rank, "log")).read() for rank in ranks]
     recording = Recording(manifest.source, logs)
     trace = _checked_trace(recording)
-    reports = {rank: rank_file(folder, rank, "fault") for rank in ranks}
-    deaths = [
-        read_death(rank, path.read_text(errors="replace"), manifest.filename, None)
-        for rank, path in reports.items()
-        if path.exists()
-    ]
-    stop = Stop("killed", deaths=tuple(death for death in deaths if death.cause))
-    findings, n = diagnose(trace, stop, manifest.strict), manifest.n
-    nothing = [""] * n, [""] * n, [None] * n  # the job's output went where it always goes
-    return Run(recording, trace, findings, *nothing, {}, manifest.library, manifest.strict)
+    stop = Stop("killed", deaths=_deaths(folder, manifest))
+    return Run(
+        recording=recording,
+        trace=trace,
+        findings=diagnose(trace, stop, manifest.strict),
+        # The folder of a run that was kept for debugging has the output too.
+        stdout=[_read_text(folder, rank, "stdout") for rank in ranks],
+        stderr=[_read_text(folder, rank, "stderr") for rank in ranks],
+        results=[None] * manifest.n,
+        library=manifest.library,
+        strict=manifest.strict,
+    )
+
+
+def _deaths(folder: Path, manifest: Manifest) -> tuple[Death, ...]:
+    """The ranks that left a report of a crash."""
+    deaths = (
+        read_death(rank, _read_text(folder, rank, "fault"), manifest.filename, None)
+        for rank in range(manifest.n)
+    )
+    return tuple(death for death in deaths if death.cause)
+
+
+def _read_text(folder: Path, rank: int, what: RankFile) -> str:
+    """The text of one of a rank's files; empty if there is no such file."""
+    path = rank_file(folder, rank, what)
+    return path.read_bytes().decode(errors="replace") if path.exists() else ""
+
+
+def _checked_trace(recording: Recording) -> Trace:
+    """Build the trace, and raise ValueError if it refers to a rank that it does not have."""
+    if not recording.logs:
+        raise ValueError("it has no ranks")
+    trace = build(recording.source, recording.logs, recording.until, recording.settled)
+    named = {rank for comm in trace.communicators + trace.windows for rank in comm.members}
+    named |= {message.dest for message in trace.messages}
+    named |= {rank for collective in trace.collectives for rank in collective.ranks}
+    if not named <= set(range(trace.size)):
+        raise ValueError("it names ranks that it does not have")
+    return trace
+
+
+def _check_finding(finding: Finding, trace: Trace) -> None:
+    """Raise ValueError for a finding that could not be shown beside this trace."""
+    if finding.kind not in KINDS:
+        raise ValueError(f"it has a finding of the unknown kind {finding.kind!r}")
+    ranks = range(trace.size)
+    for rank, index in finding.calls:
+        if rank not in ranks or index not in range(len(trace.lanes[rank].calls)):
+            raise ValueError("a finding names a call that it does not have")
+    if any(rank not in ranks for pair in finding.waits_for for rank in pair):
+        raise ValueError("a finding names ranks that it does not have")

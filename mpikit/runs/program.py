@@ -8,10 +8,11 @@ import marshal
 import os
 import sys
 import sysconfig
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -24,91 +25,50 @@ from mpikit.source_files import read_program
 
 Program = str | Path | Callable[..., Any]
 
-_INSTALLED = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """cloudpickle erases the file names of code, by which we know the learner's lines."""
-
-    def reducer_override(self, obj: Any) -> Any:
-        if isinstance(obj, CodeType):
-            return marshal.loads, (marshal.dumps(obj),)
-        return super().reducer_override(obj)
-
-
-def _dumps(value: Any) -> bytes:
-    with io.BytesIO() as file:
-        _Pickler(file).dump(value)
-        return file.getvalue()
+_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
 
 def make_job(program: Program, n: int, inputs: Mapping[str, Any], args: Sequence[str]) -> Job:
-    cwd = working_folder()
-    path = tuple(os.path.abspath(entry) for entry in sys.path)
-    job = Job(n, "", "<cell>", "cell", inputs=pack(inputs), texts=_texts(inputs.values()))
-    job = replace(job, path=(cwd, *path), cwd=cwd)
+    """The job that runs a program on `n` ranks, in this process's folder and with its sys.path."""
+    folder = working_folder()
+    import_path = tuple(os.path.abspath(entry) for entry in sys.path)
+    cell = Job(
+        n,
+        source="",
+        filename="<cell>",
+        kind="cell",
+        inputs=pack(inputs),
+        texts=_defining_cells(inputs.values()),
+        argv=("<cell>", *args),
+        path=(folder, *import_path),
+        cwd=folder,
+    )
     if isinstance(program, str):
-        return replace(job, source=_plain(program), argv=("<cell>", *args))
+        return replace(cell, source=_normalised(program))
     if isinstance(program, os.PathLike):
         return replace(
-            job,
+            cell,
             source=read_program(Path(program)),
             filename=os.path.abspath(program),
             kind="script",
             argv=(os.fspath(program), *args),
-            path=(os.path.dirname(os.path.realpath(program)), *path),
+            path=(os.path.dirname(os.path.realpath(program)), *import_path),
         )
-    function = program
-    while isinstance(function, functools.partial):
-        function = function.func
+    function = _without_partials(program)
     code = getattr(inspect.unwrap(function), "__code__", None) if callable(function) else None
     if code is None:
         kind = type(program).__name__
         raise BadInput(f"A program is source text, a pathlib.Path or a function, not a {kind}.")
+    with _pickled_by_value(inspect.getmodule(function)):
+        pickled = _pickle(program, "the function")
     return replace(
-        job,
-        source="".join(linecache.getlines(code.co_filename)),
+        cell,
+        source=_text_of(code.co_filename),
         filename=code.co_filename,
         kind="function",
-        function=_by_value(program, "the function", inspect.getmodule(function)),
+        function=pickled,
         argv=(code.co_name, *args),
     )
-
-
-def _plain(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def pack(inputs: Mapping[str, Any]) -> bytes:
-    if not inputs:
-        return b""
-    try:
-        return _dumps(dict(inputs))
-    except Exception:
-        for name, value in inputs.items():  # to name the one at fault
-            _by_value(value, repr(name), None)
-        raise
-
-
-def _by_value(value: Any, what: str, module: Any) -> bytes:
-    """Pickle the learner's own functions whole: the ranks may not be able to import their file."""
-    own = module and not (getattr(module, "__file__", None) or "").startswith(_INSTALLED)
-    own = own and module.__name__ not in cloudpickle.list_registry_pickle_by_value()
-    if own:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return _dumps(value)
-    except Exception as error:
-        raise BadInput(f"Cannot send {what} to the ranks: {error}") from None
-    finally:
-        if own:
-            cloudpickle.unregister_pickle_by_value(module)
-
-
-def _texts(values: Any) -> dict[str, str]:
-    """The cells that define these functions, which are in no file that a traceback could read."""
-    names = {value.__code__.co_filename for value in values if inspect.isfunction(value)}
-    return {name: "".join(linecache.getlines(name)) for name in names if not os.path.exists(name)}
 
 
 def syntax_error(job: Job) -> Finding | None:
@@ -116,3 +76,72 @@ def syntax_error(job: Job) -> Finding | None:
     if job.kind == "function":
         return None
     return exceptions.syntax_error(job.source, job.filename, job.setup)
+
+
+def pack(inputs: Mapping[str, Any]) -> bytes:
+    """Pickle a program's inputs. Raises BadInput, with its name, for one that cannot be pickled."""
+    if not inputs:
+        return b""
+    try:
+        return _pickle(dict(inputs), "the inputs")
+    except BadInput:
+        for name, value in inputs.items():  # to name the one at fault
+            _pickle(value, repr(name))
+        raise
+
+
+def _normalised(text: str) -> str:
+    """The text without a byte order mark, and with Unix line ends."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _without_partials(function: Callable[..., Any]) -> Callable[..., Any]:
+    while isinstance(function, functools.partial):
+        function = function.func
+    return function
+
+
+def _defining_cells(values: Iterable[Any]) -> dict[str, str]:
+    """The cells that define these functions, which are in no file that a traceback could read."""
+    filenames = {value.__code__.co_filename for value in values if inspect.isfunction(value)}
+    return {filename: _text_of(filename) for filename in filenames if not os.path.exists(filename)}
+
+
+def _text_of(filename: str) -> str:
+    """The text of a file, or of a notebook's cell."""
+    return "".join(linecache.getlines(filename))
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """A pickler that keeps the file names in code, by which the ranks know the learner's lines."""
+
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, CodeType):  # cloudpickle would erase its file name
+            return marshal.loads, (marshal.dumps(obj),)
+        return super().reducer_override(obj)
+
+
+def _pickle(value: Any, description: str) -> bytes:
+    file = io.BytesIO()
+    try:
+        _Pickler(file).dump(value)
+    except Exception as error:
+        raise BadInput(f"Cannot send {description} to the ranks: {error}") from None
+    return file.getvalue()
+
+
+@contextmanager
+def _pickled_by_value(module: ModuleType | None) -> Iterator[None]:
+    """Pickle the functions of a learner's own module whole: the ranks may not find its file."""
+    if (
+        module is None
+        or (getattr(module, "__file__", None) or "").startswith(_LIBRARY_FOLDERS)
+        or module.__name__ in cloudpickle.list_registry_pickle_by_value()
+    ):
+        yield
+        return
+    cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        cloudpickle.unregister_pickle_by_value(module)

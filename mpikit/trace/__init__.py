@@ -1,4 +1,9 @@
-"""From logs to a trace: the events, the matcher, the order of calls."""
+"""From the ranks' logs to a trace, and what follows from a trace.
+
+- What a rank logs: `events`, `logfile`; and what each call means: `table`, `families`.
+- The trace: `model`. `build` makes it, with `match` and `skew`.
+- What follows from it: `order`, `clocks`, `flows`, `queues`, `time_use`.
+"""
 
 from functools import partial
 

@@ -8,6 +8,7 @@ from typing import Any
 from mpikit.trace import skew
 from mpikit.trace.events import (
     SELF,
+    WORLD,
     At,
     Begin,
     Display,
@@ -26,7 +27,7 @@ from mpikit.trace.events import (
 from mpikit.trace.families import Family
 from mpikit.trace.garbage import uncollected
 from mpikit.trace.match import match
-from mpikit.trace.model import Call, Communicator, Lane, Operation, Trace
+from mpikit.trace.model import Call, Collective, Communicator, Lane, Operation, Trace, WindowMemory
 from mpikit.trace.table import family_of
 
 _MANY_EVENTS = 400_000
@@ -36,7 +37,7 @@ _MANY_EVENTS = 400_000
 def build(
     source: str, logs: Sequence[Sequence[Event]], until: float = 0.0, settled: bool = False
 ) -> Trace:
-    """Build the trace.
+    """Read each log into a lane, put the lanes on one clock, and match their operations.
 
     Args:
         source: the learner's text.
@@ -47,119 +48,139 @@ def build(
     if sum(map(len, logs)) > _MANY_EVENTS:
         gc.collect()  # a trace is full of cycles, and an earlier one of this run may still be there
     trace = Trace(source, [Lane(rank) for rank in range(len(logs))])
-    contexts = _Contexts(trace)
-    origin = min((log[0].time for log in logs if log and type(log[0]) is Begin), default=until)
+    communicators = _Communicators(trace)
+    first_events = [log[0] for log in logs if log]
+    origin = min((event.time for event in first_events if type(event) is Begin), default=until)
     for lane, log in zip(trace.lanes, logs, strict=True):
-        _Reader(lane, contexts, origin).read(log)
+        _LaneBuilder(lane, communicators, origin).read(log)
         trace.calls += lane.calls
     trace.settled = settled or trace.finished
     skew.align_starts(trace)  # before matching, which prefers the message that was sent first
     match(trace)
     skew.align_messages(trace)
-    _close(trace, until - origin)
+    _extend_unfinished(trace, until - origin)
+    trace.messages.sort(key=lambda message: message.send.start.start)
+    trace.collectives.sort(key=_first_entry)
     return trace
 
 
-def _close(trace: Trace, until: float) -> None:
-    seen = [lane.end for lane in trace.lanes]
-    trace.duration = max(*seen, 0.0 if trace.finished else until)
+def _extend_unfinished(trace: Trace, until: float) -> None:
+    """Set the trace's duration, and have the lanes and calls that never ended last so long."""
+    last_event = max((lane.end for lane in trace.lanes), default=0.0)
+    trace.duration = max(last_event, 0.0 if trace.finished else until)
     for lane in trace.lanes:
         if not lane.ending:
             lane.end = trace.duration
         if lane.current:
             lane.current.end = lane.end
-    trace.messages.sort(key=lambda message: message.send.start.start)
-    trace.collectives.sort(key=lambda c: min(op.start.start for op in c.operations.values()))
 
 
-class _Contexts:
-    """Gives one Communicator to what each rank knows by a number of its own."""
+def _first_entry(collective: Collective) -> float:
+    return min(op.start.start for op in collective.operations.values())
+
+
+class _Communicators:
+    """Makes one Communicator for all members, each of which logs it under a number of its own."""
 
     def __init__(self, trace: Trace) -> None:
-        self.trace = trace
-        self.world = Communicator(0, "COMM_WORLD", tuple(range(trace.size)), is_predefined=True)
+        self._trace = trace
         self._known: dict[Hashable, Communicator] = {}
+        self.world = Communicator(WORLD, "COMM_WORLD", tuple(range(trace.size)), is_predefined=True)
         trace.communicators.append(self.world)
 
-    def get(
-        self,
-        key: Hashable,
-        name: str,
-        made: NewComm,
-        parent: Communicator | None,
-        predefined: bool = False,
+    def comm_self(self, rank: int) -> Communicator:
+        """Make this rank's COMM_SELF."""
+        comm = Communicator(self._next_id(), "COMM_SELF", (rank,), is_predefined=True)
+        return self._add(rank, comm)
+
+    def made_by(
+        self, key: Hashable, call: Call, event: NewComm, parent: Communicator | None
     ) -> Communicator:
-        if key not in self._known:
-            number = len(self._known) + 1
-            comm = Communicator(
-                number, name, made.ranks, parent, made.remote, bool(made.window), predefined
-            )
-            self._known[key] = comm
-            (self.trace.windows if made.window else self.trace.communicators).append(comm)
-        return self._known[key]
+        """The communicator or window that this call made. All of its members give the same key."""
+        if key in self._known:
+            return self._known[key]
+        name = f"{call.name} at line {call.line}" if call.line else call.name
+        comm = Communicator(
+            self._next_id(), name, event.ranks, parent, event.remote, is_window=bool(event.window)
+        )
+        return self._add(key, comm)
+
+    def _next_id(self) -> int:
+        return len(self._known) + 1
+
+    def _add(self, key: Hashable, comm: Communicator) -> Communicator:
+        self._known[key] = comm
+        listed = self._trace.windows if comm.is_window else self._trace.communicators
+        listed.append(comm)
+        return comm
 
 
-class _Reader:
-    """Fills in one lane."""
+class _LaneBuilder:
+    """Fills in one lane from its rank's log, with a method for each class of event."""
 
-    def __init__(self, lane: Lane, contexts: _Contexts, origin: float) -> None:
-        self.lane, self.contexts, self.origin = lane, contexts, origin
-        self.comms = {0: contexts.world}
-        self.made: Counter[Hashable] = Counter()
-        self.numbered = SELF + 1
+    def __init__(self, lane: Lane, communicators: _Communicators, origin: float) -> None:
+        self._lane = lane
+        self._communicators = communicators
+        self._origin = origin  # the time in the logs that becomes 0
+        self._comms = {WORLD: communicators.world}  # by this rank's own numbers
+        self._next_comm = SELF + 1
+        self._made_alike: Counter[Hashable] = Counter()
 
     def read(self, log: Sequence[Event]) -> None:
+        """Apply every event to the lane."""
         handlers: dict[type, Callable[[Any], None]] = {
-            Begin: self.begin,
-            Enter: self.enter,
-            Leave: self.leave,
-            Polls: self.polls,
-            At: self.at,
-            NewComm: self.new_comm,
-            Fault: self.lane.faults.append,
-            Unchecked: self.unchecked,
-            Display: lambda event: None,
-            End: self.end,
-            Swept: self.swept,
+            Begin: self._begin,
+            Enter: self._enter,
+            Leave: self._leave,
+            Polls: self._polls,
+            At: self._at,
+            NewComm: self._new_comm,
+            Fault: self._lane.faults.append,
+            Unchecked: self._unchecked,
+            Display: lambda event: None,  # `Run.displays` reads these from the log
+            End: self._end,
+            Swept: self._swept,
         }
         for event in log:
             handlers[type(event)](event)
 
-    def comm(self, number: int) -> Communicator:
-        if number == SELF and SELF not in self.comms:  # listed only if it is used
-            alone = NewComm(None, (self.lane.rank,))
-            self.comms[SELF] = self.contexts.get(self.lane.rank, "COMM_SELF", alone, None, True)
-        return self.comms[number]
+    def _comm(self, number: int) -> Communicator:
+        if number == SELF and SELF not in self._comms:  # the trace lists it only if it is used
+            self._comms[SELF] = self._communicators.comm_self(self._lane.rank)
+        return self._comms[number]
 
-    def begin(self, event: Begin) -> None:
-        self.lane.start = self.lane.end = event.time - self.origin
-        self.lane.host = event.host
+    def _begin(self, event: Begin) -> None:
+        self._lane.start = self._lane.end = event.time - self._origin
+        self._lane.host = event.host
 
-    def enter(self, event: Enter) -> None:
-        lane, time = self.lane, event.time - self.origin
+    def _enter(self, event: Enter) -> None:
+        lane = self._lane
+        time = event.time - self._origin
         call = Call(lane.rank, len(lane.calls), event.name, event.line, event.kind, time, time)
         call.doubt = event.doubt
         call.family = event.family or family_of(event.name)
         call.host = lane.host
         if event.waits:
-            call.waits = tuple([lane.operations[i] for i in event.waits])
+            call.waits = tuple([lane.operations[index] for index in event.waits])
         if event.posts:
-            call.posts = tuple([self.operation(post, call) for post in event.posts])
+            call.posts = tuple([self._start_operation(post, call) for post in event.posts])
             if event.kind in ("all", "poll", "opaque"):
                 call.waits += call.posts
         elif call.family is Family.CANCEL:
             for op in call.waits:
                 op.cancelling = True
         lane.calls.append(call)
-        lane.line, lane.end, lane.polling = event.line, time, False
+        lane.line = event.line
+        lane.end = time
+        lane.polling = False
 
-    def operation(self, post: Post, call: Call) -> Operation:
-        operations = self.lane.operations
+    def _start_operation(self, post: Post, call: Call) -> Operation:
+        operations = self._lane.operations
         op = Operation(
             call.rank,
             len(operations),
             post.kind,
-            self.comm(post.comm),
+            self._comm(post.comm),
             post.peer,
             post.tag,
             post.data,
@@ -173,59 +194,74 @@ class _Reader:
         operations.append(op)
         return op
 
-    def leave(self, event: Leave) -> None:
-        lane = self.lane
+    def _leave(self, event: Leave) -> None:
+        lane = self._lane
         call = lane.calls[-1]
-        call.end = lane.end = event.time - self.origin
-        call.returned, call.error = True, event.error
-        if event.done is None:
+        call.end = lane.end = event.time - self._origin
+        call.returned = True
+        call.error = event.error
+        if event.done is None:  # all that it posted, just as it asked
             call.completes = call.posts
             for op in call.posts:
-                op.finish, op.done = call, Done(op.index, op.peer, op.tag)
+                op.finish = call
+                op.done = Done(op.index, op.peer, op.tag)
         else:
-            ended = [self.finish(done, call) for done in event.done]
-            call.completes = tuple([op for op in ended if not (op.done and op.done.how == "void")])
+            call.completes = self._finish_operations(event.done, call)
         lane.polling = call.kind == "poll" and not call.completes
 
-    def finish(self, done: Done, call: Call) -> Operation:
-        op = self.lane.operations[done.operation]
-        op.finish, op.done = call, done
-        op.data = done.data or op.data
-        return op
+    def _finish_operations(self, outcomes: tuple[Done, ...], call: Call) -> tuple[Operation, ...]:
+        """Note how these operations ended. Returns them, except those that failed to start."""
+        ended = []
+        for done in outcomes:
+            op = self._lane.operations[done.operation]
+            op.finish = call
+            op.done = done
+            op.data = done.data or op.data
+            if done.how != "void":
+                ended.append(op)
+        return tuple(ended)
 
-    def polls(self, event: Polls) -> None:
-        lane = self.lane
+    def _polls(self, event: Polls) -> None:
+        lane = self._lane
         lane.calls[event.call].count += event.count
         # A loop may poll for several things in turn: its last call spans it, so that none overlap.
-        lane.end = lane.calls[-1].end = max(lane.end, event.time - self.origin)
+        lane.end = lane.calls[-1].end = max(lane.end, event.time - self._origin)
 
-    def at(self, event: At) -> None:
-        self.lane.line = event.line
+    def _at(self, event: At) -> None:
+        self._lane.line = event.line
 
-    def new_comm(self, event: NewComm) -> None:
-        lane, call = self.lane, self.lane.calls[-1]
-        parent = None if event.parent is None else self.comm(event.parent)
-        # Members make communicators of the same groups from the same parent in the same order.
-        # The two sides of a new intercommunicator have no parent in common.
-        shared = None if event.remote and not (parent and parent.remote) else parent
-        kind = (shared, frozenset((event.ranks, event.remote)), bool(event.window))
-        self.made[kind] += 1
-        name = call.name + (f" at line {call.line}" if call.line else "")
-        comm = self.contexts.get((kind, self.made[kind]), name, event, parent)
-        self.comms[self.numbered] = comm
-        self.numbered += 1
+    def _new_comm(self, event: NewComm) -> None:
+        lane = self._lane
+        parent = None if event.parent is None else self._comm(event.parent)
+        comm = self._communicators.made_by(self._key(event, parent), lane.calls[-1], event, parent)
+        self._comms[self._next_comm] = comm
+        self._next_comm += 1
         if event.window:
-            lane.windows[comm] = event.window
+            lane.windows[comm] = WindowMemory(*event.window)
         if event.sources or event.destinations:
             lane.topologies[comm] = event
 
-    def unchecked(self, event: Unchecked) -> None:
-        self.lane.unchecked.append(event)
-        self.lane.cut |= event.cut
+    def _key(self, event: NewComm, parent: Communicator | None) -> Hashable:
+        """A key for a new communicator, on which all of its members agree.
 
-    def end(self, event: End) -> None:
-        self.lane.ending, self.lane.end = event, event.time - self.origin
-        self.lane.line = event.line
+        They make those with the same parent and the same groups in the same order, so they can
+        count them.
+        """
+        if event.remote and not (parent and parent.remote):
+            parent = None  # the two sides of a new intercommunicator have no parent in common
+        description = (parent, frozenset((event.ranks, event.remote)), bool(event.window))
+        self._made_alike[description] += 1
+        return description, self._made_alike[description]
 
-    def swept(self, event: Swept) -> None:
-        self.lane.empty = {self.comms[number] for number in event.empty if number in self.comms}
+    def _unchecked(self, event: Unchecked) -> None:
+        self._lane.unchecked.append(event)
+        if event.cut:
+            self._lane.cut = True
+
+    def _end(self, event: End) -> None:
+        self._lane.ending = event
+        self._lane.end = event.time - self._origin
+        self._lane.line = event.line
+
+    def _swept(self, event: Swept) -> None:
+        self._lane.empty = {self._comms[number] for number in event.empty if number in self._comms}

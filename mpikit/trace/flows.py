@@ -4,70 +4,89 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from mpikit.trace.events import NOBODY, PICKLE, Data
+from mpikit.trace.families import Family
 from mpikit.trace.model import Collective, Operation, Trace, Transfer
 
-_Edge = tuple[int, int, int, int]  # giver, its block, taker, its block
+# (the giver's rank, which block of its send buffer, the taker's rank, which slot of its receive
+# buffer). A plain tuple, since an Alltoall on p ranks has p * p of them.
+_Route = tuple[int, int, int, int]
 
 
 def transfers(trace: Trace, collective: Collective) -> Iterator[Transfer]:
     """The collective's transfers among the members that have called it, to themselves included."""
-    operations = collective.operations
-    for giver, block, taker, slot in _edges(trace, collective):
-        gives, takes = operations.get(giver), operations.get(taker)
-        if gives and takes and gives.data:
-            room = received(takes)
-            expected = _block(room, slot) if room and room.dtype != PICKLE else None
-            yield Transfer(gives, takes, _block(gives.data, block), expected)
+    if collective.flow == "none":
+        return
+    among_neighbours = collective.flow == "neighbours"
+    routes = _neighbour_routes(trace, collective) if among_neighbours else _routes(collective)
+    for giver_rank, block, taker_rank, slot in routes:
+        giver = collective.operations.get(giver_rank)
+        taker = collective.operations.get(taker_rank)
+        if giver and taker and giver.data:
+            room = received(taker)
+            expected = _block_size(room, slot) if room and room.dtype != PICKLE else None
+            yield Transfer(giver, taker, _block_size(giver.data, block), expected)
 
 
 def must_wait(taker: Operation, giver: Operation) -> bool:
-    """Whether a member of a barrier, or one that is given data, cannot finish before the giver.
+    """Whether one member of a collective cannot finish before another has started.
 
-    False where that would depend on a topology.
+    That is so in a barrier, and where it is given data. False where it would depend on a topology.
     """
     takers = giver.comm.peers(giver.rank)
     if not giver.part or giver.part.flow == "neighbours" or taker.rank not in takers:
         return False
     if giver.data:
-        return _block(giver.data, takers.index(taker.rank)) > 0
-    return "barrier" in giver.part.name.lower()
+        return _block_size(giver.data, takers.index(taker.rank)) > 0
+    return giver.family is Family.BARRIER
 
 
 def received(op: Operation) -> Data | None:
-    """The receive buffer of a member of a collective."""
+    """The receive buffer of a member of a collective, if it has one."""
     return op.part.receives if op.part else None
 
 
-def _block(data: Data, index: int) -> int:
+def _block_size(data: Data, index: int) -> int:
+    """The bytes that a buffer has for, or from, the peer with this index."""
     return data.blocks[index] if index < len(data.blocks) else data.nbytes
 
 
-def _edges(trace: Trace, collective: Collective) -> Iterator[_Edge]:
-    comm, flow, root = collective.comm, collective.flow, collective.root
-    if flow == "neighbours":
-        yield from _neighbour_edges(trace, collective)
-    elif flow != "none":
-        place = {rank: i for group in (comm.ranks, comm.remote) for i, rank in enumerate(group)}
-        for giver in collective.ranks:
-            if flow == "from-root" and giver != root:
+def _routes(collective: Collective) -> Iterator[_Route]:
+    """The routes of an ordinary collective, whose buffers have their blocks in order of rank."""
+    comm = collective.comm
+    flow = collective.flow
+    place = {rank: i for group in (comm.ranks, comm.remote) for i, rank in enumerate(group)}
+    for giver in collective.ranks:
+        if flow == "from-root" and giver != collective.root:
+            continue
+        for taker in comm.peers(giver):
+            if flow == "to-root" and taker != collective.root:
                 continue
-            for taker in comm.peers(giver):
-                if flow == "to-root" and taker != root:
-                    continue
-                if flow != "prefix" or place[taker] >= place[giver]:
-                    yield giver, place[taker], taker, place[giver]
+            if flow == "prefix" and place[taker] < place[giver]:
+                continue
+            yield giver, place[taker], taker, place[giver]
 
 
-def _neighbour_edges(trace: Trace, collective: Collective) -> Iterator[_Edge]:
-    known = ((r, trace.lanes[r].topologies.get(collective.comm)) for r in collective.ranks)
-    topologies = {rank: topology for rank, topology in known if topology}
-    slots: dict[tuple[int, int], deque[int]] = defaultdict(deque)
+def _neighbour_routes(trace: Trace, collective: Collective) -> Iterator[_Route]:
+    """The routes of a neighbourhood collective, whose blocks are in the order of the neighbours."""
+    topologies = {
+        rank: topology
+        for rank in collective.ranks
+        if (topology := trace.lanes[rank].topologies.get(collective.comm))
+    }
+    slots: dict[tuple[int, int], deque[int]] = defaultdict(deque)  # two may be neighbours twice
     for taker, topology in topologies.items():
         for slot, giver in enumerate(topology.sources):
             slots[giver, taker].append(slot)
     for giver, topology in topologies.items():
         for block, taker in enumerate(topology.destinations):
             if taker != NOBODY and slots[giver, taker]:
-                # What goes left arrives from the right, even where both are the same rank.
-                slot = block ^ 1 if topology.grid else slots[giver, taker].popleft()
+                slot = _opposite_side(block) if topology.grid else slots[giver, taker].popleft()
                 yield giver, block, taker, slot
+
+
+def _opposite_side(index: int) -> int:
+    """The other neighbour in the same dimension of a grid, where they come in pairs.
+
+    What goes left arrives from the right, even where both are the same rank.
+    """
+    return index - 1 if index % 2 else index + 1

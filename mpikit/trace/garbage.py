@@ -1,4 +1,4 @@
-"""Building a trace or a scene makes millions of objects, and no garbage."""
+"""Keep Python's garbage collector from slowing the building of a trace or a picture."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,11 @@ from contextlib import contextmanager
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """Searching the new objects again and again would double the time."""
+    """Pause the garbage collector.
+
+    Building makes millions of objects and no garbage. Searching them again and again would double
+    the time.
+    """
     collecting = gc.isenabled()
     gc.disable()
     try:

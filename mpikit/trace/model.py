@@ -1,14 +1,20 @@
 """The trace: the calls of one run, tied together into messages and collectives.
 
-Ranks are world ranks everywhere, and times are seconds since the first rank began. The classes that
-point at each other are filled in by `build` and `match`; treat them as read-only.
+    Trace -- lanes --> Lane -- calls --> Call -- posts --> Operation --> Message or Collective
+
+A *lane* is one rank's part. A *call* is one use of an mpi4py method. An *operation* is one rank's
+side of a transfer: `Isend` posts one and `Wait` completes it, and `Sendrecv` posts and completes
+two. Matching joins the operations of different ranks into *messages* and *collectives*.
+
+Ranks are world ranks everywhere, and times are seconds since the first rank began. `build` and
+`match` fill these objects in; treat them as read-only.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mpikit.trace.events import (
     ANY,
@@ -29,20 +35,30 @@ from mpikit.trace.events import (
 from mpikit.trace.families import Family
 from mpikit.trace.table import family_of
 
-State = Literal["starting", "computing", "polling", "blocked", "finished", "raised", "aborted"]
+LaneState = Literal["starting", "computing", "polling", "blocked", "finished", "raised", "aborted"]
 
 
 @dataclass(frozen=True, slots=True)
 class Communicator:
-    """A communicator, or the context of a window. `ranks[i]` is the world rank of its rank i."""
+    """A communicator or a window: one object, shared by all of its members.
+
+    Attributes:
+        id: its number in this trace; 0 is COMM_WORLD.
+        name: "COMM_WORLD", "COMM_SELF", or the call that made it: "Split at line 4".
+        ranks: its group; `ranks[i]` is the world rank of its rank i.
+        parent: the communicator from which it was made, if there is one.
+        remote: the other group of an intercommunicator; otherwise empty.
+        is_window: it stands for a window, on which one-sided calls are made.
+        is_predefined: it is COMM_WORLD or a rank's COMM_SELF.
+    """
 
     id: int
-    name: str = field(compare=False)  # "COMM_WORLD", or how it was made: "Split at line 4"
+    name: str = field(compare=False)
     ranks: tuple[int, ...] = field(hash=False)
     parent: Communicator | None = field(default=None, compare=False)
-    remote: tuple[int, ...] = field(default=(), hash=False)  # an intercommunicator's other group
+    remote: tuple[int, ...] = field(default=(), hash=False)
     is_window: bool = field(default=False, compare=False, repr=False)
-    is_predefined: bool = field(default=False, compare=False, repr=False)  # COMM_WORLD, COMM_SELF
+    is_predefined: bool = field(default=False, compare=False, repr=False)
 
     @property
     def is_world(self) -> bool:
@@ -56,11 +72,11 @@ class Communicator:
 
     @property
     def members(self) -> tuple[int, ...]:
-        """Everyone who takes part in its collectives."""
+        """The ranks that take part in its collectives: both groups of an intercommunicator."""
         return self.ranks + self.remote
 
     def peers(self, rank: int) -> tuple[int, ...]:
-        """The ranks that `rank` addresses on it, in its own numbering."""
+        """The ranks that `rank` addresses on it: `peers(rank)[i]` is whom it means by `dest=i`."""
         return self.remote if self.remote and rank in self.ranks else self.ranks
 
     def __str__(self) -> str:
@@ -69,51 +85,91 @@ class Communicator:
 
 @dataclass(eq=False, slots=True)
 class Call:
-    """One MPI call on one rank. A run of identical failed polls is one call."""
+    """One MPI call on one rank. A series of identical polls that failed is one call.
+
+    Attributes:
+        rank: who made it.
+        index: its place in that rank's `Lane.calls`.
+        name: as it was spelt: "Isend", "bcast", "Win.Create". For its meaning, see `family`.
+        line: its line in the learner's text; 0 if it has none there.
+        kind: how it waits: see `events.CallKind`.
+        start: when it was entered.
+        end: when it returned; the end of the trace, if it never did.
+        returned: it has returned or raised.
+        error: what it raised, such as "ERR_RANK: invalid rank"; otherwise empty.
+        count: how many polls it stands for; 1 for any other call.
+        doubt: something unrecorded, such as a thread, could let it return.
+        family: what it does, however it is spelt.
+        host: the machine whose clock gave `start` and `end`.
+        posts: the operations that it started.
+        waits: the operations that it waited or polled for; a blocking call's own are among them.
+        completes: the operations that it brought to an end, if only by cancelling or freeing them.
+    """
 
     rank: int
-    index: int  # among this rank's calls
+    index: int
     name: str
     line: int
     kind: CallKind
     start: float
-    end: float  # the end of the trace, if it never returned
+    end: float
     returned: bool = False
     error: str = ""
-    count: int = 1  # how many polls it stands for
+    count: int = 1
     doubt: bool = False
-    family: Family = field(default=Family.OTHER, repr=False)  # what it does, however it is spelt
-    host: str = field(default="", repr=False)  # whose clock gave `start` and `end`
-    posts: tuple[Operation, ...] = field(default=(), repr=False)  # what it started
-    waits: tuple[Operation, ...] = field(default=(), repr=False)  # what it waited or polled for
+    family: Family = field(default=Family.OTHER, repr=False)
+    host: str = field(default="", repr=False)
+    posts: tuple[Operation, ...] = field(default=(), repr=False)
+    waits: tuple[Operation, ...] = field(default=(), repr=False)
     completes: tuple[Operation, ...] = field(default=(), repr=False)
 
     @property
     def blocking(self) -> bool:
+        """Whether it may have to wait for another rank."""
         return self.kind in ("all", "any", "drain", "opaque")
 
 
 @dataclass(eq=False, slots=True)
 class Operation:
-    """One rank's side of a transfer, from the call that starts it to the call that completes it."""
+    """One rank's side of a transfer, from the call that starts it to the call that completes it.
+
+    Attributes:
+        rank: whose it is.
+        index: its place in that rank's `Lane.operations`.
+        kind: "send", "receive", "probe", "collective", "put", "get" or "lock".
+        comm: its communicator or window.
+        peer: the other rank as it was asked for, ANY or NOBODY. For a collective, the root.
+        tag: the tag as it was asked for, or ANY. For a put or a get, the displacement.
+        data: what it sends, or has room to receive. For a collective, what it sends.
+        mode: the kind of send, probe or lock: see `events.Mode`.
+        part: what else this member says about a collective; None for any other operation.
+        forced: the sender that `explore` chose for this wildcard; otherwise ANY.
+        start: the call that started it.
+        finish: the call that ended it, if one has. For a blocking call, that is `start` itself.
+        done: how it ended, with the source and tag that a receive or probe found.
+        message: the message that it sent, received or saw, if it has one.
+        collective: the collective of which it is a part, if it is one.
+        cancelling: Cancel was called on it, whether that succeeded or not.
+        claim: for Message.Recv, the matched probe that took its message.
+    """
 
     rank: int
-    index: int  # among this rank's operations
+    index: int
     kind: OperationKind
     comm: Communicator
-    peer: int  # as asked for: a world rank, ANY or NOBODY; a collective's root
-    tag: int  # as asked for: a tag or ANY
-    data: Data | None  # what it sends, or has room to receive
+    peer: int
+    tag: int
+    data: Data | None
     mode: Mode
     part: Part | None
     forced: int
     start: Call = field(repr=False)
-    finish: Call | None = field(default=None, repr=False)  # `start` itself, for a blocking call
+    finish: Call | None = field(default=None, repr=False)
     done: Done | None = None
-    message: Message | None = field(default=None, repr=False)  # for a probe, the one that it saw
+    message: Message | None = field(default=None, repr=False)
     collective: Collective | None = field(default=None, repr=False)
-    cancelling: bool = False  # Cancel was called, whether it succeeded or not
-    claim: Operation | None = field(default=None, repr=False)  # Message.Recv's matched probe
+    cancelling: bool = False
+    claim: Operation | None = field(default=None, repr=False)
 
     @property
     def family(self) -> Family:
@@ -124,15 +180,17 @@ class Operation:
 
     @property
     def nonblocking(self) -> bool:
+        """Whether the call that started it returns without waiting for it."""
         return self.start.kind == "local"
 
     @property
     def withdrawn(self) -> bool:
-        """It was cancelled, or never started, and so matches nothing."""
+        """Whether it was cancelled, or failed to start, and so matches nothing."""
         return self.done is not None and self.done.how in ("cancelled", "void")
 
     @property
     def completed(self) -> bool:
+        """Whether a call has completed it. One that was cancelled or freed is not completed."""
         return self.done is not None and self.done.how == "done"
 
     def accepts(self, send: Operation) -> bool:
@@ -147,7 +205,19 @@ class Operation:
 
 @dataclass(eq=False, slots=True)
 class Message:
-    """A point-to-point message. One that nobody received has no `receive`."""
+    """A point-to-point message: a send, and the receive that it matched.
+
+    Attributes:
+        source: who sent it.
+        dest: to whom it was sent.
+        tag: its tag.
+        nbytes: its size; for an object, that of the pickle.
+        comm: its communicator.
+        send: the operation that sent it.
+        receive: the operation that received it; None if none did.
+        probes: the probes that saw it.
+        certain: `receive` is surely right, since no unfinished wildcard could have taken it.
+    """
 
     source: int
     dest: int
@@ -157,7 +227,7 @@ class Message:
     send: Operation = field(repr=False)
     receive: Operation | None = field(default=None, repr=False)
     probes: tuple[Operation, ...] = field(default=(), repr=False)
-    certain: bool = field(default=True, repr=False)  # no unfinished wildcard could have taken it
+    certain: bool = field(default=True, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,58 +235,104 @@ class Transfer:
     """What one member of a collective gives another, as each of them describes it.
 
     This is the collective's meaning, not the messages with which the library carried it out.
+
+    Attributes:
+        giver: the operation of the member that sends.
+        taker: the operation of the member that receives.
+        sent: how many bytes the giver sends.
+        expected: how many bytes the taker expects; None where it names no size.
     """
 
     giver: Operation
     taker: Operation
-    sent: int  # bytes
-    expected: int | None  # bytes; None where the taker names no size
+    sent: int
+    expected: int | None
 
 
 @dataclass(eq=False, slots=True)
 class Collective:
-    """The n-th collective call of each member. `operations` lacks those who have not made it."""
+    """The n-th collective call of each member of a communicator.
+
+    In a faulty program the members may disagree. `name`, `root`, `flow` and `family` are then those
+    of the lowest rank that gives them.
+
+    Attributes:
+        name: as it was spelt: "Gatherv", "bcast", "Split".
+        ranks: who must call it.
+        root: its root, if it has one.
+        comm: its communicator or window.
+        flow: who gives data to whom: see `events.Flow`.
+        family: what it does, however it is spelt.
+        operations: by rank, the part of each member that has called it.
+    """
 
     name: str
     ranks: tuple[int, ...]
     root: int | None
     comm: Communicator
     flow: Flow
-    family: Family = field(default=Family.OTHER, repr=False)  # as `name` is, the first member's
+    family: Family = field(default=Family.OTHER, repr=False)
     operations: dict[int, Operation] = field(default_factory=dict, repr=False)
 
     @property
     def missing(self) -> list[int]:
+        """The members that have not called it."""
         return [rank for rank in self.ranks if rank not in self.operations]
+
+
+class WindowMemory(NamedTuple):
+    """The memory that one rank offers in a window."""
+
+    nbytes: int  # negative for a dynamic window, whose size is not known
+    unit: int  # the bytes in one step of a displacement
 
 
 @dataclass(eq=False, slots=True)
 class Lane:
-    """One rank's part of the trace."""
+    """One rank's part of the trace.
+
+    Attributes:
+        rank: whose it is.
+        host: the machine on which it ran.
+        start: when it began the program; None if it has not.
+        end: when it ended; the end of the trace, if it never did.
+        calls: its calls, in order.
+        operations: its operations, in the order in which it started them.
+        ending: how it ended, if it has.
+        faults: the mistakes that the rank itself saw, with its buffers and handles.
+        unchecked: what it did that was not recorded.
+        empty: the communicators on which it found, at the end, that no message waited for it.
+        topologies: its neighbours, on each communicator that has a topology.
+        windows: its own memory in each window.
+        polling: its latest call is a poll that failed.
+        line: where it was last seen in the learner's text.
+        cut: its later calls were not logged, as there were too many.
+    """
 
     rank: int
     host: str = ""
-    start: float | None = None  # None: it has not begun
-    end: float = 0.0  # the end of the trace, if it never ended
+    start: float | None = None
+    end: float = 0.0
     calls: list[Call] = field(default_factory=list, repr=False)
     operations: list[Operation] = field(default_factory=list, repr=False)
     ending: End | None = None
     faults: list[Fault] = field(default_factory=list)
     unchecked: list[Unchecked] = field(default_factory=list)
-    empty: set[Communicator] = field(default_factory=set)  # found to hold no message, at the end
+    empty: set[Communicator] = field(default_factory=set)
     topologies: dict[Communicator, NewComm] = field(default_factory=dict, repr=False)
-    windows: dict[Communicator, tuple[int, int]] = field(default_factory=dict, repr=False)
-    polling: bool = False  # its latest event is a failed poll
-    line: int = 0  # where it was last seen
-    cut: bool = False  # its later calls were not logged
+    windows: dict[Communicator, WindowMemory] = field(default_factory=dict, repr=False)
+    polling: bool = False
+    line: int = 0
+    cut: bool = False
 
     @property
     def current(self) -> Call | None:
-        """The call that it is in."""
+        """The call that it has entered and not left, if there is one."""
         return self.calls[-1] if self.calls and not self.calls[-1].returned else None
 
     @property
-    def state(self) -> State:
+    def state(self) -> LaneState:
+        """What it was doing where its log ends."""
         if self.ending:
             return self.ending.how
         if self.start is None:
@@ -225,18 +341,37 @@ class Lane:
             return "blocked"
         return "polling" if self.polling else "computing"
 
+    @property
+    def made_last_call(self) -> bool:
+        """Whether it finished with every call logged, so that no other call can come from it."""
+        return self.state == "finished" and not self.cut
+
 
 @dataclass(eq=False, slots=True)
 class Trace:
-    """Everything that the logs of a run say, whether it has ended or not."""
+    """Everything that the logs of a run say, whether it has ended or not.
 
-    source: str = field(repr=False)  # the learner's text, in which `.line` counts from 1
+    Attributes:
+        source: the learner's text, in which lines count from 1.
+        lanes: each rank's part, by rank.
+        duration: how long the run has lasted.
+        settled: nothing is in flight, so pending wildcards have taken what they can.
+        calls: all calls, rank by rank, and each rank's in order.
+        messages: the point-to-point messages, in the order of their sending.
+        signals: the empty messages that stand for a window's Post, Start, Complete and Wait.
+        collectives: in the order in which their first members came.
+        communicators: COMM_WORLD, then the others that were made or used.
+        windows: the windows that were made.
+        text: the lines of `source`.
+    """
+
+    source: str = field(repr=False)
     lanes: list[Lane] = field(repr=False)
     duration: float = 0.0
-    settled: bool = False  # nothing is in flight, so pending wildcards have taken what they can
-    calls: list[Call] = field(default_factory=list, repr=False)  # rank by rank, each in order
-    messages: list[Message] = field(default_factory=list, repr=False)  # in order of sending
-    signals: list[Message] = field(default_factory=list, repr=False)  # see the mode "signal"
+    settled: bool = False
+    calls: list[Call] = field(default_factory=list, repr=False)
+    messages: list[Message] = field(default_factory=list, repr=False)
+    signals: list[Message] = field(default_factory=list, repr=False)
     collectives: list[Collective] = field(default_factory=list, repr=False)
     communicators: list[Communicator] = field(default_factory=list, repr=False)
     windows: list[Communicator] = field(default_factory=list, repr=False)
@@ -247,24 +382,30 @@ class Trace:
 
     @property
     def size(self) -> int:
+        """The number of ranks."""
         return len(self.lanes)
 
     @property
     def finished(self) -> bool:
-        """Every rank reached the end of the program."""
+        """Whether every rank reached the end of the program."""
         return all(lane.state == "finished" for lane in self.lanes)
 
     @property
     def blind(self) -> bool:
-        """Some messages were not recorded, so the matching cannot be trusted."""
+        """Whether an unrecorded call may have sent or received, so that the matching is unsure."""
         return any(note.blind for lane in self.lanes for note in lane.unchecked)
 
+    @property
+    def cut(self) -> bool:
+        """Whether the later calls of some rank were not logged."""
+        return any(lane.cut for lane in self.lanes)
+
     def code(self, line: int) -> str:
-        """That line of the learner's text, stripped."""
+        """That line of the learner's text, stripped; empty if there is no such line."""
         return self.text[line - 1].strip() if 0 < line <= len(self.text) else ""
 
     def operations(self, *kinds: OperationKind) -> Iterator[Operation]:
-        """The operations of these kinds that have a peer or a group, and were not withdrawn."""
+        """The operations of these kinds, except those with PROC_NULL and those withdrawn."""
         for lane in self.lanes:
             for op in lane.operations:
                 if op.kind in kinds and not op.withdrawn and (op.part or op.peer != NOBODY):

@@ -1,5 +1,8 @@
 """What each rank has outstanding as a run goes on.
 
+A rank has three queues: its "posted" receives, its "pending" requests, and the "unexpected"
+messages that were sent to it before it posted their receives.
+
 Only the calls are seen, not the library's own queues. So a receive counts as posted until the call
 that completes it returns, and a message as unexpected from its send until its receive is posted.
 """
@@ -10,14 +13,14 @@ from typing import Literal
 
 from mpikit.trace.clocks import Points
 from mpikit.trace.events import NOBODY
-from mpikit.trace.model import Call, Operation, Trace
+from mpikit.trace.model import Operation, Trace
 
 Queue = Literal["posted", "unexpected", "pending"]
 
 
 @dataclass(frozen=True, slots=True)
 class Stay:
-    """An operation is in a rank's queue once `start` has happened, while `end` has not."""
+    """The time that an operation spends in a rank's queue, from one point to another."""
 
     rank: int
     queue: Queue
@@ -27,26 +30,22 @@ class Stay:
 
 
 def is_request(op: Operation) -> bool:
-    """The program holds a request for it."""
-    plain = op.kind not in ("put", "get", "lock") and op.mode != "signal"
-    return plain and op.nonblocking and op.finish is not op.start
+    """Whether the program holds a request for this operation."""
+    on_window = op.kind in ("put", "get", "lock") or op.mode == "signal"
+    return not on_window and op.nonblocking and op.finish is not op.start
 
 
 def stays(trace: Trace) -> Iterator[Stay]:
+    """Every stay of an operation in a queue."""
     points = Points(trace)
-
-    def returning(call: Call | None) -> int | None:
-        return points.entry(call) + 1 if call and call.returned else None
-
     for lane in trace.lanes:
         for op in lane.operations:
-            entry, finish = points.entry(op.start), returning(op.finish)
+            finished = points.exit(op.finish) if op.finish and op.finish.returned else None
             if op.kind == "receive" and op.mode != "signal" and op.peer != NOBODY:
-                yield Stay(op.rank, "posted", op, entry, finish)
+                yield Stay(op.rank, "posted", op, points.entry(op.start), finished)
             if is_request(op):
-                yield Stay(op.rank, "pending", op, entry + 1, finish)
+                yield Stay(op.rank, "pending", op, points.exit(op.start), finished)
     for message in trace.messages:
+        sent = points.entry(message.send.start)
         posted = points.entry(message.receive.start) if message.receive else None
-        yield Stay(
-            message.dest, "unexpected", message.send, points.entry(message.send.start), posted
-        )
+        yield Stay(message.dest, "unexpected", message.send, sent, posted)

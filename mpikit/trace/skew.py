@@ -24,26 +24,29 @@ def align_messages(trace: Trace) -> None:
     offsets = {lane.host: 0.0 for lane in trace.lanes if lane.start is not None}
     if len(offsets) < 2:
         return
-    slacks = _slacks(trace)
+    shortest = _shortest_transits(trace)
     for _ in offsets:  # Bellman-Ford; clocks that drift apart may leave no exact solution
-        for (sender, receiver), slack in slacks.items():
-            offsets[receiver] = max(offsets[receiver], offsets[sender] - slack)
+        for (sender, receiver), transit in shortest.items():
+            offsets[receiver] = max(offsets[receiver], offsets[sender] - transit)
     least = min(offsets.values())
     _shift(trace, {host: offset - least for host, offset in offsets.items()})
 
 
-def _slacks(trace: Trace) -> dict[tuple[str, str], float]:
-    """For each pair of hosts, the shortest time that a message seems to have taken."""
-    slacks: dict[tuple[str, str], float] = {}
+def _shortest_transits(trace: Trace) -> dict[tuple[str, str], float]:
+    """By (sending host, receiving host), the shortest time that a message seems to have taken."""
+    shortest: dict[tuple[str, str], float] = {}
     for message in trace.messages:
         if message.receive and message.receive.finish and message.receive.completed:
-            hosts = trace.lanes[message.source].host, trace.lanes[message.dest].host
-            took = message.receive.finish.end - message.send.start.start
-            slacks[hosts] = min(slacks.get(hosts, took), took)
-    return {hosts: slack for hosts, slack in slacks.items() if hosts[0] != hosts[1]}
+            sender = trace.lanes[message.source].host
+            receiver = trace.lanes[message.dest].host
+            if sender != receiver:
+                transit = message.receive.finish.end - message.send.start.start
+                shortest[sender, receiver] = min(shortest.get((sender, receiver), inf), transit)
+    return shortest
 
 
 def _shift(trace: Trace, offsets: dict[str, float]) -> None:
+    """Move every rank later by the offset of its host."""
     for lane in trace.lanes:
         if lane.start is None:
             continue

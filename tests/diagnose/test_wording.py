@@ -135,7 +135,7 @@ def test_a_constant_is_an_accident_only_if_the_text_plainly_subtracts(text, accu
 )
 def test_a_refusal_gets_the_advice_that_fits(code, error, advice):
     reason = refusal(code, error)
-    assert reason is None if advice is None else advice in reason.advice
+    assert reason is None if advice is None else advice in reason.cure
 
 
 def test_a_hang_past_the_cap_is_not_put_down_to_a_loop():

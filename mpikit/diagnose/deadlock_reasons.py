@@ -1,0 +1,84 @@
+"""Choose the advice for ranks that wait: the first reason that fits what they need."""
+
+from mpikit.diagnose import advice
+from mpikit.diagnose.advice import Advice
+from mpikit.diagnose.stuck_calls import Need
+from mpikit.prose import plural
+from mpikit.trace.events import OperationKind
+from mpikit.trace.families import Family
+from mpikit.trace.model import Operation, Trace
+
+_SMALL_SEND = 256  # bytes: a send of fewer is not called large, even if it waits
+
+
+def for_deadlock(trace: Trace, needs: list[Need], near_miss: bool, strict: bool) -> Advice:
+    """The advice for a deadlock.
+
+    Args:
+        trace: the run's trace.
+        needs: what the calls at the core of the deadlock lack.
+        near_miss: an unreceived message nearly fits one of their receives.
+        strict: whether the run was strict.
+    """
+    sends = _operations(needs, "send")
+    probes = [probe for send in sends if send.message for probe in send.message.probes]
+    others = [rank for need in needs for rank in need.ranks if rank != need.op.rank]
+    if any(probe.mode == "matched" for probe in probes):
+        return advice.CLAIMED_BY_PROBE
+    if probes:
+        return advice.ONLY_PROBED
+    if near_miss:
+        return advice.NEAR_MISS
+    if any(op.peer == op.rank and op.comm.parent for op in _operations(needs, "receive", "probe")):
+        return advice.WORLD_RANK_ON_ANOTHER_COMM
+    if others and all(trace.lanes[rank].ending for rank in others):
+        return advice.PARTNER_HAS_FINISHED
+    if _operations(needs, "lock"):
+        return advice.LOCKED_OUT
+    if any(op.mode == "signal" for op in _operations(needs, "receive")):
+        return advice.EPOCH_WITHOUT_PARTNER
+    if sends:
+        return _cure_for_sends(needs).fill(why=_why_send_waits(sends[0], strict))
+    if _operations(needs, "collective"):
+        return advice.COLLECTIVE_WAITS
+    return advice.NOBODY_SENDS
+
+
+def for_needs_buffering(needs: list[Need]) -> Advice:
+    """The advice for calls that would lack these things, if MPI buffered nothing."""
+    if _operations(needs, "send"):
+        return _cure_for_sends(needs).fill(why=advice.SEND_WAS_BUFFERED)
+    return advice.COLLECTIVE_LEFT_EARLY
+
+
+def _operations(needs: list[Need], *kinds: OperationKind) -> list[Operation]:
+    return [need.op for need in needs if need.op.kind in kinds]
+
+
+def _why_send_waits(send: Operation, strict: bool) -> str:
+    if send.mode == "synchronous":
+        return advice.SYNCHRONOUS_SEND_WAITS
+    if send.mode == "buffered":
+        return advice.DETACH_WAITS
+    if strict:
+        return advice.STRICT_SEND_WAITS
+    nbytes = send.data.nbytes if send.data else 0
+    why = advice.SMALL_SEND_WAITS if nbytes < _SMALL_SEND else advice.LARGE_SEND_WAITS
+    return why.format(size=plural(nbytes, "byte"))
+
+
+def _cure_for_sends(needs: list[Need]) -> Advice:
+    sends = _operations(needs, "send")
+    receives = _operations(needs, "receive")
+    if any(send.nonblocking for send in sends):
+        return advice.START_RECEIVES_FIRST
+    if any(send.peer == send.rank for send in sends):
+        return advice.SEND_NOTHING_TO_ONESELF
+    if any(need.op.family is Family.SENDRECV for need in needs):
+        return advice.KEEP_MESSAGES_APART
+    if len(sends) == len(needs):
+        return advice.LET_ONE_RECEIVE_FIRST
+    # A rank waits for one sender, while another waits to send to it.
+    if any(send.peer == op.rank and send.rank != op.peer for send in sends for op in receives):
+        return advice.RECEIVE_FROM_ANYONE
+    return advice.CALL_IN_SAME_ORDER

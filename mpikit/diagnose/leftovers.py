@@ -1,0 +1,69 @@
+"""What a rank leaves behind when it finishes: requests not completed, and handles not freed."""
+
+from collections.abc import Iterator
+
+from mpikit.diagnose import advice, words
+from mpikit.diagnose.assemble import Remark, about_calls, group_repeats
+from mpikit.diagnose.finding import Finding
+from mpikit.prose import name_ranks, plural, verb
+from mpikit.trace.events import NOBODY
+from mpikit.trace.families import Family
+from mpikit.trace.model import Operation, Trace
+
+# What a call of this family makes. Any other call that can leak makes a communicator.
+_HANDLES = {Family.COMMIT: "datatype", Family.CREATE_WINDOW: "window"}
+
+
+def lost_requests(trace: Trace) -> Iterator[Finding]:
+    """Nonblocking operations that were started and never completed."""
+    lost = (
+        op
+        for lane in trace.lanes
+        if lane.made_last_call
+        for op in lane.operations
+        if op.done is None and op.nonblocking
+    )
+    for repeats in group_repeats(lost, lambda op: op.start.line):
+        ranks = [op.rank for op in repeats]
+        one_sided = repeats[0].comm.is_window
+        count = plural(len(repeats), "one-sided operation" if one_sided else "request")
+        remarks = [
+            Remark(op.start, f"starts {_describe(op)}, which is never completed") for op in repeats
+        ]
+        yield about_calls(
+            trace,
+            "lost-request",
+            f"{name_ranks(ranks)} never {verb(ranks, 'completes', 'complete')} {count}",
+            remarks,
+            advice.EPOCH_NEVER_CLOSED if one_sided else advice.LOST_REQUEST,
+        )
+
+
+def _describe(op: Operation) -> str:
+    """An operation in words: "a send to rank 1", "Ibcast"."""
+    if op.part:
+        return op.part.name
+    direction = "to" if op.kind in ("send", "put") else "from"
+    peer = "PROC_NULL" if op.peer == NOBODY else words.peer(op)
+    return f"a {op.kind} {direction} {peer}"
+
+
+def leaks(trace: Trace) -> Iterator[Finding]:
+    """One note on the communicators, windows and datatypes that were never freed."""
+    calls = [
+        lane.calls[index]
+        for lane in trace.lanes
+        if lane.ending and not lane.cut
+        for index in lane.ending.leaks
+    ]
+    if not calls:
+        return
+    handles = {call: _HANDLES.get(call.family, "communicator") for call in calls}
+    nouns = list(dict.fromkeys(handles.values()))
+    yield about_calls(
+        trace,
+        "leak",
+        f"a {' and a '.join(nouns)} {verb(nouns, 'was', 'were')} never freed",
+        [Remark(call, f"makes a {noun}") for call, noun in handles.items()],
+        advice.LEAK,
+    )

@@ -1,0 +1,121 @@
+"""Catch `rank - 1` on rank 0.
+
+MPI's constants are small negative numbers: -1 is PROC_NULL in MPICH and ANY_SOURCE in Open MPI. So
+the call works, differently on each, and only the learner's text shows that no constant was meant.
+"""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+
+from mpikit.diagnose import advice
+from mpikit.diagnose.assemble import Remark, about_calls
+from mpikit.diagnose.finding import Finding
+from mpikit.prose import name_ranks
+from mpikit.source_files import parse
+from mpikit.trace.events import ANY, NOBODY
+from mpikit.trace.families import Family
+from mpikit.trace.model import Operation, Trace
+
+_CONSTANTS = {ANY: "ANY_SOURCE", NOBODY: "PROC_NULL"}
+
+
+def negative_ranks(trace: Trace) -> Iterator[Finding]:
+    """Calls whose peer MPI took for one of its constants, though the text computes a number."""
+    # By (line, method, parameter): each rank's first operation there with a constant for its peer.
+    suspects: dict[tuple[int, str, str], dict[int, Operation]] = defaultdict(dict)
+    for lane in trace.lanes:
+        for op in lane.operations:
+            if op.peer in _CONSTANTS and op.kind in ("send", "receive", "probe"):
+                suspects[op.start.line, op.start.name, _parameter(op)].setdefault(op.rank, op)
+    text = _ProgramText(trace.source if suspects else "")
+    for by_rank in suspects.values():
+        first = next(iter(by_rank.values()))
+        if not text.computes_peer(first):
+            continue
+        note = f"this MPI takes it for MPI.{_CONSTANTS[first.peer]}"
+        yield about_calls(
+            trace,
+            "invalid-argument",
+            f"the {_parameter(first)} is negative on {name_ranks(by_rank)}",
+            [Remark(op.start, note) for op in by_rank.values()],
+            advice.NEGATIVE_RANK,
+        )
+
+
+def _parameter(op: Operation) -> str:
+    """The name that mpi4py gives to this operation's peer."""
+    return "dest" if op.kind == "send" else "source"
+
+
+def _position(op: Operation) -> int:
+    """Where this operation's peer stands among the arguments of its call."""
+    if op.kind == "probe":
+        return 0
+    if op.kind == "send" or op.family is not Family.SENDRECV:
+        return 1  # buf, peer
+    if op.start.name in ("Sendrecv_replace", "Isendrecv_replace"):
+        return 3  # buf, dest, sendtag, source
+    return 4  # sendbuf, dest, sendtag, recvbuf, source
+
+
+class _ProgramText:
+    """The calls and assignments in the learner's text."""
+
+    def __init__(self, source: str) -> None:
+        tree = parse(source)
+        nodes = list(ast.walk(tree)) if tree else []
+        self._calls = [node for node in nodes if isinstance(node, ast.Call)]
+        self._bindings = _bindings(nodes)
+
+    def computes_peer(self, op: Operation) -> bool:
+        """Whether every call of its method on its line plainly gets its peer by subtracting."""
+        calls = [
+            call
+            for call in self._calls
+            if call.lineno <= op.start.line <= (call.end_lineno or 0)
+            and isinstance(call.func, ast.Attribute)
+            and call.func.attr == op.start.name
+        ]
+        return bool(calls) and all(self._is_difference(_peer_argument(call, op)) for call in calls)
+
+    def _is_difference(self, node: ast.expr | None) -> bool:
+        """Whether it is a difference or a negative number, or a name that only ever holds one."""
+        values = self._bindings.get(node.id, []) if isinstance(node, ast.Name) else [node]
+        return bool(values) and all(map(_subtracts, values))
+
+
+def _bindings(nodes: list[ast.AST]) -> dict[str, list[ast.expr | None]]:
+    """All that each name is ever bound to, in any scope; None where that is no plain assignment."""
+    assigned: dict[ast.AST, ast.expr] = {}
+    for node in nodes:
+        if isinstance(node, ast.Assign):
+            for target in node.targets:
+                assigned[target] = node.value
+                if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple):
+                    assigned.update(zip(target.elts, node.value.elts, strict=False))
+    bindings: dict[str, list[ast.expr | None]] = defaultdict(list)
+    for node in nodes:
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            bindings[node.id].append(assigned.get(node))
+        elif isinstance(node, ast.arg):
+            bindings[node.arg].append(None)
+    return bindings
+
+
+def _peer_argument(call: ast.Call, op: Operation) -> ast.expr | None:
+    """The expression that a call passes as this operation's peer; None where that is not plain."""
+    for keyword in call.keywords:
+        if keyword.arg == _parameter(op):
+            return keyword.value
+    position = _position(op)
+    if position >= len(call.args) or any(isinstance(each, ast.Starred) for each in call.args):
+        return None
+    return call.args[position]
+
+
+def _subtracts(node: ast.expr | None) -> bool:
+    """Whether it is `a - b` or `-a`, and mentions neither of MPI's constants."""
+    if not isinstance(node, ast.BinOp | ast.UnaryOp) or not isinstance(node.op, ast.Sub | ast.USub):
+        return False
+    return not any(constant in ast.unparse(node) for constant in _CONSTANTS.values())

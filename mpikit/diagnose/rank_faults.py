@@ -1,0 +1,144 @@
+"""Mistakes that only a rank can see, in its own memory and handles, and logs as a `Fault`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mpikit.diagnose import advice
+from mpikit.diagnose.advice import Advice
+from mpikit.diagnose.assemble import Remark, about_calls, group_repeats
+from mpikit.diagnose.finding import Finding
+from mpikit.trace.events import Fault
+from mpikit.trace.model import Call, Trace
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The finding for one `Fault.problem`."""
+
+    kind: str
+    title: str
+    advice: Advice
+    earlier: str = ""  # the note on an earlier call, if the fault involves one
+    here: str = ""  # the note on the call at which the rank saw it; `Fault.detail` follows
+
+
+# By `Fault.problem`. Saved runs hold these keys: never rename one.
+PROBLEMS = {
+    "send-changed": Wording(
+        "buffer-in-use",
+        "a buffer was changed while MPI was still sending from it",
+        advice.SEND_BUFFER_CHANGED,
+        earlier="hands the buffer to MPI",
+        here="gets it back, changed in between",
+    ),
+    "receive-changed": Wording(
+        "buffer-in-use",
+        "a buffer was changed while MPI was still receiving into it",
+        advice.RECEIVE_BUFFER_CHANGED,
+        earlier="hands the buffer to MPI",
+        here="gets it back, changed in between",
+    ),
+    "shared-with-receive": Wording(
+        "buffer-in-use",
+        "a buffer is used while a receive into it is pending",
+        advice.SHARED_WITH_RECEIVE,
+        earlier="starts a receive into the buffer",
+        here="uses some of the same bytes",
+    ),
+    "received-into-send": Wording(
+        "buffer-in-use",
+        "a receive writes into a buffer that is still being sent",
+        advice.RECEIVED_INTO_SEND,
+        earlier="starts to send from the buffer",
+        here="receives into some of the same bytes",
+    ),
+    "aliased": Wording(
+        "buffer-in-use",
+        "the send and receive buffers share memory",
+        advice.ALIASED_BUFFERS,
+        here="reads and writes the same bytes",
+    ),
+    "overlapping-blocks": Wording(
+        "buffer-in-use",
+        "parts of the receive buffer overlap",
+        advice.OVERLAPPING_BLOCKS,
+        here="would write some bytes twice",
+    ),
+    "overrun": Wording(
+        "invalid-argument", "a count reaches past the end of its buffer", advice.OVERRUN
+    ),
+    "started-twice": Wording(
+        "invalid-argument",
+        "a persistent request is started while it is active",
+        advice.STARTED_TWICE,
+        here="starts it again",
+    ),
+    "after-finalize": Wording(
+        "invalid-argument",
+        "MPI is called after MPI.Finalize()",
+        advice.AFTER_FINALIZE,
+        here="comes too late",
+    ),
+    "no-epoch": Wording(
+        "invalid-argument",
+        "a window is accessed outside an epoch",
+        advice.NO_EPOCH,
+        here="has no epoch open on its target",
+    ),
+    "no-lock": Wording(
+        "invalid-argument",
+        "a window is unlocked or flushed, but was not locked",
+        advice.NO_LOCK,
+        here="holds no lock on its target",
+    ),
+    "open-epoch": Wording(
+        "invalid-argument",
+        "a window is freed while an epoch is open",
+        advice.FREED_IN_EPOCH,
+        earlier="is never completed",
+        here="frees the window",
+    ),
+    "target-too-small": Wording(
+        "truncation",
+        "the target of a one-sided call is smaller than its origin",
+        advice.TARGET_TOO_SMALL,
+        here="puts",
+    ),
+}
+
+
+class _Occurrence(NamedTuple):
+    """A fault with its calls, of which the last is the one at which the rank saw it."""
+
+    fault: Fault
+    calls: list[Call]
+
+
+def faults(trace: Trace) -> Iterator[Finding]:
+    """The faults that the ranks logged: at most one finding for each line at which one begins."""
+    occurrences = [
+        _Occurrence(fault, [lane.calls[index] for index in fault.calls])
+        for lane in trace.lanes
+        for fault in lane.faults
+    ]
+    reported_lines = set()
+    for repeats in group_repeats(occurrences, lambda one: (one.fault.problem, one.calls[0].line)):
+        wording = PROBLEMS[repeats[0].fault.problem]
+        first_call = repeats[0].calls[0]
+        if first_call.line in reported_lines:  # a receive into a send's buffer also changes it
+            continue
+        reported_lines.add(first_call.line)
+        remarks = []
+        for fault, (*earlier, here) in repeats:
+            remarks += [Remark(call, wording.earlier) for call in earlier]
+            remarks.append(Remark(here, f"{wording.here} {fault.detail}".strip()))
+        yield about_calls(trace, wording.kind, wording.title, remarks, _advice(wording, first_call))
+
+
+def _advice(wording: Wording, first_call: Call) -> Advice:
+    """The problem's advice; but a buffer that a put or a get holds is not given back by Wait."""
+    held_by_earlier_call = wording.kind == "buffer-in-use" and wording.earlier
+    if held_by_earlier_call and any(op.kind in ("put", "get") for op in first_call.posts):
+        return advice.ORIGIN_BUFFER_IN_USE.fill(why=wording.advice.why)
+    return wording.advice

@@ -1,0 +1,68 @@
+"""How much of a run was recorded, and the note on what was not."""
+
+from collections.abc import Iterator
+from enum import IntEnum, auto
+
+from mpikit.diagnose import advice
+from mpikit.diagnose.assemble import Place, distinct_lines, rows, with_advice
+from mpikit.diagnose.finding import Finding
+from mpikit.trace.foreign import may_call_c
+from mpikit.trace.match import takes_message
+from mpikit.trace.model import Trace
+
+
+class Coverage(IntEnum):
+    """How far a trace can be trusted, from least to most."""
+
+    NOTHING = auto()  # a call that was not recorded may have sent, received or completed anything
+    PYTHON_CALLS = auto()  # each rank's own calls, but not their matching: C code made others
+    FIRST_CALLS = auto()  # and their matching, though there were too many to log the later ones
+    ALL_CALLS = auto()
+
+
+def coverage(trace: Trace) -> Coverage:
+    """How far this trace can be trusted."""
+    if trace.blind:
+        return Coverage.NOTHING
+    if trace.cut:
+        return Coverage.FIRST_CALLS
+    if trace.finished and _c_code_communicated(trace):
+        return Coverage.PYTHON_CALLS
+    return Coverage.ALL_CALLS
+
+
+def _c_code_communicated(trace: Trace) -> bool:
+    """Whether a finished run shows that code outside Python sent or received messages."""
+    if any(collective.missing for collective in trace.collectives) and may_call_c(trace.source):
+        return True
+    # A message came, though no send was recorded.
+    if any(op.completed and not op.message for op in trace.operations("receive", "probe")):
+        return True
+    # A message is gone, though no receive was recorded.
+    return any(
+        not message.receive
+        and message.comm in trace.lanes[message.dest].empty
+        and not any(map(takes_message, message.probes))
+        for message in trace.messages
+    )
+
+
+def unchecked(trace: Trace, covered: Coverage) -> Iterator[Finding]:
+    """One note on all that was not recorded, if there is any."""
+    places = [
+        Place(lane.rank, event.line, event.what) for lane in trace.lanes for event in lane.unchecked
+    ]
+    subjects = list(dict.fromkeys(place.note for place in places))
+    if covered is Coverage.PYTHON_CALLS:
+        subjects.append("messages that code outside Python sent or received")
+    if not subjects:
+        return
+    finding = Finding(
+        "unchecked",
+        "not checked: " + "; ".join(subjects),
+        ranks=tuple(sorted({place.rank for place in places})),
+        lines=distinct_lines(place.line for place in places),
+        rows=rows(trace, (place for place in places if place.line)),
+    )
+    matched = covered >= Coverage.FIRST_CALLS
+    yield with_advice(finding, advice.UNCHECKED if matched else advice.NOTHING_CHECKED)

@@ -1,0 +1,34 @@
+"""Mistakes with a window that show only when the origin's log is compared with the target's."""
+
+from collections.abc import Iterator
+
+from mpikit.diagnose import advice
+from mpikit.diagnose.assemble import Remark, about_calls, group_repeats
+from mpikit.diagnose.finding import Finding
+from mpikit.trace.model import Operation, Trace
+
+
+def outside_window(trace: Trace) -> Iterator[Finding]:
+    """Puts and gets that reach outside the memory which their target offers."""
+    remarks = [
+        Remark(op.start, note)
+        for op in trace.operations("put", "get")
+        if (note := _overreach(trace, op))
+    ]
+    for repeats in group_repeats(remarks, lambda remark: remark.call.line):
+        title = "a one-sided call reaches outside the window"
+        yield about_calls(trace, "invalid-argument", title, repeats, advice.OUTSIDE_WINDOW)
+
+
+def _overreach(trace: Trace, op: Operation) -> str:
+    """Which bytes a put or a get reaches, if some are outside the window; otherwise nothing."""
+    memory = trace.lanes[op.peer].windows.get(op.comm)
+    if memory is None or memory.nbytes < 0 or not op.data or not op.data.nbytes:
+        return ""
+    displacement = op.tag * memory.unit
+    low, high = op.data.reach or (0, op.data.nbytes)
+    first = displacement + low
+    end = displacement + high
+    if first >= 0 and end <= memory.nbytes:
+        return ""
+    return f"reaches bytes {first:,} to {end:,} of rank {op.peer}'s {memory.nbytes:,}"
