@@ -1,8 +1,9 @@
-"""What the kernel hands to the ranks, and where they leave their answers. Needs no MPI."""
+"""What the kernel hands to the ranks, and the files of a run's folder. Both sides import this."""
 
+import json
 import pickle
 import re
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -11,46 +12,82 @@ from mpikit.formats import Format
 MAX_CALLS = 1_200_000  # logged over all ranks; the kernel needs about 1.4 KB for each
 MAX_OUTPUT = 4_000_000  # bytes kept of each stream of each rank
 WHOLE_OUTPUT = "whole-output"  # a file in the run's folder: the kernel passes on more than it keeps
+MANIFEST = "run.json"  # a file in a folder that `mpikit.load` can open
+LOGS = Format("mpikit-logs", 1)
 
-# A folder of logs from `python -m mpikit.record` is described by this file in it.
-MANIFEST, LOGS = "run.json", Format("mpikit-logs", 1)
-
+_JOB_FILE = "job"
 _USES_REAL_WORLD = re.compile(r"\b(Psend_init|Precv_init|Session\.Init)\b")
 
-RankFile = Literal["log", "stdout", "stderr", "fault", "result", "inputs"]
+RankFile = Literal[
+    "log",  # its events
+    "stdout",
+    "stderr",
+    "fault",  # Python's report of where it was, if a signal killed it
+    "result",  # a pickle of its function's result and of its outputs
+    "inputs",  # a pickle of the inputs that are for it alone
+]
+
+
+def rank_file(folder: Path, rank: int, what: RankFile) -> Path:
+    """The path of one of a rank's files in a run's folder."""
+    return folder / f"{rank}.{what}"
 
 
 @dataclass(frozen=True)
 class Manifest:
+    """What `mpikit.load` must know about a folder of logs. This is a stored format."""
+
     n: int
     source: str
     filename: str
     strict: bool
     library: str
 
-
-def rank_file(folder: Path, rank: int, what: RankFile) -> Path:
-    return folder / f"{rank}.{what}"
+    def write(self, folder: Path) -> None:
+        """Write it into the folder that it describes."""
+        (folder / MANIFEST).write_text(json.dumps(LOGS.header | asdict(self)))
 
 
 @dataclass(frozen=True)
 class Job:
+    """One program, and how the ranks are to run it.
+
+    Attributes:
+        n: The number of ranks.
+        source: The learner's text. For a function, that of its file or cell.
+        filename: The frames with this file name are in `source`.
+        kind: What the learner passed.
+        function: The function, pickled.
+        inputs: A pickled dictionary. A rank may have more in its "inputs" file.
+        outputs: The global names to send back.
+        setup: Texts to run first, with their output dropped.
+        texts: The cells that define the functions among the inputs, by file name.
+        argv: For `sys.argv`.
+        path: For `sys.path`.
+        cwd: The working folder.
+        environ: Changes to the environment, where None removes a variable.
+        strict: As in `mpikit.run`.
+        raw: As in `mpikit.run`.
+        forced: For `explore`: `forced[rank][i]` is the sender for that rank's i-th wildcard.
+        max_calls: After this many calls on all ranks together, none is logged.
+    """
+
     n: int
     source: str
-    filename: str  # the frames with this name are the learner's own text
+    filename: str
     kind: Literal["cell", "script", "function"]
-    function: bytes = b""  # pickled
-    inputs: bytes = b""  # a pickled dict; a rank may have more in its "inputs" file
+    function: bytes = b""
+    inputs: bytes = b""
     outputs: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
-    texts: dict[str, str] = field(default_factory=dict)  # cells that define functions passed in
+    texts: dict[str, str] = field(default_factory=dict)
     argv: tuple[str, ...] = ()
     path: tuple[str, ...] = ()
     cwd: str = "."
-    environ: dict[str, str | None] = field(default_factory=dict)  # changes; None unsets
+    environ: dict[str, str | None] = field(default_factory=dict)
     strict: bool = False
     raw: bool = False
-    forced: dict[int, dict[int, int]] = field(default_factory=dict)  # rank: n-th wildcard: sender
+    forced: dict[int, dict[int, int]] = field(default_factory=dict)
     max_calls: int = MAX_CALLS
 
     @property
@@ -63,9 +100,11 @@ class Job:
         return self.raw or any(_USES_REAL_WORLD.search(text) for text in texts)
 
     def write(self, folder: Path) -> None:
-        (folder / "job").write_bytes(pickle.dumps(self))
+        """Write it into the run's folder, for the ranks."""
+        (folder / _JOB_FILE).write_bytes(pickle.dumps(self))
 
     @staticmethod
     def read(folder: Path) -> "Job":
-        job: Job = pickle.loads((folder / "job").read_bytes())
+        """Read the job that the kernel wrote into this folder."""
+        job: Job = pickle.loads((folder / _JOB_FILE).read_bytes())
         return job

@@ -51,7 +51,7 @@ _PRELOADED = [
     "IPython.core.oinspect",
     "IPython.extensions.storemagic",
     "cloudpickle",
-    "mpikit.record.plain",
+    "mpikit.record.reuse.plain",
     "msgspec",
     "numpy.random",
     "numpy.typing",

@@ -1,1 +1,15 @@
-"""The rank side: run the program, and log its MPI calls. Only this imports mpi4py.MPI."""
+"""The rank side: run the program, and log its MPI calls. Only this package imports mpi4py.MPI.
+
+A job passes through these, from the outside in:
+
+    engine.py     makes the process an ipyparallel engine, which the kernel can call
+    worker.py     takes one job through all the steps below
+    program/      runs the program as a new Python would, on a COMM_WORLD of its own
+    wrappers.py   puts a wrapper on each method of mpi4py that the call table lists
+    calls/        one handler for each family of calls, which describes the call
+    calllog.py    logs the call, makes it, and logs how it ended
+    memory/       reads buffers, and watches those that MPI owns
+    reuse/        looks for a reason why this rank must not run another program
+
+internals/ holds every use of another project's private parts.
+"""

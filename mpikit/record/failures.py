@@ -1,32 +1,54 @@
-"""Why a call could not be described, and exceptions in words."""
+"""Why a handler could not describe a call, and what an exception from MPI means."""
 
 from mpi4py import MPI
 
+from mpikit.trace.families import COLLECTIVES
+from mpikit.trace.table import Row
 
-class Invalid(Exception):
+_LONGEST_MESSAGE = 300  # characters
+
+
+class InvalidArgument(Exception):
     """An argument that MPI is going to refuse, in better words than MPI's."""
 
 
-class Unknown(Exception):
-    """A handle that was made by a call that is not modelled."""
+class UnknownHandle(Exception):
+    """A handle whose making was not recorded."""
 
 
-class OnDevice(Exception):
+class DeviceBuffer(Exception):
     """A buffer in a GPU's memory, which MPI may accept but the recorder cannot read."""
 
 
-def tell(error: BaseException, words: str = "") -> str:
-    """An exception in one line, led by its MPI error class or its type."""
+def took_effect(row: Row, error: BaseException) -> bool:
+    """Whether a blocking call that raised has still taken its message, or joined its collective."""
+    if not isinstance(error, MPI.Exception):
+        return row.pickled  # unpickling failed
+    truncated = error.Get_error_class() in (MPI.ERR_TRUNCATE, MPI.ERR_IN_STATUS)
+    return truncated or row.family in COLLECTIVES
+
+
+def summarise(error: BaseException, explanation: str = "") -> str:
+    """An exception in one line, led by its MPI error class or its type.
+
+    An `explanation` takes the place of the exception's own message.
+    """
     if isinstance(error, MPI.Exception):
-        kind = error.Get_error_class()
-        names = (n for n in dir(MPI) if n.startswith("ERR_") and getattr(MPI, n) == kind)
-        text = MPI.Get_error_string(kind).split(": ")[-1].strip()
-        return f"{next(names, 'ERR_UNKNOWN')}: {words or text}"
-    text = words or str(error).strip().partition("\n")[0][:300]
+        number = error.Get_error_class()
+        message = MPI.Get_error_string(number).split(": ")[-1].strip()
+        return f"{_error_class_name(number)}: {explanation or message}"
     name = type(error).__name__
-    return printable(f"{name}: {text}" if text else name)
+    message = explanation or str(error).strip().partition("\n")[0][:_LONGEST_MESSAGE]
+    return printable(f"{name}: {message}" if message else name)
+
+
+def _error_class_name(number: int) -> str:
+    for name in dir(MPI):
+        if name.startswith("ERR_") and getattr(MPI, name) == number:
+            return name
+    return "ERR_UNKNOWN"
 
 
 def printable(text: str) -> str:
-    """MessagePack refuses lone surrogates."""
+    """The text with its lone surrogates escaped, since MessagePack refuses them."""
     return text.encode(errors="backslashreplace").decode()

@@ -42,6 +42,7 @@ def _flush(paths: Iterable[str]) -> None:
 
 
 def _flush_while_rank_lives(rank_pid: str, *paths: str) -> None:
+    """Flush the files regularly, until the rank, which is this process's parent, has gone."""
     while os.getppid() == int(rank_pid):
         _flush(paths)
         time.sleep(_PERIOD)

@@ -2,10 +2,9 @@
 
 import functools
 from collections.abc import Callable
-from threading import get_ident
 from typing import ParamSpec, TypeVar
 
-from mpikit.record.recorder import active
+from mpikit.record.recorder import Recorder
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -13,15 +12,13 @@ R = TypeVar("R")
 
 def mark(name: str) -> None:
     """Log a call of this name, at the learner's line, that takes no time and makes no progress."""
-    for rec in active[-1:]:
-        if get_ident() == rec.thread and not rec.inside:
-            rec.enter(name, "local")
-            rec.leave()
-            rec.inside = False
+    recorder = Recorder.current
+    if recorder and not recorder.job.raw:
+        recorder.log.mark(name)
 
 
 def traced(function: Callable[P, R]) -> Callable[P, R]:
-    """Mark each call of the function. Only its start: MPI calls may be made within it."""
+    """Mark each call of the function. Only its start is marked, so it may make MPI calls."""
 
     @functools.wraps(function)
     def marked(*args: P.args, **kwargs: P.kwargs) -> R:

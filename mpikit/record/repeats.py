@@ -1,90 +1,82 @@
 """A short cut for the calls in a program's inner loop.
 
 Describing a call costs many times more than making it. So a blocking call on plain arrays that has
-been described once is logged from memory the next time. Whatever needs more goes the long way.
+been described once is logged from memory the next time. Any other call goes the long way.
 """
 
-from _thread import _count, get_ident
-from collections.abc import Callable, Hashable
-from inspect import signature
-from sys import _getframe
+from collections.abc import Callable
+from threading import get_ident
+from types import FrameType
 from typing import Any
 
-from mpi4py import MPI
+from mpi4py.MPI import IN_PLACE, Op
 from numpy import may_share_memory, ndarray
 
-from mpikit.record.calls.requests import consumed
-from mpikit.record.failures import tell
-from mpikit.record.recorder import TALLY, Recorder, active
-from mpikit.record.table import Row
+from mpikit.record.internals.cpython import caller_frame, thread_count
+from mpikit.record.memory.values import MOST_COLLECTIVES
+from mpikit.record.methods import Method
+from mpikit.record.recorder import Recorder
 from mpikit.record.tracebacks import hide_own_frames
-from mpikit.record.values import MOST_COLLECTIVES
-from mpikit.trace.events import ANY, Enter, Leave
-from mpikit.trace.logfile import form_of
+from mpikit.trace.events import ANY
+from mpikit.trace.families import COLLECTIVES, Family
 
-_HANDLERS = ("p2p.send", "p2p.receive", "p2p.exchange", "collectives.call")
-_MOST_REMEMBERED = 4096
-_OP, _IN_PLACE = MPI.Op, MPI.IN_PLACE
-_RETURNED = form_of(Leave(0.0, None))
+_REPEATABLE = COLLECTIVES | {Family.SEND, Family.RECEIVE, Family.SENDRECV}
 
 
-def with_short_cut(row: Row, long_way: Callable[..., Any]) -> Callable[..., Any]:
-    """`long_way` is the row's wrapper. The result stands in for it."""
-    plain = row.style == "blocking" and not row.pickled and row.mode != "buffered"
-    if not plain or row.handler not in _HANDLERS:
+def with_short_cut(method: Method, long_way: Callable[..., Any]) -> Callable[..., Any]:
+    """A wrapper that takes the short cut where it can, and otherwise calls `long_way`."""
+    is_plain = method.style == "blocking" and not method.pickled and method.mode != "buffered"
+    if not is_plain or method.family not in _REPEATABLE:
         return long_way
-    name, real = row.name, row.real
-    _, *parameters = signature(real).parameters
+    name = method.name
 
-    # All in one function: between calls a solver empties the processor's caches, and each
-    # further function or object then costs about as much as the MPI call itself.
+    # This is one function on purpose. Between calls a solver empties the processor's caches, and
+    # each further function or object then costs about as much as the MPI call itself.
     def wrapper(comm: Any, /, *args: Any, **kwargs: Any) -> Any:
         try:
-            rec = active[-1] if active else None
-            if not rec or rec.strict or rec.inside or rec.holding or rec.polls:
+            # There must be nothing to do but to log the call.
+            recorder = Recorder.current
+            if recorder is None or recorder.strict or recorder.memory.holding:
                 return long_way(comm, *args, **kwargs)
-            alone = get_ident() == rec.thread and _count() <= rec.threads
-            frame: Any = _getframe(1) if alone else None
-            while frame and frame.f_code.co_filename != rec.filename:
+            log = recorder.log
+            is_alone = get_ident() == log.thread and thread_count() <= log.threads_at_start
+            if log.in_call or log.polls or not is_alone:
+                return long_way(comm, *args, **kwargs)
+
+            frame: FrameType | None = caller_frame(1)
+            while frame and frame.f_code.co_filename != log.filename:
                 frame = frame.f_back
             if not frame:
                 return long_way(comm, *args, **kwargs)
-            likeness, first = [name, line := frame.f_lineno or 0, comm.handle, *kwargs], None
-            for value in (*args, *kwargs.values()) if kwargs else args:
+
+            # Two calls with the same likeness have the same description.
+            likeness = [name, frame.f_lineno, comm.handle, *kwargs]
+            other_array = None
+            values = (*args, *kwargs.values()) if kwargs else args
+            for value in values:
                 kind = type(value)
                 if kind is int:
                     likeness.append(value)
-                elif kind is ndarray and (first is None or not may_share_memory(first, value)):
-                    first = value
+                elif kind is ndarray:
+                    if other_array is not None and may_share_memory(other_array, value):
+                        return long_way(comm, *args, **kwargs)
+                    other_array = value
                     likeness.append(value.dtype)
                     likeness.append(value.size)
-                elif kind is _OP:
+                elif kind is Op:
                     likeness.append((value.handle,))
-                elif value is None or value is _IN_PLACE:
+                elif value is None or value is IN_PLACE:
                     likeness.append(kind)
                 else:
                     return long_way(comm, *args, **kwargs)
-            known = rec.described.get(key := tuple(likeness))
-            if not known or rec.calls % TALLY == TALLY - 1:
-                result = long_way(comm, *args, **kwargs)
-                if _only_buffers_are_arrays(
-                    [*zip(parameters, args, strict=False), *kwargs.items()]
-                ):
-                    _remember(rec, key, name, line)
-                return result
-            entry, rec.posts = known
-            rec.calls += 1
-            rec.operations += len(rec.posts)
-            rec.log.stamp(entry)
-            rec.inside = True
-            try:
-                real(comm, *args, **kwargs)
-            except BaseException as error:
-                _failed(rec, error)
-                raise
-            finally:
-                rec.inside = False
-            return rec.log.stamp(_RETURNED)
+            key = tuple(likeness)
+
+            if remembered := log.remembered.get(key):
+                return log.repeat(remembered, comm, args, kwargs)
+            result = long_way(comm, *args, **kwargs)
+            if _only_buffers_are_arrays(method, args, kwargs) and _has_no_more_to_tell(recorder):
+                log.remember(key, method)
+            return result
         except BaseException as error:
             hide_own_frames(error)
             raise
@@ -92,29 +84,18 @@ def with_short_cut(row: Row, long_way: Callable[..., Any]) -> Callable[..., Any]
     return wrapper
 
 
-def _only_buffers_are_arrays(arguments: list[tuple[str, Any]]) -> bool:
-    """A likeness leaves out what an array holds, which matters if it is a rank, a tag or counts."""
-    return all(name.endswith("buf") for name, value in arguments if type(value) is ndarray)
+def _only_buffers_are_arrays(method: Method, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    """Whether no rank, tag or counts is an array, since a likeness leaves out what arrays hold."""
+    arguments = method.parameters.bind(args, kwargs)
+    return all(name.endswith("buf") for name, value in arguments.items() if type(value) is ndarray)
 
 
-def _remember(rec: Recorder, key: Hashable, name: str, line: int) -> None:
-    """Keep the description of the call just made, unless it has more to tell each time."""
-    if rec.cut or not rec.posts:
-        return
-    for post in rec.posts:
-        if post.peer == ANY:  # only the status says who sent; order alone settles ANY_TAG
-            return
-        if post.part and post.part.flow != "none" and rec.counts["collectives"] <= MOST_COLLECTIVES:
-            return
-    if len(rec.described) == _MOST_REMEMBERED:
-        rec.described.clear()
-    rec.described[key] = form_of(Enter(0.0, name, line, "all", rec.posts)), rec.posts
-
-
-def _failed(rec: Recorder, error: BaseException) -> None:
-    """Close a repeated call that raised, whether it had taken effect or not."""
-    if consumed(error, pickled=False) or (rec.posts[0].part and isinstance(error, MPI.Exception)):
-        rec.reusable = False
-        rec.leave((), tell(error))
-    else:
-        rec.void(error)
+def _has_no_more_to_tell(recorder: Recorder) -> bool:
+    """Whether the call just made was described, and a repeat would log just the same."""
+    posts = recorder.log.posts
+    if any(post.peer == ANY for post in posts):  # only the status says who sent
+        return False
+    moves_data = any(post.part and post.part.flow != "none" for post in posts)
+    if moves_data and recorder.collectives <= MOST_COLLECTIVES:  # its values are still logged
+        return False
+    return bool(posts)

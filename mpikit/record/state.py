@@ -1,44 +1,51 @@
-"""What a rank remembers of a communicator, and of an operation that is under way."""
+"""What a rank remembers of its communicators, windows and requests."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from mpi4py import MPI
 
-from mpikit.record.failures import Invalid
-from mpikit.record.guard import Hold
-from mpikit.trace.events import ANY, NOBODY, Post
+from mpikit.record.failures import InvalidArgument
+from mpikit.record.memory.buffers import Buffer
+from mpikit.record.memory.holds import Hold
+from mpikit.trace.events import ANY, NOBODY, Done, Post
 
 
 @dataclass(slots=True)
 class Context:
-    """A communicator or window, as this rank knows it."""
+    """A communicator or window, as this rank knows it. Its lists hold world ranks."""
 
-    number: int
-    handle: Any
-    me: int  # this rank's rank in it
+    number: int  # by which the log refers to it
+    handle: Any  # mpi4py's object
+    own_rank: int  # this rank's rank in it
     ranks: tuple[int, ...]
     peers: tuple[int, ...]  # whom it addresses: `ranks`, or the remote group
-    made_by: int = -1  # a call
-    sources: tuple[int, ...] = ()  # neighbours in its topology: world ranks or NOBODY
+    made_by: int = -1  # the index of a call
+    sources: tuple[int, ...] = ()  # neighbours in its topology, or NOBODY
     destinations: tuple[int, ...] = ()
+    persistent_collectives: int = 0  # how many have been made on it
 
     @property
-    def inter(self) -> bool:
+    def is_inter(self) -> bool:
+        """Whether it is an intercommunicator."""
         return self.peers is not self.ranks
 
-    def world_rank(self, rank: int, what: str) -> int:
+    def world_rank(self, rank: int, parameter: str) -> int:
+        """Translate the rank that the program gave for this parameter; NOBODY for PROC_NULL."""
         if -1 < rank < len(self.peers):
             return self.peers[int(rank)]  # mpi4py takes `size / 2` too
         if rank == MPI.PROC_NULL:
             return NOBODY
-        if rank == MPI.ANY_SOURCE and what == "source":
+        if rank == MPI.ANY_SOURCE and parameter == "source":
             return ANY
-        raise self.no_such(rank, what)
+        raise self.no_such_rank(rank, parameter)
 
-    def no_such(self, rank: int, what: str) -> Invalid:
-        group = "of the remote group" if self.inter else "here"
-        return Invalid(f"{what} is {rank}, but the ranks {group} are 0 to {len(self.peers) - 1}")
+    def no_such_rank(self, rank: int, parameter: str) -> InvalidArgument:
+        """The error for a rank that is out of range."""
+        group = "of the remote group" if self.is_inter else "here"
+        last = len(self.peers) - 1
+        return InvalidArgument(f"{parameter} is {rank}, but the ranks {group} are 0 to {last}")
 
 
 @dataclass(slots=True)
@@ -47,22 +54,83 @@ class Pending:
 
     context: Context
     posts: tuple[Post, ...]
-    holds: tuple[Hold, ...] = ()
-    result: Any = None  # the receive buffer of a collective, if its values are to be logged
+    holds: tuple[Hold, ...] = ()  # the buffer that MPI reads, then the one that it writes
+    shown: Buffer | None = None  # the receive buffer of a collective whose values are to be logged
     request: Any = None  # kept, so that its id stays its own and its buffers stay alive
-    persistent: bool = False
     first: int | None = None  # the number of its first operation, while it is active
+    cancelling: bool = False  # Cancel was called since it was started
+
+    @property
+    def is_active(self) -> bool:
+        """Whether it has been started, and not completed."""
+        return self.first is not None
 
     @property
     def operations(self) -> range:
-        return range(0) if self.first is None else range(self.first, self.first + len(self.posts))
+        """The numbers of its operations; none unless it is active."""
+        if self.first is None:
+            return range(0)
+        return range(self.first, self.first + len(self.posts))
 
     @property
-    def shadowed(self) -> bool:
+    def is_undelivered(self) -> bool:
         """Whether `strict` holds back data that MPI receives."""
-        return any(hold.shadowed for hold in self.holds)
+        return any(hold.is_undelivered for hold in self.holds)
 
     def deliver(self) -> None:
         """Give the learner the data that `strict` held back. Any thread may call this."""
         for hold in self.holds:
             hold.deliver()
+
+
+class FreedRequest(NamedTuple):
+    """A request that the program has freed, and that `strict` keeps until its data has come."""
+
+    request: MPI.Request
+    pending: Pending
+
+
+@dataclass(slots=True)
+class Requests:
+    """A rank's requests, and what they leave behind.
+
+    Attributes:
+        live: By the `id` of the request. Both MPIs give one handle to all sends that complete at
+            once, so the handle would not do.
+        abandoned: Freed while MPI may still use their buffers, which this keeps alive.
+        undelivered: Those of them whose data `strict` has yet to deliver, by the Pending's `id`.
+        completed_aside: Completed by other threads, while their buffers are still watched.
+        buffered_sends: The operations that Detach_buffer waits for.
+    """
+
+    live: dict[int, Pending] = field(default_factory=dict)
+    abandoned: list[Pending] = field(default_factory=list)
+    undelivered: dict[int, FreedRequest] = field(default_factory=dict)
+    completed_aside: deque[Pending] = field(default_factory=deque)
+    buffered_sends: list[int] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Window:
+    """A window, and the epochs that this rank has open on it. Ranks are world ranks."""
+
+    context: Context
+    fenced: bool = False  # a Fence has opened an epoch
+    locks: dict[int, int] = field(default_factory=dict)  # for each target, the lock's operation
+    started: tuple[int, ...] = ()  # the targets of Start, until Complete
+    exposure: Pending | None = None  # what Wait waits for, after Post
+    accesses: dict[int, list[Pending]] = field(default_factory=dict)  # not complete, by target
+
+
+class ProbedMessage(NamedTuple):
+    """A message that a matched probe has taken, and that has not been received yet."""
+
+    context: Context
+    probe: Done
+
+
+class CommittedDatatype(NamedTuple):
+    """A derived datatype that has not been freed."""
+
+    datatype: MPI.Datatype
+    made_by: int  # the index of the call that committed it

@@ -2,65 +2,77 @@
 
 It adds a Barrier to a blocking collective, and a second Fence to a Fence. Every member must add
 the same, so the choice never depends on the thread that calls or on what the recorder knows.
+It also makes standard sends synchronous (calls/p2p.py), and gives MPI a copy of a nonblocking
+receive's buffer (memory/holds.py).
 """
 
 import threading
-from typing import Any
 
 from mpi4py import MPI
 
-from mpikit.record.failures import Unknown
-from mpikit.record.pointing import point
+from mpikit.record.calllog import Invocation
+from mpikit.record.failures import UnknownHandle
+from mpikit.record.internals.mpi4py_handles import point
+from mpikit.record.methods import Unwrapped
 from mpikit.record.recorder import Recorder
-from mpikit.record.state import Pending
-from mpikit.record.table import REAL, Row
+from mpikit.record.state import FreedRequest, Pending
+from mpikit.trace.families import COLLECTIVES, CONSTRUCTORS, Family
 from mpikit.trace.foreign import may_call_c
 
-_COLLECTIVE_HANDLERS = ("collectives.call", "handles.create", "windows.create")
+# The calls that every rank of one communicator must make.
+_SYNCHRONISED = (COLLECTIVES | CONSTRUCTORS | {Family.CREATE_WINDOW}) - {
+    Family.CREATE_GROUP,
+    Family.CREATE_FROM_GROUPS,
+}
 _delivering = threading.RLock()
 
 
-def stand_back_if_unsure(rec: Recorder) -> None:
+def turn_off_if_unsafe(recorder: Recorder) -> None:
     """Turn `strict` off, with a note, for a program that may make some of its MPI calls in C.
 
     C code would add no Barrier, and would complete a receive without delivering the copy.
     """
-    if rec.strict and any(map(may_call_c, (rec.job.source, *rec.job.setup))):
-        rec.strict = False
-        rec.unchecked("strict, which was turned off because the program may call MPI from C")
+    job = recorder.job
+    if recorder.strict and any(map(may_call_c, (job.source, *job.setup))):
+        recorder.strict = False
+        note = "strict, which was turned off because the program may call MPI from C"
+        recorder.log.unchecked(note)
 
 
-def applies_to(rec: Recorder, handle: MPI.Comm | MPI.Win) -> bool:
+def applies_to(recorder: Recorder, handle: MPI.Comm | MPI.Win) -> bool:
     """Whether every member of a communicator or window runs under `strict`."""
-    if not rec.strict or not handle:
+    if not recorder.strict or not handle:
         return False
-    if handle.handle in (rec.windows if isinstance(handle, MPI.Win) else rec.comms):
+    handles = recorder.handles
+    known = handles.windows if isinstance(handle, MPI.Win) else handles.comms
+    if handle.handle in known:
         return True
     try:
-        rec.members(handle)
-    except Unknown:  # some were spawned, or belong to another job
+        handles.members(handle)
+    except UnknownHandle:  # some were spawned, or belong to another job
         return False
     return True
 
 
-def synchronise(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> None:
-    """Let no rank through a blocking collective before all have come."""
-    if rec.strict and row.handler in _COLLECTIVE_HANDLERS and row.style == "blocking":
-        comm = a.get("comm", target)
-        if row.name != "Create_group" and applies_to(rec, comm):
-            REAL["Comm.Barrier"](comm)
+def synchronise(recorder: Recorder, call: Invocation) -> None:
+    """If the call is a blocking collective, let no rank make it before all have come."""
+    if recorder.strict and call.method.family in _SYNCHRONISED and call.method.style == "blocking":
+        comm = call.arguments.get("comm", call.target)
+        if applies_to(recorder, comm):
+            Unwrapped.Barrier(comm)
 
 
-def free_later(rec: Recorder, request: MPI.Request, pending: Pending) -> None:
+def free_later(recorder: Recorder, request: MPI.Request, pending: Pending) -> None:
     """Make a request look freed, but keep it, to learn when its data must be delivered."""
-    rec.freed[id(pending)] = MPI.Request(request), pending
+    recorder.requests.undelivered[id(pending)] = FreedRequest(MPI.Request(request), pending)
     point(request, MPI.REQUEST_NULL)
 
 
-def deliver_freed(rec: Recorder) -> None:
+def deliver_freed(recorder: Recorder) -> None:
     """Deliver the data of freed requests that has come. Any call may have told the learner so."""
+    undelivered = recorder.requests.undelivered
     with _delivering:
-        for request, pending in list(rec.freed.values()):
-            if REAL["Request.Test"](request):
+        for request, pending in list(undelivered.values()):
+            if Unwrapped.Test(request):
                 pending.deliver()
-                del rec.freed[id(pending)]
+                del undelivered[id(pending)]

@@ -1,83 +1,115 @@
-"""What a rank does with a job, from the new world to the proof that it may be used again."""
+"""Take one job through a rank, from its new world to the search for obstacles to reuse."""
 
 import contextvars
 import functools
 import socket
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from time import monotonic
 
-from msgspec.structs import replace
+from mpi4py import MPI
 
 from mpikit.job import Job, rank_file
-from mpikit.record import process, streams, strict, world
-from mpikit.record.execute import execute
-from mpikit.record.newness import Newness
-from mpikit.record.patch import recording
-from mpikit.record.recorder import Recorder, innermost_line
+from mpikit.record import strict, wrappers
+from mpikit.record.calllog import innermost_line
+from mpikit.record.internals.cpython import frame_of_thread
+from mpikit.record.program import own_modules, process, streams, world
+from mpikit.record.program.execute import execute
+from mpikit.record.recorder import Recorder
+from mpikit.record.reuse import leftovers
+from mpikit.record.reuse.footprint import Footprint
+from mpikit.record.reuse.newness import NewProcess
 from mpikit.trace.events import At, Begin, End, Swept
 from mpikit.trace.logfile import LogWriter
 
-_kept: list[Recorder] = []  # of an unclean run: MPI may write to its buffers until we are killed
+_SAMPLING_PERIOD = 0.2  # seconds
+# The recorder of a run that leaves an obstacle: MPI may use its buffers until the rank is killed.
+_kept_alive: list[Recorder] = []
 
 
 @functools.cache
-def as_new() -> Newness:
+def new_process() -> NewProcess:
     """What the process is like before any job. The first call takes some 30 ms."""
-    return Newness()
+    return NewProcess()
 
 
-def run_job(where: str) -> None:
-    """Run the job in this folder, and log whether the rank may run another."""
-    folder = Path(where)
-    newness = as_new()
+def run_job(folder: Path) -> None:
+    """Run the job in this folder. If it finishes, log whether the rank may run another."""
+    as_new = new_process()
     job = Job.read(folder)
-    private = world.first_ranks(job.n)
-    log = LogWriter(rank_file(folder, private.rank, "log"))
+    private = world.first_ranks(job.n)  # for mpikit's own messages
+    writer = LogWriter(rank_file(folder, private.rank, "log"))
+    footprint = Footprint()
+    programs_world = None if job.raw else private.Dup()
     with ExitStack() as stack:
         stack.enter_context(streams.captured(folder, private.rank))
-        stack.enter_context(process.like_new(job))
-        stack.enter_context(newness.adopting_matplotlib())
-        fresh = None if job.raw else private.Dup()
-        if fresh:
-            stack.enter_context(world.fresh_world(fresh))
-        stack.enter_context(sampling(log, job.filename))
-        rec = Recorder(job, log, folder)
-        stack.enter_context(world.life_cycle(rec))
-        stack.enter_context(process.own_modules(job, rec.footprint))
-        private.Barrier()  # so that the lanes start together
-        end = contextvars.Context().run(run_recorded, rec)
-        if end.how != "finished" or rec.early_end:
-            _kept.append(rec)
+        stack.enter_context(process.as_if_new(job))
+        stack.enter_context(as_new.matplotlib.adopting())
+        if programs_world:
+            stack.enter_context(world.as_comm_world(programs_world))
+        recorder = stack.enter_context(recording(job, writer, folder))
+        stack.enter_context(own_modules.imported_anew(job, footprint))
+        _kept_alive.append(recorder)
+        end = contextvars.Context().run(run_program, recorder, private, footprint)
+        if end.how != "finished" or recorder.early_end:
             return
-        world.meet(private)
-        swept = sweep(rec)
-    if swept.clean and (change := newness.change(rec.footprint)):
-        swept = replace(swept, clean=False, obstacle=change)
-    if swept.clean and fresh:
-        world.tidy(rec)
-        fresh.Free()
+        world.wait_for_all(private)
+        empty = leftovers.empty_communicators(recorder)
+        obstacle = leftovers.obstacle(recorder, empty)
+    obstacle = obstacle or as_new.obstacle(footprint)
+    if programs_world and not obstacle:
+        leftovers.free_handles(_kept_alive.pop())
+        programs_world.Free()
         private.Free()
-    else:
-        _kept.append(rec)
-    log.write(swept)
-    log.close()
+    writer.write(Swept(not obstacle, empty, obstacle or ""))
+    writer.close()
 
 
 @contextmanager
-def sampling(log: LogWriter, filename: str) -> Iterator[None]:
+def recording(
+    job: Job, writer: LogWriter, folder: Path, in_notebook: bool = True
+) -> Iterator[Recorder]:
+    """Give a recorder for the job, and note where the rank is, even if it crashes."""
+    with (
+        streams.reporting_crashes(folder, MPI.COMM_WORLD.rank),
+        _sampling(writer, job.filename),  # first, or its thread would count as the program's
+    ):
+        recorder = Recorder(job, writer, folder, in_notebook)
+        with world.simulated_life_cycle(recorder):
+            yield recorder
+
+
+def run_program(recorder: Recorder, private: MPI.Intracomm, footprint: Footprint) -> End:
+    """Run the program between a `Begin` and an `End` in the log, with the wrappers in place."""
+    writer = recorder.log.writer
+    private.Barrier()  # so that the lanes start together, by which hosts' clocks are aligned
+    writer.write(Begin(monotonic(), socket.gethostname()))
+    strict.turn_off_if_unsafe(recorder)
+    with ExitStack() as stack:
+        stack.enter_context(recorder.as_current())
+        if not recorder.job.raw:
+            stack.enter_context(wrappers.installed(recorder))
+        end = execute(recorder, footprint)
+    if not recorder.early_end:
+        writer.write(end)
+    return end
+
+
+@contextmanager
+def _sampling(writer: LogWriter, filename: str) -> Iterator[None]:
     """Log which line the program is at, a few times a second. This thread never calls MPI."""
-    main, over = threading.get_ident(), threading.Event()
+    main_thread = threading.get_ident()
+    over = threading.Event()
 
     def sample() -> None:
-        last = 0
-        while not over.wait(0.2):
-            line = innermost_line(sys._current_frames().get(main), filename)
-            if line not in (0, last):
-                log.write(At(last := line))
+        logged = 0
+        while not over.wait(_SAMPLING_PERIOD):
+            line = innermost_line(frame_of_thread(main_thread), filename)
+            if line and line != logged:
+                writer.write(At(line))
+                logged = line
 
     thread = threading.Thread(target=sample, daemon=True)
     thread.start()
@@ -86,25 +118,3 @@ def sampling(log: LogWriter, filename: str) -> Iterator[None]:
     finally:
         over.set()
         thread.join()
-
-
-def run_recorded(rec: Recorder) -> End:
-    rec.log.write(Begin(monotonic(), socket.gethostname()))
-    strict.stand_back_if_unsure(rec)
-    with ExitStack() as stack:
-        if not rec.job.raw:
-            stack.enter_context(recording(rec))
-        end = execute(rec)
-    if not rec.early_end:
-        rec.log.write(end)
-    return end
-
-
-def sweep(rec: Recorder) -> Swept:
-    if rec.job.raw:
-        return Swept(False, obstacle="a raw run is not recorded")
-    empty = world.empty_communicators(rec)
-    active = any(pending.first is not None for pending in rec.requests.values())
-    left = active or rec.windows or rec.messages or rec.attached or len(empty) < len(rec.comms)
-    clean = rec.reusable and not left
-    return Swept(clean, empty, "" if clean else "something was left in MPI")

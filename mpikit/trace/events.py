@@ -14,9 +14,13 @@ from mpikit.trace.families import Family
 ANY = -1  # MPI.ANY_SOURCE or MPI.ANY_TAG
 NOBODY = -2  # MPI.PROC_NULL, or a collective without a root
 
-WORLD, SELF = 0, 1  # every rank's first two communicators
+# Every rank's numbers for its first two communicators.
+WORLD = 0
+SELF = 1
+
 PICKLE = "pickle"  # the dtype of the lowercase calls
 UNLIMITED = -1  # the capacity of a lowercase recv, which allocates what it needs
+DYNAMIC = -1  # the size of a window from Create_dynamic
 
 CallKind = Literal[
     "all",  # blocks until all that it waits for is done: Send, Bcast, Waitall
@@ -43,7 +47,7 @@ Flow = Literal["none", "from-root", "to-root", "all", "prefix", "neighbours"]
 
 
 class Record(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
-    """The encoding that all of these share."""
+    """The base of the events and their parts, which are encoded as arrays."""
 
 
 class Data(Record, frozen=True):
@@ -63,8 +67,8 @@ class Part(Record, frozen=True):
 
     name: str  # as called: "Gatherv", "bcast"
     flow: Flow = "none"
-    receives: Data | None = None
-    reduction: str = ""
+    receives: Data | None = None  # its receive buffer
+    reduction: str = ""  # "MPI.SUM"
     in_place: bool = False
     members: tuple[int, ...] = ()  # world ranks, where not the whole communicator takes part
     scope: str = ""  # collectives match in order within one scope of one communicator
@@ -80,9 +84,9 @@ class Post(Record, frozen=True):
     comm: int  # the rank's own number for it: see NewComm
     peer: int = NOBODY  # a world rank, or ANY; for a collective, the root
     tag: int = 0  # for put and get, the displacement in the target's window
-    data: Data | None = None
+    data: Data | None = None  # what it sends, or has room to receive
     mode: Mode = ""
-    part: Part | None = None
+    part: Part | None = None  # for a collective
     forced: int = ANY  # the sender that `explore` chose for this wildcard
     claim: int | None = None  # for Message.Recv, the matched probe that took its message
 
@@ -90,7 +94,7 @@ class Post(Record, frozen=True):
 class Done(Record, frozen=True):
     """An operation that a call completed, with the envelope that a receive or probe found."""
 
-    operation: int
+    operation: int  # its number: see Post
     source: int = NOBODY
     tag: int = 0
     nbytes: int = 0
@@ -128,7 +132,7 @@ class Leave(Record, frozen=True, tag=True):
 
 
 class Polls(Record, frozen=True, tag=True):
-    """An earlier poll that failed was repeated, in vain, `count` more times until `time`."""
+    """The poll with the index `call` was made `count` more times, until `time`, with no news."""
 
     time: float
     call: int
@@ -144,10 +148,10 @@ class At(Record, frozen=True, tag=True):
 class NewComm(Record, frozen=True, tag=True):
     """The current call made a communicator or a window; a rank numbers them from 2."""
 
-    parent: int | None
-    ranks: tuple[int, ...]
+    parent: int | None  # the rank's number for the communicator that it was made from
+    ranks: tuple[int, ...]  # world ranks, in its own order
     remote: tuple[int, ...] = ()  # the other group of an intercommunicator
-    window: tuple[int, int] | None = None  # a window's bytes (-1: dynamic) and displacement unit
+    window: tuple[int, int] | None = None  # a window's bytes, or DYNAMIC, and its unit
     sources: tuple[int, ...] = ()  # neighbours in its topology: world ranks or NOBODY
     destinations: tuple[int, ...] = ()
     grid: bool = False  # the topology is Cartesian
@@ -156,8 +160,8 @@ class NewComm(Record, frozen=True, tag=True):
 class Fault(Record, frozen=True, tag=True):
     """A mistake that only the rank can see, because it concerns its memory or its handles."""
 
-    problem: str  # a key of diagnose.local.PROBLEMS
-    calls: tuple[int, ...]
+    problem: str  # a name for it; diagnose/ has the words for each
+    calls: tuple[int, ...]  # the rank's calls that it concerns, the current one last
     detail: str = ""
 
 
@@ -190,7 +194,7 @@ class End(Record, frozen=True, tag=True):
 
 
 class Swept(Record, frozen=True, tag=True):
-    """All ranks have finished, and this one has looked for what they left behind."""
+    """All ranks have finished, and this one has looked for what the program left behind."""
 
     clean: bool  # it found no obstacle; the logs of mpikit 0.1 say only this
     empty: tuple[int, ...] = ()  # communicators on which no message waits for it

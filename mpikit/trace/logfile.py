@@ -22,32 +22,42 @@ from msgspec.structs import replace
 from mpikit.trace.events import Begin, Enter, Event, Leave, Post
 
 _LENGTH = struct.Struct("<I")
-_pack = _LENGTH.pack
-_NO_TIME = b"\xcb" + bytes(8)  # 0.0 in MessagePack
-_SMALL_LOG, _FEW_CALLS, _GLANCE = 1 << 14, 1 << 9, 64  # bytes
-_FIRST_CHUNK = 1 << 16
+_HEADER = _LENGTH.size
+_FLOAT_MARKER = b"\xcb"  # in MessagePack, before the 8 bytes of a float
+_ZERO = bytes(8)
+
+# These sizes are in bytes.
+_FIRST_CHUNK = 1 << 16  # by which a file grows
 _LARGEST_CHUNK = 1 << 22
+_SMALL_LOG = 1 << 14
+_FEW_CALLS = 1 << 9
+_LONGEST_BLANK = 64  # this many zeros in a row are taken for the end of the log
+
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Event).decode
 
+# The function that writes an event, the bytes before its time and after it, its header, and its
+# whole size. It is a plain tuple because Python unpacks that faster than a NamedTuple.
+EncodedEvent = tuple[Callable[..., None], bytes, bytes, bytes, int]
 
-Form = tuple[Callable[..., None], bytes, bytes, bytes, int]
 
-
-def form_of(event: Enter | Leave) -> Form:
-    """An event whose time is 0.0, encoded once so that `LogWriter.stamp` can repeat it cheaply."""
+def encode_once(event: Enter | Leave) -> EncodedEvent:
+    """Encode an event whose time is 0.0, so that `LogWriter.stamp` can repeat it cheaply."""
     payload = _encode(event)
-    at = payload.index(_NO_TIME) + 1
-    head, tail = payload[:at], payload[at + 8 :]
-    fill = struct.Struct(f">{len(head)}sd{len(tail)}s").pack_into
-    return fill, head, tail, _pack(len(payload)), 4 + len(payload)
+    head, _, tail = payload.partition(_FLOAT_MARKER + _ZERO)
+    head += _FLOAT_MARKER
+    pack_into = struct.Struct(f">{len(head)}sd{len(tail)}s").pack_into
+    return pack_into, head, tail, _LENGTH.pack(len(payload)), _HEADER + len(payload)
 
 
 class LogWriter:
+    """Writes one rank's log. Any thread may use it."""
+
     def __init__(self, path: Path) -> None:
         self._file = path.open("w+b")
-        self._lock = threading.RLock()  # the learner's threads log that they are unchecked
-        self._used = self._size = 0
+        self._lock = threading.RLock()
+        self._used = 0
+        self._size = 0
         self._grow(_FIRST_CHUNK)
 
     def _grow(self, least: int) -> None:
@@ -59,69 +69,73 @@ class LogWriter:
         self._map = mmap.mmap(self._file.fileno(), self._size)
 
     def write(self, event: Event) -> None:
+        """Append an event."""
         payload = _encode(event)
-        length = len(payload)
+        size = _HEADER + len(payload)
         with self._lock:
-            at = self._used
-            end = at + 4 + length
-            if end > self._size:
-                self._grow(4 + length)
-            self._used = end
-            self._map[at + 4 : end] = payload
-            self._map[at : at + 4] = _pack(length)
-
-    def stamp(self, form: Form) -> None:
-        """Write the form's event, with the time now."""
-        fill, head, tail, length, size = form
-        with self._lock:
-            at = self._used
-            if at + size > self._size:
+            start = self._used
+            if start + size > self._size:
                 self._grow(size)
-            self._used = at + size
-            fill(self._map, at + 4, head, monotonic(), tail)
-            self._map[at : at + 4] = length
+            self._used = start + size
+            self._map[start + _HEADER : start + size] = payload
+            self._map[start : start + _HEADER] = _LENGTH.pack(len(payload))
+
+    def stamp(self, event: EncodedEvent) -> None:
+        """Append an event that is encoded already, with the time now."""
+        pack_into, head, tail, header, size = event
+        with self._lock:
+            start = self._used
+            if start + size > self._size:
+                self._grow(size)
+            self._used = start + size
+            pack_into(self._map, start + _HEADER, head, monotonic(), tail)
+            self._map[start : start + _HEADER] = header
 
     def close(self) -> None:
+        """Release the file."""
         self._map.close()
         self._file.close()
 
 
 class LogReader:
-    """Follows a log that may still be growing, or may not exist yet."""
+    """Follows a log that may still be growing, or may not exist yet.
+
+    Attributes:
+        events: Those that have been read.
+        decoded: The bytes that those took.
+        opened: When this reader was made, on the monotonic clock.
+        first_read: When it first found an event.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.events: list[Event] = []
-        self._at = self._seen = 0
-        self._latest = b""  # the last event taken in, as it was read
+        self.decoded = 0
         self.opened = monotonic()
-        self.first_read = inf  # when the first event was taken in
-
-    @property
-    def decoded(self) -> int:
-        """The bytes that have been read."""
-        return self._at
+        self.first_read = inf
+        self._known_size = 0
+        self._last_payload = b""
 
     @property
     def written(self) -> int:
         """The bytes that the rank is known to have written."""
-        return max(self._at, self._seen)
+        return max(self.decoded, self._known_size)
 
     def replace_from(self, start: int, events: Sequence[Event]) -> None:
         """Put these in the place of the events from index `start` on."""
         self.events[start:] = events
-        self._latest = b""  # only the event that was read last may be taken back
+        self._last_payload = b""  # only the event that was read last may be taken back
 
     def racing(self) -> bool:
-        """Whether it is long, and has grown by some calls since the last read or question."""
-        before = self._seen = max(self._seen, self._at)
+        """Whether it is long, and has grown by some calls since it was last read or asked."""
+        before = self.written
         if before > _SMALL_LOG:
             with self.path.open("rb", buffering=0) as file:
                 # What is written ends where the zeros begin.
-                spots = range(before, file.seek(0, os.SEEK_END), _GLANCE)
-                blank = partial(_is_blank, file.fileno())
-                self._seen += _GLANCE * bisect(spots, False, key=blank)
-        return self._seen > before + _FEW_CALLS
+                places = range(before, file.seek(0, os.SEEK_END), _LONGEST_BLANK)
+                filled = bisect(places, False, key=partial(_is_blank, file.fileno()))
+            self._known_size = before + filled * _LONGEST_BLANK
+        return self.written > before + _FEW_CALLS
 
     def read(self, most: int | None = None) -> list[Event]:
         """Take in and return the new events. Raises msgspec.DecodeError for a damaged log."""
@@ -142,18 +156,22 @@ class LogReader:
 
     def _take_back_if_changed(self, data: mmap.mmap) -> None:
         """Forget the last event if its end had not arrived, and zeros were read in its place."""
-        start = self._at - len(self._latest)
-        if data[start : self._at] != self._latest:
+        start = self.decoded - len(self._last_payload)
+        if data[start : self.decoded] != self._last_payload:
             self.events.pop()
-            self._at, self._latest = start - 4, b""
+            self.decoded = start - _HEADER
+            self._last_payload = b""
 
     def _parse(self, data: mmap.mmap, most: int | None) -> None:
-        at, size = self._at, len(data)
+        size = len(data)
         for _ in range(size if most is None else most):
-            length = _LENGTH.unpack_from(data, at)[0] if at + 4 <= size else 0
-            if not length or at + 4 + length > size:
+            start = self.decoded + _HEADER
+            if start > size:
                 break
-            payload = data[at + 4 : at + 4 + length]
+            (length,) = _LENGTH.unpack_from(data, self.decoded)
+            if not length or start + length > size:
+                break
+            payload = data[start : start + length]
             try:
                 event = _decode(payload)
             except (msgspec.DecodeError, UnicodeDecodeError):
@@ -164,8 +182,8 @@ class LogReader:
                 name, posts = _shared(event.name, event.posts)
                 event = replace(event, name=name, posts=posts)
             self.events.append(event)
-            self._at = at = at + 4 + length
-            self._latest = payload
+            self.decoded = start + length
+            self._last_payload = payload
 
 
 def time_now(readers: Sequence[LogReader]) -> float:
@@ -181,14 +199,15 @@ def time_now(readers: Sequence[LogReader]) -> float:
     origin = min(starts)
     earliest = min(reader.opened for reader in readers)
     latest = min(reader.first_read for reader in readers)
-    return monotonic() + (0.0 if earliest <= origin <= latest else origin - latest)
+    offset = 0.0 if earliest <= origin <= latest else origin - latest
+    return monotonic() + offset
 
 
-def _is_blank(descriptor: int, at: int) -> bool:
-    return not any(os.pread(descriptor, _GLANCE, at))
+def _is_blank(descriptor: int, place: int) -> bool:
+    return not any(os.pread(descriptor, _LONGEST_BLANK, place))
 
 
 @lru_cache(maxsize=4096)
 def _shared(name: str, posts: tuple[Post, ...]) -> tuple[str, tuple[Post, ...]]:
-    """One copy for all the rounds of a loop, where each would take half a kilobyte."""
+    """One copy of these for all the rounds of a loop, where each would take half a kilobyte."""
     return name, posts

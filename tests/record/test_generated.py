@@ -1,26 +1,29 @@
 """Generated one-sided, threaded and neighbourhood programs give what plain mpiexec gives."""
 
-import runpy
-from pathlib import Path
-
 import pytest
+from correct_programs import programs
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from plainmpi import mpiexec
 
 import mpikit
 
 pytestmark = pytest.mark.mpi
-program = runpy.run_path(str(Path(__file__).with_name("correct_programs.py")))["program"]
 
 
-@pytest.mark.parametrize(("seed", "n", "threads"), [(0, 4, False), (2, 3, True), (11, 4, True)])
-def test_a_generated_program_is_neither_accused_nor_changed(seed, n, threads, tmp_path):
-    script = tmp_path / "generated.py"
-    script.write_text(program(seed, threads, repeats=3))
-    plain = mpiexec(n, script)
+@pytest.mark.parametrize("threads", [False, True])
+@settings(max_examples=4)  # the first is empty, and each other takes a second or two
+@given(data=st.data())
+def test_a_generated_program_is_neither_accused_nor_changed(threads, tmp_path_factory, data):
+    program = data.draw(programs(threads))
+    script = tmp_path_factory.mktemp("generated") / "program.py"
+    script.write_text(program.text)
+    plain = mpiexec(program.ranks, script)
     assert plain.returncode == 0, plain.stderr
     for options in ({"explore": True}, {"strict": True}):
-        run = mpikit.run(script, n, timeout=120, **options)
-        assert [finding.kind for finding in run.findings] == ["unchecked"] * threads
+        run = mpikit.run(script, program.ranks, timeout=120, **options)
+        notes = ["unchecked"] if program.has_threads else []
+        assert [finding.kind for finding in run.findings] == notes
         assert run.stdout[0] == plain.stdout
 
 

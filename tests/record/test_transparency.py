@@ -80,16 +80,6 @@ for function in (MPI.Init, MPI.Finalize, MPI.Attach_buffer, comm.Abort, comm.Get
     assert mpikit.run(program, 1).findings == []
 
 
-def test_no_row_is_dropped_for_a_misspelt_name():
-    def dropped(comm):
-        from mpikit.record.table import _PLAIN, REAL
-
-        named = {f"{key[0]}.{name}" for key, names in _PLAIN.items() for name in names.split()}
-        return named - set(REAL)
-
-    assert mpikit.run(dropped, 1).results == [set()]
-
-
 def test_the_ranks_see_the_environment_as_it_is_now(monkeypatch):
     def word():
         return mpikit.run(lambda comm: os.getenv("MPIKIT_TEST_WORD"), 1).results[0]

@@ -3,7 +3,7 @@ from time import monotonic
 from msgspec.structs import replace
 
 from mpikit.trace.events import At, Data, Display, Enter, Leave, Post
-from mpikit.trace.logfile import LogReader, LogWriter, form_of
+from mpikit.trace.logfile import LogReader, LogWriter, encode_once
 
 
 def test_a_reader_follows_a_log_as_it_grows(tmp_path):
@@ -50,7 +50,7 @@ def test_a_stamped_form_reads_as_its_event_with_the_time_of_the_stamp(tmp_path):
     events = [Enter(0.0, "Send", 203, "all", (post,)), Leave(0.0, None)] * 3000
     writer, start = LogWriter(tmp_path / "log"), monotonic()
     for event in events:
-        writer.stamp(form_of(event))
+        writer.stamp(encode_once(event))
     writer.close()
     read = LogReader(tmp_path / "log").read()
     times = [start, *(event.time for event in read), monotonic()]

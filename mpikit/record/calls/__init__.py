@@ -1,5 +1,12 @@
-"""The handlers that the table names: each logs a call, makes it, and logs how it ended.
+"""The handlers: one function for each family of calls. handlers.py lists them.
 
-A handler gets the recorder, the row, the object called, and the arguments by name, in order. It
-first describes the call. If that raises, nothing has happened yet, and `unmodelled` takes over.
+A handler gets the `Recorder` and an `Invocation`, and takes four steps (see calllog.py):
+
+    def send(recorder, call):
+        context = recorder.handles.context(call.target)    # describe: read call.arguments
+        post = Post("send", context.number, ...)
+        first = call.enter("all", (post,))                 # enter
+        result = call.make()                               # make
+        call.leave(Done(first))                            # leave
+        return result
 """

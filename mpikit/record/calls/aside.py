@@ -1,52 +1,55 @@
 """Calls that are made but not logged: from another thread, or from within another call.
 
-They still do their share of what the recorder began, or a program would get other results.
+They still finish what the recorder began, or a program would get other results.
 """
 
 from collections.abc import Callable
 from threading import get_ident
 from typing import Any
 
-from mpikit.record import datatypes, spawning, strict
-from mpikit.record.calls import requests, windows
+from mpikit.record import strict
+from mpikit.record.calllog import Invocation
+from mpikit.record.calls import datatypes, requests, spawning, windows
 from mpikit.record.recorder import Recorder
-from mpikit.record.table import Row
+from mpikit.trace.families import COMPLETIONS, CONSTRUCTORS, Family
 
-_SHARES: dict[str, Callable[[Recorder, Row, Any, dict[str, Any]], Any]] = {
-    "requests.complete": requests.complete_aside,
-    "requests.start": requests.start_aside,
-    "requests.free": requests.free_aside,
-    "windows.fence": windows.end_accesses,
-    "windows.flush": windows.end_accesses,
-    "windows.complete": windows.end_accesses,
+# The families for which there is more to do than to make the call. These functions log nothing.
+_UNLOGGED_HANDLERS: dict[Family, Callable[[Recorder, Invocation], Any]] = {
+    **dict.fromkeys(COMPLETIONS, requests.complete_aside),
+    Family.START: requests.start_aside,
+    Family.FREE_REQUEST: requests.free_aside,
+    Family.FREE_DATATYPE: datatypes.free,
+    Family.FREE_WINDOW: windows.complete_accesses,
+    Family.FENCE: windows.complete_accesses,
+    Family.UNLOCK: windows.complete_accesses,
+    Family.FLUSH: windows.complete_accesses,
+    Family.FLUSH_LOCAL: windows.complete_accesses,
+    Family.WINDOW_COMPLETE: windows.complete_accesses,
+    Family.SPAWN: spawning.spawn_or_connect,
+    Family.CONNECT: spawning.spawn_or_connect,
 }
+_FREES_A_COMM = frozenset({Family.FREE_COMM, Family.DISCONNECT})
+# A callback, such as an attribute's, may make these without a note, since they move no data.
+_ON_HANDLES = CONSTRUCTORS | _FREES_A_COMM | {Family.COMMIT, Family.FREE_DATATYPE}
 
 
-def call(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
+def make(recorder: Recorder, call: Invocation) -> Any:
     """Note that calls are missing from the log, and make this one."""
-    if get_ident() != rec.thread:
-        rec.unchecked("MPI calls from other threads", blind=True)
-    elif not row.handler.startswith("handles"):
-        rec.unchecked("MPI calls from a callback", blind=True)
-    if row.handler == "unmodelled.spawn":
-        spawning.prepare(rec, row.name, a)
-    _forget_freed(rec, row, target)
-    return unlogged(rec, row, target, a)
+    family = call.method.family
+    if get_ident() != recorder.log.thread:
+        recorder.log.unchecked("MPI calls from other threads", blind=True)
+    elif family not in _ON_HANDLES:
+        recorder.log.unchecked("MPI calls from a callback", blind=True)
+    if family in _FREES_A_COMM:
+        recorder.handles.forget_comm(call.target.handle)
+    elif family is Family.FREE_WINDOW:
+        recorder.handles.windows.pop(call.target.handle, None)
+    return make_unlogged(recorder, call)
 
 
-def unlogged(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
+def make_unlogged(recorder: Recorder, call: Invocation) -> Any:
     """Make a call, with whatever `strict` adds to it on the other ranks."""
-    strict.synchronise(rec, row, target, a)
-    if share := _SHARES.get(row.handler):
-        return share(rec, row, target, a)
-    return row.real(target, *a.values())
-
-
-def _forget_freed(rec: Recorder, row: Row, target: Any) -> None:
-    """Forget an object that this call frees, because MPI uses its handle again."""
-    if row.handler == "handles.free":
-        rec.forget(target.handle)
-    elif row.handler == "handles.free_datatype":
-        datatypes.forget(target)
-    elif (row.owner, row.name) == ("Win", "Free"):
-        rec.windows.pop(target.handle, None)
+    strict.synchronise(recorder, call)
+    if handler := _UNLOGGED_HANDLERS.get(call.method.family):
+        return handler(recorder, call)
+    return call.make()

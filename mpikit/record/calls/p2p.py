@@ -1,246 +1,303 @@
 """Sends, receives and probes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from operator import index
-from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import mpi4py
 from mpi4py import MPI
 
-from mpikit.record import buffers
-from mpikit.record.buffers import Buffer
-from mpikit.record.calls.requests import consumed, launch, received
-from mpikit.record.failures import Invalid, Unknown, tell
-from mpikit.record.guard import Hold
+from mpikit.record.calllog import Invocation
+from mpikit.record.calls import requests
+from mpikit.record.failures import InvalidArgument, UnknownHandle, took_effect
+from mpikit.record.memory import specs
+from mpikit.record.memory.buffers import Buffer
+from mpikit.record.memory.holds import Hold, holds_for
+from mpikit.record.methods import METHODS, Unwrapped
 from mpikit.record.recorder import Recorder
-from mpikit.record.state import Context, Pending
-from mpikit.record.table import REAL, ROWS, Row
+from mpikit.record.state import Context, Pending, ProbedMessage
 from mpikit.trace.events import ANY, NOBODY, PICKLE, UNLIMITED, Data, Done, Mode, Post
+from mpikit.trace.families import Family
 
-_TAG_LIMIT: int = MPI.COMM_WORLD.Get_attr(MPI.TAG_UB)  # type: ignore[assignment]
-# An object is pickled here, once, and its bytes sent as mpi4py would send them.
-_SENDS = {(r.mode, r.style): r.real for r in ROWS if r.handler == "p2p.send" and not r.pickled}
-_COMM_PROBES = {r.name: r for r in ROWS if r.handler == "p2p.probe"}
+_LARGEST_TAG: int = MPI.COMM_WORLD.Get_attr(MPI.TAG_UB)  # type: ignore[assignment]
+# An object is pickled here, once, and one of these sends its bytes as mpi4py would send them.
+_BUFFER_SENDS = {
+    (method.mode, method.style): method.real
+    for method in METHODS.values()
+    if method.family is Family.SEND and not method.pickled
+}
+_MATCHED_PROBES = {
+    (method.style, method.pickled): method
+    for method in METHODS.values()
+    if method.family is Family.MATCHED_PROBE and method.holder is MPI.Comm
+}
 
 
-def _tag(tag: int, wildcard: bool) -> int:
-    if 0 <= tag <= _TAG_LIMIT:
-        return int(tag)
-    if wildcard and tag == MPI.ANY_TAG:
-        return ANY
-    raise Invalid(f"the tag is {tag}, but tags go from 0 to {_TAG_LIMIT:,} here")
+class _Outgoing(NamedTuple):
+    post: Post
+    buffer: Buffer | None  # the learner's, unless the message is a pickle
+    spec: Any  # what to give MPI
 
 
-def _outgoing(
-    context: Context, pickled: bool, payload: Any, dest: int, tag: int, mode: Mode
-) -> tuple[Post, Buffer | None, Any]:
-    """The operation, the learner's buffer if it has one, and what to hand to MPI."""
-    peer, tag = context.world_rank(dest, "dest"), _tag(tag, wildcard=False)
+class _Incoming(NamedTuple):
+    post: Post
+    buffer: Buffer | None
+
+
+def send(recorder: Recorder, call: Invocation) -> Any:
+    """Record a send of any mode. Under `strict`, a standard send is made synchronous."""
+    method = call.method
+    context = recorder.handles.context(call.target)
+    payload, dest, tag = call.arguments.values()
+    post, buffer, spec = _outgoing(call, context, payload, tag, method.mode)
+    mode = "synchronous" if recorder.strict and method.mode == "standard" else method.mode
+
+    def make() -> Any:
+        return call.log.make(_BUFFER_SENDS[mode, method.style], call.target, spec, dest, tag)
+
+    if method.style != "blocking":
+        holds = holds_for(buffer, None, use_copy=False)
+        return requests.begin(recorder, call, Pending(context, (post,), holds), make)
+    first = call.enter("all", (post,))
+    recorder.memory.check(read=buffer)
+    make()
+    if mode == "buffered":
+        recorder.requests.buffered_sends.append(first)
+    call.leave(Done(first))
+    return None
+
+
+def receive(recorder: Recorder, call: Invocation) -> Any:
+    """Record a receive."""
+    arguments = call.arguments
+    context = recorder.handles.context(call.target)
+    if call.method.pickled and call.method.style == "nonblocking" and arguments["buf"] is None:
+        arguments["buf"] = mpi4py.rc.irecv_bufsz  # mpi4py read it before the program could set it
+    incoming = _incoming(recorder, call, context, arguments["buf"], arguments["tag"])
+    return _make_receive(recorder, call, context, incoming)
+
+
+def matched_receive(recorder: Recorder, call: Invocation) -> Any:
+    """Record the receive of a message that a matched probe has taken."""
+    message = call.target
+    handles = recorder.handles
+    if message == MPI.MESSAGE_NO_PROC:
+        nothing = _Incoming(Post("receive", handles.world.number), None)
+        return _make_receive(recorder, call, handles.world, nothing)
+    if not message:
+        raise InvalidArgument("the message is MESSAGE_NULL: it has been received already")
+    if message.handle not in handles.messages:
+        raise UnknownHandle
+    data, buffer = _room(call, call.arguments.get("buf"))
+    context, probe = handles.messages.pop(message.handle)
+    post = Post(
+        "receive", context.number, probe.source, probe.tag, data, "matched", claim=probe.operation
+    )
+    return _make_receive(recorder, call, context, _Incoming(post, buffer))
+
+
+def _make_receive(
+    recorder: Recorder, call: Invocation, context: Context, incoming: _Incoming
+) -> Any:
+    post, buffer = incoming
+    if call.method.style == "blocking":
+        call.enter("all", (post,))
+        recorder.memory.check(written=buffer)
+        return _wait_for_message(call, context, call.make)
+    pickled = call.method.pickled
+    holds = holds_for(None, buffer, use_copy=recorder.strict and not pickled)
+    if holds and not pickled:
+        call.arguments["buf"] = holds[-1].spec
+    return requests.begin(recorder, call, Pending(context, (post,), holds))
+
+
+def _wait_for_message(call: Invocation, context: Context, make: Callable[[], Any]) -> Any:
+    """Make and leave a blocking call whose last operation is a receive."""
+    status = _ensure_status(call)
+    *sends, unread = call.log.all_done()
+    post = call.log.posts[-1]
+    try:
+        result = make()
+    except Exception as error:
+        if took_effect(call.method, error) and isinstance(status, MPI.Status):
+            done = requests.received(context, unread.operation, post, status)
+            call.leave(*sends, done, error=error)
+        raise
+    call.leave(*sends, requests.received(context, unread.operation, post, status))
+    return result
+
+
+def sendrecv(recorder: Recorder, call: Invocation) -> Any:
+    """Record Sendrecv, Sendrecv_replace, or a relative of theirs."""
+    arguments = call.arguments
+    context = recorder.handles.context(call.target)
+    replaces = "buf" in arguments
+    room = "buf" if replaces else "recvbuf"
+    payload = next(iter(arguments.values()))
+    send_post, read, spec = _outgoing(call, context, payload, arguments["sendtag"], "standard")
+    receive_post, written = _incoming(
+        recorder, call, context, arguments[room], arguments["recvtag"]
+    )
+    posts = (send_post, receive_post)
+    if replaces and written:
+        read = None
+
+    if call.method.style == "nonblocking":
+        holds = holds_for(read, written, recorder.strict)
+        if written:
+            arguments[room] = holds[-1].spec
+        return requests.begin(recorder, call, Pending(context, posts, holds))
+
+    if recorder.strict and replaces and written:  # send a copy, since the receive overwrites it
+        copy = Hold(written, written=True, use_copy=True)
+        copy.begin(call.log.latest_call)
+        spec = copy.spec
+
+    def send_then_receive() -> Any:
+        comm = call.target
+        start_send = Unwrapped.Issend if recorder.strict else Unwrapped.Isend
+        take = Unwrapped.recv if call.method.pickled else Unwrapped.Recv
+        request = start_send(comm, spec, arguments["dest"], arguments["sendtag"])
+        abandoned = recorder.requests.abandoned
+        abandoned.append(Pending(context, (send_post,), request=request))  # if the receive raises
+        source, tag, status = (arguments[name] for name in ("source", "recvtag", "status"))
+        result = take(comm, arguments[room], source, tag, status)
+        abandoned.pop()
+        Unwrapped.Wait(request)
+        return result
+
+    call.enter("all", posts)
+    recorder.memory.check(read, written)
+    in_two_calls = call.method.pickled or recorder.strict
+    return _wait_for_message(call, context, send_then_receive if in_two_calls else call.make)
+
+
+def probe(recorder: Recorder, call: Invocation) -> Any:
+    """Record a probe on a communicator: blocking or not, matched or not."""
+    context = recorder.handles.context(call.target)
+    tag = _tag(call.arguments["tag"], may_be_any=True)
+    peer, forced = _source(recorder, call, context)
+    is_matched = call.method.family is Family.MATCHED_PROBE
+    mode: Mode = "matched" if is_matched else ""
+    post = Post("probe", context.number, peer, tag, mode=mode, forced=forced)
+    status = _ensure_status(call)
+
+    if call.method.style == "blocking":
+        operation: int | None = call.enter("all", (post,))
+        result = call.make()
+    else:
+        result = call.make()
+        saw = (status.source, status.tag) if _has_found(result) else None
+        operation = call.enter_poll((post,), changed=is_matched and bool(saw), saw=saw)
+    if operation is None:
+        return result
+    if not _has_found(result):
+        call.leave(Done(operation, how="void"))
+        return result
+    done = requests.received(context, operation, post, status)
+    if peer == ANY:
+        recorder.wildcards += 1
+    if is_matched and peer != NOBODY:
+        recorder.handles.messages[result.handle] = ProbedMessage(context, done)
+    call.leave(done)
+    return result
+
+
+def _has_found(result: Any) -> bool:
+    return result is not None and result is not False
+
+
+def matched_probe(recorder: Recorder, call: Invocation) -> Any:
+    """Record `comm.Mprobe(...)`, or `Message.Probe(comm, ...)`, which is the same call."""
+    if call.method.holder is MPI.Comm:
+        return probe(recorder, call)
+    message_class = call.target
+    method = _MATCHED_PROBES[call.method.style, call.method.pickled]
+    message = probe(recorder, replace(call, method=method, target=call.arguments.pop("comm")))
+    if message is None or message_class is MPI.Message:
+        return message
+    return message_class.__new__(message_class, message)
+
+
+def attach_buffer(recorder: Recorder, call: Invocation) -> None:
+    """Note that a buffer for Bsend is attached. The call is not logged."""
+    call.make()
+    recorder.handles.buffer_attached = True
+
+
+def drain_buffer(recorder: Recorder, call: Invocation) -> Any:
+    """Record Detach_buffer or Flush_buffer, which wait until the buffered sends have left."""
+    call.enter("drain", waits=tuple(recorder.requests.buffered_sends))
+    result = call.make()
+    recorder.requests.buffered_sends.clear()
+    if call.method.family is Family.DETACH_BUFFER:
+        recorder.handles.buffer_attached = False
+    call.leave()
+    return result
+
+
+def _outgoing(call: Invocation, context: Context, payload: Any, tag: int, mode: Mode) -> _Outgoing:
+    """Describe the sending side of a call."""
+    peer = context.world_rank(call.arguments["dest"], "dest")
+    tag = _tag(tag, may_be_any=False)
     if peer == NOBODY:
-        return Post("send", context.number, peer, tag, None, mode), None, None
-    if pickled:
+        return _Outgoing(Post("send", context.number, peer, tag, None, mode), None, None)
+    if call.method.pickled:
         blob = MPI.pickle.dumps(payload)
-        data = Data(len(blob), PICKLE)
-        return Post("send", context.number, peer, tag, data, mode), None, [blob, MPI.BYTE]
-    buffer = buffers.simple(payload)
-    return Post("send", context.number, peer, tag, buffer.data, mode), buffer, payload
+        post = Post("send", context.number, peer, tag, Data(len(blob), PICKLE), mode)
+        return _Outgoing(post, None, [blob, MPI.BYTE])
+    buffer = specs.simple(payload)
+    return _Outgoing(Post("send", context.number, peer, tag, buffer.data, mode), buffer, payload)
 
 
-def _room(row: Row, spec: Any) -> tuple[Data, Buffer | None]:
-    if not row.pickled:
-        buffer = buffers.simple(spec)
+def _incoming(
+    recorder: Recorder, call: Invocation, context: Context, spec: Any, tag: int
+) -> _Incoming:
+    """Describe the receiving side of a call."""
+    tag = _tag(tag, may_be_any=True)
+    peer, forced = _source(recorder, call, context)
+    data, buffer = (None, None) if peer == NOBODY else _room(call, spec)
+    if peer == ANY and call.method.style != "persistent":  # Start counts those
+        recorder.wildcards += 1
+    return _Incoming(Post("receive", context.number, peer, tag, data, forced=forced), buffer)
+
+
+def _room(call: Invocation, spec: Any) -> tuple[Data, Buffer | None]:
+    """How much a receive can take, and its buffer. A lowercase call may give a size, or nothing."""
+    if not call.method.pickled:
+        buffer = specs.simple(spec)
         return buffer.data, buffer
     if spec is None:
         return Data(UNLIMITED, PICKLE), None
     if hasattr(spec, "__index__") and not getattr(spec, "ndim", 0):
         return Data(index(spec), PICKLE), None
-    buffer = buffers.simple([spec, MPI.BYTE])
+    buffer = specs.simple([spec, MPI.BYTE])
     return Data(buffer.data.nbytes, PICKLE), buffer
 
 
-def _source(rec: Recorder, row: Row, context: Context, a: dict[str, Any]) -> tuple[int, int]:
-    """The source as written, and the one that `explore` puts in its place."""
-    peer = context.world_rank(a["source"], "source")
-    forced = rec.forced() if peer == ANY and row.style != "persistent" else ANY
+def _source(recorder: Recorder, call: Invocation, context: Context) -> tuple[int, int]:
+    """The source as written, and the one that `explore` puts in its place, or ANY."""
+    peer = context.world_rank(call.arguments["source"], "source")
+    if peer != ANY or call.method.style == "persistent":
+        return peer, ANY
+    forced = recorder.job.forced.get(recorder.rank, {}).get(recorder.wildcards, ANY)
     if forced not in context.peers:
         return peer, ANY
-    a["source"] = context.peers.index(forced)
+    call.arguments["source"] = context.peers.index(forced)
     return peer, forced
 
 
-def _incoming(
-    rec: Recorder, row: Row, context: Context, spec: Any, tag: int, a: dict[str, Any]
-) -> tuple[Post, Buffer | None]:
-    tag = _tag(tag, wildcard=True)
-    peer, forced = _source(rec, row, context, a)
-    data, buffer = (None, None) if peer == NOBODY else _room(row, spec)
-    rec.wildcards += peer == ANY and row.style != "persistent"
-    return Post("receive", context.number, peer, tag, data, "", None, forced), buffer
+def _tag(tag: int, may_be_any: bool) -> int:
+    """The tag as the log writes it."""
+    if 0 <= tag <= _LARGEST_TAG:
+        return int(tag)
+    if may_be_any and tag == MPI.ANY_TAG:
+        return ANY
+    raise InvalidArgument(f"the tag is {tag}, but tags go from 0 to {_LARGEST_TAG:,} here")
 
 
-def _await(
-    rec: Recorder,
-    row: Row,
-    context: Context,
-    first: int,
-    post: Post,
-    a: dict[str, Any],
-    real: Callable[[], Any],
-) -> Any:
-    """Make a blocking call whose last operation is a receive."""
-    status = a["status"] = a["status"] or MPI.Status()
-    last = rec.operations - 1
-    sends = (Done(first),) if first < last else ()
-    try:
-        result = real()
-    except Exception as error:
-        if consumed(error, row.pickled) and isinstance(status, MPI.Status):
-            rec.reusable = False
-            rec.leave((*sends, received(context, last, post, status)), tell(error))
-        raise
-    rec.leave((*sends, received(context, last, post, status)))
-    return result
-
-
-def send(rec: Recorder, row: Row, comm: MPI.Comm, a: dict[str, Any]) -> Any:
-    context = rec.context(comm)
-    payload, dest, tag = a.values()
-    post, buffer, spec = _outgoing(context, row.pickled, payload, dest, tag, row.mode)
-    mode = "synchronous" if rec.strict and row.mode == "standard" else row.mode
-    real = _SENDS[mode, row.style]
-    if row.style != "blocking":
-        pending = Pending(context, (post,), rec.holds(buffer))
-        return launch(rec, row, pending, lambda: real(comm, spec, dest, tag))
-    first = rec.enter(row.name, "all", (post,))
-    rec.check(buffer)
-    real(comm, spec, dest, tag)
-    if mode == "buffered":
-        rec.buffered.append(first)
-    rec.leave((Done(first),))
-    return None
-
-
-def receive(rec: Recorder, row: Row, comm: MPI.Comm, a: dict[str, Any]) -> Any:
-    context = rec.context(comm)
-    if row.name == "irecv" and a["buf"] is None:
-        a["buf"] = mpi4py.rc.irecv_bufsz  # mpi4py read it long before the program could set it
-    post, buffer = _incoming(rec, row, context, a["buf"], a["tag"], a)
-    return _receive(rec, row, comm, a, context, post, buffer)
-
-
-def _receive(
-    rec: Recorder,
-    row: Row,
-    target: Any,
-    a: dict[str, Any],
-    context: Context,
-    post: Post,
-    buffer: Buffer | None,
-) -> Any:
-    if row.style == "blocking":
-        first = rec.enter(row.name, "all", (post,))
-        rec.check(None, buffer)
-        return _await(rec, row, context, first, post, a, lambda: row.real(target, *a.values()))
-    holds = (Hold(buffer, True, rec.strict and not row.pickled),) if buffer else ()
-    if holds and not row.pickled:
-        a["buf"] = holds[0].spec
-    return launch(rec, row, Pending(context, (post,), holds), lambda: row.real(target, *a.values()))
-
-
-def exchange(rec: Recorder, row: Row, comm: MPI.Comm, a: dict[str, Any]) -> Any:
-    """Sendrecv and its relatives."""
-    context, replace = rec.context(comm), "buf" in a
-    payload, dest, tag = next(iter(a.values())), a["dest"], a["sendtag"]
-    out, read, spec = _outgoing(context, row.pickled, payload, dest, tag, "standard")
-    room = "buf" if replace else "recvbuf"
-    post, written = _incoming(rec, row, context, a[room], a["recvtag"], a)
-    if replace and written:
-        read = None
-    if row.style == "nonblocking":
-        pending = Pending(context, (out, post), rec.holds(read, written))
-        if written:
-            a[room] = pending.holds[-1].spec
-        return launch(rec, row, pending, lambda: row.real(comm, *a.values()))
-    if rec.strict and replace and written:
-        copy = Hold(written, written=True, shadow=True)
-        copy.begin(-1)
-        spec = copy.spec
-
-    def real() -> Any:
-        if not (row.pickled or rec.strict):
-            return row.real(comm, *a.values())
-        request = REAL["Comm.Issend" if rec.strict else "Comm.Isend"](comm, spec, dest, tag)
-        rec.abandoned.append(Pending(context, (), request=request))  # in case the receive raises
-        take = REAL["Comm.recv" if row.pickled else "Comm.Recv"]
-        result = take(comm, a[room], a["source"], a["recvtag"], a["status"])
-        REAL["Request.Wait"](rec.abandoned.pop().request)
-        return result
-
-    first = rec.enter(row.name, "all", (out, post))
-    rec.check(read, written)
-    return _await(rec, row, context, first, post, a, real)
-
-
-def probe(rec: Recorder, row: Row, comm: MPI.Comm, a: dict[str, Any]) -> Any:
-    context, tag = rec.context(comm), _tag(a["tag"], wildcard=True)
-    peer, forced = _source(rec, row, context, a)
-    mode: Mode = "matched" if "mprobe" in row.name.lower() else ""
-    post = Post("probe", context.number, peer, tag, None, mode, None, forced)
-    status = a["status"] = a["status"] or MPI.Status()
-    polls, began = row.style == "poll", monotonic()
-    if not polls:
-        first = rec.enter(row.name, "all", (post,))
-    rec.inside = True
-    result = row.real(comm, *a.values())
-    found = result is not None and result is not False
-    if polls:
-        seen = (status.source, status.tag) if found else None
-        if found and mode:
-            rec.log_polls()
-        elif rec.repeats((row.name, post, seen)):
-            return result
-        first = rec.enter(row.name, "poll", (post,), time=began)
-    done = received(context, first, post, status) if found else Done(first, how="void")
-    rec.wildcards += found and peer == ANY
-    if found and mode and peer != NOBODY:
-        rec.messages[result.handle] = (context, first, done)
-    rec.leave((done,))
-    return result
-
-
-def probe_by_class(rec: Recorder, row: Row, cls: type[MPI.Message], a: dict[str, Any]) -> Any:
-    """Message.Probe(comm, ...) is comm.Mprobe(...), giving an instance of the class."""
-    name = "improbe" if row.style == "poll" else "mprobe"
-    comm = a.pop("comm")
-    message = probe(rec, _COMM_PROBES[name if row.pickled else name.capitalize()], comm, a)
-    return message if message is None or cls is MPI.Message else cls.__new__(cls, message)
-
-
-def receive_matched(rec: Recorder, row: Row, message: MPI.Message, a: dict[str, Any]) -> Any:
-    if message == MPI.MESSAGE_NO_PROC:
-        return _receive(rec, row, message, a, rec.world, Post("receive", rec.world.number), None)
-    if not message:
-        raise Invalid("the message is MESSAGE_NULL: it has been received already")
-    if message.handle not in rec.messages:
-        raise Unknown
-    context, claim, seen = rec.messages[message.handle]
-    data, buffer = (Data(UNLIMITED, PICKLE), None) if row.pickled else _room(row, a["buf"])
-    del rec.messages[message.handle]
-    post = Post("receive", context.number, seen.source, seen.tag, data, "matched", claim=claim)
-    return _receive(rec, row, message, a, context, post, buffer)
-
-
-def attach(rec: Recorder, row: Row, module: Any, a: dict[str, Any]) -> None:
-    rec.inside = True
-    row.real(module, *a.values())
-    rec.attached = True
-
-
-def drain(rec: Recorder, row: Row, module: Any, a: dict[str, Any]) -> Any:
-    rec.enter(row.name, "drain", (), tuple(rec.buffered))
-    result = row.real(module)
-    rec.buffered.clear()
-    rec.attached = rec.attached and row.name != "Detach_buffer"
-    rec.leave()
-    return result
+def _ensure_status(call: Invocation) -> Any:
+    """The call's status. If the learner gave none, give it one, to learn what it finds."""
+    call.arguments["status"] = call.arguments["status"] or MPI.Status()
+    return call.arguments["status"]

@@ -1,256 +1,304 @@
-"""Starting and completing requests."""
+"""Starting, completing and freeing requests."""
 
 from collections.abc import Callable, Sequence
-from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 from mpi4py import MPI
 
-from mpikit.record import strict, values
-from mpikit.record.failures import Unknown, tell
+from mpikit.record import strict
+from mpikit.record.calllog import Invocation
+from mpikit.record.failures import UnknownHandle
+from mpikit.record.memory import values
 from mpikit.record.recorder import Recorder
 from mpikit.record.state import Context, Pending
-from mpikit.record.table import Row
 from mpikit.trace.events import ANY, NOBODY, Done, Post
+from mpikit.trace.families import Family
+
+# The life of a pending operation
 
 
-def launch(rec: Recorder, row: Row, pending: Pending, real: Callable[[], Any]) -> Any:
-    """Make a call that returns a request, which is active at once unless it is persistent."""
-    pending.persistent = row.style == "persistent"
-    first = rec.enter(row.name, "local", () if pending.persistent else pending.posts)
-    if not pending.persistent:
-        rec.activate(pending, first)
+def begin(
+    recorder: Recorder, call: Invocation, pending: Pending, make: Callable[[], Any] | None = None
+) -> Any:
+    """Enter, make and leave a call that returns a request, and return that.
+
+    The request is active at once, unless it is persistent. `make` stands in for `call.make`.
+    """
+    if call.method.style == "persistent":
+        call.enter("local")
+    else:
+        activate(recorder, pending, call.enter("local", pending.posts))
     try:
-        pending.request = real()
+        pending.request = make() if make else call.make()
     except BaseException:
-        if pending.first is not None:
-            rec.release(pending, verify=False)
+        deactivate(recorder, pending, report_changes=False)
         raise
-    rec.requests[id(pending.request)] = pending
-    _note_buffered(rec, pending)
-    rec.leave()
+    recorder.requests.live[id(pending.request)] = pending
+    call.leave()
     return pending.request
 
 
-def _note_buffered(rec: Recorder, pending: Pending) -> None:
+def activate(recorder: Recorder, pending: Pending, first: int) -> None:
+    """Note that the current call is about to start these operations, numbered from `first`."""
+    detect_writes = pending.posts[-1].kind == "receive" and not recorder.strict
+    recorder.memory.take(pending.holds, detect_writes)
+    pending.first = first
+    pending.cancelling = False
     if pending.posts[0].mode == "buffered":
-        rec.buffered += pending.operations
+        recorder.requests.buffered_sends += pending.operations
 
 
-def received(context: Context, operation: int, post: Post, status: MPI.Status) -> Done:
-    """A receive or probe is done. Only wildcards rely on the status: Isendrecv's can be wrong."""
-    if post.peer == NOBODY:
-        return Done(operation)
-    source, tag = post.peer, post.tag
-    if source == ANY and 0 <= status.source < len(context.peers):
-        source = context.peers[status.source]
-    if tag == ANY and status.tag >= 0:
-        tag = status.tag
-    return Done(operation, source, tag, status.count)
+def deactivate(recorder: Recorder, pending: Pending, report_changes: bool) -> None:
+    """Give the buffers of these operations back to the learner, if they are active."""
+    if pending.is_active:
+        pending.first = None
+        recorder.memory.release(pending.holds, report_changes)
 
 
-def consumed(error: BaseException, pickled: bool) -> bool:
-    """Whether a receive that raised this has taken its message nonetheless."""
-    if isinstance(error, MPI.Exception):
-        return error.Get_error_class() in (MPI.ERR_TRUNCATE, MPI.ERR_IN_STATUS)
-    return pickled
-
-
-def _requests(target: Any, a: dict[str, Any]) -> list[MPI.Request]:
-    return list(a["requests"]) if "requests" in a else [target]
-
-
-def _find_all(rec: Recorder, requests: list[MPI.Request]) -> list[Pending | None]:
-    """What each request stands for, or None."""
-    pendings = [rec.requests.get(id(request)) for request in requests]
-    for i, request in enumerate(requests):
-        if pendings[i] is None and request:
-            pendings[i] = _original(rec, request, pendings)
-    return pendings
-
-
-def _original(rec: Recorder, copy: MPI.Request, taken: list[Pending | None]) -> Pending | None:
-    """What `MPI.Request(original)` stands for, found by its handle.
-
-    All sends that completed at once have one handle. Any of them will do, but it is then unknown
-    whose buffer the learner may use again.
-    """
-    alike = [pending for pending in list(rec.requests.values()) if pending.request == copy]
-    if len(alike) > 1:
-        for hold in (hold for pending in alike for hold in pending.holds):
-            hold.excuse()
-    used = set(map(id, taken))
-    return next((pending for pending in alike if id(pending) not in used), None)
-
-
-def finish(rec: Recorder, pending: Pending, status: MPI.Status | None = None) -> list[Done]:
-    """The operations are complete: stop watching their buffers, and describe how they ended."""
-    cancelled = status is not None and status.Is_cancelled()
-    operations = pending.operations
-    if operations:
-        rec.release(pending)
+def finish(recorder: Recorder, pending: Pending, status: MPI.Status | None = None) -> list[Done]:
+    """Deactivate operations that are complete, and describe how each of them ended."""
+    status = status or MPI.Status()
+    cancelled = pending.cancelling and status.Is_cancelled()
     done = []
-    for operation, post in zip(operations, pending.posts, strict=False):
-        if cancelled and post.kind in ("send", "receive") and rec.counts.get(("cancel", operation)):
+    for operation, post in zip(pending.operations, pending.posts, strict=False):
+        if cancelled and post.kind in ("send", "receive"):
             done.append(Done(operation, how="cancelled"))
         elif post.kind == "receive":
-            done.append(received(pending.context, operation, post, status or MPI.Status()))
+            done.append(received(pending.context, operation, post, status))
         else:
-            done.append(Done(operation, values=values.of_buffer(pending.result)))
+            done.append(Done(operation, values=values.of_buffer(pending.shown)))
+    deactivate(recorder, pending, report_changes=True)
     return done
 
 
-def complete(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
-    """The Wait, Test and Get_status families."""
-    requests = _requests(target, a)
-    pendings = _find_all(rec, requests)
-    waits = tuple(i for pending in pendings if pending for i in pending.operations)
-    unknown = any(r and not p for r, p in zip(requests, pendings, strict=True))
-    theirs = a.get("statuses")
-    if "statuses" in a:
-        statuses = a["statuses"] = theirs if isinstance(theirs, list) else list(theirs or ())
-    else:
-        statuses = [a["status"] or MPI.Status()]
-        a["status"] = statuses[0]
-    polls, began = row.style == "poll", monotonic()
-    if not polls:
-        one = row.name.endswith(("any", "some"))
-        rec.enter(row.name, "any" if one else "all", (), waits, doubt=unknown and one)
-    rec.inside, failure = True, None
+def received(context: Context, operation: int, post: Post, status: MPI.Status) -> Done:
+    """Describe what a receive or probe found.
+
+    Only wildcards take their envelope from the status, because that of Isendrecv can be wrong.
+    """
+    if post.peer == NOBODY:
+        return Done(operation)
+    source = post.peer
+    if source == ANY and 0 <= status.source < len(context.peers):
+        source = context.peers[status.source]
+    tag = status.tag if post.tag == ANY and status.tag >= 0 else post.tag
+    return Done(operation, source, tag, status.count)
+
+
+# The handlers
+
+
+class _Argument(NamedTuple):
+    """A request that the program passed, and what it stands for, if that is known."""
+
+    request: MPI.Request
+    pending: Pending | None
+
+
+class _Completed(NamedTuple):
+    request: MPI.Request
+    pending: Pending
+    status: MPI.Status | None
+
+
+def complete(recorder: Recorder, call: Invocation) -> Any:
+    """Record a call of the Wait, Test and Get_status families."""
+    given = _requests_of(recorder, call)
+    waits = tuple(number for _, pending in given if pending for number in pending.operations)
+    statuses = _ensure_statuses(call)
+    is_poll = call.method.style == "poll"
+    if not is_poll:
+        one_is_enough = call.method.family in (Family.COMPLETE_ANY, Family.COMPLETE_SOME)
+        has_unknown = one_is_enough and any(request and not known for request, known in given)
+        call.enter("any" if one_is_enough else "all", waits=waits, doubt=has_unknown)
+
+    result = failure = None
     try:
-        result = row.real(target, *a.values())
-        ready = _ready(row.name, result, len(requests))
+        result = call.make()
+        ready = _ready(call, result, len(given))
     except Exception as error:
-        failure, rec.reusable = error, False
-        ready = [i for i, request in enumerate(requests) if not request]
-    finished = []
-    for order, i in enumerate(ready):
-        if pending := pendings[i]:
-            pending.deliver()
-            place = i if row.name.endswith("all") else order
-            status = statuses[place] if place < len(statuses) else None
-            finished.append((pending, requests[i], status))
-    if polls:
-        news = failure or any(pending.first is not None for pending, _, _ in finished)
-        if news:
-            rec.log_polls()
-        elif rec.repeats((row.name, waits)):
-            return _forget(rec, finished, result)
-        rec.enter(row.name, "poll", (), waits, time=began)
-    done = [d for pending, _, status in finished for d in finish(rec, pending, status)]
-    rec.leave(tuple(done), tell(failure) if failure else "")
+        failure = error
+        ready = [i for i, (request, _) in enumerate(given) if not request]
+    completed = _deliver(call, given, ready, statuses)
+
+    is_logged = True
+    if is_poll:
+        changed = bool(failure) or any(each.pending.is_active for each in completed)
+        is_logged = call.enter_poll(waits=waits, changed=changed) is not None
+    if is_logged:
+        done = [one for each in completed for one in finish(recorder, each.pending, each.status)]
+        call.leave(*done, error=failure)
     if failure:
         raise failure
-    return _forget(rec, finished, result)
-
-
-def _forget(rec: Recorder, finished: list[tuple[Pending, MPI.Request, Any]], result: Any) -> Any:
-    for pending, request, _ in finished:
-        if not request:  # Get_status leaves it alive, and so does a persistent request
-            rec.requests.pop(id(pending.request), None)
+    _forget_spent(recorder, completed)
     return result
 
 
-def _ready(name: str, result: Any, count: int) -> Sequence[int]:
-    """The indices of the requests that a call found complete."""
-    first = result[0] if isinstance(result, tuple) else result
-    if name.endswith("some"):
-        return first or ()
-    if name.endswith("any"):
-        return () if first == MPI.UNDEFINED else (first,)
-    return range(count) if name.lower().startswith("wait") or first else ()
-
-
-def start(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> None:
-    requests = _requests(target, a)
-    pendings = [pending for pending in _find_all(rec, requests) if pending]
-    if not pendings and all(requests):
-        raise Unknown
-    idle = [pending for pending in pendings if pending.first is None]
-    first = rec.enter(row.name, "local", tuple(post for p in idle for post in p.posts))
+def start(recorder: Recorder, call: Invocation) -> None:
+    """Record Start or Startall."""
+    given = _requests_of(recorder, call)
+    pendings = [pending for _, pending in given if pending]
+    if not pendings and all(request for request, _ in given):
+        raise UnknownHandle
+    idle = [pending for pending in pendings if not pending.is_active]
+    first = call.enter("local", tuple(post for pending in idle for post in pending.posts))
     if len(idle) < len(pendings):
-        rec.fault("started-twice")
+        call.log.fault("started-twice")
         raise MPI.Exception(MPI.ERR_REQUEST)
     for pending in idle:
-        rec.activate(pending, first)
-        _note_buffered(rec, pending)
+        activate(recorder, pending, first)
         first += len(pending.posts)
-        rec.wildcards += sum(post.peer == ANY for post in pending.posts)
-    row.real(target, *a.values())
-    rec.leave()
+        recorder.wildcards += sum(post.peer == ANY for post in pending.posts)
+    call.make()
+    call.leave()
 
 
-def cancel(rec: Recorder, row: Row, request: MPI.Request, a: dict[str, Any]) -> None:
-    (pending,) = _find_all(rec, [request])
-    operations = tuple(pending.operations) if pending else ()
-    rec.enter(row.name, "local", (), operations)
-    for operation in operations:
-        rec.count(("cancel", operation))
-    row.real(request)
-    rec.leave()
-
-
-def free(rec: Recorder, row: Row, request: MPI.Request, a: dict[str, Any]) -> None:
-    (pending,) = _find_all(rec, [request])
-    rec.enter(row.name, "local")
-    _free(rec, row, request, pending)
-    done: tuple[Done, ...] = ()
+def cancel(recorder: Recorder, call: Invocation) -> None:
+    """Record Cancel. Only the call that completes the request learns whether it succeeded."""
+    ((_, pending),) = _requests_of(recorder, call)
+    call.enter("local", waits=tuple(pending.operations) if pending else ())
     if pending:
-        done = tuple(Done(i, how="freed") for i in pending.operations)
-    if pending and done:
-        # The learner may now learn in other ways that the operation is over, and reuse its buffer.
-        rec.release(pending, verify=False)
-        rec.abandoned.append(pending)
-        if pending.posts[0].kind != "send":
-            rec.reusable = False
-    rec.leave(done)
+        pending.cancelling = True
+    call.make()
+    call.leave()
 
 
-def _free(rec: Recorder, row: Row, request: MPI.Request, pending: Pending | None) -> None:
-    if pending and pending.shadowed:
-        strict.free_later(rec, request, pending)
-    else:
-        row.real(request)
-    if pending:
-        del rec.requests[id(pending.request)]
+def free(recorder: Recorder, call: Invocation) -> None:
+    """Record the freeing of a request, whose operation may still be going on."""
+    ((_, pending),) = _requests_of(recorder, call)
+    call.enter("local")
+    _free(recorder, call, pending)
+    if not pending or not pending.is_active:
+        call.leave()
+        return
+    freed = [Done(operation, how="freed") for operation in pending.operations]
+    # The learner may now learn in other ways that the operation is over, and reuse its buffer.
+    deactivate(recorder, pending, report_changes=False)
+    recorder.requests.abandoned.append(pending)
+    call.leave(*freed)
 
 
 # The same calls from other threads. They log nothing, and change only what any thread may change.
 
 
-def complete_aside(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
-    """Deliver what the call completes, and leave the rest to `catch_up`."""
-    requests = _requests(target, a)
-    pendings = _find_all(rec, requests)
-    result = row.real(target, *a.values())
-    for i in _ready(row.name, result, len(requests)):
-        if pending := pendings[i]:
-            pending.deliver()
-            rec.completed_aside.append(pending)
-            _forget(rec, [(pending, requests[i], None)], None)
+def complete_aside(recorder: Recorder, call: Invocation) -> Any:
+    """Deliver what the call completes, and leave the rest to `release_completed_aside`."""
+    given = _requests_of(recorder, call)
+    result = call.make()
+    completed = _deliver(call, given, _ready(call, result, len(given)), statuses=())
+    recorder.requests.completed_aside.extend(each.pending for each in completed)
+    _forget_spent(recorder, completed)
     return result
 
 
-def start_aside(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> None:
-    """Renew the copies that `strict` gave to these persistent requests."""
-    for pending in filter(None, _find_all(rec, _requests(target, a))):
-        for hold in pending.holds:
-            hold.begin(hold.call)
-    row.real(target, *a.values())
+def start_aside(recorder: Recorder, call: Invocation) -> None:
+    """Renew the copies that `strict` gave to these persistent requests, and start them."""
+    for _, pending in _requests_of(recorder, call):
+        if pending:
+            for hold in pending.holds:
+                hold.begin(hold.call)
+    call.make()
 
 
-def free_aside(rec: Recorder, row: Row, request: MPI.Request, a: dict[str, Any]) -> None:
+def free_aside(recorder: Recorder, call: Invocation) -> None:
     """Free a request, whose buffer MPI may still use."""
-    (pending,) = _find_all(rec, [request])
-    _free(rec, row, request, pending)
+    ((_, pending),) = _requests_of(recorder, call)
+    _free(recorder, call, pending)
     if pending:
-        rec.abandoned.append(pending)
-        rec.completed_aside.append(pending)
+        recorder.requests.abandoned.append(pending)
+        recorder.requests.completed_aside.append(pending)
 
 
-def catch_up(rec: Recorder) -> None:
-    """Stop watching the buffers of the requests that other threads have completed."""
-    while rec.completed_aside:
-        pending = rec.completed_aside.popleft()
-        if pending.first is not None:
-            rec.release(pending, verify=False)
+def release_completed_aside(recorder: Recorder) -> None:
+    """In the main thread, stop watching the buffers of requests that others have completed."""
+    while recorder.requests.completed_aside:
+        deactivate(recorder, recorder.requests.completed_aside.popleft(), report_changes=False)
+
+
+# Their common steps
+
+
+def _requests_of(recorder: Recorder, call: Invocation) -> list[_Argument]:
+    """The requests that the call is about."""
+    live = recorder.requests.live
+    requests = call.arguments.get("requests", (call.target,))
+    given = [_Argument(request, live.get(id(request))) for request in requests]
+    if any(request and not pending for request, pending in given):
+        _resolve_copies(recorder, given)
+    return given
+
+
+def _resolve_copies(recorder: Recorder, given: list[_Argument]) -> None:
+    """Fill in what each `MPI.Request(original)` stands for, which is found by its handle.
+
+    All sends that completed at once have one handle. Any of them will do, but it is then unknown
+    whose buffer the learner may use again.
+    """
+    by_handle: dict[int, list[Pending]] = {}
+    for pending in reversed(list(recorder.requests.live.values())):
+        by_handle.setdefault(pending.request.handle, []).append(pending)
+    for handle in {request.handle for request, pending in given if request and not pending}:
+        alike = by_handle.get(handle, [])
+        if len(alike) > 1:
+            for hold in (hold for pending in alike for hold in pending.holds):
+                hold.stop_watching()
+    taken = {id(pending) for _, pending in given}
+    for i, (request, known) in enumerate(given):
+        candidates = by_handle.get(request.handle, []) if request and not known else []
+        while candidates and id(candidates[-1]) in taken:
+            candidates.pop()
+        if candidates:
+            given[i] = _Argument(request, candidates.pop())
+
+
+def _ensure_statuses(call: Invocation) -> list[MPI.Status]:
+    """The list in which the call's statuses will be. If the learner gave none, give it one."""
+    arguments = call.arguments
+    if "status" in arguments:
+        arguments["status"] = arguments["status"] or MPI.Status()
+        return [arguments["status"]]
+    if not isinstance(arguments["statuses"], list):
+        arguments["statuses"] = list(arguments["statuses"] or ())
+    statuses: list[MPI.Status] = arguments["statuses"]  # mpi4py extends it as needed
+    return statuses
+
+
+def _ready(call: Invocation, result: Any, count: int) -> Sequence[int]:
+    """The indices of the requests that a call with this result found complete."""
+    answer = result[0] if isinstance(result, tuple) else result  # an object or a flag may follow
+    if call.method.family is Family.COMPLETE_SOME:
+        return answer or ()
+    if call.method.family is Family.COMPLETE_ANY:
+        return () if answer == MPI.UNDEFINED else (answer,)
+    return range(count) if call.method.style == "blocking" or answer else ()
+
+
+def _deliver(
+    call: Invocation, given: list[_Argument], ready: Sequence[int], statuses: Sequence[MPI.Status]
+) -> list[_Completed]:
+    """Deliver the data of the known requests that are ready, and return those."""
+    completed = []
+    for order, i in enumerate(ready):
+        request, pending = given[i]
+        if pending:
+            pending.deliver()
+            place = i if call.method.family is Family.COMPLETE_ALL else order
+            status = statuses[place] if place < len(statuses) else None
+            completed.append(_Completed(request, pending, status))
+    return completed
+
+
+def _forget_spent(recorder: Recorder, completed: list[_Completed]) -> None:
+    """Forget the requests that are null now. Get_status and persistent requests leave them live."""
+    for request, pending, _ in completed:
+        if not request:
+            recorder.requests.live.pop(id(pending.request), None)
+
+
+def _free(recorder: Recorder, call: Invocation, pending: Pending | None) -> None:
+    if pending and pending.is_undelivered:
+        strict.free_later(recorder, call.target, pending)
+    else:
+        call.make()
+    if pending:
+        del recorder.requests.live[id(pending.request)]

@@ -1,52 +1,58 @@
-"""Calls that are shown by name, but not understood."""
+"""Calls that are shown by name and reported as unchecked, because mpikit does not model them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from mpikit.record import spawning
-from mpikit.record.failures import Invalid, Unknown
+from mpi4py import MPI
+
+from mpikit.record.calllog import Invocation
+from mpikit.record.calls import spawning
+from mpikit.record.failures import InvalidArgument, UnknownHandle
+from mpikit.record.methods import Method
 from mpikit.record.recorder import Recorder
-from mpikit.record.table import Row
 
 
-def call(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
-    return _by_name(rec, row, lambda: row.real(target, *a.values()), _label(row), blind=False)
+def show_by_name(recorder: Recorder, call: Invocation) -> Any:
+    """Record a call without reading its arguments."""
+    return _make_unchecked(call, call.make, _name(call.method))
 
 
-def spawn(rec: Recorder, row: Row, target: Any, a: dict[str, Any]) -> Any:
-    """Spawn, Accept and their like."""
-    rec.inside = True
-    spawning.prepare(rec, row.name, a)
-    return call(rec, row, target, a)
+def spawn(recorder: Recorder, call: Invocation) -> Any:
+    """Record Spawn, Accept or a relative of theirs."""
+    make = partial(spawning.spawn_or_connect, recorder, call)
+    return _make_unchecked(call, make, _name(call.method))
 
 
-def undescribed(rec: Recorder, row: Row, real: Callable[[], Any], reason: Exception) -> Any:
-    """Make a call that its handler could not describe. Nearly always, mpi4py now refuses it."""
-    if isinstance(reason, Unknown):
-        what = f"{_label(row)} on a handle whose making was not recorded"
-        return _by_name(rec, row, real, what, blind=False)
-    words = str(reason) if isinstance(reason, Invalid) else ""
-    return _by_name(rec, row, real, f"the arguments of {_label(row)}", True, words)
+def undescribed(call: Invocation, make: Callable[[], Any], reason: Exception) -> Any:
+    """Record a call that its handler could not describe. Nearly always, mpi4py now refuses it."""
+    name = _name(call.method)
+    if isinstance(reason, UnknownHandle):
+        return _make_unchecked(call, make, f"{name} on a handle whose making was not recorded")
+    explanation = str(reason) if isinstance(reason, InvalidArgument) else ""
+    return _make_unchecked(call, make, f"the arguments of {name}", explanation, blind=True)
 
 
-def _label(row: Row) -> str:
-    return row.name if row.owner.lower().endswith("comm") else f"{row.owner}.{row.name}"
+def _name(method: Method) -> str:
+    """The method's name, with its class unless that is a communicator."""
+    is_of_comm = isinstance(method.holder, type) and issubclass(method.holder, MPI.Comm)
+    return method.name if is_of_comm else method.full_name
 
 
-def _by_name(
-    rec: Recorder, row: Row, real: Callable[[], Any], what: str, blind: bool, words: str = ""
+def _make_unchecked(
+    call: Invocation, make: Callable[[], Any], what: str, explanation: str = "", blind: bool = False
 ) -> Any:
-    rec.reusable = False
-    logged = row.style != "poll" or not rec.repeats(what)
-    if logged:
-        rec.enter(_label(row), "poll" if row.style == "poll" else "opaque")
-    rec.inside = True
+    """Enter, make and leave the call, and log that `what` is unchecked."""
+    log = call.log
+    is_poll = call.method.style == "poll"
+    if is_poll and log.counts_as_repeat(what):
+        return log.make(make)
+    call.enter("poll" if is_poll else "opaque", name=_name(call.method))
     try:
-        result = real()
+        result = log.make(make)
     except BaseException as error:
-        rec.failed(error, words)
+        log.fail(error, explanation)
         raise
-    if logged:
-        rec.unchecked(what, blind)
-        rec.leave()
+    log.unchecked(what, blind)
+    call.leave()
     return result

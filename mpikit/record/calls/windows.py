@@ -1,226 +1,257 @@
-"""One-sided communication: windows, their epochs, and the accesses within them."""
+"""One-sided communication: windows, their epochs, and the accesses within them.
 
-from dataclasses import dataclass, field
+Post, Start, Complete and Wait are logged as empty messages between origins and targets. So the
+rules for messages find a deadlock among them.
+"""
+
+from collections.abc import Iterable
 from numbers import Integral
 from operator import index
-from time import monotonic
 from typing import Any
 
 from mpi4py import MPI
 
-from mpikit.record import buffers, strict
-from mpikit.record.calls.handles import joining
-from mpikit.record.calls.requests import finish, launch
-from mpikit.record.datatypes import layout_of
-from mpikit.record.failures import Invalid, Unknown
+from mpikit.record import strict
+from mpikit.record.calllog import Invocation
+from mpikit.record.calls import requests
+from mpikit.record.calls.communicators import membership
+from mpikit.record.memory import specs
+from mpikit.record.memory.buffers import Buffer
+from mpikit.record.memory.holds import holds_for
+from mpikit.record.memory.layouts import layout_of
+from mpikit.record.methods import Arguments, Unwrapped
 from mpikit.record.recorder import Recorder
-from mpikit.record.state import Context, Pending
-from mpikit.record.table import REAL, Row
-from mpikit.trace.events import NOBODY, Data, Done, Mode, NewComm, OperationKind, Post
+from mpikit.record.state import Pending, Window
+from mpikit.trace.events import DYNAMIC, NOBODY, Data, Done, Mode, NewComm, OperationKind, Post
+from mpikit.trace.families import Family
 
-_POSTED, _COMPLETED = 0, 1  # the tags of the signals
-
-
-@dataclass
-class Window:
-    context: Context
-    fenced: bool = False
-    locked: dict[int, int] = field(default_factory=dict)  # world rank: the lock's operation
-    started: tuple[int, ...] = ()
-    exposure: Pending | None = None
-    accesses: dict[int, list[Pending]] = field(default_factory=dict)  # by target
-
-    def signals(self, kind: OperationKind, ranks: tuple[int, ...], tag: int) -> tuple[Post, ...]:
-        return tuple(Post(kind, self.context.number, r, tag, None, "signal") for r in ranks)
-
-    def under_way(self, rank: int | None) -> list[Pending]:
-        """The accesses to this rank of the window's group, or to all."""
-        if rank is None:
-            return [pending for each in list(self.accesses.values()) for pending in each]
-        peers = self.context.peers
-        return list(self.accesses.get(peers[int(rank)], ())) if 0 <= rank < len(peers) else []
-
-    def settle(self, rec: Recorder, target: int | None = None) -> list[Done]:
-        """The accesses to this target, or to all, are complete."""
-        targets = list(self.accesses) if target is None else [target]
-        return [d for t in targets for p in self.accesses.pop(t, []) for d in finish(rec, p)]
+# The tags of those empty messages
+_POSTED = 0
+_COMPLETED = 1
 
 
-def _window(rec: Recorder, win: MPI.Win) -> Window:
-    if not win:
-        raise Invalid("the window is WIN_NULL")
-    if win.handle not in rec.windows:
-        raise Unknown
-    window: Window = rec.windows[win.handle]
-    return window
-
-
-def create(rec: Recorder, row: Row, cls: type[MPI.Win], a: dict[str, Any]) -> Any:
-    context = rec.context(a["comm"])
-    first = rec.enter(f"Win.{row.name}", "all", (joining(row, context),))
-    strict.synchronise(rec, row, cls, a)
-    win = row.real(cls, *a.values())
+def create(recorder: Recorder, call: Invocation) -> Any:
+    """Record the making of a window."""
+    parent = recorder.handles.context(call.arguments["comm"])
+    first = call.enter("all", (membership(call, parent),))
+    strict.synchronise(recorder, call)
+    win = call.make()
     _, size, unit = win.attrs
-    shape = (-1 if row.name == "Create_dynamic" else size, unit)
-    made = NewComm(context.number, context.ranks, window=shape)
-    rec.windows[win.handle] = Window(rec.adopt(win, made))
-    rec.leave((Done(first),))
+    if win.flavor == MPI.WIN_FLAVOR_DYNAMIC:
+        size = DYNAMIC
+    made = NewComm(parent.number, parent.ranks, window=(size, unit))
+    recorder.handles.windows[win.handle] = Window(recorder.handles.new_context(win, made))
+    call.leave(Done(first))
     return win
 
 
-def end_accesses(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> None:
+def free(recorder: Recorder, call: Invocation) -> None:
+    """Record the freeing of a window, which is collective."""
+    window = recorder.handles.window(call.target)
+    handle = call.target.handle
+    first = call.enter("all", (membership(call, window.context),))
+    if window.accesses or window.locks or window.started:
+        starts = (pending.holds[0].call for pending in _unfinished_accesses(window))
+        call.log.fault("open-epoch", next(starts, None))
+    complete_accesses(recorder, call)
+    del recorder.handles.windows[handle]
+    call.leave(Done(first), *_finish_accesses(recorder, window, window.accesses))
+
+
+def fence(recorder: Recorder, call: Invocation) -> None:
+    """Record Fence."""
+    window = recorder.handles.window(call.target)
+    first = call.enter("all", (membership(call, window.context),))
+    complete_accesses(recorder, call)
+    window.fenced = not call.arguments["assertion"] & MPI.MODE_NOSUCCEED
+    call.leave(Done(first), *_finish_accesses(recorder, window, window.accesses))
+
+
+def lock(recorder: Recorder, call: Invocation) -> None:
+    """Record Lock or Lock_all. Each lock is an operation, which Unlock completes."""
+    window = recorder.handles.window(call.target)
+    targets = _targets(window, call.arguments)
+    is_exclusive = call.arguments.get("lock_type") == MPI.LOCK_EXCLUSIVE
+    mode: Mode = "exclusive" if is_exclusive else "shared"
+    posts = tuple(Post("lock", window.context.number, target, mode=mode) for target in targets)
+    first = call.enter("opaque", posts)
+    call.make()
+    window.locks |= {target: operation for operation, target in enumerate(targets, first)}
+    window.fenced = False
+    call.leave()
+
+
+def unlock_or_flush(recorder: Recorder, call: Invocation) -> None:
+    """Record a call of the Unlock and Flush families, in which MPI may first wait for the lock."""
+    window = recorder.handles.window(call.target)
+    targets = _targets(window, call.arguments)
+    locked = [target for target in targets if target in window.locks]
+    call.enter("opaque", waits=tuple(window.locks[target] for target in locked))
+    if not locked and targets != (NOBODY,):
+        call.log.fault("no-lock")
+    complete_accesses(recorder, call)
+    done = _finish_accesses(recorder, window, targets)
+    if call.method.family is Family.UNLOCK:
+        done += [Done(window.locks.pop(target)) for target in locked]
+    call.leave(*done)
+
+
+def post(recorder: Recorder, call: Invocation) -> None:
+    """Record Post: it tells each origin so, and from now on expects each one to complete."""
+    window = recorder.handles.window(call.target)
+    origins = recorder.handles.world_ranks(call.arguments["group"])
+    exposure = Pending(window.context, _signals(window, "receive", origins, _COMPLETED))
+    first = call.enter("local", _signals(window, "send", origins, _POSTED) + exposure.posts)
+    call.make()
+    exposure.first = first + len(origins)
+    window.exposure = exposure
+    call.leave(*map(Done, range(first, exposure.first)))
+
+
+def start(recorder: Recorder, call: Invocation) -> None:
+    """Record Start, which may wait until each target has posted."""
+    window = recorder.handles.window(call.target)
+    targets = recorder.handles.world_ranks(call.arguments["group"])
+    first = call.enter("all", _signals(window, "receive", targets, _POSTED))
+    call.make()
+    window.started = targets
+    window.fenced = False
+    call.leave(*(Done(number, target, _POSTED) for number, target in enumerate(targets, first)))
+
+
+def complete(recorder: Recorder, call: Invocation) -> None:
+    """Record Complete, which tells each target that the accesses are over."""
+    window = recorder.handles.window(call.target)
+    call.enter("opaque", _signals(window, "send", window.started, _COMPLETED))
+    complete_accesses(recorder, call)
+    window.started = ()
+    call.leave(*call.log.all_done(), *_finish_accesses(recorder, window, window.accesses))
+
+
+def wait(recorder: Recorder, call: Invocation) -> Any:
+    """Record Wait or Test, which ask whether each origin has completed."""
+    exposure = recorder.handles.window(call.target).exposure
+    waits = tuple(exposure.operations) if exposure else ()
+    if call.method.style == "blocking":
+        call.enter("all", waits=waits)
+        is_over = call.make()
+    else:
+        is_over = call.make()
+        if call.enter_poll(waits=waits, changed=is_over) is None:
+            return is_over
+    done = requests.finish(recorder, exposure) if is_over and exposure else []
+    call.leave(*done)
+    return is_over
+
+
+def access(recorder: Recorder, call: Invocation) -> Any:
+    """Record Put, Get or an accumulating call."""
+    arguments = call.arguments
+    window = recorder.handles.window(call.target)
+    peer = window.context.world_rank(arguments["target_rank"], "target_rank")
+    if peer == NOBODY:
+        return call.make()
+    is_get = call.method.family is Family.GET
+    into = "origin" if is_get else "result"
+    written = specs.simple(arguments[into]) if into in arguments else None
+    only_reads_target = is_get or arguments.get("op") == MPI.NO_OP
+    read = None if only_reads_target else specs.simple(arguments["origin"])
+    origin = read or written
+    assert origin
+    displacement, data = _target_memory(origin, arguments)
+    post = Post("put" if read else "get", window.context.number, peer, displacement, data)
+    pending = Pending(window.context, (post,), holds_for(read, written, recorder.strict))
+    if written:
+        arguments[into] = pending.holds[-1].spec
+
+    def make() -> Any:
+        if not (window.fenced or peer in window.locks or peer in window.started):
+            call.log.fault("no-epoch")
+        elif read and read.data.nbytes > data.nbytes:
+            sizes = f"{read.data.nbytes:,} bytes into {data.nbytes:,}"
+            call.log.fault("target-too-small", detail=sizes)
+        return call.make()
+
+    if call.method.style == "nonblocking":
+        result = requests.begin(recorder, call, pending, make)
+    else:
+        requests.activate(recorder, pending, call.enter("local", pending.posts))
+        result = make()
+        call.leave()
+    window.accesses.setdefault(peer, []).append(pending)
+    return result
+
+
+def _target_memory(origin: Buffer, arguments: Arguments) -> tuple[int, Data]:
+    """The displacement in the target's window, and what the call says that it finds there."""
+    target = arguments.get("target", arguments.get("target_disp"))
+    given: list[Any] = [target] if isinstance(target, Integral) else list(target or ())
+    _, elements, layout = origin.pieces[0]
+    defaults = [0, elements, None]
+    displacement, count, datatype = given + defaults[len(given) :]
+    if datatype is not None:
+        layout = layout_of(datatype)
+    count = index(count)
+    return index(displacement), layout.describe(count, layout.reach(count))
+
+
+def complete_accesses(recorder: Recorder, call: Invocation) -> None:
     """Make a call that completes accesses. It logs nothing, so any thread may use it.
 
     A buffer may lie in a window, which other ranks may use as soon as they have left a Fence or
     got a lock. So buffers are inspected before the call, and `strict` delivers its copies before
     it lets the others in.
     """
-    window = rec.windows.get(win.handle)
-    pendings = window.under_way(a.get("rank")) if window else []
-    for hold in (hold for pending in pendings for hold in pending.holds):
-        hold.inspect()
-    unlocks = row.name.startswith("Unlock") and any(pending.shadowed for pending in pendings)
-    real = REAL["Win." + row.name.replace("Unlock", "Flush")] if unlocks else row.real
-    real(win, *a.values())
+    win = call.target
+    rank = call.arguments.get("rank")
+    window = recorder.handles.windows.get(win.handle)
+    pendings = _unfinished_accesses(window, rank) if window else []
+    for pending in pendings:
+        for hold in pending.holds:
+            hold.inspect()
+
+    family = call.method.family
+    flush_first = family is Family.UNLOCK and any(pending.is_undelivered for pending in pendings)
+    if not flush_first:
+        call.make()
+    elif rank is None:
+        Unwrapped.Flush_all(win)
+    else:
+        Unwrapped.Flush(win, rank)
     for pending in pendings:
         pending.deliver()
-    if unlocks:
-        row.real(win, *a.values())
-    elif row.name == "Fence" and strict.applies_to(rec, win):
-        row.real(win, a["assertion"] & MPI.MODE_NOSUCCEED)
+    if flush_first:
+        call.make()
+    elif family is Family.FENCE and strict.applies_to(recorder, win):
+        call.method.real(win, call.arguments["assertion"] & MPI.MODE_NOSUCCEED)
 
 
-def fence(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> None:
-    """Fence and Free, the collectives of a window."""
-    window, handle = _window(rec, win), win.handle
-    name = "Fence" if row.name == "Fence" else "Win.Free"
-    first = rec.enter(name, "all", (joining(row, window.context),))
-    if row.name == "Free" and (window.accesses or window.locked or window.started):
-        starts = [p.holds[0].call for pendings in window.accesses.values() for p in pendings]
-        rec.fault("open-epoch", starts[:1])
-    end_accesses(rec, row, win, a)
-    window.fenced = not a.get("assertion", 0) & MPI.MODE_NOSUCCEED
-    if row.name == "Free":
-        del rec.windows[handle]
-    rec.leave((Done(first), *window.settle(rec)))
+def _unfinished_accesses(window: Window, rank: int | None = None) -> list[Pending]:
+    """The accesses to this rank of the window's group, or to all."""
+    if rank is None:
+        return [pending for each in list(window.accesses.values()) for pending in each]
+    peers = window.context.peers
+    return list(window.accesses.get(peers[int(rank)], ())) if 0 <= rank < len(peers) else []
 
 
-def _targets(window: Window, a: dict[str, Any]) -> tuple[int, ...]:
+def _finish_accesses(recorder: Recorder, window: Window, targets: Iterable[int]) -> list[Done]:
+    """Note that the accesses to these world ranks are complete."""
+    done = []
+    for target in list(targets):
+        for pending in window.accesses.pop(target, []):
+            done += requests.finish(recorder, pending)
+    return done
+
+
+def _targets(window: Window, arguments: Arguments) -> tuple[int, ...]:
+    """The world rank that the call names, or all of the window's if it names none."""
     context = window.context
-    return (context.world_rank(a["rank"], "rank"),) if "rank" in a else context.ranks
+    if "rank" in arguments:
+        return (context.world_rank(arguments["rank"], "rank"),)
+    return context.ranks
 
 
-def lock(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> None:
-    window = _window(rec, win)
-    targets = _targets(window, a)
-    mode: Mode = "exclusive" if a.get("lock_type") == MPI.LOCK_EXCLUSIVE else "shared"
-    posts = tuple(Post("lock", window.context.number, target, mode=mode) for target in targets)
-    first = rec.enter(row.name, "opaque", posts)
-    row.real(win, *a.values())
-    window.locked |= {target: first + i for i, target in enumerate(targets)}
-    window.fenced = False
-    rec.leave()
-
-
-def flush(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> None:
-    """The Unlock and Flush families, at which a lazy MPI first waits for the lock."""
-    window = _window(rec, win)
-    targets = _targets(window, a)
-    locked = [target for target in targets if target in window.locked]
-    rec.enter(row.name, "opaque", (), tuple(window.locked[target] for target in locked))
-    if not locked and targets != (NOBODY,):
-        rec.fault("no-lock")
-    end_accesses(rec, row, win, a)
-    done = [done for target in targets for done in window.settle(rec, target)]
-    if row.name.startswith("Unlock"):
-        done += [Done(window.locked.pop(target)) for target in locked]
-    rec.leave(tuple(done))
-
-
-def post(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> None:
-    window, origins = _window(rec, win), rec.world_ranks(a["group"])
-    exposure = Pending(window.context, window.signals("receive", origins, _COMPLETED))
-    first = rec.enter("Post", "local", window.signals("send", origins, _POSTED) + exposure.posts)
-    row.real(win, *a.values())
-    exposure.first, window.exposure = first + len(origins), exposure
-    rec.leave(tuple(Done(first + i) for i in range(len(origins))))
-
-
-def start(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> None:
-    window, targets = _window(rec, win), rec.world_ranks(a["group"])
-    first = rec.enter("Win.Start", "all", window.signals("receive", targets, _POSTED))
-    row.real(win, *a.values())
-    window.started, window.fenced = targets, False
-    rec.leave(tuple(Done(first + i, rank, _POSTED) for i, rank in enumerate(targets)))
-
-
-def complete(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> None:
-    window = _window(rec, win)
-    targets = window.started
-    first = rec.enter("Complete", "opaque", window.signals("send", targets, _COMPLETED))
-    end_accesses(rec, row, win, a)
-    window.started = ()
-    rec.leave((*(Done(first + i) for i in range(len(targets))), *window.settle(rec)))
-
-
-def wait(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> Any:
-    window, name, began = _window(rec, win), f"Win.{row.name}", monotonic()
-    waits = tuple(window.exposure.operations) if window.exposure else ()
-    if row.style == "blocking":
-        rec.enter(name, "all", (), waits)
-    rec.inside = True
-    over = row.real(win)
-    if row.style == "poll":
-        if not over and rec.repeats((name, waits)):
-            return over
-        rec.enter(name, "poll", (), waits, time=began)
-    rec.leave(tuple(finish(rec, window.exposure)) if over and window.exposure else ())
-    return over
-
-
-def _target(buffer: buffers.Buffer, a: dict[str, Any]) -> tuple[int, Data]:
-    """The displacement, and what the call says that it finds there."""
-    target = a.get("target", a.get("target_disp"))
-    given: list[Any] = [target] if isinstance(target, Integral) else list(target or ())
-    _, count, layout = buffer.pieces[0]
-    count = index(given[1]) if len(given) > 1 else count
-    layout = layout_of(given[2]) if len(given) > 2 else layout
-    reach = layout.reach(count)
-    data = Data(count * layout.size, layout.label, count, layout.signature, reach=reach)
-    return index(given[0]) if given else 0, data
-
-
-def access(rec: Recorder, row: Row, win: MPI.Win, a: dict[str, Any]) -> Any:
-    """Put, Get and the accumulating calls."""
-    window = _window(rec, win)
-    peer = window.context.world_rank(a["target_rank"], "target_rank")
-    if peer == NOBODY:
-        rec.inside = True
-        return row.real(win, *a.values())
-    into = "result" if "result" in a else "origin" if row.name in ("Get", "Rget") else None
-    written = buffers.simple(a[into]) if into else None
-    reads = into != "origin" and a.get("op") != MPI.NO_OP
-    read = buffers.simple(a["origin"]) if reads else None
-    origin = read or written
-    assert origin
-    displacement, data = _target(origin, a)
-    operation = Post("put" if read else "get", window.context.number, peer, displacement, data)
-    pending = Pending(window.context, (operation,), rec.holds(read, written))
-    if into:
-        a[into] = pending.holds[-1].spec
-
-    def real() -> Any:
-        if not (window.fenced or peer in window.locked or peer in window.started):
-            rec.fault("no-epoch")
-        elif origin.data.nbytes > data.nbytes and read:
-            rec.fault("target-too-small", (), f"{origin.data.nbytes:,} bytes into {data.nbytes:,}")
-        return row.real(win, *a.values())
-
-    if row.style == "nonblocking":
-        request = launch(rec, row, pending, real)
-    else:
-        rec.activate(pending, rec.enter(row.name, "local", pending.posts))
-        request = real()
-        rec.leave()
-    window.accesses.setdefault(peer, []).append(pending)
-    return request
+def _signals(
+    window: Window, kind: OperationKind, ranks: tuple[int, ...], tag: int
+) -> tuple[Post, ...]:
+    return tuple(Post(kind, window.context.number, rank, tag, mode="signal") for rank in ranks)

@@ -1,0 +1,342 @@
+"""The protocol of a recorded call: describe it, enter it, make it, and leave it or fail.
+
+    describe   The handler reads the arguments. If that raises, nothing has happened yet, and the
+               call is made without a description.
+    enter      The call is logged before it is made, so that the log survives a hang or a crash.
+    make       mpi4py's own function runs. An MPI call from within it is not logged.
+    leave      What the call completed is logged.
+    fail       An exception takes the place of `leave`.
+
+Only this module knows which step a rank is at. A handler uses an `Invocation`, and sets no flag.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from pathlib import Path
+from threading import get_ident
+from time import monotonic
+from types import FrameType
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from mpikit.job import Job
+from mpikit.record.failures import summarise, took_effect
+from mpikit.record.internals.cpython import caller_frame, thread_count
+from mpikit.record.methods import Arguments, Method
+from mpikit.record.polls import PollCounter
+from mpikit.trace.events import CallKind, Done, Enter, Event, Fault, Leave, Post, Unchecked
+from mpikit.trace.families import Family
+from mpikit.trace.logfile import EncodedEvent, LogWriter, encode_once
+
+_CALLS_FOR_A_BYTE = 4096  # in the file by which the ranks count their calls together
+_MOST_FAULTS = 100
+_MOST_REMEMBERED = 4096
+_RETURNED = encode_once(Leave(0.0, None))
+
+
+class Remembered(NamedTuple):
+    """A call that can be logged again without being described: see repeats.py."""
+
+    method: Method
+    entry: EncodedEvent
+    posts: tuple[Post, ...]
+
+
+class CallLog:
+    """One rank's log of one run.
+
+    Attributes:
+        writer: Takes the events that are no part of a call, even after `stop`.
+        filename: The frames with this file name are the learner's own text.
+        thread: The thread whose calls are logged.
+        threads_at_start: While there are more threads, one of them may make unlogged calls.
+        calls: How many calls have been entered.
+        operations: How many operations those have posted.
+        posts: Those of the latest call.
+        in_call: Whether the logged thread has entered or made a call that is not over. Read-only.
+        polls: Not empty while the rank may be in a polling loop.
+        remembered: The calls that `repeat` can log, by a key that `remember` was given.
+        first_error: What the first call that failed raised.
+        unchecked_notes: What was not recorded, by its description.
+    """
+
+    def __init__(self, writer: LogWriter, job: Job, folder: Path) -> None:
+        self.writer = writer
+        self.filename = job.filename
+        self.thread = get_ident()
+        self.threads_at_start = thread_count()
+        self.calls = 0
+        self.operations = 0
+        self.posts: tuple[Post, ...] = ()
+        self.in_call = False
+        self.polls = PollCounter()
+        self.remembered: dict[Hashable, Remembered] = {}
+        self.first_error = ""
+        self.unchecked_notes: dict[str, Unchecked] = {}
+        self._most_calls = job.max_calls
+        self._tally = folder / "tally"
+        self._stopped = False
+        self._entry: Enter | None = None  # of the latest call that `enter` logged
+        self._open = False  # a call has been entered, and not left
+        self._faults = 0
+
+    # The protocol
+
+    def accepts_a_call(self) -> bool:
+        """Whether a call that begins now is logged: it is in the main thread, and in no other."""
+        return not self.in_call and get_ident() == self.thread
+
+    def record(self, handle: Callable[[], Any], undescribed: Callable[[Exception], Any]) -> Any:
+        """Take one call through the protocol, and return its result.
+
+        Args:
+            handle: Describes, enters, makes and leaves the call.
+            undescribed: Takes its place, with the exception, if it raises while it describes.
+        """
+        try:
+            try:
+                return handle()
+            except Exception as error:
+                if self.in_call:
+                    raise
+                reason = error  # outside this block, or the learner would see it in a traceback
+            return undescribed(reason)
+        except BaseException as error:
+            self.fail(error)
+            raise
+        finally:
+            self.in_call = False
+
+    def enter(self, entry: Enter) -> int:
+        """Log a call that is about to be made, and return the number of its first operation."""
+        if self.polls:
+            self._report_polls()
+            if entry.kind != "poll":
+                self.polls.clear()
+        first = self.operations
+        self._begin(entry.posts)
+        self._entry = entry
+        self.write(entry)
+        return first
+
+    def _begin(self, posts: tuple[Post, ...]) -> None:
+        self.calls += 1
+        if not self.calls % _CALLS_FOR_A_BYTE:
+            self._stop_at_the_limit()
+        self.posts = posts
+        self.operations += len(posts)
+        self.in_call = self._open = True
+
+    def make(self, function: Callable[..., Any], *args: Any) -> Any:
+        """Call into MPI. From now on, an exception does not lead to a second attempt."""
+        if get_ident() == self.thread:
+            self.in_call = True
+        return function(*args)
+
+    def leave(self, done: tuple[Done, ...] | None = (), error: str = "") -> None:
+        """Log that the current call is over, and what it completed."""
+        self._open = False
+        self.first_error = self.first_error or error
+        self.write(Leave(monotonic(), done, error))
+
+    def all_done(self) -> list[Done]:
+        """A plain `Done` for each operation that the current call has posted."""
+        return [Done(operation) for operation in self._posted()]
+
+    def _posted(self) -> range:
+        return range(self.operations - len(self.posts), self.operations)
+
+    def fail(self, error: BaseException, explanation: str = "") -> None:
+        """Log that the current call raised and started nothing, unless it has been left already."""
+        if self._open:
+            void = tuple(Done(operation, how="void") for operation in self._posted())
+            self.leave(void, summarise(error, explanation))
+
+    def mark(self, name: str) -> None:
+        """Log a call that is not MPI's, and takes no time."""
+        if self.accepts_a_call():
+            doubt = self.has_other_threads()
+            self.enter(Enter(monotonic(), name, self.line(), "local", (), (), doubt, Family.MARK))
+            self.leave()
+            self.in_call = False
+
+    # The same protocol, for a call that is repeated
+
+    def remember(self, key: Hashable, method: Method) -> None:
+        """Keep the call that has just been left, encoded, for `repeat`."""
+        if self._entry and not self._stopped:
+            if len(self.remembered) == _MOST_REMEMBERED:
+                self.remembered.clear()
+            entry = encode_once(replace(self._entry, time=0.0, doubt=False))
+            self.remembered[key] = Remembered(method, entry, self.posts)
+
+    def repeat(
+        self, call: Remembered, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> None:
+        """Enter, make and leave a call that is just like a remembered one."""
+        method, entry, posts = call
+        self._begin(posts)
+        try:
+            if not self._stopped:
+                self.writer.stamp(entry)
+            method.real(target, *args, **kwargs)
+        except BaseException as error:
+            if took_effect(method, error):
+                self.leave((), summarise(error))
+            self.fail(error)
+            raise
+        finally:
+            self.in_call = self._open = False
+        if not self._stopped:
+            self.writer.stamp(_RETURNED)
+
+    # Polls
+
+    def counts_as_repeat(self, poll: Hashable) -> bool:
+        """Count a poll that changed nothing, unless it is the first of its kind at its line."""
+        key = (poll, self.line())
+        if key not in self.polls:
+            self.polls.begin(key, self.calls)
+            return False
+        if report := self.polls.count(key):
+            self.write(report)
+        return True
+
+    def end_polling(self) -> None:
+        """Log the counts so far, and let the next poll start a new call."""
+        self._report_polls()
+        self.polls.clear()
+
+    def _report_polls(self) -> None:
+        for report in self.polls.reports():
+            self.write(report)
+
+    # Other events
+
+    def write(self, event: Event) -> None:
+        """Log an event, unless the log has been stopped."""
+        if not self._stopped:
+            self.writer.write(event)
+
+    def fault(self, problem: str, earlier_call: int | None = None, detail: str = "") -> None:
+        """Log a mistake that the current call makes or reveals. diagnose/ has its words."""
+        self._faults += 1
+        if self._faults <= _MOST_FAULTS:
+            earlier = () if earlier_call is None else (earlier_call,)
+            self.write(Fault(problem, (*earlier, self.latest_call), detail))
+
+    def unchecked(self, what: str, blind: bool = False, cut: bool = False) -> None:
+        """Log, once, that something was not recorded. See `Unchecked` for the arguments."""
+        if what not in self.unchecked_notes:
+            self.unchecked_notes[what] = Unchecked(what, self.line(), blind, cut)
+            self.write(self.unchecked_notes[what])
+
+    def stop(self) -> None:
+        """Log no more calls. The wrappers go on working, because `strict` depends on them."""
+        self._stopped = True
+
+    def _stop_at_the_limit(self) -> None:
+        """Add this rank's latest calls to the count of all ranks, and stop if that is too high."""
+        with self._tally.open("ab", buffering=0) as tally:
+            tally.write(b".")
+            total = tally.tell() * _CALLS_FOR_A_BYTE
+        if total > self._most_calls:
+            self.unchecked(f"everything after the first {self._most_calls:,} calls", cut=True)
+            self.stop()
+
+    # Where the rank is
+
+    @property
+    def latest_call(self) -> int:
+        """The index of the call that was entered last."""
+        return self.calls - 1
+
+    def line(self) -> int:
+        """The line of the learner's text that the calling thread is at, or 0."""
+        return innermost_line(caller_frame(2), self.filename)
+
+    def has_other_threads(self) -> bool:
+        """Whether the program has threads, whose calls are not logged."""
+        return thread_count() > self.threads_at_start
+
+
+@dataclass(slots=True)
+class Invocation:
+    """A call that the program is making, as its handler sees it.
+
+    Attributes:
+        method: Its row of the call table, and mpi4py's function.
+        target: The object or class on which it was called.
+        arguments: A handler may change them before `make`.
+    """
+
+    log: CallLog
+    method: Method
+    target: Any
+    arguments: Arguments
+    _made_at: float = 0.0
+
+    def enter(
+        self,
+        kind: CallKind,
+        posts: tuple[Post, ...] = (),
+        waits: tuple[int, ...] = (),
+        doubt: bool = False,
+        name: str = "",
+    ) -> int:
+        """Log the call, and return the number of its first operation.
+
+        See `Enter` for the arguments. The name is the table's unless one is given.
+        """
+        log = self.log
+        entry = Enter(
+            time=self._made_at or monotonic(),
+            name=name or self.method.logged_name,
+            line=log.line(),
+            kind=kind,
+            posts=posts,
+            waits=waits,
+            doubt=doubt or log.has_other_threads(),
+            family=self.method.family,
+        )
+        return log.enter(entry)
+
+    def enter_poll(
+        self,
+        posts: tuple[Post, ...] = (),
+        waits: tuple[int, ...] = (),
+        changed: bool = False,
+        saw: Hashable = None,
+    ) -> int | None:
+        """Log a poll that has just been made, or return None if it was counted as a repeat.
+
+        Args:
+            posts: As for `enter`.
+            waits: As for `enter`.
+            changed: Whether it completed or took something, which is never a repeat.
+            saw: What it found and left in place.
+        """
+        if changed:
+            self.log.end_polling()
+        elif self.log.counts_as_repeat((self.method.name, posts, waits, saw)):
+            return None
+        return self.enter("poll", posts, waits)
+
+    def make(self) -> Any:
+        """Call mpi4py's own function with `arguments`."""
+        self._made_at = monotonic()
+        return self.log.make(self.method.real, self.target, *self.arguments.values())
+
+    def leave(self, *done: Done, error: BaseException | None = None) -> None:
+        """Log what the call completed. Pass an `error` that it raised after it took effect."""
+        self.log.leave(done, summarise(error) if error else "")
+
+
+def innermost_line(frame: FrameType | None, filename: str) -> int:
+    """The line of the nearest frame of that file, from `frame` outwards; 0 if there is none."""
+    while frame is not None:
+        if frame.f_code.co_filename == filename:
+            return frame.f_lineno or 0
+        frame = frame.f_back
+    return 0

@@ -1,0 +1,94 @@
+"""The communicators, windows, datatypes and matched messages that a rank has at the moment."""
+
+from typing import Any
+
+from mpi4py import MPI
+
+from mpikit.record.calllog import CallLog
+from mpikit.record.failures import InvalidArgument, UnknownHandle
+from mpikit.record.state import CommittedDatatype, Context, ProbedMessage, Window
+from mpikit.trace.events import SELF, WORLD, NewComm
+
+
+class Handles:
+    """Each dictionary goes by MPI's handle. MPI reuses a freed handle, so its entry must go."""
+
+    def __init__(self, log: CallLog) -> None:
+        self._log = log
+        self._rank = MPI.COMM_WORLD.rank
+        self._next_number = SELF + 1
+        self.world_group = MPI.COMM_WORLD.Get_group()
+        everyone = tuple(range(MPI.COMM_WORLD.size))
+        alone = (self._rank,)
+        self.world = Context(WORLD, MPI.COMM_WORLD, self._rank, everyone, everyone)
+        self.comms = {
+            MPI.COMM_WORLD.handle: self.world,
+            MPI.COMM_SELF.handle: Context(SELF, MPI.COMM_SELF, 0, alone, alone),
+        }
+        self.windows: dict[int, Window] = {}
+        self.datatypes: dict[int, CommittedDatatype] = {}
+        self.messages: dict[int, ProbedMessage] = {}
+        self.buffer_attached = False  # the one for Bsend
+
+    def context(self, comm: MPI.Comm) -> Context:
+        """What is known of a communicator."""
+        if context := self.comms.get(comm.handle):
+            return context
+        if comm:
+            raise UnknownHandle
+        raise InvalidArgument("the communicator is COMM_NULL")
+
+    def window(self, win: MPI.Win) -> Window:
+        """What is known of a window."""
+        if window := self.windows.get(win.handle):
+            return window
+        if win:
+            raise UnknownHandle
+        raise InvalidArgument("the window is WIN_NULL")
+
+    def new_context(self, handle: Any, made: NewComm) -> Context:
+        """Log the communicator or window that the current call has made, and number it."""
+        self._log.write(made)
+        context = Context(
+            number=self._next_number,
+            handle=handle,
+            own_rank=made.ranks.index(self._rank),
+            ranks=made.ranks,
+            peers=made.remote or made.ranks,
+            made_by=self._log.latest_call,
+            sources=made.sources,
+            destinations=made.destinations,
+        )
+        self._next_number += 1
+        return context
+
+    def forget_comm(self, handle: int) -> None:
+        """Forget a freed communicator, and the repeated calls that may name its handle."""
+        self.comms.pop(handle, None)
+        self._log.remembered.clear()
+
+    def world_ranks(self, group: MPI.Group) -> tuple[int, ...]:
+        """The world ranks of a group. Raises UnknownHandle if it has processes of another job."""
+        ranks = tuple(group.Translate_ranks(None, self.world_group))
+        if MPI.UNDEFINED in ranks:
+            raise UnknownHandle
+        return ranks
+
+    def members(self, handle: MPI.Comm | MPI.Win) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The world ranks of its group, and of its remote group if it has one."""
+        ranks = self._translate_and_free(handle.Get_group())
+        if isinstance(handle, MPI.Comm) and handle.is_inter:
+            return ranks, self._translate_and_free(MPI.Intercomm(handle).Get_remote_group())
+        return ranks, ()
+
+    def _translate_and_free(self, group: MPI.Group) -> tuple[int, ...]:
+        try:
+            return self.world_ranks(group)
+        finally:
+            group.Free()
+
+    def leaks(self) -> tuple[int, ...]:
+        """The calls that made the communicators, windows and datatypes that are still there."""
+        contexts = [*self.comms.values(), *(window.context for window in self.windows.values())]
+        made = [context.made_by for context in contexts if context.number > SELF]
+        return (*made, *(datatype.made_by for datatype in self.datatypes.values()))

@@ -1,0 +1,93 @@
+"""What ranks use of CPython and its standard library, beyond the documented interface."""
+
+import _thread
+import asyncio
+import ctypes
+import gc
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from multiprocessing.context import get_spawning_popen
+from multiprocessing.reduction import ForkingPickler
+from types import FrameType
+from typing import Any
+
+Attributes = Mapping[tuple[Any, str], Any]  # the value for each (owner, name)
+
+# These two are called for every MPI call, so they have no function of ours around them.
+caller_frame = sys._getframe
+thread_count = _thread._count  # a tenth of the cost of threading.active_count
+
+
+def frame_of_thread(thread: int) -> FrameType | None:
+    """The frame that another thread is executing."""
+    return sys._current_frames().get(thread)
+
+
+def writable_namespace(owner: Any) -> dict[str, Any]:
+    """The dictionary of a module, object or class. For a class, `vars` gives only a view of it."""
+    namespace: dict[str, Any] = vars(owner)
+    if issubclass(type(owner), type):
+        namespace = gc.get_referents(namespace)[0]
+    return namespace
+
+
+@contextmanager
+def patched(replacements: Attributes) -> Iterator[None]:
+    """Replace attributes for the length of the block, even those of an immutable class."""
+    originals = {(owner, name): vars(owner)[name] for owner, name in replacements}
+    _assign(replacements)
+    try:
+        yield
+    finally:
+        _assign(originals)
+
+
+def _assign(attributes: Attributes) -> None:
+    """Do what `setattr` does: edit the dictionary, then empty the interpreter's method caches."""
+    for (owner, name), value in attributes.items():
+        writable_namespace(owner)[name] = value
+    for changed_class in {owner for owner, _ in attributes if isinstance(owner, type)}:
+        ctypes.pythonapi.PyType_Modified(ctypes.py_object(changed_class))
+
+
+@contextmanager
+def outside_event_loop() -> Iterator[None]:
+    """Hide the running event loop and its task, within which `asyncio.run` refuses or hangs."""
+    with ExitStack() as stack:
+        if loop := asyncio._get_running_loop():
+            if task := asyncio.current_task(loop):
+                asyncio._leave_task(loop, task)
+                stack.callback(asyncio._enter_task, loop, task)
+            asyncio._set_running_loop(None)
+            stack.callback(asyncio._set_running_loop, loop)
+        yield
+
+
+def stop_executors() -> None:
+    """Tell the workers of concurrent.futures that Python exits, since only then do they stop."""
+    for tell_workers in reversed(vars(threading)["_threading_atexits"]):
+        tell_workers()
+
+
+@contextmanager
+def checking_what_children_get(check: Callable[[Any], None]) -> Iterator[None]:
+    """Pass `check` each object that multiprocessing pickles, once it has spawned a child.
+
+    A forked child does not count, because it has all that its parent has.
+    """
+    has_spawned = False
+
+    def reducer_override(pickler: ForkingPickler, value: Any) -> Any:
+        nonlocal has_spawned
+        has_spawned = has_spawned or get_spawning_popen() is not None
+        if has_spawned:
+            check(value)
+        return NotImplemented
+
+    ForkingPickler.reducer_override = reducer_override  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        del ForkingPickler.reducer_override

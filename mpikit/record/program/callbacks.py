@@ -1,0 +1,77 @@
+"""Report exceptions that never reach the main thread: in other threads, and in MPI's callbacks."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial, wraps
+from typing import Any
+
+from mpi4py import MPI
+from msgspec.structs import replace
+
+from mpikit.record import tracebacks
+from mpikit.record.calllog import innermost_line
+from mpikit.record.internals.cpython import frame_of_thread, patched
+from mpikit.record.recorder import Recorder
+
+_reporting = threading.Lock()
+_create_op = vars(MPI.Op)["Create"].__func__
+
+
+def reporting_exceptions() -> AbstractContextManager[None]:
+    """Log such an exception as the rank's end, at once, since the main thread may wait for ever."""
+    thread_hook = threading.excepthook
+    unraisable_hook = sys.unraisablehook
+
+    def in_thread(failure: threading.ExceptHookArgs) -> None:
+        if not _report(failure.exc_value, "In a thread"):
+            thread_hook(failure)
+
+    def unraisable(failure: Any) -> None:
+        in_raw_thread = "in thread started by" in (failure.err_msg or "")
+        if not (in_raw_thread and _report(failure.exc_value, "In a thread")):
+            unraisable_hook(failure)
+
+    @wraps(_create_op)
+    def create_op(cls: type[MPI.Op], function: Callable[..., Any], commute: bool = False) -> Any:
+        return _create_op(cls, partial(_reduce, function), commute)
+
+    return patched(
+        {
+            (threading, "excepthook"): in_thread,
+            (sys, "unraisablehook"): unraisable,
+            (MPI.Op, "Create"): classmethod(create_op),
+        }
+    )
+
+
+def _reduce(function: Callable[..., Any], one: Any, other: Any, datatype: Any) -> Any:
+    """Call the learner's reduction. A lowercase call gives no datatype, and raises as usual."""
+    try:
+        return function(one, other, datatype)
+    except BaseException as error:
+        if datatype is not None and _report(error, "In a reduction's function"):
+            threading.Event().wait()  # to be killed: mpi4py would call Abort, which may return
+        tracebacks.hide_own_frames(error)
+        raise
+
+
+def _report(error: BaseException | None, place: str) -> bool:
+    """Log the exception if it is the first. Return whether the kernel will now end the run."""
+    recorder = Recorder.current
+    if recorder is None or error is None or isinstance(error, SystemExit):
+        return False
+    if os.getpid() != recorder.process_id:  # a forked child
+        return False
+    log = recorder.log
+    end = tracebacks.ending(error, log.filename)
+    if not end.line:  # it is in a library, for which the program may be waiting
+        end = replace(end, line=innermost_line(frame_of_thread(log.thread), log.filename))
+    with _reporting:
+        if not recorder.early_end:
+            log.stop()
+            recorder.early_end = replace(end, traceback=f"{place}:\n{end.traceback}")
+            log.writer.write(recorder.early_end)
+    return recorder.in_notebook  # a job without one prints as it always does, and goes on

@@ -1,0 +1,124 @@
+"""Run the learner's text or function, and say how it ended."""
+
+import ast
+import ctypes
+import linecache
+import sys
+import types
+from contextlib import ExitStack
+from time import monotonic
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from mpi4py import MPI
+
+from mpikit.job import Job, rank_file
+from mpikit.record import tracebacks
+from mpikit.record.program import displays, process, shutdown, streams
+from mpikit.record.recorder import Recorder
+from mpikit.record.reuse.footprint import Footprint
+from mpikit.trace.events import End
+
+Namespace = dict[str, Any]
+
+_LIBC = ctypes.CDLL(None)
+
+
+def execute(recorder: Recorder, footprint: Footprint) -> End:
+    """Run the job's program as `__main__`, and return how its main thread ended.
+
+    All code that runs is added to the `footprint`.
+    """
+    main = types.ModuleType("__main__")
+    with ExitStack() as stack:
+        stack.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
+        sys.modules["__main__"] = main  # pickle looks the program's classes up there
+        stack.callback(displays.close_figures)
+        stack.callback(_LIBC.fflush, None)  # what C code printed
+        stack.enter_context(tracebacks.warnings_at_learners_lines(recorder.log))
+        stack.enter_context(tracebacks.stacks_from_the_program())
+        if recorder.job.kind != "script":
+            stack.enter_context(process.refusing_to_spawn_a_cell())
+        try:
+            result = None
+            with shutdown.as_a_script(recorder):
+                result = _run(recorder, footprint, vars(main))
+            if recorder.in_notebook:
+                displays.show_figures()
+            _hand_back(recorder, result, vars(main))
+            shutdown.finalise(vars(main))
+        except BaseException as error:
+            return tracebacks.ending(error, recorder.job.filename)
+    return End(monotonic(), "finished", leaks=recorder.handles.leaks())
+
+
+def _run(recorder: Recorder, footprint: Footprint, names: Namespace) -> Any:
+    """Run the program in this namespace, and return a function's result."""
+    job = recorder.job
+    setups = {f"<set-up {number}>": text for number, text in enumerate(job.setup, 1)}
+    for filename, text in {**job.texts, **setups, job.filename: job.source}.items():
+        linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+
+    comm = MPI.COMM_WORLD
+    ready_made = {"MPI": MPI, "comm": comm, "rank": comm.rank, "size": comm.size, "np": np}
+    inputs = _load_inputs(recorder, footprint)
+    function = footprint.unpickle(job.function) if job.function else None
+    for value in (function, *inputs.values()):
+        if isinstance(value, types.FunctionType) and value.__module__ == "__main__":
+            # It was defined in the notebook, and finds what it would find in a cell.
+            value.__globals__.update(ready_made | value.__globals__)
+            names.update(value.__globals__ | names)
+    if function:
+        return function(comm, **inputs)
+
+    names.update({"__file__": job.filename} if job.kind == "script" else ready_made)
+    names.update(inputs)
+    for filename, text in setups.items():
+        with streams.muted():
+            _evaluate(compile(text, filename, "exec", dont_inherit=True), footprint, names)
+        displays.close_figures()
+    _run_text(job, footprint, names)
+    return None
+
+
+def _load_inputs(recorder: Recorder, footprint: Footprint) -> Namespace:
+    """The inputs for all ranks, and those for this one."""
+    inputs: Namespace = footprint.unpickle(recorder.job.inputs) if recorder.job.inputs else {}
+    own_file = rank_file(recorder.folder, recorder.rank, "inputs")
+    if own_file.exists():
+        inputs |= footprint.unpickle(own_file.read_bytes())
+    return inputs
+
+
+def _run_text(job: Job, footprint: Footprint, names: Namespace) -> None:
+    """Run the main text. A cell shows its trailing expression, as in a notebook."""
+    tree = ast.parse(job.source, job.filename)
+    trailing = None
+    if job.kind == "cell" and tree.body and not job.source.rstrip().endswith(";"):
+        last = tree.body[-1]
+        if isinstance(last, ast.Expr):
+            trailing = last.value
+            tree.body.pop()
+    _evaluate(compile(tree, job.filename, "exec", dont_inherit=True), footprint, names)
+    if trailing:
+        code = compile(ast.Expression(trailing), job.filename, "eval", dont_inherit=True)
+        displays.show_value(_evaluate(code, footprint, names), trailing)
+
+
+def _evaluate(code: types.CodeType, footprint: Footprint, names: Namespace) -> Any:
+    footprint.add(code)
+    return eval(code, names)
+
+
+def _hand_back(recorder: Recorder, result: Any, names: Namespace) -> None:
+    """Write the result, and the outputs that this rank has set, for the kernel."""
+    outputs = {name: names[name] for name in recorder.job.outputs if name in names}
+    if result is None and not outputs:
+        return
+    try:
+        blob = cloudpickle.dumps((result, outputs))
+    except Exception as error:
+        what = ", ".join(outputs) or "the result"
+        raise TypeError(f"{what} cannot be sent back from the ranks: {error}") from None
+    rank_file(recorder.folder, recorder.rank, "result").write_bytes(blob)

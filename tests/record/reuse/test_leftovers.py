@@ -1,0 +1,34 @@
+"""A rank says what a program has left in MPI."""
+
+import pytest
+
+import mpikit
+from mpikit.trace.events import Swept
+
+pytestmark = pytest.mark.mpi
+HARMLESS = "comm.Dup()\ncomm.Send_init(b'', 0)\ncomm.Isend(b'', 0).Free()\ncomm.Recv(bytearray())"
+CAUGHT = "try:\n    comm.send(1, 7)\nexcept MPI.Exception:\n    pass"
+
+
+@pytest.mark.parametrize(
+    ("program", "words"),
+    [
+        (HARMLESS, ""),
+        ("request = comm.irecv()", "a request is still pending"),
+        ("comm.Irecv(np.zeros(1)).Free()", "a request was freed"),
+        ("comm.Isend(b'', 0).Free()", "a message was not received"),
+        ("win = MPI.Win.Allocate(8)", "a window was not freed"),
+        ("MPI.Attach_buffer(bytearray(999))", "a buffer for Bsend"),
+        (CAUGHT, "an MPI call raised ERR_RANK"),
+        ("comm.Set_info(MPI.Info.Create())", "something was not checked: Set_info"),
+        (
+            "from threading import Event, Thread\nThread(target=Event().wait, daemon=True).start()",
+            "a thread of the program",
+        ),
+    ],
+)
+def test_the_obstacle_to_reuse_is_named(program, words):
+    *_, swept = mpikit.run(program, 1, timeout=60).recording.logs[0]
+    assert type(swept) is Swept
+    assert swept.clean == (not words)
+    assert swept.obstacle.startswith(words)
