@@ -12,13 +12,14 @@ import numpy as np
 
 from mpikit import cluster
 from mpikit.errors import BadInput, MpikitError
-from mpikit.exercises import given_files, plain_data, syntax
+from mpikit.exercises import given_files, plain_data
 from mpikit.exercises.judge import Failure, judge
 from mpikit.exercises.model import Attempt, Case, Exercise, Problem, by_rank
 from mpikit.exercises.teacher_file import running_code_of
 from mpikit.runs import runner
 from mpikit.runs.result import Run
 from mpikit.settings import settings
+from mpikit.source_files import parse
 
 _NAMES_FOR_BEFORE = "from mpikit.record.marks import mark, traced\n"
 
@@ -82,7 +83,7 @@ def is_attempted(exercise: Exercise, answer: str) -> bool:
 
 def _without_layout(code: str) -> str | list[str]:
     """Reduce code to a value that its comments and layout do not affect."""
-    if tree := syntax.parse(code):
+    if tree := parse(code):
         return ast.dump(tree)
     # A starter may have gaps, such as `x = ???`.
     lines = (line.partition("#")[0].rstrip() for line in code.splitlines())
@@ -156,7 +157,7 @@ def draw(exercise: Exercise, case: Case, rng: np.random.Generator) -> Problem:
 def _run(exercise: Exercise, answer: str, case: Case, problem: Problem) -> Run:
     """Run the answer, between the exercise's `before` and `after`, on the problem's inputs."""
     each = {name: by_rank(name, inputs, case.n) for name, inputs in problem.each.items()}
-    if exercise.after and syntax.parse(answer):  # or its syntax error would be found in `after`
+    if exercise.after and parse(answer):  # or its syntax error would be found in `after`
         answer = f"{answer.rstrip()}\n\n# The check goes on:\n{exercise.after}"
     outputs = [*problem.expected, *problem.outputs]
     return runner.run(

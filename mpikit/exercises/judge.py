@@ -7,6 +7,8 @@ from typing import Any
 from mpikit.exercises import plain_data, values
 from mpikit.exercises.model import Attempt, Exercise, by_rank
 
+_ANY_VALUE = values.Satisfies(lambda value: True, "any value")
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -79,9 +81,6 @@ def _wrong_values(attempt: Attempt) -> Iterator[Failure]:
         for rank in wanted:
             if words := _wrong_value(name, got[rank], wanted[rank]):
                 yield Failure("value", f"on rank {rank}, {words}.", attempt, rank)
-
-
-_ANY_VALUE = values.Satisfies(lambda value: True, "any value")
 
 
 def _wrong_value(name: str, got: Any, wanted: Any) -> str | None:

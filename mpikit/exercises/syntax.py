@@ -1,17 +1,9 @@
-"""Read a program's syntax tree. A program that Python cannot parse has none, and is no error."""
+"""List what a program's syntax tree holds: nothing, if Python cannot parse the program."""
 
 import ast
-import warnings
 from collections.abc import Iterable, Iterator
 
-
-def parse(program: str | bytes) -> ast.Module | None:
-    """Return the syntax tree, or None if Python cannot parse the program."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(program)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+from mpikit.source_files import parse
 
 
 def nodes(program: str | bytes) -> Iterable[ast.AST]:

@@ -19,7 +19,7 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 
 from mpikit import cluster, linux
-from mpikit.diagnose.endings import NO_MEMORY
+from mpikit.diagnose.endings import memory_ran_short
 from mpikit.errors import MpikitError
 from mpikit.exercises import catalog, checker, feedback
 from mpikit.exercises.judge import Failure
@@ -101,7 +101,7 @@ class _Examiner:
         )
         if not isinstance(result, Failure):
             return CaseResult()
-        if any(finding.title.endswith(NO_MEMORY) for finding in result.attempt.run.errors):
+        if any(map(memory_ran_short, result.attempt.run.errors)):
             raise MpikitError(
                 "This machine's memory ran short before the answer reached its limit. Free some"
                 " memory, or give a smaller --memory."

@@ -18,6 +18,7 @@ from mpikit.grading import notebooks
 from mpikit.grading.file_names import is_notebook
 from mpikit.grading.handout import notebook_file, python_file
 from mpikit.grading.notebooks import ExerciseCell
+from mpikit.source_files import parse
 
 _IMPORT_OF_EXERCISES = re.compile(rb"\bmpikit\b.*\b(exercises|course)\b")
 
@@ -165,7 +166,7 @@ def _strings_in_use(copy: FileCopy) -> Iterator[str]:
 
     Such a function is for the teacher alone, and may name a private file.
     """
-    tree = syntax.parse(copy.data)
+    tree = parse(copy.data)
     if not tree:
         return
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
