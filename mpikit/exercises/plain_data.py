@@ -33,10 +33,11 @@ _ALLOWED = {
 }
 
 
-class _Placeholder:
-    """Replaces a class or function that is not allowed. Calling it gives the placeholder again."""
+class Placeholder:
+    """Replaces a class or function that is not allowed, and all that is made with it."""
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        """Make no instance: the class itself stands for it."""
         return cls
 
     __setstate__ = staticmethod(lambda state: None)
@@ -48,7 +49,7 @@ class _PlainUnpickler(pickle.Unpickler):
         in_numpy_2 = module.replace("numpy.core", "numpy._core")
         if name in _ALLOWED.get(in_numpy_2, ()):
             return super().find_class(module, name)
-        return type(name, (_Placeholder,), {})
+        return type(name, (Placeholder,), {})
 
 
 def load_outputs(names: Sequence[str], data: bytes) -> Any:
@@ -59,7 +60,7 @@ def load_outputs(names: Sequence[str], data: bytes) -> Any:
     try:
         return _PlainUnpickler(io.BytesIO(data)).load()
     except Exception:  # as for a subclass of list or of ndarray, which a placeholder cannot replace
-        return None, dict.fromkeys(names, _Placeholder)
+        return None, dict.fromkeys(names, Placeholder)
 
 
 def foreign_type(value: Any, depth: int = 0) -> str | None:

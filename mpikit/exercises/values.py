@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mpikit.exercises.plain_data import Placeholder, foreign_type
+
 # What a teacher's function raises when an answer's value is not even the right kind of thing.
 WRONG_KIND_OF_VALUE = (TypeError, ValueError, LookupError, AttributeError)
 
@@ -159,6 +161,8 @@ class _BriefRepr(reprlib.Repr):
             return repr(float(f"{x:.6g}"))
         if isinstance(x, np.generic):
             return self.repr1(x.item(), level)
+        if isinstance(x, type) and issubclass(x, Placeholder):
+            return f"<{foreign_type(x)}>"
         if isinstance(x, Close):
             return self.repr1(x.value, level)
         if isinstance(x, Satisfies):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from mpikit.exercises.plain_data import foreign_type, load_outputs
+from mpikit.exercises.values import brief
 
 
 class Agreeable:
@@ -35,6 +36,10 @@ def test_plain_data_comes_back_unchanged():
 )
 def test_an_object_that_could_claim_to_be_equal_is_refused(carry, value):
     assert foreign_type(carry(value))
+
+
+def test_a_refused_object_is_shown_by_its_type():
+    assert brief(travel([1, object()])) == "[1, <object>]"
 
 
 def test_reading_an_output_runs_none_of_its_code(tmp_path):
