@@ -12,8 +12,8 @@ exercise's own rules, then the code that its answers share, and last the `Exerci
 
 To add an exercise:
 
-1. Copy the module of a like one, such as lesson02_deadlock/exercise2_ring.py, and change it.
-   Modules are found without being listed, and their names set the order of the exercises.
+1. Copy a similar exercise's module, such as lesson00_start/exercise2_first_message.py, and give
+   it a new id. Modules are found without being listed, and their names set the exercises' order.
 2. Add a cell to the notebook, with `%%exercise ID` and the starter.
 3. Run `mpikit verify --only ID`.
 """

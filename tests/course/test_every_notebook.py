@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 from mpikit.exercises import catalog
-from mpikit.grading.submissions import exercise_cell
+from mpikit.grading.notebooks import exercise_cell
 from mpikit.questions import course_questions
 
 FOLDER = Path(__file__).parents[2] / "notebooks"

@@ -10,10 +10,11 @@ def draw_problem(n: int, rng: np.random.Generator, rank_with_count_0: int | None
     """Draw a threshold, and for each rank three samples below it and a few above."""
     threshold = round(rng.uniform(1, 2), 2)
     above = [0 if rank == rank_with_count_0 else int(rng.integers(1, 6)) for rank in range(n)]
-    samples = [
-        rng.permutation([*rng.uniform(0, 0.9, 3), *rng.uniform(0.1, 1, count) + threshold]).round(2)
-        for count in above
-    ]
+    samples = []
+    for count in above:
+        low = rng.uniform(0, 0.9, 3)
+        high = threshold + rng.uniform(0.1, 1, count)
+        samples.append(rng.permutation([*low, *high]).round(2))
     settings = {"threshold": threshold, "seed": int(rng.integers(1000))}
     return Problem(
         each={"settings": {0: settings}, "samples": samples},

@@ -31,9 +31,9 @@ def within_lines(attempt: Attempt) -> str | None:
         for op in data_collectives(attempt, rank):
             if set(op.comm.ranks) not in (row, column):
                 return (
-                    f"the {place(op.start)} involves"
-                    f" {name_ranks(op.comm.ranks)}, which is neither a row nor a column. Make a"
-                    " communicator for each row, and one for each column."
+                    f"the {place(op.start)} involves {name_ranks(op.comm.ranks)}, which is neither"
+                    " a row nor a column. Make a communicator for each row, and one for each"
+                    " column."
                 )
     return None
 
