@@ -103,8 +103,12 @@ class Supervisor:
     def _start_examiner(self) -> None:
         scratch = self._scratch.name
         command = [sys.executable, "-P", "-m", examiner.__name__]
-        # The ranks must be local, since the limits hold only on this machine.
-        variables = {"TMPDIR": scratch, "MPIKIT_FOLDER": scratch, "MPIKIT_CLUSTER": "local"}
+        variables = {
+            "TMPDIR": scratch,
+            "MPIKIT_FOLDER": scratch,
+            "MPIKIT_CLUSTER": "local",  # the limits hold only on this machine
+            "MPIKIT_DEBUG": "0",  # or ranks could read the folders of earlier runs
+        }
         if self._sandbox:
             command = [*self._sandbox.unshare, *command]
             variables |= self._sandbox.environment(Path(scratch), self._work)
