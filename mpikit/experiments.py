@@ -9,48 +9,49 @@ from mpikit.runs.program import Program
 from mpikit.runs.result import Run
 from mpikit.trace.clocks import BANDWIDTH, LATENCY
 from mpikit.views import findings, markup
-from mpikit.views.scene import TIMELINES, Scene, Settings, scene_of
-from mpikit.views.widget import Board
-
-Subject = Run | Program
+from mpikit.views.scene import TIMELINE_VIEWS, Scene, Settings, scene_of
+from mpikit.views.widget import Board, Slider
 
 _RUN_OPTIONS = ("n", "strict", "explore", "timeout")  # any other name goes to the program
-_TIMEOUT = 20.0  # seconds: a slider cannot be interrupted as a cell can
-_MOST_VALUES = 1000
+_LONGEST_RUN = 20.0  # seconds, unless told otherwise: a slider cannot be interrupted as a cell can
+_MOST_VALUES = 1000  # of one slider
+_LONGEST_TEXT = 40  # characters of a slider's value
 
 
 def compare(
-    *programs: Subject,
+    *programs: Run | Program,
     n: int | None = None,
     clock: str = "logical",
     view: str = "timeline",
     latency: float = LATENCY,
     bandwidth: float = BANDWIDTH,
-    **titled: Subject,
+    **titled: Run | Program,
 ) -> Board:
-    """Timelines on one axis. Keywords are titles: `compare(linear=a, tree=b, clock="model")`.
+    """Show timelines on one axis. Keywords are titles: `compare(linear=a, tree=b, clock="model")`.
 
-    A Run is shown as it is; text, a path or a function is first run on `n` ranks.
+    A Run is shown as it is. Text, a path or a function is first run on `n` ranks. The other
+    arguments are those of `Run.show`.
     """
     settings = Settings(clock, view, latency, bandwidth)
-    titles = (
-        ["before", "after"]
-        if len(programs) == 2
-        else [f"run {i + 1}" for i in range(len(programs))]
-    )
-    named = [*zip(titles, programs, strict=True), *titled.items()]
-    if len(named) < 2:
+    subjects = [*zip(_default_titles(len(programs)), programs, strict=True), *titled.items()]
+    if len(subjects) < 2:
         raise BadInput("compare() needs two runs or programs, or more.")
-    runs = [(title, p if isinstance(p, Run) else _run(p, {"n": n})) for title, p in named]
-    return Board([scene_of(run, settings, _title(title, run)) for title, run in runs], settings)
+    scenes = []
+    for title, subject in subjects:
+        run = subject if isinstance(subject, Run) else _run(subject, {"n": n})
+        full_title = title if run.ok else f"{title} ({run.errors[0].kind})"
+        scenes.append(scene_of(run, settings, full_title))
+    return Board(scenes, settings)
 
 
-def _title(title: str, run: Run) -> str:
-    return f"{title} ({run.errors[0].kind})" if run.errors else title
+def _default_titles(count: int) -> list[str]:
+    if count == 2:
+        return ["before", "after"]
+    return [f"run {number}" for number in range(1, count + 1)]
 
 
 def interact(
-    program: Subject,
+    program: Run | Program,
     *,
     clock: str = "logical",
     view: str = "timeline",
@@ -58,102 +59,118 @@ def interact(
     bandwidth: float = BANDWIDTH,
     **parameters: Any,
 ) -> Board:
-    """Sliders that rerun a program: `interact(swap, n=(2, 8), nbytes=[8, 8_000, 800_000])`.
+    """Show sliders that rerun a program: `interact(swap, n=(2, 8), nbytes=[8, 8_000, 800_000])`.
 
     A list, a range or (first, last[, step]) makes a slider; any other value stays fixed. n,
     strict, explore and timeout go to `mpikit.run`, and the rest to the program, as `-i` would pass
-    them. A named cell's Run is rerun with the rest of its options.
+    them. A named cell's Run is rerun with the rest of its options. The other arguments are those
+    of `Run.show`.
     """
     settings = Settings(clock, view, latency, bandwidth)
-    if view not in TIMELINES:
+    if view not in TIMELINE_VIEWS:
         raise BadInput(f"interact() starts on a timeline; {view!r} is one of its tabs.")
-    sliders = {name: values for name, v in parameters.items() if (values := _values(name, v))}
+    values = {
+        name: slider_values(name, given)
+        for name, given in parameters.items()
+        if isinstance(given, list | range | tuple)
+    }
+    own_timeout = program.options.get("timeout") if isinstance(program, Run) else None
+    timeout = min(own_timeout or _LONGEST_RUN, _LONGEST_RUN)
 
-    own = program.options.get("timeout") if isinstance(program, Run) else None
-    timeout = min(own or _TIMEOUT, _TIMEOUT)
-
-    def attempt(places: list[int]) -> tuple[list[Scene], str]:
-        """The run at these places, titled with its values: a saved picture has no sliders."""
-        chosen = {name: sliders[name][i] for name, i in zip(sliders, places, strict=True)}
+    def run_at(places: list[int]) -> tuple[list[Scene], str]:
+        """Run with each slider at its place, and return the scenes and the report to show."""
+        chosen = {name: values[name][place] for name, place in zip(values, places, strict=True)}
         run = _run(program, {"timeout": timeout} | parameters | chosen)
-        title = ", ".join(f"{name} = {_text(value)}" for name, value in chosen.items())
+        # The title names the values, since a saved picture has no sliders.
+        title = ", ".join(f"{name} = {_value_text(value)}" for name, value in chosen.items())
         return [scene_of(run, settings, title)], _report(run)
 
     def rerun(change: dict[str, Any]) -> None:
+        """Show the run for the places to which the reader has moved the sliders."""
+        places = change["new"]
         board.running = True
         try:
-            scenes, report = attempt(change["new"])
-        except (Exception, KeyboardInterrupt) as error:  # no cell is running to show it
-            scenes, report = [], _failure(error)
+            scenes, report = run_at(places)
+        except (Exception, KeyboardInterrupt) as error:  # no cell is running that could show it
+            scenes = []
+            report = _failure_card(error)
         with board.hold_sync():
             board.update(scenes, report)
-            board.shown = change["new"]
+            board.shown = places
             board.running = False
 
-    places = [0] * len(sliders)
-    scenes, report = attempt(places)
-    knobs = [(name, [_text(value) for value in values]) for name, values in sliders.items()]
-    board = Board(scenes, settings, report, knobs=knobs, chosen=places, shown=places)
+    start = [0] * len(values)
+    scenes, report = run_at(start)
+    sliders = [Slider(name=name, texts=list(map(_value_text, values[name]))) for name in values]
+    board = Board(scenes, settings, report, sliders=sliders, chosen=start, shown=start)
     board.observe(rerun, "chosen")
     return board
 
 
-def _values(name: str, given: Any) -> list[Any]:
-    """The places of a slider; none for a fixed value."""
-    if isinstance(given, tuple):
-        given = _inclusive_range(name, given)
-    if not isinstance(given, list | range):
-        return []
-    if not given or given[_MOST_VALUES:]:  # len() overflows on a very long range
-        count = "more" if given else "none"
+def slider_values(name: str, given: list[Any] | range | tuple[Any, ...]) -> list[Any]:
+    """Return the values of the slider that a parameter of `interact` asks for."""
+    values = _inclusive_range(name, given) if isinstance(given, tuple) else given
+    if not values or values[_MOST_VALUES:]:  # len() overflows on a very long range
+        count = "more" if values else "none"
         raise BadInput(f"A slider takes 1 to {_MOST_VALUES:,} values; {name} has {count}.")
-    return list(given)
+    return list(values)
 
 
 def _inclusive_range(name: str, given: tuple[Any, ...]) -> range:
-    """The numbers of (first, last[, step]). Unlike a range's, they include the last."""
-    if len(given) not in (2, 3) or not all(isinstance(x, Integral) for x in given):
+    """Return the numbers of (first, last[, step]). Unlike a range's, they include the last."""
+    if len(given) not in (2, 3) or not all(isinstance(number, Integral) for number in given):
         raise BadInput(f"{name}={given}: give whole numbers (first, last[, step]), or a list.")
-    first, last, step = map(int, given if len(given) == 3 else (*given, 1))
+    first, last, *rest = map(int, given)
+    step = rest[0] if rest else 1
     if step == 0 or (last - first) * step < 0:
-        cure = (first, last, (abs(step) or 1) * (-1 if last < first else 1))
+        size = abs(step) or 1
+        cure = (first, last, -size if last < first else size)
         raise BadInput(
             f"{name}={given}: steps of {step} do not lead from {first} to {last}. Use {cure}."
         )
-    return range(first, last + (1 if step > 0 else -1), step)
+    return range(first, last + 1 if step > 0 else last - 1, step)
 
 
-def _text(value: Any) -> str:
+def _value_text(value: Any) -> str:
+    """Write a slider's value briefly. A function is shown by its name."""
     if type(value) is int:
         return f"{value:,}"
-    return str(getattr(value, "__name__", value))[:40]
+    return str(getattr(value, "__name__", value))[:_LONGEST_TEXT]
 
 
-def _run(program: Subject, parameters: dict[str, Any]) -> Run:
+def _run(subject: Run | Program, parameters: dict[str, Any]) -> Run:
+    """Run a program, or a Run's program with its own options, changed by these parameters."""
     options: dict[str, Any] = {}
-    if isinstance(program, Run):
-        if program.program is None:
+    if isinstance(subject, Run):
+        if subject.program is None:
             raise BadInput("A loaded run cannot be run again. Pass its program instead.")
-        options = dict(program.options)
-        program = program.program
-    options |= {name: parameters[name] for name in _RUN_OPTIONS if name in parameters}
-    inputs = {name: value for name, value in parameters.items() if name not in _RUN_OPTIONS}
-    options["inputs"] = {**(options.get("inputs") or {}), **inputs}
+        program = subject.program
+        options |= subject.options
+    else:
+        program = subject
+    inputs = dict(options.get("inputs") or {})
+    for name, value in parameters.items():
+        if name in _RUN_OPTIONS:
+            options[name] = value
+        else:
+            inputs[name] = value
+    options["inputs"] = inputs
     return runner.run(program, **options)
 
 
-def _failure(error: BaseException) -> str:
-    """A card that says why there is no run to show."""
+def _failure_card(error: BaseException) -> str:
+    """Return a card that says why there is no run to show."""
     if isinstance(error, KeyboardInterrupt):
-        words = "Interrupted."
+        text = "Interrupted."
     elif isinstance(error, MpikitError):
-        words = str(error)
+        text = str(error)
     else:
-        words = f"{type(error).__name__}: {error}"
-    return markup.card(markup.prose(words), markup.RED)
+        text = f"{type(error).__name__}: {error}"
+    return markup.card(markup.prose(text), markup.RED)
 
 
 def _report(run: Run) -> str:
-    shade = markup.GREEN if run.ok else markup.GREY
-    verdict = markup.card("Every rank finished.", shade) if run.trace.finished else ""
+    """Return the HTML under a run's timeline: whether it finished, its findings and its output."""
+    colour = markup.GREEN if run.ok else markup.GREY
+    verdict = markup.card("Every rank finished.", colour) if run.trace.finished else ""
     return verdict + findings.cards(run.findings) + findings.printed(run)

@@ -4,19 +4,25 @@ from mpikit.trace.model import Trace
 
 
 class Observer:
-    """Ignores everything: override what you need. Hooks run in the thread that called `run`."""
+    """Is told of a run's output and progress. Each hook does nothing until you override it.
+
+    The hooks are called in the thread that called `mpikit.run`.
+    """
 
     # Whether `output` gets every byte, and not only the 4 MB of each stream that a Run keeps.
     whole_output = False
 
     def starting(self) -> None:
-        """The run has to wait for ranks to start."""
+        """Handle the news that the run must wait for its ranks to start."""
 
     def output(self, rank: int, stream: str, text: str) -> None:
-        """A rank wrote to "stdout" or "stderr". The text may end in the middle of a line."""
+        """Handle what a rank wrote to "stdout" or "stderr". It may end in the middle of a line."""
 
     def display(self, rank: int, bundle: dict[str, str]) -> None:
-        """A rank's trailing expression or figure, as a MIME bundle (a PNG is in base64)."""
+        """Handle a rank's trailing expression or figure: a MIME bundle, with any PNG in base64."""
 
     def progress(self, trace: Trace) -> None:
-        """The trace so far: after a second, then twice a second, or less often if it is large."""
+        """Handle the trace so far.
+
+        This is called after a second, and then twice a second, or less often if the trace is large.
+        """

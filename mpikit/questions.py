@@ -1,11 +1,10 @@
-"""Predict first: a multiple-choice question, with a reason for every choice."""
+"""Multiple-choice questions that ask a learner to predict, with a reason for every choice."""
 
-import importlib
-import pkgutil
 from dataclasses import dataclass
 from functools import cache
 from string import ascii_uppercase
 
+from mpikit.discovery import course_modules
 from mpikit.errors import BadInput
 from mpikit.prose import suggest
 from mpikit.views import markup
@@ -14,6 +13,8 @@ from mpikit.views.markup import prose, tag
 
 @dataclass(frozen=True)
 class Choice:
+    """One answer that a learner can choose."""
+
     text: str
     why: str  # shown once it is chosen
     right: bool = False
@@ -21,7 +22,10 @@ class Choice:
 
 @dataclass(frozen=True, repr=False)
 class Question:
-    """In any of its texts, `backticks` mark code. Choices are shown in the order given."""
+    """A question with exactly one right choice. The choices are shown in the order given.
+
+    In any of its texts, `backticks` mark code.
+    """
 
     id: str
     prompt: str
@@ -37,29 +41,35 @@ class Question:
             raise BadInput(f"Question {self.id!r} needs a reason for every choice.")
 
     def __repr__(self) -> str:
-        """The question without its answer."""
-        choices = [f"  {ascii_uppercase[i]}. {c.text}" for i, c in enumerate(self.choices)]
-        return "\n".join(filter(None, [f"Predict: {self.prompt}", self.code, *choices]))
+        """Return the question as plain text, without its answer."""
+        lines = [f"Predict: {self.prompt}"]
+        if self.code:
+            lines.append(self.code)
+        for letter, choice in zip(ascii_uppercase, self.choices, strict=False):
+            lines.append(f"  {letter}. {choice.text}")
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        # Each choice is a <details>, so the question works in a saved notebook with no kernel.
+        """Return the question as a card, which works in a saved notebook with no kernel."""
         parts = [
             tag("div", "<b>Predict.</b> " + prose(self.prompt), "margin-bottom:6px"),
             markup.listing(self.code) if self.code else "",
-            *map(_choice, ascii_uppercase, self.choices),
+            *map(_choice_html, ascii_uppercase, self.choices),
             tag("div", "Choose an answer before you go on.", f"{markup.QUIET};font-size:12px"),
         ]
         return markup.card("".join(parts), markup.BLUE)
 
 
-def _choice(letter: str, choice: Choice) -> str:
-    verdict, rgb = ("✓ Right.", markup.GREEN) if choice.right else ("✗ Not so.", markup.RED)
-    button = (
+def _choice_html(letter: str, choice: Choice) -> str:
+    """Return a choice that looks like a button, and unfolds to its verdict and its reason."""
+    verdict = "✓ Right." if choice.right else "✗ Not so."
+    colour = markup.GREEN if choice.right else markup.RED
+    style = (
         "display:block;cursor:pointer;padding:5px 10px;border-radius:4px;"
         f"border:1px solid rgba({markup.GREY},0.5)"
     )
-    summary = tag("summary", f"<b>{letter}</b>&ensp;{prose(choice.text)}", button)
-    reason = markup.card(f"<b>{verdict}</b> {prose(choice.why)}", rgb)
+    summary = tag("summary", f"<b>{letter}</b>&ensp;{prose(choice.text)}", style)
+    reason = markup.card(f"<b>{verdict}</b> {prose(choice.why)}", colour)
     return tag("details", summary + reason, "margin:5px 0")
 
 
@@ -76,11 +86,14 @@ def predict(question: str | Question) -> Question:
 
 @cache
 def course_questions() -> dict[str, Question]:
-    """Every module-level Question of the lessons in mpikit.course."""
-    course = importlib.import_module("mpikit.course")
+    """Return every Question that a module of the course holds in a variable, by its id."""
     found: dict[str, Question] = {}
-    for lesson in pkgutil.walk_packages(course.__path__, "mpikit.course."):
-        for value in vars(importlib.import_module(lesson.name)).values():
-            if isinstance(value, Question) and found.setdefault(value.id, value) is not value:
-                raise BadInput(f"Two questions have the id {value.id!r}; one is in {lesson.name}.")
+    for module in course_modules():
+        for value in vars(module).values():
+            if not isinstance(value, Question):
+                continue
+            first = found.setdefault(value.id, value)
+            if first is not value:
+                place = module.__name__
+                raise BadInput(f"Two questions have the id {value.id!r}; one is in {place}.")
     return found

@@ -1,4 +1,4 @@
-"""The sliders of `interact`, without a browser."""
+"""`compare` and `interact`, without a browser."""
 
 import re
 
@@ -25,7 +25,7 @@ from mpikit.errors import BadInput
     ],
 )
 def test_a_slider_has_both_of_its_ends(given, values):
-    assert experiments._values("size", given) == values
+    assert experiments.slider_values("size", given) == values
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,8 @@ def test_a_slider_has_both_of_its_ends(given, values):
         ((2, 8, -2), "Use (2, 8, 2)."),
         ((2, 8, 0), "Use (2, 8, 1)."),
         ((0, 1, 0.25), "or a list"),
+        ((), "or a list"),
+        (range(10**9), "size has more"),
         ((0, 10**30), "size has more"),
         ([], "size has none"),
     ],
@@ -61,3 +63,23 @@ def test_any_failure_takes_the_place_of_the_earlier_run():
     board.chosen = [1]
     assert b"RuntimeError: &lt;no name&gt;" in board.content and b"earlier" not in board.content
     assert board.shown == [1] and not board.running
+
+
+@pytest.mark.mpi
+def test_a_slider_that_cannot_run_says_why_in_the_widget():
+    board = mpikit.interact("comm.Barrier()", n=[2, 10_000])
+    board.chosen = [1]
+    assert b"MPIKIT_MAX_RANKS" in board.content and not board.running
+
+
+@pytest.mark.mpi
+def test_compare_takes_runs_text_and_functions():
+    def twice(comm):
+        comm.Barrier()
+        comm.Barrier()
+
+    board = mpikit.compare(mpikit.run("pass", 1), "comm.Barrier()", slow=twice, n=2)
+    assert repr(board) == (
+        "<timeline: before: 1 rank; after: 2 ranks, 2 calls, 1 collective; "
+        "slow: 2 ranks, 4 calls, 2 collectives>"
+    )

@@ -4,7 +4,8 @@ from mpikit import questions
 from mpikit.errors import BadInput
 from mpikit.questions import Choice, Question, predict
 
-YES, NO = Choice("It `hangs`", "Nobody <receives>.", right=True), Choice("It ends", "It cannot.")
+YES = Choice("It `hangs`", "Nobody <receives>.", right=True)
+NO = Choice("It ends", "It cannot.")
 SWAP = Question("swap", "What if a < b?", (NO, YES), code="if a < b: ...")
 
 

@@ -1,4 +1,7 @@
-"""What a run gives back."""
+"""`Run`, which is what `mpikit.run` and `mpikit.load` return.
+
+The views are imported only when a run is shown, because they are slow to import.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from mpikit.diagnose.finding import Finding
 from mpikit.prose import plural
 from mpikit.runs import storage
+from mpikit.trace.clocks import BANDWIDTH, LATENCY
 from mpikit.trace.events import Display, Recording
 from mpikit.trace.model import Trace
 
@@ -16,20 +20,21 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from mpikit.runs.program import Program
+    from mpikit.views.widget import Board
 
 
 @dataclass(eq=False, repr=False)
 class Run:
-    """One run of one program. Lists go by rank."""
+    """One run of one program. `stdout`, `stderr`, `results` and each of `values` go by rank."""
 
-    recording: Recording
+    recording: Recording  # the ranks' logs, from which the trace is built
     trace: Trace
-    findings: list[Finding]  # cause first
+    findings: list[Finding]  # causes first
     stdout: list[str]
     stderr: list[str]
     results: list[Any]  # what the function returned
     values: dict[str, list[Any]] = field(default_factory=dict)  # the `outputs`; None where unset
-    library: str = ""
+    library: str = ""  # the MPI library's name and version
     strict: bool = False
     program: Program | None = None  # with `options`, what runs it again; None once saved and loaded
     options: dict[str, Any] = field(default_factory=dict)
@@ -37,56 +42,102 @@ class Run:
 
     @property
     def n(self) -> int:
+        """The number of ranks."""
         return self.trace.size
 
     @property
     def errors(self) -> list[Finding]:
+        """The findings that are errors, and not notes."""
         return [finding for finding in self.findings if finding.severity == "error"]
 
     @property
     def ok(self) -> bool:
+        """Whether the run has no errors."""
         return not self.errors
 
     @property
     def displays(self) -> list[tuple[int, dict[str, str]]]:
-        """Trailing expressions and figures, as (rank, MIME bundle)."""
-        logs = enumerate(self.recording.logs)
-        return [(rank, e.bundle) for rank, log in logs for e in log if type(e) is Display]
+        """The trailing expressions and figures of the ranks, each as (rank, MIME bundle)."""
+        return [
+            (rank, event.bundle)
+            for rank, log in enumerate(self.recording.logs)
+            for event in log
+            if type(event) is Display
+        ]
 
-    def show(self, clock: str = "logical", **options: Any) -> Any:
-        """The interactive timeline, on the "logical", "wall" or "model" clock."""
-        from mpikit.views.widget import show
+    def show(
+        self,
+        clock: str = "logical",
+        *,
+        view: str = "timeline",
+        latency: float = LATENCY,
+        bandwidth: float = BANDWIDTH,
+    ) -> Board:
+        """Return the interactive timeline, with the other views as tabs. End a cell with this call.
 
-        return show(self, clock=clock, **options)
+        Args:
+            clock: "logical", "wall" or "model".
+            view: the one shown first: "timeline", "steps", "path", "data", "groups", "bytes" or
+                "time".
+            latency: for the model clock, in seconds.
+            bandwidth: for the model clock, in bytes a second.
+        """
+        from mpikit.views.scene import Settings, scene_of
+        from mpikit.views.widget import Board
 
-    def plot(self, clock: str = "logical", **options: Any) -> Figure:
-        """The same picture as a matplotlib Figure."""
-        from mpikit.views.figure import plot
+        settings = Settings(clock, view, latency, bandwidth)
+        return Board([scene_of(self, settings)], settings)
 
-        return plot(self, clock=clock, **options)
+    def plot(
+        self,
+        clock: str = "logical",
+        *,
+        view: str = "timeline",
+        latency: float = LATENCY,
+        bandwidth: float = BANDWIDTH,
+    ) -> Figure:
+        """Return the timeline as a matplotlib Figure. The arguments are those of `show`."""
+        from mpikit.views.exports.figure import plot
+        from mpikit.views.scene import Settings
+
+        return plot(self, Settings(clock, view, latency, bandwidth))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the run as JSON, for `mpikit.load`."""
-        storage.save(self, path)
+        saved = storage.Saved(
+            library=self.library,
+            strict=self.strict,
+            findings=self.findings,
+            stdout=self.stdout,
+            stderr=self.stderr,
+            results=self.results,
+            values=self.values,
+            recording=self.recording,
+        )
+        storage.save(saved, path)
 
     def __repr__(self) -> str:
+        calls = plural(len(self.trace.calls), "call")
         verdict = "ok" if self.ok else f"{self.errors[0].kind}: {self.errors[0].title}"
-        return (
-            f"<Run on {plural(self.n, 'rank')}, {plural(len(self.trace.calls), 'call')}, {verdict}>"
-        )
+        return f"<Run on {plural(self.n, 'rank')}, {calls}, {verdict}>"
 
     def _ipython_display_(self) -> None:
+        """Show the findings and the timeline. IPython calls this when a cell ends with a run."""
         from mpikit.views.report import display_run
 
         display_run(self)
 
 
 class Interrupted(KeyboardInterrupt):
-    """The learner interrupted a run. It goes on up, so that a loop of runs stops too."""
+    """The learner interrupted a run, and `run` has what happened until then.
+
+    It is a KeyboardInterrupt, so that a loop of runs stops too.
+    """
 
     def __init__(self, run: Run) -> None:
         super().__init__("\n\n".join(finding.message for finding in run.errors))
         self.run = run
 
     def _render_traceback_(self) -> list[str]:
+        """Give IPython the findings to show, in place of a traceback through mpikit."""
         return [str(self)]

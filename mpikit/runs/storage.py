@@ -1,11 +1,9 @@
-"""A run as versioned JSON. loading.py reads it back."""
-
-from __future__ import annotations
+"""Write a run as versioned JSON. loading.py reads it back."""
 
 import os
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -14,14 +12,11 @@ from mpikit.errors import BadInput
 from mpikit.formats import Format
 from mpikit.trace.events import Recording
 
-if TYPE_CHECKING:
-    from mpikit.runs.result import Run
-
 RUN = Format("mpikit-run", 1)
 
 
 class Saved(msgspec.Struct):
-    """What is read back. `save` adds a little, for other programs."""
+    """The part of a run that is saved and read back. Its trace is built again from `recording`."""
 
     library: str
     strict: bool
@@ -33,23 +28,26 @@ class Saved(msgspec.Struct):
     recording: Recording
 
 
-def save(run: Run, path: str | os.PathLike[str]) -> None:
-    """Replace the file whole or not at all."""
+def save(run: Saved, path: str | os.PathLike[str]) -> None:
+    """Write a run to a file, which is replaced whole or not at all.
+
+    `n`, `ok`, and each finding's `severity` and `message` are added for other programs to read.
+    """
     findings = [
-        {"severity": f.severity, "message": f.message, **msgspec.to_builtins(f)}
-        for f in run.findings
+        {"severity": finding.severity, "message": finding.message, **msgspec.to_builtins(finding)}
+        for finding in run.findings
     ]
     document = {
         **RUN.header,
-        "n": run.n,
-        "ok": run.ok,
+        "n": len(run.recording.logs),
+        "ok": not any(finding.severity == "error" for finding in run.findings),
         "library": run.library,
         "strict": run.strict,
         "findings": findings,
         "stdout": run.stdout,
         "stderr": run.stderr,
-        "results": [_json(result) for result in run.results],
-        "values": {name: [_json(v) for v in values] for name, values in run.values.items()},
+        "results": [_encode(result) for result in run.results],
+        "values": {name: list(map(_encode, values)) for name, values in run.values.items()},
         "recording": run.recording,
     }
     target = Path(path)
@@ -62,13 +60,13 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
         raise BadInput(f"Cannot write {target}: {error.strerror}.") from None
 
 
-def _json(value: Any) -> msgspec.Raw:
-    """Arrays become lists; what JSON has no form for becomes its repr."""
+def _encode(value: Any) -> msgspec.Raw:
+    """Encode any value as JSON. Arrays become lists, and what JSON has no form for its repr."""
 
-    def plain(item: Any) -> Any:
+    def simplify(item: Any) -> Any:
         return item.tolist() if hasattr(item, "tolist") else repr(item)
 
     try:
-        return msgspec.Raw(msgspec.json.encode(value, enc_hook=plain))
+        return msgspec.Raw(msgspec.json.encode(value, enc_hook=simplify))
     except (TypeError, ValueError, RecursionError):
         return msgspec.Raw(msgspec.json.encode(repr(value)))

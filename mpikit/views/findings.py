@@ -1,65 +1,67 @@
-"""Findings, whereabouts and output as HTML."""
-
-from __future__ import annotations
+"""Findings, the ranks' places in the program, and their output, as HTML."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
 from mpikit.diagnose.finding import Finding, Row
 from mpikit.views import markup
 from mpikit.views.markup import cell, prose, tag
-from mpikit.views.text import labelled
+from mpikit.views.rank_output import labelled_output
+from mpikit.views.run_data import RunData
 
-if TYPE_CHECKING:
-    from mpikit.runs.result import Run
+_KIND_STYLE = (
+    "padding:1px 8px;border-radius:4px;color:#fff;background-color:#c92a20;font-weight:600"
+)
 
 
 def cards(findings: Iterable[Finding], expected: Sequence[str] = ()) -> str:
+    """Return a card for each finding. An error whose kind is in `expected` says so."""
     return "".join(
         _error(finding, finding.kind in expected) if finding.severity == "error" else _note(finding)
         for finding in findings
     )
 
 
-def _error(finding: Finding, expected: bool) -> str:
-    badge = "padding:1px 8px;border-radius:4px;color:#fff;background-color:#c92a20;font-weight:600"
-    head = tag("span", escape(finding.kind), badge) + f"&ensp;<b>{prose(finding.title)}</b>"
-    if expected:
-        head += tag("span", "&emsp;as this cell expects", markup.QUIET)
-    return markup.card(tag("div", head) + _body(finding), markup.RED)
-
-
-def _note(finding: Finding) -> str:
-    """Folded away: a note is not a mistake."""
-    summary = f"note ({escape(finding.kind)}): {prose(finding.title)}"
-    head = tag("summary", summary, f"cursor:pointer;display:list-item;{markup.QUIET}")
-    return markup.verbatim(tag("details", head + markup.card(_body(finding), markup.GREY)))
-
-
-def _body(finding: Finding) -> str:
-    lesson = finding.lesson and f"More: lesson {finding.lesson}"
-    parts = [
-        rows(finding.rows),
-        finding.traceback and markup.listing(finding.traceback),
-        finding.why and tag("div", prose(finding.why)),
-        finding.advice and tag("div", prose(finding.advice), "margin-top:3px"),
-        markup.caption(lesson),
-    ]
-    return "".join(parts)
-
-
-def rows(lines: Sequence[Row]) -> str:
-    """A table of ranks, their line of the program, and what they do there."""
+def rows_table(rows: Sequence[Row]) -> str:
+    """Return a table of ranks, their line of the program and what they do there, or ""."""
     cells = [
         cell(escape(row.place), "white-space:nowrap")
         + cell(escape(row.code), markup.MONO)
         + cell(prose(row.note))
-        for row in lines
+        for row in rows
     ]
     return markup.table(cells) if cells else ""
 
 
-def printed(run: Run) -> str:
-    text = labelled(run.stdout, run.stderr)
-    return text and markup.listing(text)
+def printed(run: RunData) -> str:
+    """Return what the ranks printed, with a rank's label on each line, or ""."""
+    text = labelled_output(run.stdout, run.stderr)
+    return markup.listing(text) if text else ""
+
+
+def _error(finding: Finding, expected: bool) -> str:
+    heading = tag("span", escape(finding.kind), _KIND_STYLE)
+    heading += f"&ensp;<b>{prose(finding.title)}</b>"
+    if expected:
+        heading += tag("span", "&emsp;as this cell expects", markup.QUIET)
+    return markup.card(tag("div", heading) + _body(finding), markup.RED)
+
+
+def _note(finding: Finding) -> str:
+    """Return a card that is folded away, since a note is not a mistake."""
+    title = f"note ({escape(finding.kind)}): {prose(finding.title)}"
+    summary = tag("summary", title, f"cursor:pointer;display:list-item;{markup.QUIET}")
+    return markup.without_math(tag("details", summary + markup.card(_body(finding), markup.GREY)))
+
+
+def _body(finding: Finding) -> str:
+    html = rows_table(finding.rows)
+    if finding.traceback:
+        html += markup.listing(finding.traceback)
+    if finding.why:
+        html += tag("div", prose(finding.why))
+    if finding.advice:
+        html += tag("div", prose(finding.advice), "margin-top:3px")
+    if finding.lesson:
+        html += markup.caption(f"More: lesson {finding.lesson}")
+    return html

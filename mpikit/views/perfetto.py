@@ -4,45 +4,57 @@ from collections.abc import Iterator
 from typing import Any
 
 from mpikit.trace import clocks
-from mpikit.trace.model import Call, Trace
-from mpikit.views import words
+from mpikit.trace.model import Trace
+from mpikit.views import labels
 
-Event = dict[str, Any]
+_Event = dict[str, Any]
+
+# The format's names for the kinds of event.
+_METADATA = "M"
+_SLICE = "X"
+_FLOW_START = "s"
+_FLOW_END = "f"
+
+_FLOW_INSET = 0.002  # microseconds: each end of a flow belongs to the slice that is around it
 
 
 def chrome_trace(trace: Trace) -> dict[str, Any]:
-    """A thread for each rank, a slice for each call and a flow for each received message."""
-    return {"traceEvents": list(_events(trace)), "displayTimeUnit": "ns"}
+    """Return JSON data with a thread for each rank, a slice for each call, and message flows."""
+    microseconds = [time * 1e6 for time in clocks.wall(trace, clocks.walk(trace))]
+    events = [*_threads(trace), *_slices(trace, microseconds), *_flows(trace, microseconds)]
+    return {"traceEvents": events, "displayTimeUnit": "ns"}
 
 
-def _events(trace: Trace) -> Iterator[Event]:
-    wall, points = clocks.wall(trace, clocks.walk(trace)), clocks.Points(trace)
-
-    def span(call: Call) -> tuple[float, float]:
-        entry = points.entry(call)
-        return wall[entry] * 1e6, wall[entry + 1] * 1e6
-
+def _threads(trace: Trace) -> Iterator[_Event]:
     for rank in range(trace.size):
-        yield _event("M", "thread_name", rank, args={"name": f"rank {rank}"})
-        yield _event("M", "thread_sort_index", rank, args={"sort_index": rank})
+        yield _event(_METADATA, "thread_name", rank, args={"name": f"rank {rank}"})
+        yield _event(_METADATA, "thread_sort_index", rank, args={"sort_index": rank})
+
+
+def _slices(trace: Trace, times: list[float]) -> Iterator[_Event]:
+    points = clocks.Points(trace)
     for call in trace.calls:
-        start, end = span(call)
-        details = {"line": call.line, "code": trace.code(call.line), "what": words.call_tip(call)}
+        entry = points.entry(call)
+        start = times[entry]
+        length = times[entry + 1] - start
+        details = {"line": call.line, "code": trace.code(call.line), "what": labels.call_tip(call)}
         yield _event(
-            "X", call.name, call.rank, cat=call.kind, ts=start, dur=end - start, args=details
+            _SLICE, call.name, call.rank, cat=call.kind, ts=start, dur=length, args=details
         )
+
+
+def _flows(trace: Trace, times: list[float]) -> Iterator[_Event]:
+    """Yield the two ends of an arrow for each message that was received."""
+    points = clocks.Points(trace)
     for index, message in enumerate(trace.messages):
         if message.receive and message.receive.finish:
-            flow = {"cat": "message", "id": index, "bp": "e"}
-            name = f"tag {message.tag}, {words.size(message.nbytes)}"
-            # A flow belongs to the slice around it, so its ends lie just inside the two calls.
-            sent, received = (
-                span(message.send.start)[0] + 0.002,
-                span(message.receive.finish)[1] - 0.002,
-            )
-            yield _event("s", name, message.source, ts=sent, **flow)
-            yield _event("f", name, message.dest, ts=received, **flow)
+            name = f"tag {message.tag}, {labels.size(message.nbytes)}"
+            sent = times[points.entry(message.send.start)] + _FLOW_INSET
+            received = times[points.entry(message.receive.finish) + 1] - _FLOW_INSET
+            flow = {"cat": "message", "id": index, "bp": "e"}  # "e": bind to the enclosing slice
+            yield _event(_FLOW_START, name, message.source, ts=sent, **flow)
+            yield _event(_FLOW_END, name, message.dest, ts=received, **flow)
 
 
-def _event(phase: str, name: str, rank: int, **fields: Any) -> Event:
+def _event(phase: str, name: str, rank: int, **fields: Any) -> _Event:
     return {"ph": phase, "name": name, "pid": 1, "tid": rank + 1, **fields}

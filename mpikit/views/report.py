@@ -1,12 +1,9 @@
 """What appears under a cell: output as it comes, where the ranks are, findings and the timeline."""
 
-from __future__ import annotations
-
 from base64 import b64encode
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
 
 from IPython.display import DisplayHandle, display
 
@@ -14,85 +11,90 @@ from mpikit.diagnose.finding import Finding, table
 from mpikit.diagnose.whereabouts import whereabouts
 from mpikit.observer import Observer
 from mpikit.trace.model import Trace
-from mpikit.views import findings, image, markup, scene, text
-from mpikit.views.looks import FRAME
-from mpikit.views.scene import Scene, Settings, scene_of
+from mpikit.views import findings, labels, markup
+from mpikit.views.rank_output import LineLabeller, write_to_console
+from mpikit.views.run_data import RunData
+from mpikit.views.scene import Settings, build_scene, scene_of
+from mpikit.views.timeline.looks import SIZES
+from mpikit.views.timeline.png import draw_png
 from mpikit.views.widget import Board
 
-if TYPE_CHECKING:
-    from mpikit.runs.result import Run
+_Bundle = dict[str, str]  # one output, by MIME type
 
-MOST_CALLS = 100_000  # a larger run is drawn only when asked for
-_MOST_LIVE = 5_000  # calls drawn while the run goes on: drawing takes a core from the ranks
-_KEPT, _KEPT_BYTES = 60, 64_000_000  # of cells' widgets; an older one reloads as its picture
+_MOST_CALLS = 100_000  # a larger run is drawn only when asked for
+_MOST_LIVE_CALLS = 5_000  # that are drawn while the run goes on, which takes a core from the ranks
+
+# The widgets of the latest cells, oldest first. Older ones are released.
 _boards: deque[Board] = deque()
+_MOST_BOARDS = 60
+_MOST_BOARD_BYTES = 64_000_000
 
 
-def display_run(run: Run, clock: str = "logical", view: str = "timeline") -> None:
-    """Show the findings and the timeline, as under a cell."""
-    if not run.findings and not _has_picture(run.trace):
-        _show({"text/plain": repr(run)})
+def display_run(run: RunData) -> None:
+    """Show a run's findings and timeline, as under a cell. If it has neither, show its repr."""
+    if not run.findings and not _communicated(run.trace):
+        _display({"text/plain": repr(run)})
     display_findings(run.findings)
-    display_timeline(run, clock, view)
+    display_timeline(run)
 
 
 def display_findings(found: Sequence[Finding], expected: Sequence[str] = ()) -> None:
+    """Show findings, if there are any. `expected` has the kinds that the cell is meant to give."""
     if found:
-        words = "\n\n".join(finding.message for finding in found)
-        _show({"text/html": findings.cards(found, expected), "text/plain": words})
+        text = "\n\n".join(finding.message for finding in found)
+        _display({"text/html": findings.cards(found, expected), "text/plain": text})
 
 
-def display_timeline(run: Run, clock: str = "logical", view: str = "timeline") -> None:
-    """Show nothing if the run did not communicate, or `view` is "none"."""
-    if view == "none" or not _has_picture(run.trace):
+def display_timeline(run: RunData, clock: str = "logical", view: str = "timeline") -> None:
+    """Show a run's widget, unless the run did not communicate or `view` is "none"."""
+    if view == "none" or not _communicated(run.trace):
         return
-    if len(run.trace.calls) > MOST_CALLS:
-        note = f"{scene.summary(run.trace)}. To draw so many, use --name run, then run.show()."
-        _show({"text/html": markup.caption(note), "text/plain": note})
-    else:
-        settings = Settings(clock, view)
-        _show(_board(scene_of(run, settings), settings), raw=False)
+    if len(run.trace.calls) > _MOST_CALLS:
+        note = f"{labels.summary(run.trace)}. To draw so many, use --name run, then run.show()."
+        _display({"text/html": markup.caption(note), "text/plain": note})
+        return
+    settings = Settings(clock, view)
+    board = Board([scene_of(run, settings)], settings)
+    _keep(board)
+    _display(board)
 
 
-def run_html(run: Run, clock: str = "logical") -> str:
-    """What `display_run` shows, as static HTML, with no script and no other file."""
+def run_html(run: RunData) -> str:
+    """Return a run's findings and timeline as HTML that needs no script and no other file."""
     html = findings.cards(run.findings)
-    if _has_picture(run.trace) and len(run.trace.calls) <= MOST_CALLS:
-        settings = Settings(clock)
-        data = b64encode(image.png([scene_of(run, settings)], settings)).decode()
-        alt = escape(f"Timeline of {scene.summary(run.trace)}")
-        style = f"width:{FRAME.width}px;max-width:100%"
-        html += f'<img alt="{alt}" style="{style}" src="data:image/png;base64,{data}">'
+    if _communicated(run.trace) and len(run.trace.calls) <= _MOST_CALLS:
+        settings = Settings()
+        scene = scene_of(run, settings)
+        png = b64encode(draw_png([scene.diagram], settings.clock, settings.with_path)).decode()
+        alt = escape(f"Timeline of {scene.summary}")
+        style = f"width:{SIZES.width}px;max-width:100%"
+        html += f'<img alt="{alt}" style="{style}" src="data:image/png;base64,{png}">'
     return html
 
 
-def _has_picture(trace: Trace) -> bool:
+def _communicated(trace: Trace) -> bool:
     return any(lane.operations for lane in trace.lanes)
 
 
-def _show(content: Any, raw: bool = True) -> None:
-    display(content, raw=raw)  # type: ignore[no-untyped-call]
+def _display(content: _Bundle | Board) -> None:
+    display(content, raw=isinstance(content, dict))  # type: ignore[no-untyped-call]
 
 
-def _board(picture: Scene, settings: Settings) -> Board:
-    _boards.append(Board([picture], settings))
-    while len(_boards) > _KEPT or sum(len(b.content) for b in list(_boards)[:-1]) > _KEPT_BYTES:
-        _close(_boards.popleft())
-    return _boards[-1]
+def _keep(board: Board) -> None:
+    """Keep a new widget, however large it is, and release the oldest if there are too many."""
+    while len(_boards) >= _MOST_BOARDS or sum(len(b.content) for b in _boards) > _MOST_BOARD_BYTES:
+        _boards.popleft().release()
+    _boards.append(board)
 
 
-def _close(board: Board) -> None:
-    board.layout.close()
-    board.close()
-
-
-class _Slot:
+class _LiveOutput:
     """An output that is rewritten while the cell runs, and is blank once it has ended."""
 
     def __init__(self) -> None:
         self._handle: DisplayHandle | None = None
 
-    def show(self, content: Any, raw: bool = True) -> None:
+    def show(self, content: _Bundle | Board) -> None:
+        raw = isinstance(content, dict)
         if self._handle:
             self._handle.update(content, raw=raw)  # type: ignore[no-untyped-call]
         else:
@@ -107,43 +109,53 @@ class CellObserver(Observer):
     """Follows a run under its cell. Call `close` afterwards."""
 
     def __init__(self, clock: str = "logical", view: str = "timeline") -> None:
-        self._lines = text.Lines(text.to_console, text.FLOOD)
         self._settings = None if view == "none" else Settings(clock)
-        self._status, self._picture = _Slot(), _Slot()
+        self._labeller = LineLabeller(write_to_console)
+        self._status = _LiveOutput()
+        self._picture = _LiveOutput()
         self._board: Board | None = None
-        self._displays: list[tuple[int, dict[str, str]]] = []
+        self._bundles: defaultdict[int, list[_Bundle]] = defaultdict(list)  # by rank
 
     def starting(self) -> None:
+        """Say that the ranks are starting."""
         self._status.show({"text/html": markup.caption("Starting the ranks…"), "text/plain": "…"})
 
     def output(self, rank: int, stream: str, text: str) -> None:
-        self._lines.add(rank, stream, text)
+        """Print each line that the rank has now ended."""
+        self._labeller.add(rank, stream, text)
 
-    def display(self, rank: int, bundle: dict[str, str]) -> None:
-        self._displays.append((rank, bundle))
+    def display(self, rank: int, bundle: _Bundle) -> None:
+        """Keep a trailing expression or a figure, for `close` to show in the order of the ranks."""
+        self._bundles[rank].append(bundle)
 
     def progress(self, trace: Trace) -> None:
+        """Show where the ranks are, and the timeline so far."""
         rows = whereabouts(trace)
         title = f"Running for {trace.duration:.0f} s. The stop button (■) interrupts it."
-        card = markup.card(title + findings.rows(rows), markup.BLUE)
+        card = markup.card(title + findings.rows_table(rows), markup.BLUE)
         self._status.show({"text/html": card, "text/plain": f"{title}\n{table(rows)}"})
-        if self._settings and _has_picture(trace) and len(trace.calls) <= _MOST_LIVE:
-            picture = scene.build(trace, self._settings, live=True)
+        if self._settings and _communicated(trace) and len(trace.calls) <= _MOST_LIVE_CALLS:
+            scene = build_scene(trace, self._settings, live=True)
             if self._board:
-                self._board.update([picture])
+                self._board.update([scene])
             else:
-                self._board = Board([picture], self._settings)
-                self._picture.show(self._board, raw=False)
+                self._board = Board([scene], self._settings)
+                self._picture.show(self._board)
 
     def close(self) -> None:
-        self._lines.flush()
+        """Remove what was shown of the run's progress, and show the rest of its output."""
+        self._labeller.flush()
         self._status.clear()
         self._picture.clear()
         if self._board:
-            _close(self._board)
-        for rank, bundle in sorted(self._displays, key=lambda item: item[0]):
-            if bundle.keys() <= {"text/plain"}:
-                self._lines.add(rank, "stdout", bundle.get("text/plain", "") + "\n")
-            else:
-                text.to_console("stdout", f"[{rank}]\n")
-                _show(bundle)
+            self._board.release()
+        for rank in sorted(self._bundles):
+            for bundle in self._bundles[rank]:
+                self._show_bundle(rank, bundle)
+
+    def _show_bundle(self, rank: int, bundle: _Bundle) -> None:
+        if bundle.keys() <= {"text/plain"}:
+            self._labeller.add(rank, "stdout", bundle.get("text/plain", "") + "\n")
+        else:
+            write_to_console("stdout", f"[{rank}]\n")
+            _display(bundle)

@@ -1,80 +1,103 @@
-"""Everything that a front end needs to show a run, as data that JSON can carry."""
+"""Everything that a front end needs to show a run, as data that JSON can carry.
 
-from __future__ import annotations
+static/scene.js reads it in the browser.
+"""
 
 from collections.abc import Sequence
 from math import isfinite
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
-from mpikit.prose import name_ranks, plural
 from mpikit.trace import clocks, queues, time_use
-from mpikit.trace.clocks import Rule
 from mpikit.trace.garbage import uncollected
 from mpikit.trace.model import Trace
-from mpikit.views import panels, words
-from mpikit.views.layout import Layers, Layout, Shape
-from mpikit.views.looks import ALARM, AXES, GREY, HIGHLIGHT, INK, LOOKS, colour
+from mpikit.views import labels
+from mpikit.views.palette import assign_badges
+from mpikit.views.panels import PANELS, render_panels
+from mpikit.views.run_data import RunData
+from mpikit.views.timeline.diagram import Diagram
+from mpikit.views.timeline.layout import lay_out
+from mpikit.views.timeline.looks import AXIS_NAMES
 
-if TYPE_CHECKING:
-    from mpikit.runs.result import Run
+CLOCKS = tuple(AXIS_NAMES)
+TIMELINE_VIEWS = ("timeline", "steps", "path")
+VIEWS = (*TIMELINE_VIEWS, *PANELS)
 
-CLOCKS = tuple(AXES)
-TIMELINES = ("timeline", "steps", "path")
-VIEWS = (*TIMELINES, *panels.NAMES)
-
-DETAILED = 5_000  # calls; a larger run gets steps and the model clock only when it asks for them
-_INSET = 0.09  # of a logical step, left free on each side of a call
+# A run of more calls gets the steps, the critical path and the model clock only if it asks.
+MOST_DETAILED_CALLS = 5_000
 
 
 class Settings(Struct, frozen=True):
-    """How a picture starts out."""
+    """The clock and the view that a picture starts with, and the numbers of the model clock."""
 
     clock: str = "logical"
     view: str = "timeline"
-    latency: float = clocks.LATENCY
-    bandwidth: float = clocks.BANDWIDTH
+    latency: float = clocks.LATENCY  # seconds
+    bandwidth: float = clocks.BANDWIDTH  # bytes a second
 
     def __post_init__(self) -> None:
-        for name, value, known in (("clock", self.clock, CLOCKS), ("view", self.view, VIEWS)):
-            if value not in known:
-                raise BadInput(f"There is no {name} {value!r}. Choose from {', '.join(known)}.")
-        for name, number in (("latency", self.latency), ("bandwidth", self.bandwidth)):
-            if not (isinstance(number, int | float) and isfinite(number) and number > 0):
-                raise BadInput(f"The {name} must be a number above 0, not {number!r}.")
-        if (self.view, self.clock) == ("path", "model"):
+        _check_choice("clock", self.clock, CLOCKS)
+        _check_choice("view", self.view, VIEWS)
+        _check_positive("latency", self.latency)
+        _check_positive("bandwidth", self.bandwidth)
+        if self.with_path and self.clock == "model":
             raise BadInput("The critical path is drawn on the logical and wall clocks only.")
 
+    @property
+    def with_path(self) -> bool:
+        """Whether the critical path is drawn."""
+        return self.view == "path"
 
-class Scene(Struct):
-    title: str
+
+def _check_choice(name: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise BadInput(f"There is no {name} {value!r}. Choose from {', '.join(choices)}.")
+
+
+def _check_positive(name: str, value: object) -> None:
+    if not (isinstance(value, int | float) and isfinite(value) and value > 0):
+        raise BadInput(f"The {name} must be a number above 0, not {value!r}.")
+
+
+class FindingButton(Struct):
+    """A finding, for the button that brings out its calls."""
+
+    kind: str
+    severity: str
+    entries: list[int]  # the points at which its calls were entered
+
+
+class QueueItem(Struct, array_like=True):
+    """Something that is in one of a rank's queues from one point to another."""
+
+    rank: int
+    queue: str
+    text: str
+    start: int
+    end: int | None  # None: it never left
+
+
+class Scene(Struct, rename="camel"):
+    """All the views of one run."""
+
+    diagram: Diagram
     summary: str
-    source: list[str]
-    ys: list[int]  # the middle of each rank's lane
-    height: int
-    first: list[int]  # each rank's first point
-    clocks: dict[str, list[float]]
-    rules: list[Rule]
-    layers: Layers
-    last: dict[str, list[Shape]]  # by clock
-    path: dict[str, Layers]
-    tips: list[tuple[str, int]]
-    key: list[tuple[str, int, str]]  # look, colour, meaning
-    findings: list[tuple[str, str, list[int]]]  # kind, severity, the entries of its calls
-    order: list[int]  # the points to step through, causes first
-    stays: list[tuple[int, str, str, int, int | None]]  # rank, queue, words, from, until
-    panels: dict[str, str]  # HTML
+    source: list[str]  # the program's lines
+    findings: list[FindingButton]
+    steps: list[int]  # the points to step through, causes first
+    queue_items: list[QueueItem]
+    panels: dict[str, str]  # the HTML of those that have something to show
 
 
-def scene_of(run: Run, settings: Settings, title: str = "") -> Scene:
-    return build(run.trace, settings, run.findings, strict=run.strict, title=title)
+def scene_of(run: RunData, settings: Settings, title: str = "") -> Scene:
+    """Build the scene of a run that has ended."""
+    return build_scene(run.trace, settings, run.findings, strict=run.strict, title=title)
 
 
 @uncollected()
-def build(
+def build_scene(
     trace: Trace,
     settings: Settings,
     findings: Sequence[Finding] = (),
@@ -83,106 +106,56 @@ def build(
     live: bool = False,
     title: str = "",
 ) -> Scene:
-    limit = clocks.NO_BUFFERING if strict else clocks.EAGER_LIMIT
-    order = clocks.walk(trace, limit)
-    layout = Layout(trace, findings, live)
-    points, small = layout.points, len(trace.calls) <= DETAILED
-    times = {"logical": clocks.logical(trace, order), "wall": clocks.wall(trace, order)}
-    last = {name: layout.last_arrivals(clock) for name, clock in times.items()}
-    path = {
-        name: layout.path(time_use.critical_path(trace, order, clock))
-        for name, clock in times.items()
-        if small or settings.view == "path"
-    }
-    _inset(trace, times["logical"])
-    rules = []
+    """Build the scene of a trace. `live` says that the run has not ended."""
+    small = len(trace.calls) <= MOST_DETAILED_CALLS
+    eager_limit = clocks.NO_BUFFERING if strict else clocks.EAGER_LIMIT
+    order = clocks.walk(trace, eager_limit)
+    badges = assign_badges(trace)
+    with_path = small or settings.with_path
+    diagram = lay_out(trace, order, findings, badges, title=title, live=live, with_path=with_path)
     if small or settings.clock == "model":
-        model = clocks.Model(trace, order, limit, settings.latency, settings.bandwidth)
-        times["model"], rules = model.times, model.rules
-    stepping = small or settings.view == "steps"
-    lanes = trace.lanes
+        model = clocks.Model(trace, order, eager_limit, settings.latency, settings.bandwidth)
+        diagram.clocks["model"] = model.times
+        diagram.model_rules = model.rules
+    with_steps = small or settings.view == "steps"
+    time_spent = time_use.time_spent(trace, order, diagram.clocks["wall"])
     return Scene(
-        title=title,
-        summary=summary(trace),
+        diagram=diagram,
+        summary=labels.summary(trace),
         source=trace.text,
-        ys=layout.ys,
-        height=layout.height,
-        first=points.first,
-        clocks=times,
-        rules=rules,
-        layers=dict(layout.layers),
-        last=last,
-        path=path,
-        tips=list(layout.tips),
-        key=_key(layout),
-        findings=[
-            (f.kind, f.severity, [points.entry(lanes[r].calls[i]) for r, i in _calls(f, trace)])
-            for f in findings
-        ],
-        order=[points.entry(c) + (needs is not None) for c, needs in order] if stepping else [],
-        stays=[_stay(stay) for stay in queues.stays(trace)] if stepping else [],
-        panels=panels.panels(
-            trace, time_use.time_spent(trace, order, times["wall"]), layout.letters
-        ),
+        findings=[_finding_button(trace, finding) for finding in findings],
+        steps=_steps(trace, order) if with_steps else [],
+        queue_items=[_queue_item(stay) for stay in queues.stays(trace)] if with_steps else [],
+        panels=render_panels(trace, badges, time_spent),
     )
 
 
-def summary(trace: Trace) -> str:
-    parts = [(trace.size, "rank"), (len(trace.calls), "call"), (len(trace.messages), "message")]
-    parts += [(len(trace.collectives), "collective")]
-    return ", ".join(plural(number, noun) for number, noun in parts if number)
+def _finding_button(trace: Trace, finding: Finding) -> FindingButton:
+    points = clocks.Points(trace)
+    entries = []
+    for rank, index in finding.calls:
+        calls = trace.lanes[rank].calls
+        if index < len(calls):  # a finding from a rerun by `explore` may name calls of that run
+            entries.append(points.entry(calls[index]))
+    return FindingButton(finding.kind, finding.severity, entries)
 
 
-def _calls(finding: Finding, trace: Trace) -> list[tuple[int, int]]:
-    """A finding from an explored rerun may name calls that this trace does not have."""
-    return [(rank, i) for rank, i in finding.calls if i < len(trace.lanes[rank].calls)]
+def _steps(trace: Trace, order: clocks.Walk) -> list[int]:
+    """List the entries and returns of all calls, as points, causes first."""
+    points = clocks.Points(trace)
+    steps = []
+    for call, awaited in order:
+        entry = points.entry(call)
+        steps.append(entry if awaited is None else entry + 1)
+    return steps
 
 
-def _inset(trace: Trace, times: list[float]) -> None:
-    """Leave a gap between the calls of successive steps."""
-    for entry in range(0, 2 * len(trace.calls), 2):
-        if times[entry + 1] > times[entry]:
-            times[entry] += _INSET
-            times[entry + 1] -= _INSET
-    points, length = clocks.Points(trace), max(times)
-    for lane in trace.lanes:
-        if lane.current:  # it must show, even at the end of a long run
-            end = points.entry(lane.current) + 1
-            times[points.end(lane.rank)] = times[end] = length + max(0, length / 6 - 2)
-
-
-def _stay(stay: queues.Stay) -> tuple[int, str, str, int, int | None]:
+def _queue_item(stay: queues.Stay) -> QueueItem:
     op = stay.operation
-    text = words.envelope(op)
     if stay.queue == "unexpected":
         text = f"from rank {op.rank}, tag {op.tag}"
     elif stay.queue == "pending" and op.kind != "collective":
-        text = f"{op.start.name} {text}"
-    return stay.rank, stay.queue, text, stay.start, stay.end
-
-
-def _key(layout: Layout) -> list[tuple[str, int, str]]:
-    """What the looks and colours mean. A painter leaves out the looks that it does not draw."""
-    inks = {
-        "computing": GREY,
-        "unrecorded": GREY,
-        "message": INK,
-        "probe": INK,
-        "last": INK,
-        "path": HIGHLIGHT,
-    }
-    key = [
-        (name, inks.get(name, _key_colour(name, layout.layers.get(name, []))), look.meaning)
-        for name, look in LOOKS.items()
-        if look.meaning and (layout.layers.get(name) or name in ("last", "path"))
-    ]
-    for index, (comm, letter) in enumerate(list(layout.letters.items())[:8]):
-        kind = "window of " if comm in layout.trace.windows else ""
-        key.append(("blocked", colour(index + 1), f"{letter}: {kind}{name_ranks(comm.members)}"))
-    return key
-
-
-def _key_colour(look: str, shapes: list[Shape]) -> int:
-    if look in ("blamed", "stuck", "unreceived", "sent", "unfinished", "waits"):
-        return ALARM if any(shape[4] == ALARM for shape in shapes) else GREY
-    return colour(0)
+        text = f"{op.start.name} {labels.envelope(op)}"
+    else:
+        text = labels.envelope(op)
+    return QueueItem(stay.rank, stay.queue, text, stay.start, stay.end)

@@ -1,9 +1,7 @@
-"""A run in a terminal: all of its output, labelled by rank, and where stalled ranks are."""
+"""Follow a run in a terminal: all of its output, labelled by rank, and where stalled ranks are."""
 
 import io
-import sys
 from collections import defaultdict
-from math import inf
 
 from mpikit.diagnose.finding import table
 from mpikit.diagnose.whereabouts import whereabouts
@@ -11,9 +9,10 @@ from mpikit.errors import MpikitError
 from mpikit.observer import Observer
 from mpikit.stopwatch import Stopwatch
 from mpikit.trace.model import Trace
+from mpikit.views.rank_output import write_to_console
 
 LONGEST_HELD = 16_000_000  # characters of an unfinished line
-_QUIET = 5  # seconds without a change, before the terminal says where the ranks are
+_STALL = 5  # seconds without a change, before the terminal says where the ranks are
 
 
 class LabelledStream:
@@ -24,41 +23,50 @@ class LabelledStream:
     """
 
     def __init__(self, name: str) -> None:
-        self._name = name
-        self._held: defaultdict[int, io.StringIO] = defaultdict(io.StringIO)
+        self._name = name  # "stdout" or "stderr"
+        self._held: defaultdict[int, io.StringIO] = defaultdict(io.StringIO)  # by rank
         self._unfinished: int | None = None  # the rank whose line is written in part
 
     def add(self, rank: int, text: str) -> None:
+        """Take more of what a rank wrote."""
         lines, newline, rest = text.rpartition("\n")
         if newline:
-            self._write(rank, self._release(rank) + lines + newline)
+            self._write(rank, self._take_held(rank) + lines + newline)
         self._held[rank].write(rest)
         if self._held[rank].tell() > LONGEST_HELD:
-            self._write(rank, self._release(rank))
+            self._write(rank, self._take_held(rank))
 
     def flush(self) -> None:
-        """End the lines that the ranks never ended."""
-        for rank in sorted(self._held, key=lambda rank: (rank != self._unfinished, rank)):
-            if (rest := self._release(rank)) or rank == self._unfinished:
+        """End the lines that the ranks never ended, first the one that is written in part."""
+        if self._unfinished is not None:
+            self._write(self._unfinished, self._take_held(self._unfinished) + "\n")
+        for rank in sorted(self._held):
+            if rest := self._take_held(rank):
                 self._write(rank, rest + "\n")
 
-    def _release(self, rank: int) -> str:
+    def _take_held(self, rank: int) -> str:
         return self._held.pop(rank, io.StringIO()).getvalue()
 
     def _write(self, rank: int, text: str) -> None:
         label = f"[{rank}] "
-        starts = {None: label, rank: ""}
-        start = starts.get(self._unfinished, "\n" + label)
-        self._unfinished = None if text.endswith("\n") else rank
-        _print(self._name, start + text[:-1].replace("\n", "\n" + label) + text[-1])
+        if self._unfinished is None:
+            start = label
+        elif self._unfinished == rank:
+            start = ""
+        else:
+            start = "\n" + label
+        lines = text.removesuffix("\n")
+        ending = text[len(lines) :]
+        self._unfinished = None if ending else rank
+        _print(self._name, start + lines.replace("\n", "\n" + label) + ending)
 
 
 def _print(stream: str, text: str) -> None:
     try:
-        print(text, end="", file=getattr(sys, stream), flush=True)
+        write_to_console(stream, text)
     except BrokenPipeError:
         raise
-    except OSError as error:  # or a full disk here would be taken for the cluster's
+    except OSError as error:  # otherwise a full disk here would be reported as the cluster's
         raise MpikitError(f"Cannot write the program's output: {error.strerror}.") from None
 
 
@@ -69,25 +77,33 @@ class TerminalObserver(Observer):
 
     def __init__(self) -> None:
         self._streams = {name: LabelledStream(name) for name in ("stdout", "stderr")}
-        self._state: object = None
         self._stopwatch = Stopwatch()
-        self._since = inf
+        self._last_seen: list[tuple[int, str]] = []  # each rank's number of calls, and its state
+        self._changed_at = 0.0
+        self._stall_reported = False
 
     def output(self, rank: int, stream: str, text: str) -> None:
+        """Print each line that the rank has now ended."""
         self._streams[stream].add(rank, text)
 
     def display(self, rank: int, bundle: dict[str, str]) -> None:
+        """Print the plain text of a trailing expression or a figure."""
         self.output(rank, "stdout", bundle.get("text/plain", "") + "\n")
 
     def progress(self, trace: Trace) -> None:
+        """Say where the ranks are, once, if one is blocked and nothing has changed for a while."""
         now = self._stopwatch.elapsed()
-        state = [(len(lane.calls), lane.state) for lane in trace.lanes]
-        if state != self._state:
-            self._state, self._since = state, now
-        elif now - self._since > _QUIET and any(s == "blocked" for _, s in state):
-            self._since = inf
+        seen: list[tuple[int, str]] = [(len(lane.calls), lane.state) for lane in trace.lanes]
+        if seen != self._last_seen:
+            self._last_seen = seen
+            self._changed_at = now
+            self._stall_reported = False
+        blocked = any(lane.state == "blocked" for lane in trace.lanes)
+        if blocked and now - self._changed_at > _STALL and not self._stall_reported:
+            self._stall_reported = True
             _print("stderr", f"mpikit: after {trace.duration:.0f} s\n{table(whereabouts(trace))}\n")
 
     def close(self) -> None:
+        """Print the lines that were never ended."""
         for stream in self._streams.values():
             stream.flush()

@@ -1,50 +1,65 @@
-"""The interactive views in a notebook.
+"""The interactive views in a notebook. This is the only Python module that uses anywidget.
 
-What a cell displays, and a saved notebook keeps, is a plain PNG. An ordinary widget's output would
-reopen as "model not found" under a new kernel. The PNG carries a name, and while the widget of that
-name lives, static/notebook.js shows the widget in its place. So there is always a picture, and it
-is interactive whenever it can be, after a page reload too.
+What a cell displays, and a saved notebook keeps, is a plain PNG, because an ordinary widget's
+output would reopen as "model not found" under a new kernel. The PNG carries a key, and while the
+widget with that key lives, static/notebook.js shows the widget in its place. So there is always a
+picture, and it is interactive whenever it can be, after a page reload too.
 """
-
-from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypedDict
 from uuid import uuid4
 
 import traitlets
 from anywidget import AnyWidget
 
-from mpikit.views import image, markup, page, panels
-from mpikit.views.looks import FRAME
-from mpikit.views.scene import Scene, Settings, scene_of
+from mpikit.views import markup, scripts
+from mpikit.views.panels import PANELS
+from mpikit.views.scene import Scene, Settings
+from mpikit.views.timeline.looks import SIZES
+from mpikit.views.timeline.png import draw_png
 
-if TYPE_CHECKING:
-    from mpikit.runs.result import Run
-
-
-class _Script(AnyWidget):
-    """Carries the script to the browser, once for all widgets."""
-
-    _esm = page.static(*page.BOARD, "notebook.js")
-    _css = page.static("board.css")
+# A board's key is these bytes of its PNG, in base64: the chunk that follows the header, which holds
+# a random name. Both ends are multiples of 3, so static/jupyter_page.js finds the same characters
+# in the base64 of the whole picture.
+_KEY_BYTES = slice(33, 81)
+_NAME_LENGTH = 40  # enough to fill the rest of those bytes
 
 
-_script = cache(_Script)
+class Slider(TypedDict):
+    """A slider of `interact`: its name, and a text for each of its places."""
+
+    name: str
+    texts: list[str]
+
+
+class _ScriptCarrier(AnyWidget):
+    """A widget that is never shown, and takes the scripts to the browser."""
+
+    _esm = scripts.script("notebook.js") + "export default {};\n"
+    _css = scripts.read_static("board.css")
+
+
+@cache
+def _send_scripts() -> _ScriptCarrier:
+    """Send the scripts once, for all the boards of this kernel."""
+    return _ScriptCarrier()
 
 
 class Board(AnyWidget):
-    """One or more timelines on one axis, with the other views as tabs."""
+    """The widget: one or more timelines on one axis, with the other views as tabs."""
 
-    _esm = page.static("stub.js")
+    _esm = scripts.read_static("widget_model.js")
     key = traitlets.Unicode().tag(sync=True)
-    content = traitlets.Bytes().tag(sync=True)  # as bytes, a large run is not walked as JSON twice
-    # For `interact`: each slider's name and texts, the places among them that the reader chose,
-    # and the places that `content` belongs to.
-    knobs: traitlets.List[Any] = traitlets.List().tag(sync=True)
+    # JSON, but as bytes: ipywidgets would walk through all of a large run, and encode it again.
+    content = traitlets.Bytes().tag(sync=True)
+
+    # For `interact`. `chosen` has the place to which the reader has moved each slider, and `shown`
+    # the places that `content` belongs to.
+    sliders: traitlets.List[Slider] = traitlets.List().tag(sync=True)
     chosen: traitlets.List[int] = traitlets.List().tag(sync=True)
     shown: traitlets.List[int] = traitlets.List().tag(sync=True)
     running = traitlets.Bool().tag(sync=True)
@@ -52,41 +67,53 @@ class Board(AnyWidget):
     def __init__(
         self, scenes: Sequence[Scene], settings: Settings, report: str = "", **traits: object
     ) -> None:
-        _script()
+        _send_scripts()
         self.settings = settings
-        self._summary = "; ".join(f"{s.title}: {s.summary}".removeprefix(": ") for s in scenes)
-        self._tables = "".join(_panel(scene, settings.view) for scene in scenes)
-        self._has_tab = any(settings.view in scene.panels for scene in scenes)
-        self._png = image.png(scenes, settings, name=uuid4().hex + "-" * 8)
-        # The name's chunk follows the 33 bytes of header, which are 44 characters of base64.
-        key = b64encode(self._png[33:81]).decode()
-        content = page.payload(scenes, settings, report)
-        super().__init__(model_id=key, key=key, content=content, **traits)  # see static/stub.js
+        self._summary = "; ".join(map(_summary, scenes))
+        name = uuid4().hex.ljust(_NAME_LENGTH, "-")
+        diagrams = [scene.diagram for scene in scenes]
+        self._png = draw_png(diagrams, settings.clock, settings.with_path, name)
+        key = b64encode(self._png[_KEY_BYTES]).decode()
+        self._panel_html = _saved_panels(scenes, settings.view, key)
+        content = scripts.content(scenes, settings, report)
+        # With the key as its id, static/widget_model.js can ask the widget manager for the model.
+        super().__init__(model_id=key, key=key, content=content, **traits)
 
     def update(self, scenes: Sequence[Scene], report: str = "") -> None:
         """Show other scenes, or none, above this HTML. The saved picture stays the first."""
-        self.content = page.payload(scenes, self.settings, report)
+        self.content = scripts.content(scenes, self.settings, report)
+
+    def release(self) -> None:
+        """Free the widget in the kernel and in the page. After a reload, its picture is shown."""
+        self.layout.close()  # a second widget, which ipywidgets makes for each and never closes
+        self.close()
 
     def __repr__(self) -> str:
         return f"<{self.settings.view}: {self._summary}>"
 
     def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, str], dict[str, Any]]:
-        if self._tables:  # saved as HTML, with the name as a class
-            names = f"mpikit-still {self.key}" if self._has_tab else ""
-            html = f'<div class="{names}">{markup.verbatim(self._tables)}</div>'
-            return {"text/html": html, "text/plain": repr(self)}, {}
+        """Give IPython the picture or the table, in place of a reference to the widget."""
+        if self._panel_html:
+            return {"text/html": self._panel_html, "text/plain": repr(self)}, {}
         bundle = {"image/png": b64encode(self._png).decode(), "text/plain": repr(self)}
-        return bundle, {"image/png": {"width": FRAME.width}}
+        return bundle, {"image/png": {"width": SIZES.width}}
 
 
-def _panel(scene: Scene, view: str) -> str:
-    if view not in panels.NAMES:
+def _summary(scene: Scene) -> str:
+    return f"{scene.diagram.title}: {scene.summary}" if scene.diagram.title else scene.summary
+
+
+def _saved_panels(scenes: Sequence[Scene], view: str, key: str) -> str:
+    """Return the HTML that is saved in place of the PNG if the view is a table, and else ""."""
+    if view not in PANELS:
         return ""
-    title = scene.title and markup.tag("h4", escape(scene.title))
-    return title + scene.panels.get(view, markup.caption(panels.NAMES[view]))
-
-
-def show(run: Run, clock: str = "logical", view: str = "timeline", **model: float) -> Board:
-    """The widget. `model` is latency= in seconds and bandwidth= in bytes a second."""
-    settings = Settings(clock, view, **model)
-    return Board([scene_of(run, settings)], settings)
+    html = ""
+    for scene in scenes:
+        if scene.diagram.title:
+            html += markup.tag("h4", escape(scene.diagram.title))
+        html += scene.panels.get(view, markup.caption(PANELS[view].if_empty))
+    # The key goes in as a class, which Jupyter keeps when it cleans HTML. A widget has no tab for
+    # an empty table, so it must not replace the words that say why it is empty.
+    has_tab = any(view in scene.panels for scene in scenes)
+    classes = f"mpikit-still {key}" if has_tab else ""
+    return f'<div class="{classes}">{markup.without_math(html)}</div>'

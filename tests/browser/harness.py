@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from statistics import mean
 
 import nbformat
 from playwright.sync_api import expect, sync_playwright
@@ -31,6 +33,7 @@ _PANEL = "jupyterapp.shell.currentWidget"
 
 @contextmanager
 def chromium():
+    """A headless browser that makes no connections of its own."""
     names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
     path = next(filter(None, map(shutil.which, names)), None)
     assert path, "The browser tests need Chromium: put it on PATH, or name it in $CHROMIUM."
@@ -48,7 +51,8 @@ def jupyterlab(browser, home):
         file = home / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(values))
-    folder, token = home / "notebooks", secrets.token_hex(16)
+    folder = home / "notebooks"
+    token = secrets.token_hex(16)
     folder.mkdir(exist_ok=True)
     private = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
     environment = {name: str(home / name.lower()) for name in private} | {
@@ -81,14 +85,53 @@ def _address(server, home):
     raise AssertionError("JupyterLab did not start:\n" + (home / "server.log").read_text())
 
 
+def watch_errors(page):
+    """A list that gathers the uncaught errors of mpikit's own scripts, and not Jupyter's."""
+    errors = []
+
+    def note(error):
+        if re.search(r"blob:|\bmpikit/\w+\.js", error.stack):
+            errors.append(error.stack)
+
+    page.on("pageerror", note)
+    return errors
+
+
+def drawn(place):
+    """The canvas in a cell or a page, once a timeline is drawn on it."""
+    canvas = place.locator("canvas[data-drawn]")
+    canvas.scroll_into_view_if_needed()
+    return canvas
+
+
+def ask(place, expression):
+    """The value of some JavaScript about `timeline`, as it is drawn now."""
+    script = f"""canvas => {{
+        const {{ timeline }} = canvas.closest(".mpikit").board;
+        timeline.draw();
+        return {expression};
+    }}"""
+    return drawn(place).evaluate(script)
+
+
+def middle(place, look):
+    """The position on the canvas of the first shape with that look."""
+    hit = f"timeline.painted.hits.find(hit => hit.lookName === '{look}')"
+    xs, ys = zip(*ask(place, f"{hit}.corners.slice(0, 4)"), strict=True)
+    return {"x": mean(xs), "y": mean(ys)}
+
+
 class Lab:
     """One browser tab. Cells are Playwright locators."""
 
     def __init__(self, page, url, token, folder):
-        self.page, self.url, self.token, self.folder = page, url, token, folder
-        self.errors = []  # uncaught errors of the page's scripts
+        self.page = page
+        self.url = url
+        self.token = token
+        self.folder = folder
+        self.name = None  # of the notebook that was last opened
+        self.errors = watch_errors(page)
         page.set_default_timeout(PATIENCE)
-        page.on("pageerror", lambda error: self.errors.append(error.stack))
         page.on("dialog", lambda dialog: dialog.accept())
 
     def new(self, name, *sources):

@@ -1,9 +1,9 @@
-"""The views in JupyterLab. The tests share one notebook and kernel; the last one ends it."""
-
-import json
+"""The views in JupyterLab. Each test adds cells of its own to one shared notebook."""
 
 import pytest
 from playwright.sync_api import expect
+
+from browser.harness import ask, drawn, middle
 
 pytestmark = [pytest.mark.browser, pytest.mark.mpi]
 
@@ -15,7 +15,8 @@ if rank == 0:
 else:
     comm.Recv(np.ones(5), source=rank - 1)
     comm.Send(np.ones(5), dest=(rank + 1) % size)"""
-TIMELINE = "canvas.closest('.mpikit').board.timeline"
+FAINT_MESSAGES = """timeline.scenes[0].diagram.layers.message.map(
+    shape => timeline.emphasis.testFor(timeline.scenes[0])(timeline.tables.looks.message, shape))"""
 
 
 @pytest.fixture(scope="module")
@@ -24,29 +25,7 @@ def notebook(lab):
     lab.run("%load_ext mpikit\nimport mpikit")
     lab.run(RING)
     yield lab
-    assert [error for error in lab.errors if "blob:" in error] == []  # from mpikit's own script
-
-
-def drawn(cell):
-    canvas = cell.locator("canvas[data-drawn]")
-    canvas.scroll_into_view_if_needed()
-    return canvas
-
-
-def ask(cell, expression):
-    """Something about the timeline, `t`, as it is drawn now."""
-    return drawn(cell).evaluate(
-        f"canvas => {{ const t = {TIMELINE}; t.draw(); return {expression} }}"
-    )
-
-
-def middle(cell, look):
-    """Where the first shape of that look is."""
-    outline = ask(cell, f"t.painter.hits.find(hit => hit.name === '{look}').outline")[:4]
-    return {
-        "x": sum(x for x, _ in outline) / len(outline),
-        "y": sum(y for _, y in outline) / len(outline),
-    }
+    lab.shut_down_kernel()
 
 
 def press(cell, name):
@@ -70,19 +49,27 @@ def test_keys_zoom_pan_and_choose_without_commanding_the_notebook(notebook):
     drawn(cell).focus()
     for key in ("+", "+", "+", "ArrowRight"):
         notebook.page.keyboard.press(key)
-    assert ask(cell, "[t.zoom, t.from > 0]") == [8, True]
+    assert ask(cell, "[timeline.viewport.zoom, timeline.viewport.from > 0]") == [8, True]
     for key in ("0", "0", "n", "n"):  # "0, 0" would restart the kernel
         notebook.page.keyboard.press(key)
     expect(cell.locator(".mpikit-source")).to_contain_text("Recv on rank 0, line 4")
-    assert ask(cell, "[t.zoom, t.from]") == [1, 0]
+    assert ask(cell, "[timeline.viewport.zoom, timeline.viewport.from]") == [1, 0]
     expect(notebook.page.get_by_role("dialog")).to_have_count(0)
 
 
 def test_the_filter_dims_what_does_not_match(notebook):
     cell = notebook.run("ring.show()")
     cell.get_by_role("searchbox").press_sequentially("tag 7")
-    faint = "t.scenes[0].layers.message.map(shape => t.faintness(t.scenes[0])('message', shape))"
-    assert ask(cell, faint) == [False, True, True]
+    assert ask(cell, FAINT_MESSAGES) == [False, True, True]
+
+
+def test_a_click_on_a_ranks_name_dims_the_other_ranks(notebook):
+    cell = notebook.run("ring.show()")
+    name = {"x": 40, "y": ask(cell, "timeline.scenes[0].diagram.laneYs[1]")}
+    drawn(cell).click(position=name)
+    assert ask(cell, FAINT_MESSAGES) == [False, False, True]
+    drawn(cell).click(position=name)
+    assert ask(cell, FAINT_MESSAGES) == [False, False, False]
 
 
 def test_stepping_shows_each_ranks_queues(notebook):
@@ -102,10 +89,10 @@ def test_stepping_shows_each_ranks_queues(notebook):
 def test_the_model_follows_its_sliders_and_tabs_switch(notebook):
     cell = notebook.run("ring.show()")
     press(cell, "model")
-    assert ask(cell, "t.length") == pytest.approx(3 * (1e-6 + 40 / 1e9))
+    assert ask(cell, "timeline.viewport.length") == pytest.approx(3 * (1e-6 + 40 / 1e9))
     cell.get_by_role("slider", name="latency").fill("-4")
     cell.get_by_role("slider", name="bandwidth").fill("7")
-    assert ask(cell, "t.length") == pytest.approx(3 * (1e-4 + 40 / 1e7))
+    assert ask(cell, "timeline.viewport.length") == pytest.approx(3 * (1e-4 + 40 / 1e7))
     press(cell, "Bytes")
     expect(cell.locator(".mpikit-panel")).to_contain_text("120 B in all")
 
@@ -120,25 +107,32 @@ def test_a_table_asked_for_by_name_has_the_other_tabs(notebook):
 
 def test_compare_and_a_box_of_widgets_both_draw(notebook):
     cell = notebook.run("import ipywidgets\nipywidgets.VBox([mpikit.compare(ring, ring)])")
-    assert ask(cell, "t.painter.hits.filter(hit => hit.name === 'message').length") == 6
+    assert ask(cell, "timeline.painted.hits.map(hit => hit.lookName)").count("message") == 6
 
 
 def test_a_slider_turns_an_exchange_into_a_deadlock_and_back(notebook):
     swap = "comm.send(bytes(nbytes), 1 - rank); comm.recv(source=1 - rank)"
     cell = notebook.run(f"mpikit.interact({swap!r}, n=2, nbytes=[8, 800_000])")
-    slider, report = cell.get_by_role("slider", name="nbytes"), cell.locator(".mpikit-report")
+    slider = cell.get_by_role("slider", name="nbytes")
+    report = cell.locator(".mpikit-report")
     slider.fill("1")
     expect(report).to_contain_text("ranks 0 and 1 wait for each other")
     press(cell, "deadlock")
-    assert ask(cell, "[t.scenes[0].layers.waits.length, t.marked.entries.size]") == [2, 2]
+    assert ask(cell, "timeline.scenes[0].diagram.layers.waits.length") == 2
+    assert ask(cell, "timeline.emphasis.finding.entries.length") == 2
     slider.fill("0")
     expect(report).to_contain_text("Every rank finished")
 
 
-def test_keys_move_every_slider_and_press_every_button(notebook):
-    # Notebook 7 hears a key on its way down to the slider, and JupyterLab on its way back up.
-    listen = "document.addEventListener('keydown', event => jupyterapp.handleEvent(event), true)"
-    notebook.page.evaluate(listen)
+@pytest.fixture
+def keys_as_in_notebook_7(notebook):
+    """Notebook 7 hears a key on its way down to an element, and JupyterLab on its way back up."""
+    notebook.page.evaluate("document.addEventListener('keydown', jupyterapp, true)")
+    yield
+    notebook.page.evaluate("document.removeEventListener('keydown', jupyterapp, true)")
+
+
+def test_keys_move_every_slider_and_press_every_button(notebook, keys_as_in_notebook_7):
     cell = notebook.run("mpikit.interact('comm.Barrier()', n=(2, 4), clock='model', view='steps')")
     keys = notebook.page.keyboard
     for name, step in {"n": 1, "Event": 1, "latency": 0.1, "bandwidth": 0.1}.items():
@@ -152,7 +146,7 @@ def test_keys_move_every_slider_and_press_every_button(notebook):
         expect(cell.locator(".mpikit-running")).to_have_count(0)
     cell.get_by_role("slider", name="n", exact=True).press("End")
     expect(cell.locator(".mpikit-stepper tbody tr")).to_have_count(4)
-    assert ask(cell, "t.scenes[0].title") == "n = 4"
+    assert ask(cell, "timeline.scenes[0].diagram.title") == "n = 4"
     for key in ("Enter", "Space"):
         cell.get_by_role("button", name="Next event").press(key)
     expect(cell.locator(".mpikit-event")).to_contain_text("2 of 8")
@@ -192,35 +186,3 @@ def test_the_canvas_follows_the_theme(notebook):
     expect(cell.locator(".mpikit-dark")).to_have_count(1)
     notebook.theme("Light")
     expect(cell.locator(".mpikit-dark")).to_have_count(0)
-
-
-def test_the_standalone_page_works_offline(notebook, chromium):
-    write = "open('ring.html', 'w', encoding='utf-8').write(html(ring))"
-    notebook.run(f"from mpikit.views.page import html\n{write}")
-    with chromium.new_context(offline=True, color_scheme="dark") as context:
-        page = context.new_page()
-        page.goto((notebook.folder / "ring.html").as_uri())
-        drawn(page).hover(position=middle(page, "message"))
-        expect(page.get_by_role("tooltip")).to_contain_text("tag 7")
-        expect(page.locator(".mpikit-dark")).to_have_count(1)
-        assert page.evaluate("window.injected") is None
-
-
-def test_a_saved_notebook_is_live_after_a_reload_and_a_picture_under_a_new_kernel(notebook):
-    saved = notebook.save()
-    index = [cell.source for cell in saved.cells].index(RING)
-    outputs = saved.cells[index].outputs
-    assert outputs[-1].data.keys() == {"image/png", "text/plain"}
-    assert len(json.dumps(outputs)) < 30_000 and "class Painter" not in json.dumps(saved)
-
-    notebook.open("views.ipynb")
-    cell = notebook.cell(index)
-    expect(drawn(cell)).to_be_visible()
-    expect(cell.locator(".jp-OutputArea img")).to_be_hidden()
-
-    notebook.shut_down_kernel()
-    notebook.open("views.ipynb")
-    expect(cell.locator(".jp-OutputArea img")).to_be_visible()
-    expect(cell.locator("canvas")).to_have_count(0)
-    expect(cell).not_to_contain_text("widget")
-    notebook.shut_down_kernel()

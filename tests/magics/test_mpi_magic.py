@@ -4,7 +4,6 @@ from IPython.utils.capture import capture_output
 import mpikit
 from mpikit import cluster
 from mpikit.diagnose.finding import Finding
-from mpikit.errors import BadInput
 from mpikit.magics.cells import CellFailed
 from mpikit.magics.mpi_magic import check_expected
 
@@ -132,32 +131,7 @@ def test_interact_reruns_a_named_cell_with_its_own_options(shell):
     shell.user_ns.update(scale=3, copies=1)
     run(shell, "%%mpi -n 2 -i scale,copies --name cell\nprint(comm.allreduce(scale * copies))")
     board = mpikit.interact(shell.user_ns["cell"], copies=(1, 5, 2))
-    assert board.knobs == [("copies", ["1", "3", "5"])] and b"[1] 6" in board.content
+    assert board.sliders == [{"name": "copies", "texts": ["1", "3", "5"]}]
+    assert b"[1] 6" in board.content
     board.chosen = [2]
     assert b"[1] 30" in board.content
-
-
-@mpi
-def test_a_slider_that_cannot_run_says_why_in_the_widget():
-    board = mpikit.interact("comm.Barrier()", n=[2, 10_000])
-    board.chosen = [1]
-    assert b"MPIKIT_MAX_RANKS" in board.content and not board.running
-
-
-@mpi
-def test_compare_takes_runs_text_and_functions():
-    def twice(comm):
-        comm.Barrier()
-        comm.Barrier()
-
-    board = mpikit.compare(mpikit.run("pass", 1), "comm.Barrier()", slow=twice, n=2)
-    assert repr(board) == (
-        "<timeline: before: 1 rank; after: 2 ranks, 2 calls, 1 collective; "
-        "slow: 2 ranks, 4 calls, 2 collectives>"
-    )
-
-
-@pytest.mark.parametrize("values", [(), (1.5, 2), (5, 1), [], range(10**9), (1, 5, 0)])
-def test_a_bad_slider_is_refused_before_anything_runs(values):
-    with pytest.raises(BadInput, match="size"):
-        mpikit.interact("pass", size=values)

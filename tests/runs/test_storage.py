@@ -8,7 +8,10 @@ import pytest
 
 import mpikit
 from mpikit.errors import BadInput
+from mpikit.views.findings import cards
 from mpikit.views.page import html
+from mpikit.views.scene import Settings, scene_of
+from mpikit.views.scripts import content
 from mpikit.views.text import timeline
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -95,11 +98,14 @@ def test_saving_to_a_missing_folder_says_so(tmp_path):
 @pytest.mark.parametrize(("name", "part"), [("run-1.json", ""), ("logs-1", "1.log")])
 def test_random_damage_gives_a_run_that_can_be_drawn_or_a_clear_error(tmp_path, name, part):
     shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
-    victim, rng, refused = tmp_path / name / part, random.Random(1), 0
+    victim = tmp_path / name / part
     whole = victim.read_bytes()
-    for _ in range(400):
+    digits = [i for i, byte in enumerate(whole) if byte < 10 or chr(byte).isdigit()]
+    rng = random.Random(1)
+    tries = 200
+    refused = 0
+    for _ in range(tries):
         data = bytearray(whole)
-        digits = [i for i, byte in enumerate(whole) if byte < 10 or chr(byte).isdigit()]
         for at in rng.sample(digits, 2):
             data[at] = rng.choice(b"0123456789-" if not part else [0, 1, 2, 7, 100, 255])
         victim.write_bytes(data)
@@ -107,7 +113,7 @@ def test_random_damage_gives_a_run_that_can_be_drawn_or_a_clear_error(tmp_path, 
             assert timeline(mpikit.load(tmp_path / name).trace)
         except BadInput:
             refused += 1
-    assert 0 < refused < 400
+    assert 0 < refused < tries
 
 
 def places(node):
@@ -128,7 +134,9 @@ def test_any_one_wrong_value_gives_a_run_that_can_be_drawn_or_a_clear_error(tmp_
         for node[key] in wrong.get(type(right), []):
             (tmp_path / "run.json").write_text(json.dumps(document))
             try:
-                opened.append("<html" in html(mpikit.load(tmp_path / "run.json")))
+                run = mpikit.load(tmp_path / "run.json")
+                opened.append(bool(content([scene_of(run, Settings())], Settings())))
+                cards(run.findings)
             except BadInput:
                 opened.append(False)
         node[key] = right

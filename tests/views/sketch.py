@@ -10,14 +10,17 @@ class Rank:
     """Writes one rank's log. A call takes no time unless `until` says when it returns."""
 
     def __init__(self, host=""):
-        self.events, self.now, self.posted, self.stuck = [Begin(0.0, host)], 0.0, [], False
+        self.events = [Begin(0.0, host)]
+        self.now = 0.0
+        self.posted = []
+        self.stuck = False
 
     def compute(self, until):
         self.now = until
         return self
 
     def call(self, name, kind, posts=(), waits=(), done=None, until=None):
-        """`done` is the operations that it completes: by default, all of a blocking call's."""
+        """Add a call. `done` is the operations that it completes: by default, all of them."""
         own = range(len(self.posted), len(self.posted) + len(posts))
         self.posted += posts
         self.events.append(Enter(self.now, name, 1, kind, tuple(posts), tuple(waits)))
@@ -65,15 +68,18 @@ def _post(kind, peer, nbytes, tag, mode=""):
 
 
 def sketch(*ranks, source="comm.something()"):
+    """The trace of these ranks."""
     return build(source, [rank.log() for rank in ranks])
 
 
 def ring(size, nbytes=8):
+    """One message goes once round all ranks."""
     rest = [Rank().recv(r - 1, nbytes).send((r + 1) % size, nbytes) for r in range(1, size)]
     return sketch(Rank().send(1, nbytes).recv(size - 1, nbytes), *rest)
 
 
 def tree(size, nbytes=8):
+    """A broadcast from rank 0, along a binomial tree."""
     ranks = [Rank() for _ in range(size)]
     for dest in range(1, size):
         source = dest - (1 << dest.bit_length() - 1)
@@ -91,7 +97,8 @@ def random_run(seed):
         for rank, skew in zip(ranks, skews, strict=True):
             rank.compute(step + skew)
         source, dest = chance.sample(range(len(ranks)), 2)
-        nbytes, how = chance.choice([8, 80_000]), chance.random()
+        nbytes = chance.choice([8, 80_000])
+        how = chance.random()
         if how < 0.15:
             for rank in ranks:
                 rank.barrier()

@@ -6,7 +6,9 @@ import pytest
 
 import mpikit
 from mpikit.trace.flows import transfers
-from mpikit.views import blocks, layout, page, panels, report
+from mpikit.views import blocks, page, report
+from mpikit.views.palette import assign_badges
+from mpikit.views.panels import groups, traffic
 from mpikit.views.scene import Settings, scene_of
 
 pytestmark = pytest.mark.mpi
@@ -20,6 +22,8 @@ comm.Gatherv(mine[:1], [three, (1, 1, 1), (2, 1, 0), MPI.INT] if rank == 0 else 
 comm.scatter(["<b>", [1, 2], "$x$"] if rank == 1 else None, root=1)
 comm.scan(rank + 1)
 comm.Bcast(mine, root=2)
+comm.Reduce_scatter_block(np.arange(3, dtype="i") + 1, three[:1])
+comm.exscan(rank + 1)
 """
 TEAMS = """\
 team = comm.Split(rank % 2, -rank)
@@ -47,33 +51,41 @@ def teams():
 
 
 def side(run, which, index, rank):
+    """A rank's blocks before or after the index-th collective."""
     collective = run.trace.lanes[0].operations[index].collective
     found = which(collective.operations[rank], list(transfers(run.trace, collective)))
     return [(" ".join(block.values), block.origin, block.note) for block in found]
 
 
 def cells(html):
+    """The texts in a table, row by row."""
     rows = re.findall(r"<tr.*?</tr>", html)
     return [[re.sub("<.*?>|&ensp;", "", c) for c in re.findall("<td.*?</td>", row)] for row in rows]
 
 
 def test_blocks_are_traced_to_their_origin(collectives):
-    assert side(collectives, blocks.before, 0, 1) == [(f"1{r}", 1, f"to {r}") for r in range(3)]
-    assert [b[:2] for b in side(collectives, blocks.after, 0, 1)] == [
-        ("1", 0),
-        ("11", 1),
-        ("21", 2),
+    assert side(collectives, blocks.blocks_before, 0, 1) == [
+        (f"1{r}", 1, f"to {r}") for r in range(3)
     ]
-    gathered = [block[:2] for block in side(collectives, blocks.after, 1, 0)]
-    assert gathered == [("0", 0), ("10 11", 1), ("20 21 22", 2)]
-    assert side(collectives, blocks.after, 3, 2) == [("'$x$'", 1, "from 1")]
-    assert side(collectives, blocks.after, 4, 1) == [("3", None, "MPI.SUM of ranks 0 and 1")]
-    assert side(collectives, blocks.after, 5, 0) == [("20 21 22", 2, "from 2")]
-    assert side(collectives, blocks.after, 5, 2) == [("20 21 22", 2, "kept")]
+    exchanged = side(collectives, blocks.blocks_after, 0, 1)
+    assert exchanged == [("1", 0, "from 0"), ("11", 1, "from 1"), ("21", 2, "from 2")]
+    gathered = side(collectives, blocks.blocks_after, 1, 0)
+    assert gathered == [("0", 0, "from 0"), ("10 11", 1, "from 1"), ("20 21 22", 2, "from 2")]
+    assert side(collectives, blocks.blocks_after, 3, 2) == [("'$x$'", 1, "from 1")]
+    assert side(collectives, blocks.blocks_after, 4, 1) == [("3", None, "MPI.SUM of ranks 0 and 1")]
+    assert side(collectives, blocks.blocks_after, 5, 0) == [("20 21 22", 2, "from 2")]
+    assert side(collectives, blocks.blocks_after, 5, 2) == [("20 21 22", 2, "kept")]
+
+
+def test_reductions_name_the_ranks_that_they_combine(collectives):
+    assert side(collectives, blocks.blocks_before, 6, 0) == [
+        (f"{rank + 1}", 0, f"to {rank}") for rank in range(3)
+    ]
+    assert side(collectives, blocks.blocks_after, 7, 2) == [("3", None, "MPI.SUM of ranks 0 and 1")]
 
 
 def test_displaced_blocks_are_not_given_a_false_origin(collectives):
-    assert side(collectives, blocks.after, 2, 0) == [("20 10 0", None, "")]
+    assert side(collectives, blocks.blocks_after, 2, 0) == [("20 10 0", None, "")]
 
 
 def test_values_stay_text(collectives):
@@ -82,24 +94,26 @@ def test_values_stay_text(collectives):
 
 
 def test_groups_set_each_communicators_ranks_against_the_worlds(teams):
-    rows = cells(panels.groups(teams.trace, layout.letters(teams.trace)))
-    evens, odds = ["1", "", "0", ""], ["", "1", "", "0"]
+    rows = cells(groups.groups_table(teams.trace, assign_badges(teams.trace)))
+    evens = ["1", "", "0", ""]
+    odds = ["", "1", "", "0"]
     assert [row[1:5] for row in rows[2:]] == [evens, odds, evens, odds]
     assert rows[2][5] == "from COMM_WORLD" and "the other side" in rows[5][5]
 
 
 def test_bytes_are_counted_from_sender_to_receiver(teams, collectives):
-    assert panels.message_bytes(teams.trace) == {(0, 3): 40}
-    assert panels.collective_bytes(collectives.trace)[2, 1] == 4 + 12
+    assert traffic.message_bytes(teams.trace) == {(0, 3): 40}
+    assert traffic.collective_bytes(collectives.trace)[2, 1] == 4 + 12 + 4
 
 
 def test_communicators_have_colours_and_letters_and_a_probe_its_message(teams):
-    scene = scene_of(teams, Settings())
-    barriers = {(s[4], s[5]) for s in scene.layers["blocked"] if "Barrier" in s[5]}
+    layers = scene_of(teams, Settings()).diagram.layers
+    barriers = {(bar.ink, bar.label) for bar in layers["blocked"] if "Barrier" in bar.label}
     assert len({ink for ink, _ in barriers}) == 2
     assert {label for _, label in barriers} == {"A: Barrier", "B: Barrier"}
-    (probe,), (message,) = scene.layers["probe"], scene.layers["message"]
-    assert probe[0] == message[0] and probe[2] < message[2]
+    (probe,) = layers["probe"]
+    (message,) = layers["message"]
+    assert probe.start == message.start and probe.end < message.end
 
 
 def test_pages_hold_everything_and_keep_text_as_text(teams):

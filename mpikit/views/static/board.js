@@ -1,165 +1,228 @@
-// The whole widget: tabs, clocks and filters around a timeline.
+// The board: a timeline, with the tabs, clocks and filters around it. The widget and the
+// self-contained page both show one.
 
-const TABS = { timeline: "Timeline", steps: "Step through", data: "Data", groups: "Groups", bytes: "Bytes", time: "Time" };
+import { button, element, toggle } from "./dom.js";
+import { watchTheme } from "./jupyter_page.js";
+import { modelSliders } from "./sliders.js";
+import { Stepper } from "./stepper.js";
+import { Timeline } from "./timeline.js";
+
+const TIMELINE_TABS = { timeline: "Timeline", steps: "Step through" };
 const CLOCK_TIPS = {
   logical: "Causal steps: the same picture on every run",
   wall: "Time as measured in this run",
   model: "Latency plus bytes over bandwidth; computing is free",
 };
+const PATH_TIP = "The chain of work and waiting that set the length of the run";
+const FILTER_TIP = "Bring out what mentions these words: Recv, tag 3, line 7, Split";
+const MOST_FINDINGS = 4; // that get a button
 
-class Board {
-  constructor() {
-    this.element = h("div", { class: "mpikit" });
-    this.element.board = this;
+/** All the views of one or more scenes. Put `element` in the page, and call `load`. */
+export class Board {
+  element = Object.assign(element("div", { class: "mpikit" }), { board: this });
+  /** @type {Timeline} */
+  timeline = null;
+  #tables;
+  #scenes = [];
+  #settings; // the clock, the view, the latency and the bandwidth, as the reader has set them
+  #stepper = null; // made when its tab is first chosen
+  #toolbar = element("div", { class: "mpikit-bar" });
+  #filter;
+  #modelSliders;
+  #lowerPart = element("div"); // holds the stepper or the panels
+
+  constructor(tables) {
+    this.#tables = tables;
   }
 
-  // Show a page.payload. New scenes keep the clock, tab and zoom that the reader chose.
-  load({ tables, scenes, settings }) {
-    if (!this.timeline) this.furnish(tables, settings);
-    const offer = () => String([this.tabs, this.clocks, this.scenes.map((scene) => scene.findings)]);
-    const before = this.scenes && offer();
-    this.scenes = scenes;
-    if (!this.clocks.includes(this.settings.clock)) this.settings.clock = "logical";
-    if (!this.tabs.includes(this.tab)) this.settings.view = "timeline";
-    const { marked } = this.timeline;
-    const done = this.stepper?.pause().done;
-    this.stepper = null;
+  /** Show what `readContent` returned. Later scenes keep the reader's clock, tab and zoom. */
+  load({ scenes, settings }) {
+    if (!this.timeline) this.#build(settings);
+    const choicesBefore = this.#choices;
+    const hadFinding = this.timeline.emphasis.finding !== null;
+    const position = this.#stepper?.position ?? 0;
+    this.#stepper?.pause();
+    this.#stepper = null;
+
+    this.#scenes = scenes;
+    if (!this.#clocks.includes(this.#settings.clock)) this.#settings.clock = "logical";
+    if (!this.#tabs.includes(this.#tab)) this.#settings.view = "timeline";
     this.timeline.load(scenes);
-    // While a cell runs, a button must not be replaced under the pointer.
-    if (marked || offer() !== before) this.renderTools();
-    this.renderView();
-    this.stepper?.go(done ?? 0);
+    // While a cell runs, a button must not be replaced under the pointer without need.
+    if (hadFinding || this.#choices !== choicesBefore) this.#renderToolbar();
+    this.#renderView();
+    this.#stepper?.goTo(position);
     this.timeline.draw(); // at once, so that the page does not jump
   }
 
-  furnish(tables, settings) {
-    this.settings = settings;
-    this.timeline = new Timeline(tables, settings);
-    this.sliders = this.modelSliders();
-    this.filter = h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter",
-      title: "Bring out what mentions these words: Recv, tag 3, line 7, Split",
-      oninput: () => this.bringOut({ words: this.filter.value }) });
-    [this.above, this.below] = [h("div", { class: "mpikit-bar" }), h("div")];
-    this.element.append(this.above, this.sliders, this.timeline.element, this.below);
+  /** Make the parts that last as long as the board. */
+  #build(settings) {
+    this.#settings = settings;
+    this.timeline = new Timeline(this.#tables, settings);
+    this.#modelSliders = modelSliders(settings, () => this.#retime());
+    this.#filter = element("input", {
+      type: "search",
+      placeholder: "Filter",
+      "aria-label": "Filter",
+      title: FILTER_TIP,
+      oninput: () => {
+        this.timeline.emphasis.words = this.#filter.value;
+        this.timeline.requestDraw();
+      },
+    });
+    this.element.append(this.#toolbar, this.#modelSliders, this.timeline.element, this.#lowerPart);
   }
 
-  get clocks() {
-    return Object.keys(CLOCK_TIPS).filter((clock) => this.scenes.every((scene) => scene.clocks[clock]));
-  }
-
-  get tabs() {
-    const offered = (tab) => this.scenes.some((scene) => scene.panels[tab]);
-    const steps = this.scenes.length === 1 && this.scenes[0].order.length;
-    return Object.keys(TABS).filter((tab) => tab === "timeline" || (tab === "steps" ? steps : offered(tab)));
-  }
-
-  get tab() {
-    return this.settings.view === "path" ? "timeline" : this.settings.view;
-  }
-
-  set(changes) {
-    Object.assign(this.settings, changes);
-    this.timeline.retime();
-    this.stepper?.sort();
-    this.renderTools();
-    this.renderView();
-  }
-
-  bringOut(changes) {
-    Object.assign(this.timeline, changes).redraw();
-  }
-
-  get drawn() {
-    return this.tab === "timeline" || this.tab === "steps";
-  }
-
-  renderTools() {
-    const focused = this.above.contains(document.activeElement) && document.activeElement.dataset.name;
-    const tabs = this.tabs.map((name) => toggle(TABS[name], name === this.tab, () => this.set({ view: name })));
-    const tools = this.drawn ? this.tools() : [];
-    this.above.replaceChildren(h("span", { class: "mpikit-tabs" }, tabs), h("span", { class: "mpikit-tools" }, tools));
-    if (focused) this.above.querySelector(`[data-name="${CSS.escape(focused)}"]`)?.focus();
-  }
-
-  renderView() {
-    const { timeline } = this;
-    timeline.element.hidden = !this.drawn;
-    this.sliders.hidden = !this.drawn || this.settings.clock !== "model";
-    timeline.stepper = this.tab === "steps" ? (this.stepper ??= new Stepper(timeline)) : null;
-    this.below.replaceChildren(...(timeline.stepper ? [timeline.stepper.element] : this.panels()));
-  }
-
-  tools() {
-    const { clock, view } = this.settings;
-    const { timeline } = this;
-    const clocks = this.clocks.map((name) => toggle(name, name === clock, () => this.set({ clock: name }), CLOCK_TIPS[name]));
-    const zoom = (text, label, factor) =>
-      h("button", { title: label, "aria-label": label, onclick: () => timeline.zoomBy(factor) }, text);
-    const path = this.tab === "timeline" && this.scenes.every((scene) => scene.path[clock]) &&
-      toggle("critical path", view === "path", () => this.set({ view: view === "path" ? "timeline" : "path" }),
-        "The chain of work and waiting that set the length of the run");
-    return [
-      this.findings(),
-      h("span", { class: "mpikit-group", role: "group", "aria-label": "Clock" }, clocks),
-      path,
-      this.filter,
-      h("span", { class: "mpikit-group" },
-        zoom("−", "Zoom out", 0.5), zoom("+", "Zoom in (or double-click, or Ctrl and the wheel)", 2), zoom("fit", "Show all", 0)),
-    ].flat();
-  }
-
-  findings() {
-    const named = this.scenes.flatMap((scene) => scene.findings.filter((f) => f[2].length).map((finding) => [scene, finding]));
-    return named.slice(0, 4).map(([scene, finding]) => {
-      const [kind, severity, entries] = finding;
-      const owner = this.scenes.indexOf(scene);
-      const on = this.timeline.marked?.finding === finding;
-      const button = toggle(kind, on, () => {
-        this.bringOut({ marked: on ? null : { owner, finding, entries: new Set(entries) } });
-        if (!on) this.timeline.reveal(this.timeline.times[owner][entries[0]]);
-        this.renderTools();
-      }, "Bring out the calls of this finding");
-      button.className = `mpikit-${severity}`;
-      return button;
+  /** The names of the clocks that every scene has. */
+  get #clocks() {
+    return Object.keys(CLOCK_TIPS).filter((clock) => {
+      return this.#scenes.every((scene) => scene.diagram.clocks[clock]);
     });
   }
 
-  panels() {
-    return this.scenes.filter((scene) => scene.panels[this.tab]).map((scene) => {
-      const panel = h("div", { class: "mpikit-panel" });
-      panel.innerHTML = scene.panels[this.tab]; // panels.py escapes what the program wrote
-      if (scene.title) panel.prepend(h("h4", {}, scene.title));
+  /** The names of the tabs that have something to show. */
+  get #tabs() {
+    const scenes = this.#scenes;
+    const tabs = ["timeline"];
+    if (scenes.length === 1 && scenes[0].steps.length) tabs.push("steps");
+    const panels = Object.keys(this.#tables.panelTabs);
+    return [...tabs, ...panels.filter((name) => scenes.some((scene) => scene.panels[name]))];
+  }
+
+  /** The name of the tab that is shown. */
+  get #tab() {
+    return this.#settings.view === "path" ? "timeline" : this.#settings.view;
+  }
+
+  get #showsTimeline() {
+    return this.#tab in TIMELINE_TABS;
+  }
+
+  /** A text that changes whenever the toolbar would get other buttons. */
+  get #choices() {
+    return JSON.stringify([this.#tabs, this.#clocks, this.#scenes.map((scene) => scene.findings)]);
+  }
+
+  #changeSettings(changes) {
+    Object.assign(this.#settings, changes);
+    this.#retime();
+    this.#renderToolbar();
+    this.#renderView();
+  }
+
+  #retime() {
+    this.timeline.retime();
+    this.#stepper?.reorder();
+  }
+
+  /** Make the toolbar's buttons again. The focus goes to the new button of the same name. */
+  #renderToolbar() {
+    const focused = this.#toolbar.querySelector(":focus")?.getAttribute("data-name");
+    const titles = { ...TIMELINE_TABS, ...this.#tables.panelTabs };
+    const tabs = this.#tabs.map((view) => {
+      return toggle(titles[view], view === this.#tab, () => this.#changeSettings({ view }));
+    });
+    this.#toolbar.replaceChildren(
+      element("span", { class: "mpikit-tabs" }, tabs),
+      element("span", { class: "mpikit-tools" }, this.#showsTimeline ? this.#tools() : []),
+    );
+    for (const made of this.#toolbar.querySelectorAll("button")) {
+      if (focused && made.dataset.name === focused) {
+        made.focus();
+        break;
+      }
+    }
+  }
+
+  /** Show what belongs to the chosen tab. */
+  #renderView() {
+    const { timeline } = this;
+    timeline.element.hidden = !this.#showsTimeline;
+    this.#modelSliders.hidden = !this.#showsTimeline || this.#settings.clock !== "model";
+    if (this.#tab === "steps") {
+      this.#stepper ??= new Stepper(timeline);
+      timeline.emphasis.stepper = this.#stepper;
+      this.#lowerPart.replaceChildren(this.#stepper.element);
+    } else {
+      timeline.emphasis.stepper = null;
+      this.#lowerPart.replaceChildren(...this.#panels());
+    }
+  }
+
+  #panels() {
+    return this.#scenes.filter((scene) => scene.panels[this.#tab]).map((scene) => {
+      const panel = element("div", { class: "mpikit-panel" });
+      panel.innerHTML = scene.panels[this.#tab]; // Python has escaped what the program wrote
+      if (scene.diagram.title) panel.prepend(element("h4", {}, scene.diagram.title));
       return panel;
     });
   }
 
-  modelSliders() {
-    const rate = (value) => (value >= 1e9 ? `${roughly(value / 1e9)} GB/s` : `${roughly(value / 1e6)} MB/s`);
-    const labelled = (name, min, max, words) => {
-      const power = Math.log10(this.settings[name]);
-      const shown = h("output", {}, words(this.settings[name]));
-      const range = { min: Math.min(min, power), max: Math.max(max, power), step: 0.1, value: power };
-      const input = slider(name, range);
-      input.oninput = () => {
-        shown.textContent = words((this.settings[name] = 10 ** input.value));
-        this.timeline.retime();
-        this.stepper?.sort();
-      };
-      return h("label", {}, name, input, shown);
-    };
-    return h("div", { class: "mpikit-bar" },
-      labelled("latency", -7, -3, (value) => seconds(roughly(value))), labelled("bandwidth", 7, 11, rate));
+  #tools() {
+    const clocks = this.#clocks.map((clock) => {
+      const choose = () => this.#changeSettings({ clock });
+      return toggle(clock, clock === this.#settings.clock, choose, CLOCK_TIPS[clock]);
+    });
+    const zoomBy = (factor) => () => this.timeline.zoomBy(factor);
+    const zooms = [
+      button("−", "Zoom out", zoomBy(1 / 2)),
+      button("+", "Zoom in (or double-click, or Ctrl and the wheel)", zoomBy(2)),
+      button("fit", "Show all", zoomBy(0)),
+    ];
+    return [
+      ...this.#findingButtons(),
+      element("span", { class: "mpikit-group", role: "group", "aria-label": "Clock" }, clocks),
+      this.#pathButton(),
+      this.#filter,
+      element("span", { class: "mpikit-group" }, zooms),
+    ];
+  }
+
+  /** Make the button for the critical path, or return null if there is no path to show. */
+  #pathButton() {
+    const { clock, view } = this.#settings;
+    const hasPath = this.#scenes.every((scene) => scene.diagram.criticalPath[clock]);
+    if (this.#tab !== "timeline" || !hasPath) return null;
+    const pressed = view === "path";
+    const flip = () => this.#changeSettings({ view: pressed ? "timeline" : "path" });
+    return toggle("critical path", pressed, flip, PATH_TIP);
+  }
+
+  /** Make a button for each of the first few findings that name calls. */
+  #findingButtons() {
+    const places = this.#scenes.flatMap((scene, sceneIndex) => {
+      return scene.findings
+        .map((finding, findingIndex) => ({ finding, sceneIndex, findingIndex }))
+        .filter(({ finding }) => finding.entries.length);
+    });
+    return places.slice(0, MOST_FINDINGS).map(({ finding, sceneIndex, findingIndex }) => {
+      const pressed = this.timeline.emphasis.finding === finding;
+      // A button can outlast its scene (see `load`), so it looks up the finding that is there now.
+      const flip = () => this.#flipFinding(this.#scenes[sceneIndex], findingIndex);
+      const made = toggle(finding.kind, pressed, flip, "Bring out the calls of this finding");
+      made.className = `mpikit-${finding.severity}`;
+      return made;
+    });
+  }
+
+  /** Bring out the calls of a finding, or stop doing so. */
+  #flipFinding(scene, findingIndex) {
+    const { timeline } = this;
+    const finding = scene.findings[findingIndex];
+    if (timeline.emphasis.finding === finding) {
+      timeline.emphasis.finding = null;
+      timeline.requestDraw();
+    } else {
+      timeline.emphasis.finding = finding;
+      timeline.reveal(timeline.times(scene)[finding.entries[0]]);
+    }
+    this.#renderToolbar();
   }
 }
 
-function toggle(text, on, onclick, title) {
-  return h("button", { "aria-pressed": on, "data-name": text, title, onclick }, text);
-}
-
-function repaintAll() {
-  for (const element of document.querySelectorAll(".mpikit")) element.board?.timeline?.redraw();
-}
-
-// JupyterLab names its theme on <body> once the theme's style sheet is in.
-new MutationObserver(repaintAll).observe(document.body, { attributeFilter: ["data-jp-theme-name"] });
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaintAll);
+// The boards are found through the page, so that nothing here keeps a removed one in memory.
+watchTheme(() => {
+  for (const found of document.querySelectorAll(".mpikit")) {
+    if ("board" in found && found.board instanceof Board) found.board.timeline?.requestDraw();
+  }
+});

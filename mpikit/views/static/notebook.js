@@ -1,83 +1,54 @@
-// Puts each live widget in the place of its own picture: widget.py says why.
-// A page runs this script again for every kernel and every reopened notebook, so it keeps no state.
+// Shows each live widget in the place of its own saved picture: widget.py says why.
 
-const hub = (globalThis.mpikitWidgets ??= { live: new Map() });
+import { Board } from "./board.js";
+import { element } from "./dom.js";
+import { savedOutputs, watchOutputs } from "./jupyter_page.js";
+import { readContent } from "./scene.js";
+import { interactSliders } from "./sliders.js";
 
-// One view of a widget. `ended` is aborted once its kernel has gone: see stub.js.
-function mount({ model, ended }) {
-  const board = new Board();
-  const report = h("div", { class: "mpikit-report", "aria-live": "polite" });
-  const load = () => {
-    const content = JSON.parse(new TextDecoder().decode(model.get("content")));
-    board.element.hidden = !content.scenes.length;
-    if (content.scenes.length) board.load(content);
-    report.innerHTML = content.report; // findings.py escapes what the program wrote
-  };
-  const sliders = model.get("knobs").length > 0 && knobs(model, ended);
-  const host = h("div", { class: "mpikit-host" }, sliders, board.element, report);
-  load();
-  model.on("change:content", load);
-  return host;
+// One page can hold many notebooks and kernels, and runs these modules again for each. All that
+// they share is in this registry. `live` has the widgets whose kernels can answer, by key, and
+// widget_model.js keeps it up to date. `start` adds the rest.
+//
+// A notebook that was saved with its widget state runs the scripts of its own version. So if the
+// form of the content changes, rename the registry and the event below, here and in that file.
+const registry = (globalThis.mpikitBoards ??= { live: new Map() });
+
+/** Begin to show this page's widgets, in place of any earlier copy of these modules. */
+export function start(tables) {
+  registry.createView = (widget) => createView(tables, widget);
+  registry.replaceSavedOutputs = replaceSavedOutputs;
+  registry.observer?.disconnect();
+  registry.observer = watchOutputs(replaceSavedOutputs);
+  replaceSavedOutputs();
+  document.dispatchEvent(new Event("mpikit-boards-ready"));
 }
 
-// The sliders of `interact`. Each stands for a list of values, and reports a place in it.
-function knobs(model, ended) {
-  const send = () => {
-    model.set("chosen", all.map(({ input }) => +input.value));
-    model.save_changes();
-  };
-  const all = model.get("knobs").map(([name, texts]) => knob(name, texts, send));
-  const status = h("span", { class: "mpikit-status" });
-  const bar = h("div", { class: "mpikit-bar mpikit-knobs" }, all.map(({ label }) => label), status);
-  // A run looks current only when the kernel has said that it belongs to the chosen places.
-  const describe = () => {
-    const behind = model.get("running") || String(model.get("chosen")) !== String(model.get("shown"));
-    const running = behind && !ended.aborted;
-    bar.classList.toggle("mpikit-running", running);
-    status.textContent = ended.aborted ? "Run the cell again to use the sliders." : running ? "running…" : "";
-    for (const { input } of all) input.disabled = ended.aborted;
-  };
-  const refresh = () => {
-    const places = model.get(ended.aborted ? "shown" : "chosen");
-    all.forEach(({ moveTo }, index) => moveTo(places[index]));
-    describe();
-  };
-  refresh();
-  model.on("change:chosen", refresh); // perhaps in another view of this widget
-  // A live slider may be under the pointer, and stays. A kernel may send a last run as it ends.
-  model.on("change:running change:shown", () => (ended.aborted ? refresh() : describe()));
-  ended.addEventListener("abort", refresh);
-  return bar;
-}
-
-function knob(name, texts, onchange) {
-  const value = h("output");
-  const input = slider(name, { min: 0, max: texts.length - 1, onchange });
-  const moveTo = (place) => {
-    input.value = place;
-    value.textContent = input.ariaValueText = texts[place];
-  };
-  input.oninput = () => moveTo(input.value);
-  return { input, moveTo, label: h("label", {}, h("code", {}, name), input, value) };
-}
-
-function adopt() {
-  const tables = document.getElementsByClassName("mpikit-still");
-  for (const still of [...document.images, ...tables]) {
-    if (still.style.display === "none") continue; // it has its widget already
-    // In an image, the name lies past "data:image/png;base64," and the PNG's header.
-    const widget = hub.live.get(still.getAttribute("src")?.slice(66, 130) ?? still.classList[1]);
-    if (!widget) continue;
-    still.style.display = "none";
-    still.after(mount(widget));
+/** Hide each saved picture or table whose widget is alive, and show that widget. */
+function replaceSavedOutputs() {
+  for (const { output, key } of savedOutputs()) {
+    const widget = registry.live.get(key);
+    if (widget) {
+      output.style.display = "none";
+      output.after(registry.createView(widget));
+    }
   }
 }
 
-hub.observer?.disconnect(); // an earlier kernel's
-hub.observer = new MutationObserver(adopt);
-hub.observer.observe(document.body, { childList: true, subtree: true });
-Object.assign(hub, { adopt, mount });
-adopt();
-document.dispatchEvent(new Event("mpikit-script"));
+/** Make one view of a widget. The signal `ended` is aborted once its kernel has gone. */
+function createView(tables, { model, ended }) {
+  const board = new Board(tables);
+  const report = element("div", { class: "mpikit-report", "aria-live": "polite" });
 
-export default {};
+  function load() {
+    const content = readContent(new TextDecoder().decode(model.get("content")));
+    board.element.hidden = content.scenes.length === 0;
+    if (!board.element.hidden) board.load(content);
+    report.innerHTML = content.report; // Python has escaped what the program wrote
+  }
+
+  load();
+  model.on("change:content", load);
+  const sliders = model.get("sliders").length ? interactSliders(model, ended) : null;
+  return element("div", { class: "mpikit-host" }, sliders, board.element, report);
+}

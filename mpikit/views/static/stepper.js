@@ -1,94 +1,178 @@
-// Walks a run event by event, and shows what each rank has outstanding (trace/queues.py).
+// "Step through": goes through a run event by event, and shows what is in each rank's queues.
 
-const QUEUES = { posted: "posted receives", unexpected: "unexpected messages", pending: "pending requests" };
+import { button, element, slider } from "./dom.js";
+import { callsOf, entryOf, isReturn, LABEL_BREAK, rankOf } from "./scene.js";
 
-class Stepper {
+// The heading of each queue of trace/queues.py.
+const QUEUES = {
+  posted: "posted receives",
+  unexpected: "unexpected messages",
+  pending: "pending requests",
+};
+const MOST_ITEMS = 6; // that are shown of one queue
+
+// Playing a whole run takes about PLAY_TIME, with these limits for one event. In milliseconds.
+const PLAY_TIME = 30000;
+const QUICKEST_EVENT = 40;
+const SLOWEST_EVENT = 700;
+
+/** The controls and the table under a timeline of one scene. An event is a point of a call. */
+export class Stepper {
+  /** How many events have happened. */
+  position = 0;
+  #timeline;
+  #scene;
+  #bars; // each call's shape, by its entry
+  #events = []; // in order of time
+  #indexOfEvent = new Map();
+  #timer = null;
+  #playButton = button("Play", "Play", () => (this.#timer ? this.pause() : this.#play()));
+  #slider;
+  #status = element("span", { class: "mpikit-event", "aria-live": "polite" });
+  #rows = element("tbody");
+
+  /** @param {import("./timeline.js").Timeline} timeline */
   constructor(timeline) {
-    Object.assign(this, { timeline, scene: timeline.scenes[0], done: 0 });
-    const { layers, order } = this.scene;
-    this.bars = new Map(CALLS.flatMap((name) => layers[name] ?? []).map((shape) => [shape[0], shape]));
-    const button = (label, text, action) => h("button", { "aria-label": label, title: label, onclick: action }, text);
-    const move = (by) => () => this.pause().go(this.done + by);
-    this.play = button("Play", "Play", () => (this.timer ? this.pause() : this.start()));
-    this.slider = slider("Event", { min: 0, max: order.length, value: 0 });
-    this.slider.oninput = () => this.pause().go(+this.slider.value);
-    this.event = h("span", { class: "mpikit-event", "aria-live": "polite" });
-    this.rows = h("tbody");
-    const head = ["", "where it is", ...Object.values(QUEUES)].map((text) => h("th", {}, text));
-    this.element = h("div", { class: "mpikit-stepper" },
-      h("div", { class: "mpikit-bar" },
-        this.play, button("Previous event", "‹", move(-1)), button("Next event", "›", move(1)), this.slider, this.event),
-      h("table", {}, h("thead", {}, h("tr", {}, head)), this.rows));
-    this.sort();
+    this.#timeline = timeline;
+    [this.#scene] = timeline.scenes;
+    const calls = callsOf(this.#scene.diagram, timeline.tables.looks);
+    this.#bars = new Map(calls.map(({ shape }) => [shape.start, shape]));
+    this.#slider = slider("Event", {
+      min: 0,
+      max: this.#scene.steps.length,
+      value: 0,
+      oninput: () => this.#pauseAt(this.#slider.valueAsNumber),
+    });
+    const controls = [
+      this.#playButton,
+      button("‹", "Previous event", () => this.#pauseAt(this.position - 1)),
+      button("›", "Next event", () => this.#pauseAt(this.position + 1)),
+      this.#slider,
+      this.#status,
+    ];
+    const titles = ["", "where it is", ...Object.values(QUEUES)];
+    const headings = element("tr", {}, titles.map((title) => element("th", {}, title)));
+    this.element = element(
+      "div",
+      { class: "mpikit-stepper" },
+      element("div", { class: "mpikit-bar" }, controls),
+      element("table", {}, element("thead", {}, headings), this.#rows),
+    );
+    this.reorder();
   }
 
-  // The sort is stable, so events at one time stay in causal order.
-  sort() {
-    const [times] = this.timeline.times;
-    this.events = [...this.scene.order].sort((a, b) => times[a] - times[b]);
-    this.places = new Map(this.events.map((point, place) => [point, place]));
-    this.go(this.done);
-  }
-
-  happened(point) {
-    return this.places.has(point) ? this.places.get(point) < this.done : this.done === this.events.length;
-  }
-
-  shows(look, start, end) {
-    return this.happened(start) && (!["message", "probe", "band", "link"].includes(look) || this.happened(end));
-  }
-
+  /** The time of the latest event, on the chosen clock. */
   get time() {
-    return this.done ? this.timeline.times[0][this.events[this.done - 1]] : 0;
+    if (this.position === 0) return 0;
+    return this.#timeline.times(this.#scene)[this.#events[this.position - 1]];
   }
 
-  start() {
-    if (this.done === this.events.length) this.go(0);
-    const pace = Math.max(40, Math.min(700, 30000 / this.events.length));
-    const tick = () => (this.done < this.events.length && this.element.isConnected ? this.go(this.done + 1) : this.pause());
-    this.timer = setInterval(tick, pace);
-    this.play.textContent = this.play.ariaLabel = "Pause";
+  /** Put the events in the order of the chosen clock. Those at one time stay in causal order. */
+  reorder() {
+    const times = this.#timeline.times(this.#scene);
+    this.#events = [...this.#scene.steps].sort((one, other) => times[one] - times[other]);
+    this.#indexOfEvent = new Map(this.#events.map((point, index) => [point, index]));
+    this.goTo(this.position);
   }
 
+  /** Tell whether the events so far include what a shape shows. */
+  hasReached(look, shape) {
+    return this.#hasHappened(shape.start) && (!look.needsEnd || this.#hasHappened(shape.end));
+  }
+
+  /** Show the run as it was after so many events. */
+  goTo(position) {
+    const { diagram, queueItems } = this.#scene;
+    this.position = Math.max(0, Math.min(position, this.#events.length));
+    this.#slider.valueAsNumber = this.position;
+    const past = this.#events.slice(0, this.position);
+    const latestByRank = [];
+    for (const point of past) latestByRank[rankOf(diagram, point)] = point;
+
+    const latest = past.at(-1);
+    const actor = latest === undefined ? null : rankOf(diagram, latest);
+    const event = actor === null ? "the start" : `rank ${actor} ${this.#action(latest)}`;
+    this.#status.textContent = `${this.position} of ${this.#events.length}: ${event}`;
+
+    const queued = queueItems.filter((item) => this.#isQueued(item));
+    const rows = diagram.laneYs.map((_, rank) => {
+      const items = queued.filter((item) => item.rank === rank);
+      return element(
+        "tr",
+        { class: rank === actor ? "mpikit-here" : "" },
+        element("th", {}, `rank ${rank}`),
+        element("td", {}, this.#whereabouts(latestByRank[rank])),
+        Object.keys(QUEUES).map((queue) => queueCell(items.filter((item) => item.queue === queue))),
+      );
+    });
+    this.#rows.replaceChildren(...rows);
+    this.#timeline.reveal(this.time);
+  }
+
+  /** Stop playing. */
   pause() {
-    this.timer = clearInterval(this.timer);
-    this.play.textContent = this.play.ariaLabel = "Play";
-    return this;
+    clearInterval(this.#timer);
+    this.#timer = null;
+    this.#namePlayButton("Play");
   }
 
-  call(point) {
-    const [, , , , , label, tip] = this.bars.get(point & ~1);
-    return { name: label.split("|")[0], line: this.scene.tips[tip][1] };
+  get #isAtEnd() {
+    return this.position === this.#events.length;
   }
 
-  go(done) {
-    const { scene, events } = this;
-    this.slider.value = this.done = Math.max(0, Math.min(done, events.length));
-    const latest = [];
-    for (const point of events.slice(0, this.done)) latest[rankOf(scene, point)] = point;
-    const now = events[this.done - 1];
-    const actor = now === undefined ? null : rankOf(scene, now);
-    const what = actor === null ? "the start" : `rank ${actor} ${now & 1 ? "returns from" : "calls"} ${this.call(now).name}`;
-    this.event.textContent = `${this.done} of ${events.length}: ${what}`;
-    const open = scene.stays.filter(([, , , from, until]) => this.happened(from) && !(until !== null && this.happened(until)));
-    this.rows.replaceChildren(...scene.ys.map((_, rank) =>
-      h("tr", { class: rank === actor ? "mpikit-here" : "" },
-        h("th", {}, `rank ${rank}`),
-        h("td", {}, this.whereabouts(latest[rank])),
-        Object.keys(QUEUES).map((queue) => h("td", {}, chips(open.filter((stay) => stay[0] === rank && stay[1] === queue)))))));
-    this.timeline.reveal(this.time);
+  #play() {
+    if (this.#isAtEnd) this.goTo(0);
+    const even = PLAY_TIME / this.#events.length;
+    this.#timer = setInterval(() => {
+      if (this.#isAtEnd || !this.element.isConnected) this.pause();
+      else this.goTo(this.position + 1);
+    }, Math.max(QUICKEST_EVENT, Math.min(SLOWEST_EVENT, even)));
+    this.#namePlayButton("Pause");
   }
 
-  whereabouts(point) {
+  #pauseAt(position) {
+    this.pause();
+    this.goTo(position);
+  }
+
+  #namePlayButton(name) {
+    this.#playButton.textContent = name;
+    this.#playButton.ariaLabel = name;
+  }
+
+  /** A point that is no event, such as the end of a rank, counts once all events have happened. */
+  #hasHappened(point) {
+    const index = this.#indexOfEvent.get(point);
+    return index === undefined ? this.#isAtEnd : index < this.position;
+  }
+
+  #isQueued(item) {
+    return this.#hasHappened(item.start) && (item.end === null || !this.#hasHappened(item.end));
+  }
+
+  /** Return the name and the line of the call that a point belongs to. */
+  #callAt(point) {
+    const bar = this.#bars.get(entryOf(point));
+    const [name] = bar.label.split(LABEL_BREAK);
+    return { name, line: this.#scene.diagram.tips[bar.tip].line };
+  }
+
+  #action(point) {
+    return `${isReturn(point) ? "returns from" : "calls"} ${this.#callAt(point).name}`;
+  }
+
+  /** Say where a rank is, whose latest event is this point. */
+  #whereabouts(point) {
     if (point === undefined) return "before its first call";
-    const { name, line } = this.call(point);
-    const code = h("code", {}, (this.scene.source[line - 1] ?? "").trim());
-    return [`${point & 1 ? "after" : "in"} ${name}${line ? `, line ${line}` : ""} `, code];
+    const { name, line } = this.#callAt(point);
+    const place = line ? `${name}, line ${line}` : name;
+    const code = this.#scene.source[line - 1] ?? "";
+    return [`${isReturn(point) ? "after" : "in"} ${place} `, element("code", {}, code.trim())];
   }
 }
 
-function chips(stays) {
-  const texts = stays.slice(0, 6).map((stay) => stay[2]);
-  if (stays.length > 6) texts.push(`${stays.length - 6} more`);
-  return texts.map((text) => h("span", { class: "mpikit-chip" }, text));
+function queueCell(items) {
+  const texts = items.slice(0, MOST_ITEMS).map((item) => item.text);
+  if (items.length > MOST_ITEMS) texts.push(`${items.length - MOST_ITEMS} more`);
+  return element("td", {}, texts.map((text) => element("span", { class: "mpikit-chip" }, text)));
 }

@@ -1,286 +1,227 @@
-// The timeline's canvas: its clock, zoom, pointer and keys.
+// The timeline's canvas: when it is drawn, and what the pointer and the keys do on it.
 
-const CALLS = ["blocked", "local", "polling", "work", "blamed", "stuck"]; // the looks of a call's bar
+import { Details } from "./details.js";
+import { element } from "./dom.js";
+import { Emphasis } from "./emphasis.js";
+import { hitAt } from "./hits.js";
+import { claimKeys, hasDarkTheme } from "./jupyter_page.js";
+import { OVERHANG } from "./painter.js";
+import { paint } from "./picture.js";
+import { callsOf, timesOf } from "./scene.js";
+import { Surface } from "./surface.js";
+import { Viewport } from "./viewport.js";
 
-// An element. Strings become text, never markup.
-function h(name, attributes = {}, ...children) {
-  const element = document.createElement(name);
-  for (const [key, value] of Object.entries(attributes)) {
-    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
-    else if (value !== undefined) element.setAttribute(key, value);
-  }
-  element.append(...children.flat().filter((child) => child || child === 0));
-  return element;
-}
+const KEYS_HELP = "Plus and minus zoom, arrows pan, N and P go through the calls.";
+const LEAST_DRAG = 3; // pixels; a smaller movement is still a click
+const DOUBLE_CLICK_ZOOM = 3;
+const WHEEL_ZOOM_PIXELS = 200; // of scrolling, for a zoom by the factor e
+const ARROW_PAN = 1 / 5; // of the visible time
+const CHOSEN_EDGE = 3; // pixels
 
-// An element's `takesKey(event)` sees a key first, and says whether it is its own. Otherwise Jupyter
-// takes the arrows to go to another cell, and Notebook 7 does so before the element's own listeners.
-addEventListener("keydown", (event) => {
-  if (event.target.takesKey?.(event)) event.stopImmediatePropagation();
-}, { capture: true });
+/** One or more scenes on one canvas. */
+export class Timeline {
+  canvas = element("canvas", { tabindex: 0, role: "img" });
+  emphasis = new Emphasis();
+  scenes = [];
+  /** What `paint` returned for the latest frame. */
+  painted = { hits: [], laneNames: [], axisY: 0 };
+  #timedScenes = [];
+  #chosen = null; // the hit whose line of code is shown
+  #calls = null; // for the keys N and P, listed when first needed
+  #drawRequested = false;
 
-function slider(label, attributes) {
-  const input = h("input", { type: "range", "aria-label": label, ...attributes });
-  input.takesKey = (event) => /^(Arrow|Page|Home$|End$)/.test(event.key);
-  return input;
-}
-
-// The rules are clocks.Model's.
-function modelClock(scene, latency, bandwidth) {
-  const times = new Float64Array(scene.clocks.model.length);
-  for (const [point, earlier, latencies, bytes] of scene.rules) {
-    times[point] = Math.max(times[point], times[earlier] + latencies * latency + bytes / bandwidth);
-  }
-  return times;
-}
-
-const rankOf = (scene, point) => scene.first.findLastIndex((first) => first <= point);
-
-class Timeline {
+  /** The board changes `settings`, and then calls `retime`. */
   constructor(tables, settings) {
-    Object.assign(this, { tables, settings, zoom: 1, from: 0 });
-    // What to bring out: a filter's words, a rank, a finding's calls, the points stepped past.
-    Object.assign(this, { words: "", rank: null, marked: null, stepper: null });
-    this.canvas = h("canvas", { tabindex: 0, role: "img" });
-    this.tip = h("div", { class: "mpikit-tip", role: "tooltip", hidden: "" });
-    this.source = h("div", { class: "mpikit-source", "aria-live": "polite", hidden: "" });
-    this.element = h("div", { class: "mpikit-timeline" }, this.canvas, this.tip, this.source);
-    this.painter = new Painter(this.canvas, tables);
-    this.listen();
+    this.tables = tables;
+    this.settings = settings;
+    this.surface = new Surface(this.canvas, tables);
+    this.viewport = new Viewport(this.canvas, tables.sizes);
+    this.details = new Details(this.canvas, tables.looks);
+    const { tooltip, source } = this.details;
+    this.element = element("div", { class: "mpikit-timeline" }, this.canvas, tooltip, source);
+    this.#listenToPointer();
+    this.#listenToKeys();
     new ResizeObserver(() => this.pan(0)).observe(this.canvas);
   }
 
+  /** Show other scenes, with the same zoom. */
   load(scenes) {
-    Object.assign(this, { scenes, marked: null, calls: null });
-    const label = `Timeline of ${scenes.map((scene) => scene.summary).join(", and of ")}`;
-    this.canvas.ariaLabel = `${label}. Plus and minus zoom, arrows pan, N and P go through the calls.`;
+    this.scenes = scenes;
+    this.emphasis.finding = null;
+    this.#calls = null;
+    const summaries = scenes.map((scene) => scene.summary).join(", and of ");
+    this.canvas.ariaLabel = `Timeline of ${summaries}. ${KEYS_HELP}`;
     this.retime();
-    this.choose(null);
+    this.#choose(null);
   }
 
+  /** Work out every time again, after a change of the clock, the latency or the bandwidth. */
   retime() {
-    const { clock, latency, bandwidth } = this.settings;
-    this.times = this.scenes.map((s) => (clock === "model" ? modelClock(s, latency, bandwidth) : s.clocks[clock]));
-    this.lengths = this.times.map((times) => times.reduce((a, b) => Math.max(a, b), 0));
-    this.length = Math.max(...this.lengths) || 1;
+    this.#timedScenes = this.scenes.map((scene) => {
+      const times = timesOf(scene.diagram, this.settings);
+      const length = times.reduce((latest, time) => Math.max(latest, time), 0);
+      return { scene, times, length };
+    });
+    const longest = Math.max(...this.#timedScenes.map((timed) => timed.length));
+    this.viewport.setClock(this.settings.clock, longest);
     this.pan(0);
   }
 
-  get room() {
-    return this.canvas.clientWidth - this.tables.frame.left - this.tables.frame.right;
+  /** Return the time of each point of a scene, on the chosen clock. */
+  times(scene) {
+    return this.#timedScenes.find((timed) => timed.scene === scene).times;
   }
 
-  get scale() {
-    const most = this.settings.clock === "logical" ? this.tables.frame.step : Infinity;
-    return Math.min(this.room / this.length, most) * this.zoom;
-  }
-
-  get offset() {
-    return this.tables.frame.left - this.from * this.length * this.scale;
-  }
-
+  /** Move later by some pixels. */
   pan(pixels) {
-    if (!(this.room > 0)) return;
-    const whole = this.length * this.scale;
-    this.from = Math.max(0, Math.min(this.from + pixels / whole, 1 - this.room / whole));
-    this.redraw();
+    this.viewport.pan(pixels);
+    this.requestDraw();
   }
 
-  zoomBy(factor, x = this.tables.frame.left + this.room / 2) {
-    const time = (x - this.offset) / this.scale;
-    this.zoom = Math.max(1, Math.min(this.zoom * factor, 1e7));
-    this.pan(this.offset + time * this.scale - x);
+  /** Zoom in by a factor, around `x` or the middle. Factor 0 shows all. */
+  zoomBy(factor, x = undefined) {
+    this.viewport.zoomBy(factor, x);
+    this.requestDraw();
   }
 
+  /** Pan so that a time is in view. */
   reveal(time) {
-    const x = this.offset + time * this.scale - this.tables.frame.left;
-    this.pan(x < 0 || x > this.room ? x - this.room / 2 : 0);
+    this.viewport.reveal(time);
+    this.requestDraw();
   }
 
-  redraw() {
-    this.frame ??= requestAnimationFrame(() => {
-      this.frame = null;
+  /** Draw in the next frame, once however often this is called. */
+  requestDraw() {
+    if (this.#drawRequested) return;
+    this.#drawRequested = true;
+    requestAnimationFrame(() => {
+      this.#drawRequested = false;
       this.draw();
     });
   }
 
+  /** Draw now, unless the canvas is hidden or not yet in the page. */
   draw() {
-    if (!(this.room > 0)) return; // hidden, or not yet in the page
-    const { painter, scenes, offset, scale } = this;
-    const { frame } = this.tables;
-    const width = this.canvas.clientWidth;
-    const key = painter.placeKey(this.keyEntries(), width);
-    const heights = scenes.map((scene) => scene.height + (scene.title ? frame.title : 0));
-    const bottom = heights.reduce((a, b) => a + b);
-    const dark = getComputedStyle(this.canvas).color.match(/[\d.]+/g)[1] > 140; // light text
-    this.element.closest(".mpikit")?.classList.toggle("mpikit-dark", dark);
-    painter.begin(width, bottom + frame.axis + ((key.at(-1)?.[1] ?? 0) + 1) * frame.key, dark);
-    let top = 0;
-    this.tops = scenes.map((scene, index) => {
-      top += heights[index];
-      this.drawScene(index, top - scene.height, width);
-      return top - scene.height;
+    const { canvas, viewport, emphasis } = this;
+    if (viewport.room <= 0) return;
+    const dark = hasDarkTheme(canvas);
+    this.element.classList.toggle("mpikit-dark", dark);
+    const timedScenes = this.#timedScenes.map((timed) => {
+      return { ...timed, isFaint: emphasis.testFor(timed.scene) };
     });
-    painter.axis(this.settings.clock, this.length, offset, scale, bottom);
-    painter.key(key, bottom + frame.axis);
-    if (this.stepper) {
-      const x = offset + this.stepper.time * scale;
-      if (x >= frame.left - 1) painter.path([[x, 0], [x, bottom]], painter.mix(INK), 1, true);
-    }
-    const chosen = painter.hits.find((hit) => hit.shape === this.chosen?.shape);
-    if (chosen) painter.path(chosen.outline, painter.mix(INK), 3);
-    this.canvas.style.cursor = this.zoom > 1 ? "grab" : "";
-    this.canvas.dataset.drawn = "";
-  }
-
-  keyEntries() {
-    const { clock, view } = this.settings;
-    const entries = this.scenes.flatMap((scene) => scene.key).filter(([name]) => {
-      if (name === "last") return this.scenes.some((scene) => scene.last[clock]?.length);
-      return name !== "path" || view === "path";
+    this.painted = paint(this.surface, this.tables, timedScenes, {
+      clock: this.settings.clock,
+      withPath: this.settings.view === "path",
+      width: canvas.clientWidth,
+      length: viewport.length,
+      offset: viewport.offset,
+      scale: viewport.scale,
+      theme: dark ? "dark" : "light",
+      chosenRank: emphasis.rank,
     });
-    return [...new Map(entries.map((entry) => [String(entry), entry])).values()];
+    this.#drawMarkers();
+    canvas.style.cursor = viewport.zoom > 1 ? "grab" : "";
+    canvas.dataset.drawn = ""; // tests and benchmarks wait for this
   }
 
-  drawScene(index, top, width) {
-    const [scene, { painter }, { frame, looks }] = [this.scenes[index], this, this.tables];
-    const { clock, view } = this.settings;
-    const layers = { ...scene.layers, last: scene.last[clock], ...(view === "path" && scene.path[clock]) };
-    const faint = this.faintness(scene);
-    painter.crowded = false;
-    painter.pen.save();
-    painter.pen.beginPath();
-    painter.pen.rect(frame.left - 6, 0, width, top + scene.height);
-    painter.pen.clip();
-    for (const name of Object.keys(looks).filter((name) => layers[name])) {
-      painter.layer(name, layers[name], this.times[index], this.offset, this.scale, top, faint, index);
+  /** Draw a line at the time that "Step through" has reached, and an edge round the chosen shape. */
+  #drawMarkers() {
+    const { surface, viewport, painted } = this;
+    const { inks, sizes } = this.tables;
+    const { stepper } = this.emphasis;
+    if (stepper) {
+      const x = viewport.offset + stepper.time * viewport.scale;
+      const line = [[x, 0], [x, painted.axisY]];
+      if (x >= sizes.left - 1) surface.outline(line, inks.foreground, 1, 1, true);
     }
-    painter.drawLabels();
-    painter.pen.restore();
-    painter.size = null; // restoring changed the font
-    if (painter.crowded) {
-      painter.text(frame.left, top + 6, "too crowded to draw in full: zoom in", painter.mix(GREY), "left", frame.font - 2);
-    }
-    if (scene.title) {
-      const steps = Math.round(this.lengths[index]);
-      const length = clock === "logical" ? `${steps} ${steps === 1 ? "step" : "steps"}` : seconds(roughly(this.lengths[index]));
-      const title = scene.layers.stuck ? scene.title : `${scene.title}: ${length}`;
-      painter.text(4, top - frame.title / 2 + 2, title, painter.mix(INK));
-    }
-    scene.ys.forEach((y, rank) => {
-      const shade = painter.mix(INK, this.rank === null || this.rank === rank ? 1 : 0.35);
-      painter.text(frame.left - 10, top + y, `rank ${rank}`, shade, "right");
-    });
+    const chosen = painted.hits.find((hit) => hit.shape === this.#chosen?.shape);
+    if (chosen) surface.outline(chosen.corners, inks.foreground, 1, CHOSEN_EDGE);
   }
 
-  faintness(scene) {
-    const { rank, marked, stepper } = this;
-    const words = this.words.trim().replace(/[^\w\s]/g, "\\$&");
-    if (!words && rank === null && !marked && !stepper) return () => false;
-    const pattern = new RegExp(words + (/\d$/.test(words) ? "(?!\\d)" : ""), "i");
-    const matches = scene.tips.map(([text]) => pattern.test(text));
-    return (name, [a, , b, , , , tip]) => {
-      if (!tip) return false; // lanes and the critical path
-      if (!matches[tip] || (stepper && !stepper.shows(name, a, b))) return true;
-      if (rank !== null && rankOf(scene, a) !== rank && rankOf(scene, b) !== rank) return true;
-      return Boolean(marked) && !(this.scenes[marked.owner] === scene && (marked.entries.has(a & ~1) || marked.entries.has(b & ~1)));
-    };
-  }
-
-  listen() {
-    const { canvas } = this;
-    let drag = null;
+  #listenToPointer() {
+    const { canvas, details } = this;
+    let press = null; // while a button is down: the latest x, and whether it has become a drag
     canvas.onpointerdown = (event) => {
-      drag = { x: event.offsetX, moved: false };
+      press = { x: event.offsetX, dragged: false };
       canvas.setPointerCapture(event.pointerId);
     };
-    canvas.onpointermove = (event) => {
-      if (drag && (drag.moved || Math.abs(event.offsetX - drag.x) > 3)) {
-        this.pan(drag.x - event.offsetX);
-        drag = { x: event.offsetX, moved: true };
+    canvas.onpointermove = ({ offsetX: x, offsetY: y }) => {
+      if (press && (press.dragged || Math.abs(x - press.x) > LEAST_DRAG)) {
+        this.pan(press.x - x);
+        press = { x, dragged: true };
       }
-      this.hover(drag?.moved ? null : this.painter.at(event.offsetX, event.offsetY), event);
+      details.showTooltip(press?.dragged ? null : hitAt(this.painted.hits, x, y), x, y);
     };
     canvas.onpointerup = (event) => {
-      if (drag && !drag.moved) this.click(event.offsetX, event.offsetY);
-      drag = null;
+      if (press && !press.dragged) this.#click(event.offsetX, event.offsetY);
+      press = null;
     };
-    canvas.onpointercancel = () => (drag = null);
-    canvas.onpointerleave = () => this.hover(null);
-    canvas.ondblclick = (event) => this.zoomBy(event.shiftKey ? 1 / 3 : 3, event.offsetX);
+    canvas.onpointercancel = () => {
+      press = null;
+    };
+    canvas.onpointerleave = () => details.showTooltip(null);
+    canvas.ondblclick = (event) => {
+      this.zoomBy(event.shiftKey ? 1 / DOUBLE_CLICK_ZOOM : DOUBLE_CLICK_ZOOM, event.offsetX);
+    };
     canvas.onwheel = (event) => {
-      // A plain wheel is left to scroll the page.
-      if (event.ctrlKey || event.metaKey) this.zoomBy(Math.exp(-event.deltaY / 200), event.offsetX);
-      else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.pan(event.deltaX);
-      else return;
+      if (event.ctrlKey || event.metaKey) {
+        this.zoomBy(Math.exp(-event.deltaY / WHEEL_ZOOM_PIXELS), event.offsetX);
+      } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
+        this.pan(event.deltaX);
+      } else {
+        return; // a plain wheel scrolls the page
+      }
       event.preventDefault();
     };
-    const keys = {
+  }
+
+  #listenToKeys() {
+    const actions = {
       "+": () => this.zoomBy(2),
       "=": () => this.zoomBy(2),
-      "-": () => this.zoomBy(0.5),
-      0: () => this.zoomBy(0),
-      ArrowLeft: () => this.pan(-this.room / 5),
-      ArrowRight: () => this.pan(this.room / 5),
-      n: () => this.next(1),
-      p: () => this.next(-1),
-      Escape: () => this.choose(null),
+      "-": () => this.zoomBy(1 / 2),
+      "0": () => this.zoomBy(0),
+      "ArrowLeft": () => this.pan(-this.viewport.room * ARROW_PAN),
+      "ArrowRight": () => this.pan(this.viewport.room * ARROW_PAN),
+      "n": () => this.#chooseNextCall(1),
+      "p": () => this.#chooseNextCall(-1),
+      "Escape": () => this.#choose(null),
     };
-    canvas.takesKey = (event) => {
-      if (!keys[event.key] || event.ctrlKey || event.metaKey) return false;
-      keys[event.key]();
+    claimKeys(this.canvas, (event) => {
+      const action = actions[event.key];
+      if (!action || event.ctrlKey || event.metaKey) return false;
+      action();
       event.preventDefault();
       return true;
-    };
+    });
   }
 
-  describe({ name, shape, owner }) {
-    const scene = this.scenes[owner];
-    const [text] = scene.tips[shape[6]];
-    const { wall } = scene.clocks;
-    const took = seconds(roughly(wall[shape[2]] - wall[shape[0]]));
-    return CALLS.includes(name) && name !== "work" ? `${text}\n${took} measured` : text;
+  /** Choose the shape at a pixel, or bring out the rank whose name is there. */
+  #click(x, y) {
+    if (x > this.tables.sizes.left - OVERHANG) {
+      this.#choose(hitAt(this.painted.hits, x, y));
+      return;
+    }
+    const rank = this.painted.laneNames.find((name) => name.top < y && y < name.bottom)?.rank;
+    this.emphasis.rank = rank === undefined || rank === this.emphasis.rank ? null : rank;
+    this.requestDraw();
   }
 
-  hover(hit, event) {
-    this.tip.hidden = !hit;
-    if (!hit) return;
-    const [head, ...rest] = this.describe(hit).split("\n");
-    this.tip.replaceChildren(h("b", {}, head), ...rest.map((line) => h("div", {}, line)));
-    const { offsetWidth: width, offsetHeight: height } = this.tip;
-    const beside = event.offsetX + 14 + width < this.canvas.clientWidth;
-    this.tip.style.left = `${Math.max(0, beside ? event.offsetX + 14 : event.offsetX - 14 - width)}px`;
-    this.tip.style.top = `${Math.max(0, Math.min(event.offsetY + 14, this.canvas.clientHeight - height))}px`;
+  /** Choose the call after (1) or before (-1) the chosen one, rank after rank, and round again. */
+  #chooseNextCall(direction) {
+    this.#calls ??= this.scenes.flatMap((scene) => {
+      return callsOf(scene.diagram, this.tables.looks).map((call) => ({ ...call, scene }));
+    });
+    const now = this.#calls.findIndex((call) => call.shape === this.#chosen?.shape);
+    const firstOrLast = direction > 0 ? 0 : -1;
+    const call = this.#calls.at(now < 0 ? firstOrLast : (now + direction) % this.#calls.length);
+    if (call) this.reveal(this.times(call.scene)[call.shape.start]);
+    this.#choose(call);
   }
 
-  click(x, y) {
-    if (x > this.tables.frame.left - 6) return this.choose(this.painter.at(x, y));
-    const ranks = this.scenes.map((scene, i) => scene.ys.findIndex((lane) => Math.abs(this.tops[i] + lane - y) < 14));
-    const rank = ranks.find((rank) => rank >= 0) ?? null;
-    this.rank = rank === this.rank ? null : rank;
-    this.redraw();
-  }
-
-  // Go to the next call, rank by rank.
-  next(direction) {
-    this.calls ??= this.scenes.flatMap((scene, owner) =>
-      CALLS.flatMap((name) => (scene.layers[name] ?? []).map((shape) => ({ name, shape, owner })))
-        .sort((a, b) => a.shape[0] - b.shape[0]));
-    const now = this.calls.findIndex((call) => call.shape === this.chosen?.shape);
-    const call = this.calls.at(now < 0 ? Math.min(direction, 0) : (now + direction) % this.calls.length);
-    if (call) this.reveal(this.times[call.owner][call.shape[0]]);
-    this.choose(call);
-  }
-
-  choose(hit) {
-    this.chosen = hit;
-    this.source.hidden = !hit;
-    this.redraw();
-    if (!hit) return;
-    const { tips, source } = this.scenes[hit.owner];
-    const line = tips[hit.shape[6]][1];
-    const rows = [line - 1, line, line + 1].filter((n) => line && n > 0 && n <= source.length).map((n) =>
-      h("div", { class: n === line ? "mpikit-here" : "" }, h("span", {}, n), source[n - 1]));
-    this.source.replaceChildren(h("div", {}, this.describe(hit).replaceAll("\n", " · ")), h("pre", {}, rows));
+  #choose(hit) {
+    this.#chosen = hit;
+    this.details.showSource(hit);
+    this.requestDraw();
   }
 }

@@ -1,0 +1,1 @@
+"""A run in a form that is used outside a notebook."""

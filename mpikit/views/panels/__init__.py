@@ -1,0 +1,39 @@
+"""The views of a run that are tables. Each is HTML, with the program's own text escaped."""
+
+from typing import NamedTuple
+
+from mpikit.trace.model import Trace
+from mpikit.views.blocks import before_and_after
+from mpikit.views.palette import Badges
+from mpikit.views.panels.groups import groups_table
+from mpikit.views.panels.time_spent import time_table
+from mpikit.views.panels.traffic import traffic_tables
+
+
+class Panel(NamedTuple):
+    """The words that go with a table."""
+
+    tab: str  # the name of its tab
+    if_empty: str  # shown if it is asked for, and has nothing to show
+
+
+# By the name that `view=` takes, in the order of their tabs.
+PANELS = {
+    "data": Panel("Data", "No collective of this run had small enough data to show."),
+    "groups": Panel("Groups", "This run made no communicator of its own."),
+    "bytes": Panel("Bytes", "No data passed between the ranks of this run."),
+    "time": Panel("Time", "This run made no MPI call."),
+}
+
+
+def render_panels(
+    trace: Trace, badges: Badges, time_spent: list[dict[str, float]]
+) -> dict[str, str]:
+    """Return the HTML of each panel that has something to show."""
+    panels = {
+        "data": before_and_after(trace),
+        "groups": groups_table(trace, badges),
+        "bytes": traffic_tables(trace),
+        "time": time_table(time_spent) if trace.calls else "",
+    }
+    return {name: html for name, html in panels.items() if html}

@@ -1,0 +1,37 @@
+"""The "Time" panel: where each rank's measured time went."""
+
+from mpikit.trace.time_use import USES
+from mpikit.views import labels
+from mpikit.views.markup import caption, cell, table, tint
+from mpikit.views.palette import ALARM, GREY, series_ink
+
+# Computing, the first use, is grey. Time in a call that never returned, the last, is red.
+_INKS = {use: series_ink(index) for index, use in enumerate(USES[1:-1])}
+_INKS |= {USES[0]: GREY, USES[-1]: ALARM}
+_OPACITY = 0.85
+_LONGEST_BAR = 280  # pixels
+_SAMPLE_WIDTH = 12
+_ONE_LINE = "white-space:nowrap"
+
+
+def time_table(time_spent: list[dict[str, float]]) -> str:
+    """Return a table with a bar and the figures for each rank, from its seconds by use."""
+    longest = max(sum(seconds.values()) for seconds in time_spent) or 1
+    uses = [use for use in USES if any(seconds[use] for seconds in time_spent)]
+    headings = [cell(f"{_strip(use, _SAMPLE_WIDTH)} {use}", "max-width:110px") for use in uses]
+    rows = [cell("") + cell("") + "".join(headings)]
+    for rank, seconds in enumerate(time_spent):
+        bar = "".join(_strip(use, _LONGEST_BAR * seconds[use] / longest) for use in uses)
+        figures = "".join(cell(labels.duration(seconds[use]), _ONE_LINE) for use in uses)
+        rows.append(cell(f"rank&nbsp;{rank}") + cell(bar, _ONE_LINE) + figures)
+    note = "Measured in this run. A call counts as waiting until its last partner's call began."
+    return table(rows) + caption(note)
+
+
+def _strip(use: str, width: float) -> str:
+    """Return a piece of a bar, in the colour of a use."""
+    style = (
+        "display:inline-block;height:12px;vertical-align:middle;"
+        f"width:{width:.1f}px;background-color:{tint(_INKS[use], _OPACITY)}"
+    )
+    return f'<span title="{use}" style="{style}"></span>'

@@ -1,0 +1,48 @@
+"""What goes to the browser: the scripts and styles in static/, and the scenes that they show."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+
+import msgspec
+
+from mpikit.views.panels import PANELS
+from mpikit.views.scene import Scene, Settings
+from mpikit.views.timeline import picture
+
+_STATIC = files("mpikit.views") / "static"
+_SENT_APART = ("loader.js", "widget_model.js")  # no other module imports these
+
+
+def read_static(name: str) -> str:
+    """Return the text of a file in static/."""
+    return (_STATIC / name).read_text(encoding="utf-8")
+
+
+def script(entry: str) -> str:
+    """Return one script that loads the modules of static/, and calls `start` in the one named.
+
+    A widget or a page without a server has no addresses from which to import. So the script holds
+    the text of each module, and static/loader.js imports them from there.
+    """
+    names = sorted(file.name for file in _STATIC.iterdir() if file.name.endswith(".js"))
+    sources = {name: read_static(name) for name in names if name not in _SENT_APART}
+    tables = picture.tables() | {"panelTabs": {name: panel.tab for name, panel in PANELS.items()}}
+    return (
+        f"{read_static('loader.js')}\n"
+        f"const entry = await importFrom({_literal(sources)}, {_literal(entry)});\n"
+        f"entry.start({_literal(tables)});\n"
+    )
+
+
+def content(scenes: Sequence[Scene], settings: Settings, report: str = "") -> bytes:
+    """Return the JSON that static/scene.js reads. `report` is HTML to go under the scenes."""
+    return msgspec.json.encode({"settings": settings, "scenes": scenes, "report": report})
+
+
+def safe_in_script(json: bytes) -> str:
+    """Rewrite JSON so that a "</script>" in one of its strings cannot end a script element."""
+    return json.decode().replace("<", "\\u003c")
+
+
+def _literal(value: object) -> str:
+    return safe_in_script(msgspec.json.encode(value))

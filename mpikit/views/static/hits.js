@@ -1,0 +1,35 @@
+// Finds the shape under the pointer. A hit is a shape as it was drawn: see `Painter.hits`.
+
+const LINE_REACH = 4; // pixels from a line in which the pointer finds it
+const AREA_REACH = 1; // the same, beside a bar or a band
+
+/** Return the topmost hit at a pixel, or undefined. */
+export function hitAt(hits, x, y) {
+  return hits.findLast(({ isArea, corners }) => {
+    return isArea ? isInside(corners, x, y) : isNear(corners, x, y);
+  });
+}
+
+/** Tell whether a pixel is near a line through these corners. */
+function isNear(corners, x, y) {
+  return corners.slice(1).some((end, i) => distance(corners[i], end, x, y) < LINE_REACH);
+}
+
+/** Return the distance from a pixel to a straight piece of line. */
+function distance([x0, y0], [x1, y1], x, y) {
+  const dx = x1 - x0;
+  const dy = y1 - y0;
+  const along = ((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy || 1);
+  const share = Math.max(0, Math.min(1, along));
+  return Math.hypot(x - x0 - share * dx, y - y0 - share * dy);
+}
+
+/** Tell whether a pixel is inside four corners, whose top and bottom edges are level. */
+function isInside(corners, x, y) {
+  const [[topLeft, top], [topRight], [bottomRight], [bottomLeft, bottom]] = corners;
+  if (y < top || y > bottom) return false;
+  const share = (y - top) / (bottom - top);
+  const left = topLeft + share * (bottomLeft - topLeft);
+  const right = topRight + share * (bottomRight - topRight);
+  return x >= left - AREA_REACH && x <= right + AREA_REACH;
+}

@@ -1,0 +1,83 @@
+// Reads the scenes that Python sends: see scene.py and timeline/diagram.py for their fields.
+//
+// A point is a number for one event. The entry of a call is even, and its return is the next point.
+
+/**
+ * @typedef {ReturnType<typeof readShape>} Shape
+ * @typedef {Record<string, Shape[]>} Layers
+ */
+
+export const LABEL_BREAK = "|"; // marks each place where a label may be cut short
+
+/** Parse the JSON from `content` in scripts.py, and name the fields of what came as arrays. */
+export function readContent(json) {
+  const content = JSON.parse(json);
+  for (const scene of content.scenes) {
+    const { diagram } = scene;
+    diagram.layers = readLayers(diagram.layers);
+    diagram.lastArrivals = readLayers(diagram.lastArrivals);
+    diagram.criticalPath = mapValues(diagram.criticalPath, readLayers);
+    diagram.tips = diagram.tips.map(readTip);
+    diagram.modelRules = diagram.modelRules.map(readRule);
+    scene.queueItems = scene.queueItems.map(readQueueItem);
+  }
+  return content;
+}
+
+function readShape([start, startY, end, endY, ink, label, tip]) {
+  return { start, startY, end, endY, ink, label, tip };
+}
+
+function readTip([text, line]) {
+  return { text, line };
+}
+
+function readRule([point, earlier, latencies, nbytes]) {
+  return { point, earlier, latencies, nbytes };
+}
+
+function readQueueItem([rank, queue, text, start, end]) {
+  return { rank, queue, text, start, end };
+}
+
+function readLayers(layers) {
+  return mapValues(layers, (shapes) => shapes.map(readShape));
+}
+
+function mapValues(object, change) {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+}
+
+/** Return the time of each point on the chosen clock. The model's rules are from clocks.py. */
+export function timesOf(diagram, { clock, latency, bandwidth }) {
+  if (clock !== "model") return diagram.clocks[clock];
+  const times = new Float64Array(diagram.clocks.model.length);
+  for (const { point, earlier, latencies, nbytes } of diagram.modelRules) {
+    const earliest = times[earlier] + latencies * latency + nbytes / bandwidth;
+    times[point] = Math.max(times[point], earliest);
+  }
+  return times;
+}
+
+/** Return the bar of every call, as `{ lookName, shape }`, rank after rank and each in order. */
+export function callsOf(diagram, looks) {
+  const calls = Object.entries(diagram.layers)
+    .filter(([lookName]) => looks[lookName].isCall)
+    .flatMap(([lookName, shapes]) => shapes.map((shape) => ({ lookName, shape })));
+  return calls.sort((one, other) => one.shape.start - other.shape.start);
+}
+
+/** Return the rank that a call's entry or return belongs to. */
+export function rankOf(diagram, point) {
+  return diagram.firstPoints.findLastIndex((first) => first <= point);
+}
+
+/** Tell whether a point of a call is its return. */
+export function isReturn(point) {
+  return point % 2 === 1;
+}
+
+/** Return the entry of the call that a point belongs to. */
+export function entryOf(point) {
+  return isReturn(point) ? point - 1 : point;
+}

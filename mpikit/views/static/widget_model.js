@@ -1,0 +1,53 @@
+// The only script that each widget carries. It imports nothing: the other modules are sent once
+// for each kernel, and may arrive before or after it.
+//
+// This is the only module that relies on the insides of ipywidgets and of JupyterLab's kernel
+// connection: `widget_manager`, `comm_live`, and the kernel's signals.
+
+// Shared with notebook.js, which describes it.
+const registry = (globalThis.mpikitBoards ??= { live: new Map() });
+
+/** Keep a widget in the registry while its kernel can answer for it, and then abort `life`. */
+async function register(model, life) {
+  const key = model.get("key");
+  const end = () => life.abort();
+  const fullModel = await model.widget_manager.get_model(key); // anywidget's own hides comm_live
+  if (!fullModel.comm_live || life.signal.aborted) {
+    end(); // it comes from a notebook's saved widget state
+    return;
+  }
+  fullModel.once("comm_live_update", end); // a restart, or a kernel that died
+
+  // JupyterLab tells widgets nothing of a closed tab, a shutdown, or a restart from another window.
+  const { kernel } = model.widget_manager;
+  const endOnShutdown = (_, message) => {
+    if (message.header.msg_type === "shutdown_reply") end();
+  };
+  kernel?.disposed.connect(end);
+  kernel?.iopubMessage.connect(endOnShutdown);
+
+  const widget = { model, ended: life.signal };
+  life.signal.addEventListener("abort", () => {
+    kernel?.disposed.disconnect(end);
+    kernel?.iopubMessage.disconnect(endOnShutdown);
+    if (registry.live.get(key) === widget) registry.live.delete(key);
+  });
+  registry.live.set(key, widget);
+  registry.replaceSavedOutputs?.();
+}
+
+/** Give anywidget its hooks. `render` runs only where it is shown as an ordinary widget. */
+export default function () {
+  const life = new AbortController();
+  return {
+    initialize({ model }) {
+      register(model, life);
+      return () => life.abort();
+    },
+    render({ model, el }) {
+      const show = () => el.append(registry.createView({ model, ended: life.signal }));
+      if (registry.createView) show();
+      else document.addEventListener("mpikit-boards-ready", show, { once: true });
+    },
+  };
+}

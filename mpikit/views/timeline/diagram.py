@@ -1,0 +1,63 @@
+"""A timeline as data, which serves every clock and every zoom.
+
+A shape's heights are pixels, but its ends are points of the trace: the entry or the return of a
+call, or the beginning or the end of a rank (see `trace.clocks.Points`). A clock gives each point a
+time, and only a painter turns that time into an x.
+
+There can be a million shapes, so an `array_like` record goes to the browser as a JSON array,
+without the names of its fields. static/scene.js puts them back: change both files together.
+"""
+
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from mpikit.trace.clocks import Rule
+
+NO_TIP = 0
+
+
+class Shape(Struct, array_like=True, gc=False):
+    """A bar, line or mark. A band or a link joins two whole calls, and names their entries."""
+
+    start: int  # a point
+    start_y: float
+    end: int  # a point
+    end_y: float
+    ink: int
+    label: str = ""
+    tip: int = NO_TIP  # an index into `Diagram.tips`
+
+
+Layers: TypeAlias = dict[str, list[Shape]]  # by the name of their look
+
+
+class Tip(Struct, array_like=True, frozen=True, gc=False):
+    """What the pointer shows over a shape, and the line of the program that a click shows."""
+
+    text: str
+    line: int = 0  # 0: none
+
+
+class KeyEntry(Struct, frozen=True):
+    """One entry of the key under the picture."""
+
+    look: str
+    ink: int
+    meaning: str
+
+
+class Diagram(Struct, rename="camel"):
+    """The timeline of one run."""
+
+    title: str
+    lane_ys: list[int]  # the middle of each rank's lane
+    height: int
+    first_points: list[int]  # by rank
+    clocks: dict[str, list[float]]  # by the clock's name, the time of each point
+    model_rules: list[Rule]  # these give the model clock for any latency and bandwidth
+    layers: Layers
+    last_arrivals: dict[str, list[Shape]]  # by clock
+    critical_path: dict[str, Layers]  # by clock
+    tips: list[Tip]
+    key: list[KeyEntry]

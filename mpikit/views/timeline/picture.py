@@ -1,0 +1,153 @@
+"""Put a whole picture together: one or more diagrams with their titles, one axis, and the key.
+
+static/picture.js does the same in the browser, with the same names: change both files together.
+"""
+
+from collections.abc import Sequence
+from math import ceil, floor, log10
+from typing import Any, NamedTuple
+
+from mpikit.prose import plural
+from mpikit.views import labels, palette
+from mpikit.views.palette import GREY
+from mpikit.views.timeline.diagram import Diagram, KeyEntry, Layers
+from mpikit.views.timeline.looks import AXIS_NAMES, LOOKS, SIZES, SYMBOLS, Outline
+from mpikit.views.timeline.painter import LINK_PLACES, Measure, Painter, Text
+
+_KEY_SAMPLES = {name: Painter.key_sample(name) for name, look in LOOKS.items() if look.meaning}
+_FAINT_NAME = 0.35  # the strength of a lane's name while the reader has chosen another rank
+
+
+class Picture(NamedTuple):
+    """What to draw, in order, on a picture that is `SIZES.width` wide."""
+
+    items: list[Outline | Text]
+    height: int
+
+
+def paint(diagrams: Sequence[Diagram], clock: str, with_path: bool, measure: Measure) -> Picture:
+    """Paint diagrams one under the other, on one clock, with or without the critical path."""
+    length = max(max(diagram.clocks[clock]) for diagram in diagrams) or 1.0
+    scale = (SIZES.width - SIZES.left - SIZES.right) / length  # pixels for each unit of time
+    if clock == "logical":
+        scale = min(scale, SIZES.longest_step)
+    painter = Painter(measure)
+    top = 0
+    for diagram in diagrams:
+        if diagram.title:
+            painter.items.append(Text(SIZES.margin, top + SIZES.title_y, _title(diagram, clock)))
+            top += SIZES.title_height
+        xs = [SIZES.left + time * scale for time in diagram.clocks[clock]]
+        _paint_lane_names(painter, diagram, top)
+        _paint_layers(painter, _layers(diagram, clock, with_path), xs, top)
+        top += diagram.height
+    _paint_axis(painter, clock, length, scale, top)
+    bottom = _paint_key(painter, _key(diagrams, clock, with_path), top + SIZES.axis_height)
+    return Picture(painter.items, bottom)
+
+
+def tables() -> dict[str, Any]:
+    """Return all the sizes, looks and colours that the browser needs to paint the same picture."""
+    strengths = {0, 1, _FAINT_NAME, SIZES.thin_bar_fill, SIZES.axis_strength}
+    strengths |= {look.fill for look in LOOKS.values()}
+    shades = {
+        theme: {
+            f"{strength:g}": [palette.shade(ink, strength, theme) for ink in palette.INKS]
+            for strength in sorted(strengths)
+        }
+        for theme in palette.THEMES
+    }
+    return {
+        "sizes": SIZES,
+        "looks": LOOKS,
+        "symbols": SYMBOLS,
+        "keySamples": _KEY_SAMPLES,
+        "linkPlaces": LINK_PLACES,
+        "axisNames": AXIS_NAMES,
+        "inks": {"foreground": palette.FOREGROUND, "grey": GREY},
+        "faintName": _FAINT_NAME,
+        "shades": shades,
+    }
+
+
+def _title(diagram: Diagram, clock: str) -> str:
+    """Return a diagram's title, with the length of its run unless that hung."""
+    if "stuck" in diagram.layers:
+        return diagram.title
+    length = max(diagram.clocks[clock])
+    took = plural(round(length), "step") if clock == "logical" else labels.duration(length)
+    return f"{diagram.title}: {took}"
+
+
+def _layers(diagram: Diagram, clock: str, with_path: bool) -> Layers:
+    """Return a diagram's layers, with those that depend on the clock."""
+    layers = diagram.layers | {"last": diagram.last_arrivals.get(clock, [])}
+    if with_path:
+        layers |= diagram.critical_path[clock]
+    return layers
+
+
+def _paint_lane_names(painter: Painter, diagram: Diagram, top: int) -> None:
+    x = SIZES.left - SIZES.name_gap
+    for rank, y in enumerate(diagram.lane_ys):
+        painter.items.append(Text(x, top + y, f"rank {rank}", align="right"))
+
+
+def _paint_layers(painter: Painter, layers: Layers, xs: list[float], top: int) -> None:
+    crowded = [painter.layer(look, layers.get(name, []), xs, top) for name, look in LOOKS.items()]
+    painter.finish_labels()
+    if any(crowded):
+        note = "too crowded to draw in full"
+        painter.items.append(Text(SIZES.left, top + SIZES.note_y, note, GREY, SIZES.small_font))
+
+
+def _paint_axis(painter: Painter, clock: str, length: float, scale: float, y: int) -> None:
+    right = SIZES.left + length * scale
+    painter.items.append(Outline([(SIZES.left, y), (right, y)], GREY, SIZES.axis_strength, width=1))
+    label_y = y + SIZES.tick_label_y
+    name_x = SIZES.left - SIZES.name_gap
+    painter.items.append(Text(name_x, label_y, AXIS_NAMES[clock], GREY, SIZES.small_font, "right"))
+    interval = _tick_interval(clock, scale)
+    for index in range(ceil(length / interval + 1e-6)):  # with a tick at the very end, if one fits
+        time = index * interval
+        x = SIZES.left + time * scale
+        label = f"{time:,.0f}" if clock == "logical" else labels.duration(time)
+        painter.items.append(Outline([(x, y), (x, y + SIZES.tick_length)], GREY, width=1))
+        painter.items.append(Text(x, label_y, label, GREY, SIZES.small_font, "center"))
+
+
+def _tick_interval(clock: str, scale: float) -> float:
+    """Choose the time between ticks: 1, 2 or 5 times a power of ten, with room for their labels."""
+    if clock == "logical":
+        least = max(SIZES.step_tick_spacing / scale, 1)
+    else:
+        least = SIZES.time_tick_spacing / scale
+    power = 10.0 ** floor(log10(least))
+    return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least * 0.999)
+
+
+def _key(diagrams: Sequence[Diagram], clock: str, with_path: bool) -> list[KeyEntry]:
+    """Return each entry of the diagrams' keys once, without those for looks that are not drawn."""
+    drawn = {
+        "last": any(diagram.last_arrivals.get(clock) for diagram in diagrams),
+        "path": with_path,
+    }
+    entries = dict.fromkeys(entry for diagram in diagrams for entry in diagram.key)
+    return [entry for entry in entries if drawn.get(entry.look, True)]
+
+
+def _paint_key(painter: Painter, entries: list[KeyEntry], top: int) -> int:
+    """Paint the key in as many rows as it needs, and return the y of its lower edge."""
+    x: float = SIZES.margin
+    for entry in entries:
+        text_width = painter.measure(entry.meaning, SIZES.small_font)
+        width = SIZES.key_sample_width + text_width + SIZES.key_gap
+        if x + width > SIZES.width:
+            x = SIZES.margin
+            top += SIZES.key_row_height
+        y = top + SIZES.key_row_height / 2
+        painter.stamp(_KEY_SAMPLES[entry.look], (x, y), entry.ink)
+        text_x = x + SIZES.key_sample_width
+        painter.items.append(Text(text_x, y, entry.meaning, GREY, SIZES.small_font))
+        x += width
+    return top + SIZES.key_row_height
