@@ -12,7 +12,7 @@ from mpikit.diagnose.whereabouts import whereabouts
 from mpikit.prose import name_ranks
 from mpikit.trace.model import Lane, Trace
 
-NO_MEMORY = "because memory ran short"  # how the title of such a `timeout` ends
+_NO_MEMORY = "because memory ran short"  # how the title of such a `timeout` ends
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def timeout(trace: Trace, stop: Stop) -> Finding:
 
 def memory_ran_short(finding: Finding) -> bool:
     """Whether this is the `timeout` of a run that was stopped before it used up the memory."""
-    return finding.kind == "timeout" and finding.title.endswith(NO_MEMORY)
+    return finding.kind == "timeout" and finding.title.endswith(_NO_MEMORY)
 
 
 def _timeout_title(stop: Stop) -> str:
@@ -113,7 +113,7 @@ def _timeout_title(stop: Stop) -> str:
         case "interrupt":
             return f"interrupted after {stop.seconds:.1f} s"
         case "memory":
-            return f"the program was stopped after {stop.seconds:.1f} s, {NO_MEMORY}"
+            return f"the program was stopped after {stop.seconds:.1f} s, {_NO_MEMORY}"
         case _:
             return "the program was stopped before its end"
 

@@ -116,7 +116,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """A pickler that keeps the file names in code, by which the ranks know the learner's lines."""
 
     def reducer_override(self, obj: Any) -> Any:
-        if isinstance(obj, CodeType):  # cloudpickle would erase its file name
+        """Pickle code with marshal, since cloudpickle would erase its file name."""
+        if isinstance(obj, CodeType):
             return marshal.loads, (marshal.dumps(obj),)
         return super().reducer_override(obj)
 

@@ -1,14 +1,21 @@
 from math import ceil, log2
 
+import generated
 import pytest
-from views.sketch import Rank, random_run, ring, sketch, tree
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+from views.sketch import Rank, ring, sketch, tree
 
 from mpikit.trace import clocks
+from mpikit.trace.build import build
+from mpikit.trace.events import Begin
 
 
 def spans(trace, limit=clocks.EAGER_LIMIT):
     """Each rank's calls as (entry, return) on the logical clock."""
-    times, points = clocks.logical(trace, clocks.walk(trace, limit)), clocks.Points(trace)
+    times = clocks.logical(trace, clocks.walk(trace, limit))
+    points = clocks.Points(trace)
     entries = [[points.entry(call) for call in lane.calls] for lane in trace.lanes]
     return [[(times[entry], times[entry + 1]) for entry in lane] for lane in entries]
 
@@ -53,7 +60,9 @@ def test_a_call_that_never_returned_reaches_the_end():
 @pytest.mark.parametrize("size", [2, 3, 5, 8, 13, 16])
 def test_steps_of_the_classic_algorithms(size):
     others = range(1, size)
-    blocking, nonblocking, gatherer = Rank(), Rank(), Rank()
+    blocking = Rank()
+    nonblocking = Rank()
+    gatherer = Rank()
     for other in others:
         blocking.send(other)
         nonblocking.isend(other)
@@ -62,7 +71,8 @@ def test_steps_of_the_classic_algorithms(size):
     for step in range(ceil(log2(size))):
         for r, rank in enumerate(dissemination):
             rank.sendrecv((r + 2**step) % size, (r - 2**step) % size)
-    receivers, everything = [Rank().recv(0) for _ in others], range(size - 1)
+    receivers = [Rank().recv(0) for _ in others]
+    everything = range(size - 1)
 
     assert clocks.steps(tree(size)) == clocks.steps(tree(size, 10**6)) == ceil(log2(size))
     assert clocks.steps(sketch(*dissemination)) == ceil(log2(size))
@@ -93,10 +103,24 @@ def test_a_message_to_oneself_is_free():
     assert clocks.steps(sketch(Rank().sendrecv(0, 0))) == 0
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_no_clock_runs_backwards_along_a_rank_or_a_message(seed):
-    trace = random_run(seed)
-    order, points = clocks.walk(trace), clocks.Points(trace)
+@st.composite
+def traces_on_several_hosts(draw):
+    """A correct program's trace, in which each rank's clock has its own offset and speed."""
+    program = draw(generated.programs())
+    logs = []
+    for rank, log in enumerate(generated.logs(program.acts, program.n)):
+        offset = draw(st.floats(0, 50))
+        speed = draw(st.floats(0.5, 2))
+        events = [replace(event, time=offset + speed * event.time) for event in log[1:]]
+        logs.append([Begin(0.0, f"host {rank}"), *events])
+    return build("", logs)
+
+
+@settings(max_examples=50)
+@given(traces_on_several_hosts())
+def test_no_clock_runs_backwards_along_a_rank_or_a_message(trace):
+    order = clocks.walk(trace)
+    points = clocks.Points(trace)
     model = clocks.Model(trace, order, clocks.EAGER_LIMIT, 1e-6, 1e9)
     assert len(order) == 2 * len(trace.calls)
     for times in (clocks.wall(trace, order), clocks.logical(trace, order), model.times):
@@ -104,13 +128,14 @@ def test_no_clock_runs_backwards_along_a_rank_or_a_message(seed):
             lane = times[points.first[rank] : points.first[rank + 1]]
             assert lane == sorted(lane)
         for message in trace.messages:
-            sent, received = points.entry(message.send.start), points.entry(message.receive.finish)
-            assert times[sent] <= times[received + 1] + 1e-9
+            sent = times[points.entry(message.send.start)]
+            received = times[points.exit(message.receive.finish)]
+            assert sent <= received + 1e-9
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_the_rules_replay_to_the_models_times(seed):
-    trace = random_run(seed)
+@settings(max_examples=15)
+@given(traces_on_several_hosts())
+def test_the_rules_replay_to_the_models_times(trace):
     model = clocks.Model(trace, clocks.walk(trace), clocks.EAGER_LIMIT, 3e-6, 2e9)
     times = [0.0] * len(model.times)
     for point, earlier, latencies, nbytes in model.rules:

@@ -45,10 +45,9 @@ def on_two_hosts(acts, skew):
 
 
 def ready_send_findings(between, skew):
-    acts = [Act(1, "Irecv", 0, key=1), *between, Act(0, "Rsend", 1), Act(1, "Wait", key=1)]
-    logs = on_two_hosts(acts, skew)
-    call = logs[0][-3]
-    logs[0][-3] = replace(call, posts=(replace(call.posts[0], mode="ready"),))
+    receive = Act(1, "Irecv", 0, request="ready")
+    wait = Act(1, "Wait", request="ready")
+    logs = on_two_hosts([receive, *between, Act(0, "Rsend", 1), wait], skew)
     return [finding.kind for finding in ready_too_soon(build("", logs))]
 
 

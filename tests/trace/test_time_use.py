@@ -43,7 +43,8 @@ def test_the_critical_path_follows_the_token():
 
 
 def test_the_critical_path_passes_through_the_slow_rank_only():
-    quick, slow = Rank().compute(1).send(0), Rank().compute(7).send(0)
+    quick = Rank().compute(1).send(0)
+    slow = Rank().compute(7).send(0)
     trace = sketch(Rank().recv(1, until=1).recv(2, until=7).compute(9), quick, slow)
     order = clocks.walk(trace)
     times = clocks.wall(trace, order)
