@@ -44,5 +44,5 @@ def _kill_launcher(pid: int, create_time: float) -> None:
         process = psutil.Process(pid)
         if process.create_time() != create_time:  # another process has that id now
             return
-        processes.kill_family(process)
+        processes.kill_with_descendants(process)
     mpi.unlink_mpich_memory(pid)

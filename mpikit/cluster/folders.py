@@ -4,8 +4,12 @@ mpikit-XXXX/            one for each `Services`; only its owner can enter it
     profile/security/   the controller's addresses and keys
     keeper.log          the output of the keepers and the controller
     kernel.log          the kernel's log, with MPIKIT_DEBUG=1
+    keeper-N.socket     where stubs reach a keeper
+    controller.exit     made by the keeper if the controller dies
+    cleanup.json        how to end the current launch (cleanup.py)
     ranks-XXXX/         one for each `Launch`
         ranks.log       the output of mpiexec, and of the ranks outside a run
+        PID.exit        made by a keeper when a rank dies, with its exit status
         run-XXXX/       one for each run: the job, and each rank's files (job.py)
 """
 

@@ -113,7 +113,7 @@ class LocalLaunch(Launch):
         and leave its file in /dev/shm.
         """
         if self._launcher and self._launcher.process:
-            processes.kill_family(self._launcher.process)
+            processes.kill_with_descendants(self._launcher.process)
         if not self.processes:
             processes.kill(self._starting_ranks())  # any that were forked meanwhile
         for process in self._own_processes:

@@ -119,7 +119,7 @@ class Pool:
         """Lend ranks to one run: see `mpikit.cluster.lease`."""
         n = check_ranks(n)
         self._apply_settings()
-        _log.debug("a run waits for its turn on %s", plural(n, "rank"))
+        _log.debug("a run asks for %s, and waits until no other thread has any", plural(n, "rank"))
         with self._turn:
             if self._order.settings != settings():
                 self._recent_sizes.clear()  # ask a new cluster for no more than is wanted of it

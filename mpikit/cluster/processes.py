@@ -59,7 +59,7 @@ def kill(processes: Iterable[psutil.Process], wait_seconds: float = 10) -> None:
     _wait_while(lambda: any(map(alive, living)), wait_seconds)
 
 
-def kill_family(parent: psutil.Process) -> None:
+def kill_with_descendants(parent: psutil.Process) -> None:
     """Kill a process and its descendants. Killing mpiexec alone would leave its ranks running.
 
     The descendants go first, for their parent to reap: a container may have nothing else that will.

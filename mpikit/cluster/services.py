@@ -140,7 +140,7 @@ class Services:
             if client:
                 client.close(linger=0)
         for keeper in self.keepers:  # it would clean up by itself, but may be importing, or dead
-            processes.kill_family(keeper)
+            processes.kill_with_descendants(keeper)
             keeper.communicate()
             linux.remove_openmp_marker(keeper.pid)
         folders.remove(self.folder, keep_evidence=self.settings.debug)

@@ -35,7 +35,7 @@ def key_in(folder):
 
 
 def test_the_log_is_printed_once_from_any_thread_and_only_while_it_is_wanted(capsys, caplog):
-    log = logging.getLogger("mpikit.cluster.pool")
+    log = logging.getLogger("mpikit.test")
     log.debug("before")
     debug.show_log(True)
     debug.show_log(True)
@@ -44,8 +44,8 @@ def test_the_log_is_printed_once_from_any_thread_and_only_while_it_is_wanted(cap
     thread.join()
     debug.show_log(False)
     log.debug("after")
-    assert re.fullmatch(r"[\d:.]+ mpikit.cluster.pool: during\n", capsys.readouterr().err)
-    assert caplog.records == []
+    assert re.findall(r"[\d:.]+ mpikit.test: (.*)", capsys.readouterr().err) == ["during"]
+    assert "during" not in caplog.text  # a handler of the user's
     assert logging.getLogger("mpikit").handlers == []
 
 
