@@ -32,7 +32,8 @@ def test_waiting_counts_although_nobody_reads_the_stopwatch():
 
 
 def test_a_call_that_holds_the_gil_counts():
-    stopwatch, began = Stopwatch(), time.thread_time()
+    stopwatch = Stopwatch()
+    began = time.thread_time()
     sum(range(20_000_000))
     used = time.thread_time() - began
     assert stopwatch.elapsed() > 0.9 * used

@@ -1,6 +1,5 @@
 """Run one job on leased ranks: hand it over, watch it, have it diagnosed, fetch its results."""
 
-import json
 import logging
 from collections.abc import Callable
 from contextlib import closing
@@ -15,7 +14,7 @@ from mpikit.diagnose.endings import Stop
 from mpikit.diagnose.exceptions import with_unset_outputs
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import ClusterError, MpikitError
-from mpikit.job import LOGS, MANIFEST, Job, Manifest, rank_file
+from mpikit.job import Job, Manifest, rank_file
 from mpikit.observer import Observer
 from mpikit.runs.budget import MemoryBudget
 from mpikit.runs.reader import RunReader
@@ -76,8 +75,7 @@ def _write_job(job: Job, rank_inputs: list[bytes], ranks: Ranks) -> None:
             if inputs:
                 rank_file(folder, rank, "inputs").write_bytes(inputs)
         if ranks.keeps_folder:  # then `mpikit.load` can open it
-            manifest = Manifest(job.n, job.source, job.filename, job.strict, ranks.library)
-            (folder / MANIFEST).write_text(json.dumps(LOGS.header | vars(manifest)))
+            Manifest(job.n, job.source, job.filename, job.strict, ranks.library).write(folder)
     except OSError as error:
         raise ClusterError(f"Cannot write to {folder}: {error.strerror}.") from None
 

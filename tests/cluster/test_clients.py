@@ -75,7 +75,8 @@ def test_a_call_fails_when_the_cluster_is_stopped_under_it():
 
 
 def test_an_interrupt_is_passed_on_as_px_does_it(tmp_path):
-    client, started = mpikit.client(), tmp_path / "started"
+    client = mpikit.client()
+    started = tmp_path / "started"
     call = client[2].execute(f"import time; open({str(started)!r}, 'w'); time.sleep(600)")
     eventually(started.exists)
     client.send_signal("SIGINT", targets=[2], block=True)

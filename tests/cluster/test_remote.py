@@ -24,7 +24,8 @@ def running_cluster(tmp_path, monkeypatch):
         " '--HeartMonitor.max_heartmonitor_misses=300']\n"
         "c.EngineLauncher.engine_args = ['--timeout=120', '--IPEngine.enable_nanny=False']\n"
     )
-    ipcluster, profile = [sys.executable, "-m", "ipyparallel.cluster"], f"--profile-dir={tmp_path}"
+    ipcluster = [sys.executable, "-m", "ipyparallel.cluster"]
+    profile = f"--profile-dir={tmp_path}"
     start = [*ipcluster, "start", profile, "--engines=mpi", "-n", "1", "--daemonize"]
     subprocess.run(start, check=True, timeout=120)
     theirs = ipyparallel.Cluster.from_file(profile_dir=str(tmp_path))

@@ -23,7 +23,8 @@ def pids(n=2):
 def test_the_trace_has_the_documented_shape():
     run = mpikit.run(RING + "\nhalf = comm.Split(rank % 2, -rank)\nhalf.bcast(1)\nhalf.Free()")
     assert (run.ok, run.findings, run.stdout) == (True, [], ["3\n", "0\n", "1\n", "2\n"])
-    trace, world = run.trace, run.trace.communicators[0]
+    trace = run.trace
+    world = trace.communicators[0]
     assert sorted((m.source, m.dest, m.tag, m.comm) for m in trace.messages) == [
         (rank, (rank + 1) % 4, 5, world) for rank in range(4)
     ]
