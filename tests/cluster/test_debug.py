@@ -77,9 +77,10 @@ def test_a_deadlock_is_logged_step_by_step_and_its_folder_opens(
     ]
     assert re.search(".*".join(steps), log, re.DOTALL), log
     run_folder = re.findall("the run's folder is (.*)", log)[-1]
-    assert [finding.kind for finding in mpikit.load(run_folder).findings] == ["deadlock"]
+    run = mpikit.load(run_folder)
+    assert [finding.kind for finding in run.findings] == ["deadlock"]
+    assert run.stdout == ["waiting\n"] * 2
     kept = everything_in(tmp_path).decode(errors="replace")
-    assert "waiting\n" in kept
     assert "submitted the job" in kept
     assert not any(secret in log + kept for secret in (key, SECRET))
 
