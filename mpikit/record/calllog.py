@@ -48,6 +48,7 @@ class CallLog:
 
     Attributes:
         writer: Takes the events that are no part of a call, even after `stop`.
+        write: Logs an event, until `stop`.
         filename: The frames with this file name are the learner's own text.
         thread: The thread whose calls are logged.
         threads_at_start: While there are more threads, one of them may make unlogged calls.
@@ -63,6 +64,7 @@ class CallLog:
 
     def __init__(self, writer: LogWriter, job: Job, folder: Path) -> None:
         self.writer = writer
+        self.write: Callable[[Event], None] = writer.write
         self.filename = job.filename
         self.thread = get_ident()
         self.threads_at_start = thread_count()
@@ -87,21 +89,25 @@ class CallLog:
         """Whether a call that begins now is logged: it is in the main thread, and in no other."""
         return not self.in_call and get_ident() == self.thread
 
-    def record(self, handle: Callable[[], Any], undescribed: Callable[[Exception], Any]) -> Any:
+    def record(
+        self, handle: Callable[..., Any], undescribed: Callable[..., Any], *given: Any
+    ) -> Any:
         """Take one call through the protocol, and return its result.
 
         Args:
             handle: Describes, enters, makes and leaves the call.
-            undescribed: Takes its place, with the exception, if it raises while it describes.
+            undescribed: Takes its place if it raises while it describes. It gets that exception
+                as a further argument.
+            *given: The arguments of those two.
         """
         try:
             try:
-                return handle()
+                return handle(*given)
             except Exception as error:
                 if self.in_call:
                     raise
-                reason = error  # outside this block, or the learner would see it in a traceback
-            return undescribed(reason)
+                reason = error  # for use outside this block, or it would show in a traceback
+            return undescribed(*given, reason)
         except BaseException as error:
             self.fail(error)
             raise
@@ -137,7 +143,8 @@ class CallLog:
     def leave(self, done: tuple[Done, ...] | None = (), error: str = "") -> None:
         """Log that the current call is over, and what it completed."""
         self._open = False
-        self.first_error = self.first_error or error
+        if error and not self.first_error:
+            self.first_error = error
         self.write(Leave(monotonic(), done, error))
 
     def all_done(self) -> list[Done]:
@@ -193,9 +200,8 @@ class CallLog:
 
     # Polls
 
-    def counts_as_repeat(self, poll: Hashable) -> bool:
-        """Count a poll that changed nothing, unless it is the first of its kind at its line."""
-        key = (poll, self.line())
+    def counts_as_repeat(self, key: Hashable) -> bool:
+        """Count a poll that changed nothing, unless it is the first with this key."""
         if key not in self.polls:
             self.polls.begin(key, self.calls)
             return False
@@ -214,11 +220,6 @@ class CallLog:
 
     # Other events
 
-    def write(self, event: Event) -> None:
-        """Log an event, unless the log has been stopped."""
-        if not self._stopped:
-            self.writer.write(event)
-
     def fault(self, problem: str, earlier_call: int | None = None, detail: str = "") -> None:
         """Log a mistake that the current call makes or reveals. diagnose/ has its words."""
         self._faults += 1
@@ -235,6 +236,7 @@ class CallLog:
     def stop(self) -> None:
         """Log no more calls. The wrappers go on working, because `strict` depends on them."""
         self._stopped = True
+        self.write = lambda event: None
 
     def _stop_at_the_limit(self) -> None:
         """Add this rank's latest calls to the count of all ranks, and stop if that is too high."""
@@ -269,12 +271,14 @@ class Invocation:
         method: Its row of the call table, and mpi4py's function.
         target: The object or class on which it was called.
         arguments: A handler may change them before `make`.
+        line: In the learner's text; 0 if the call does not come from there, or is not logged.
     """
 
     log: CallLog
     method: Method
     target: Any
     arguments: Arguments
+    line: int = 0
     _made_at: float = 0.0
 
     def enter(
@@ -289,18 +293,11 @@ class Invocation:
 
         See `Enter` for the arguments. The name is the table's unless one is given.
         """
-        log = self.log
-        entry = Enter(
-            time=self._made_at or monotonic(),
-            name=name or self.method.logged_name,
-            line=log.line(),
-            kind=kind,
-            posts=posts,
-            waits=waits,
-            doubt=doubt or log.has_other_threads(),
-            family=self.method.family,
-        )
-        return log.enter(entry)
+        time = self._made_at or monotonic()
+        name = name or self.method.logged_name
+        doubt = doubt or self.log.has_other_threads()
+        entry = Enter(time, name, self.line, kind, posts, waits, doubt, self.method.family)
+        return self.log.enter(entry)
 
     def enter_poll(
         self,
@@ -319,13 +316,14 @@ class Invocation:
         """
         if changed:
             self.log.end_polling()
-        elif self.log.counts_as_repeat((self.method.name, posts, waits, saw)):
+        elif self.log.counts_as_repeat((self.method.name, self.line, posts, waits, saw)):
             return None
         return self.enter("poll", posts, waits)
 
     def make(self) -> Any:
         """Call mpi4py's own function with `arguments`."""
-        self._made_at = monotonic()
+        if self.method.style == "poll":  # it is entered afterwards
+            self._made_at = monotonic()
         return self.log.make(self.method.real, self.target, *self.arguments.values())
 
     def leave(self, *done: Done, error: BaseException | None = None) -> None:

@@ -39,7 +39,7 @@ class Parameters:
         return arguments
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Method(Row):
     """A row of the call table, with what this mpi4py has for it."""
 

@@ -4,7 +4,7 @@ The wrappers sit on mpi4py's own classes. Subclasses would miss `MPI.Comm.Send(c
 mpi4py.util.pkl5 uses, and would show through `type` and `isinstance`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial, wraps
 from typing import Any
@@ -20,6 +20,9 @@ from mpikit.record.internals.cpython import patched
 from mpikit.record.methods import METHODS, ArgumentsDoNotFit, Method
 from mpikit.record.recorder import Recorder
 from mpikit.record.tracebacks import hide_own_frames
+
+Args = tuple[Any, ...]
+Kwargs = dict[str, Any]
 
 
 @contextmanager
@@ -57,44 +60,46 @@ def _wrap(method: Method) -> Any:
 
 
 def _make_logged(
-    recorder: Recorder, method: Method, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+    recorder: Recorder, method: Method, target: Any, args: Args, kwargs: Kwargs
 ) -> Any:
-    """Have the call's handler describe and make it, or else make it without a description."""
+    """Make and log a call of the main thread."""
     log = recorder.log
-    handler = HANDLERS[method.family]
-
-    def handle() -> Any:
-        if recorder.finalized:
-            _refuse_after_finalize(Invocation(log, method, target, {}))
-        call = Invocation(log, method, target, method.parameters.bind(args, kwargs))
-        return handler(recorder, call)
-
-    def undescribed(reason: Exception) -> Any:
-        make: Callable[[], Any] = partial(method.real, target, *args, **kwargs)
-        call = Invocation(log, method, target, {})
-        if isinstance(reason, UnknownHandle | DeviceBuffer):  # other ranks may describe this call
-            call.arguments = method.parameters.bind(args, kwargs)
-            make = partial(aside.make_unlogged, recorder, call)
-        return unmodelled.undescribed(call, make, reason)
-
+    call = Invocation(log, method, target, {}, log.line())
+    memory = recorder.memory
     if recorder.requests.completed_aside:
         requests.release_completed_aside(recorder)
-    recorder.memory.look_for_writes()
+    if memory.holding:
+        memory.look_for_writes()
     try:
-        return log.record(handle, undescribed)
+        return log.record(_handle, _make_undescribed, recorder, call, args, kwargs)
     finally:
-        recorder.memory.look_for_writes()
+        if memory.holding:
+            memory.look_for_writes()
 
 
-def _refuse_after_finalize(call: Invocation) -> None:
-    call.enter("local")
-    call.log.fault("after-finalize")
-    raise MPI.Exception(MPI.ERR_OTHER)
+def _handle(recorder: Recorder, call: Invocation, args: Args, kwargs: Kwargs) -> Any:
+    """Pass the call to the handler of its family."""
+    if recorder.finalized:
+        call.enter("local")
+        call.log.fault("after-finalize")
+        raise MPI.Exception(MPI.ERR_OTHER)
+    call.arguments = call.method.parameters.bind(args, kwargs)
+    return HANDLERS[call.method.family](recorder, call)
 
 
-def _make_aside(
-    recorder: Recorder, method: Method, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+def _make_undescribed(
+    recorder: Recorder, call: Invocation, args: Args, kwargs: Kwargs, reason: Exception
 ) -> Any:
+    """Make a call that its handler could not describe, with the arguments as they were given."""
+    if isinstance(reason, UnknownHandle | DeviceBuffer):  # other ranks may describe this call
+        call.arguments = call.method.parameters.bind(args, kwargs)
+        make = partial(aside.make_unlogged, recorder, call)
+    else:
+        make = partial(call.method.real, call.target, *args, **kwargs)
+    return unmodelled.undescribed(call, make, reason)
+
+
+def _make_aside(recorder: Recorder, method: Method, target: Any, args: Args, kwargs: Kwargs) -> Any:
     """Make a call that comes from another thread, or from within another call."""
     with suppress(ArgumentsDoNotFit):
         arguments = method.parameters.bind(args, kwargs)

@@ -6,6 +6,7 @@ operations on groups).
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from mpikit.trace.events import Flow, Mode
@@ -20,7 +21,7 @@ _SHOWN_WITH_CLASS = frozenset(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Row:
     """One method or function of mpi4py."""
 
@@ -38,12 +39,12 @@ class Row:
         """The name with its class, such as "Win.Free"."""
         return f"{self.owner}.{self.name}"
 
-    @property
+    @cached_property
     def logged_name(self) -> str:
         """The name that logs and timelines show."""
         return self.full_name if self.family in _SHOWN_WITH_CLASS else self.name
 
-    @property
+    @cached_property
     def pickled(self) -> bool:
         """Whether it is a lowercase call, which moves Python objects and not buffers."""
         return self.name[0].islower()

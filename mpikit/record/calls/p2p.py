@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from operator import index
-from typing import Any, NamedTuple
+from typing import Any
 
 import mpi4py
 from mpi4py import MPI
@@ -32,17 +32,6 @@ _MATCHED_PROBES = {
     for method in METHODS.values()
     if method.family is Family.MATCHED_PROBE and method.holder is MPI.Comm
 }
-
-
-class _Outgoing(NamedTuple):
-    post: Post
-    buffer: Buffer | None  # the learner's, unless the message is a pickle
-    spec: Any  # what to give MPI
-
-
-class _Incoming(NamedTuple):
-    post: Post
-    buffer: Buffer | None
 
 
 def send(recorder: Recorder, call: Invocation) -> Any:
@@ -74,8 +63,8 @@ def receive(recorder: Recorder, call: Invocation) -> Any:
     context = recorder.handles.context(call.target)
     if call.method.pickled and call.method.style == "nonblocking" and arguments["buf"] is None:
         arguments["buf"] = mpi4py.rc.irecv_bufsz  # mpi4py read it before the program could set it
-    incoming = _incoming(recorder, call, context, arguments["buf"], arguments["tag"])
-    return _make_receive(recorder, call, context, incoming)
+    post, buffer = _incoming(recorder, call, context, arguments["buf"], arguments["tag"])
+    return _make_receive(recorder, call, context, post, buffer)
 
 
 def matched_receive(recorder: Recorder, call: Invocation) -> Any:
@@ -83,8 +72,8 @@ def matched_receive(recorder: Recorder, call: Invocation) -> Any:
     message = call.target
     handles = recorder.handles
     if message == MPI.MESSAGE_NO_PROC:
-        nothing = _Incoming(Post("receive", handles.world.number), None)
-        return _make_receive(recorder, call, handles.world, nothing)
+        nothing = Post("receive", handles.world.number)
+        return _make_receive(recorder, call, handles.world, nothing, None)
     if not message:
         raise InvalidArgument("the message is MESSAGE_NULL: it has been received already")
     if message.handle not in handles.messages:
@@ -94,17 +83,17 @@ def matched_receive(recorder: Recorder, call: Invocation) -> Any:
     post = Post(
         "receive", context.number, probe.source, probe.tag, data, "matched", claim=probe.operation
     )
-    return _make_receive(recorder, call, context, _Incoming(post, buffer))
+    return _make_receive(recorder, call, context, post, buffer)
 
 
 def _make_receive(
-    recorder: Recorder, call: Invocation, context: Context, incoming: _Incoming
+    recorder: Recorder, call: Invocation, context: Context, post: Post, buffer: Buffer | None
 ) -> Any:
-    post, buffer = incoming
+    """Enter, make and leave a receive that has been described."""
     if call.method.style == "blocking":
-        call.enter("all", (post,))
+        first = call.enter("all", (post,))
         recorder.memory.check(written=buffer)
-        return _wait_for_message(call, context, call.make)
+        return _wait_for_message(call, context, first, post, call.make)
     pickled = call.method.pickled
     holds = holds_for(None, buffer, use_copy=recorder.strict and not pickled)
     if holds and not pickled:
@@ -112,19 +101,24 @@ def _make_receive(
     return requests.begin(recorder, call, Pending(context, (post,), holds))
 
 
-def _wait_for_message(call: Invocation, context: Context, make: Callable[[], Any]) -> Any:
-    """Make and leave a blocking call whose last operation is a receive."""
+def _wait_for_message(
+    call: Invocation,
+    context: Context,
+    operation: int,
+    post: Post,
+    make: Callable[[], Any],
+    *sent: Done,
+) -> Any:
+    """Make and leave a blocking call that completes this receive, and perhaps a send."""
     status = _ensure_status(call)
-    *sends, unread = call.log.all_done()
-    post = call.log.posts[-1]
     try:
         result = make()
     except Exception as error:
         if took_effect(call.method, error) and isinstance(status, MPI.Status):
-            done = requests.received(context, unread.operation, post, status)
-            call.leave(*sends, done, error=error)
+            done = requests.received(context, operation, post, status)
+            call.leave(*sent, done, error=error)
         raise
-    call.leave(*sends, requests.received(context, unread.operation, post, status))
+    call.leave(*sent, requests.received(context, operation, post, status))
     return result
 
 
@@ -161,16 +155,16 @@ def sendrecv(recorder: Recorder, call: Invocation) -> Any:
         request = start_send(comm, spec, arguments["dest"], arguments["sendtag"])
         abandoned = recorder.requests.abandoned
         abandoned.append(Pending(context, (send_post,), request=request))  # if the receive raises
-        source, tag, status = (arguments[name] for name in ("source", "recvtag", "status"))
-        result = take(comm, arguments[room], source, tag, status)
+        status = arguments["status"]
+        result = take(comm, arguments[room], arguments["source"], arguments["recvtag"], status)
         abandoned.pop()
         Unwrapped.Wait(request)
         return result
 
-    call.enter("all", posts)
+    first = call.enter("all", posts)
     recorder.memory.check(read, written)
-    in_two_calls = call.method.pickled or recorder.strict
-    return _wait_for_message(call, context, send_then_receive if in_two_calls else call.make)
+    make = send_then_receive if call.method.pickled or recorder.strict else call.make
+    return _wait_for_message(call, context, first + 1, receive_post, make, Done(first))
 
 
 def probe(recorder: Recorder, call: Invocation) -> Any:
@@ -237,30 +231,32 @@ def drain_buffer(recorder: Recorder, call: Invocation) -> Any:
     return result
 
 
-def _outgoing(call: Invocation, context: Context, payload: Any, tag: int, mode: Mode) -> _Outgoing:
-    """Describe the sending side of a call."""
+def _outgoing(
+    call: Invocation, context: Context, payload: Any, tag: int, mode: Mode
+) -> tuple[Post, Buffer | None, Any]:
+    """Describe a send: its post, the learner's buffer if it has one, and what to give MPI."""
     peer = context.world_rank(call.arguments["dest"], "dest")
     tag = _tag(tag, may_be_any=False)
     if peer == NOBODY:
-        return _Outgoing(Post("send", context.number, peer, tag, None, mode), None, None)
+        return Post("send", context.number, peer, tag, None, mode), None, None
     if call.method.pickled:
         blob = MPI.pickle.dumps(payload)
         post = Post("send", context.number, peer, tag, Data(len(blob), PICKLE), mode)
-        return _Outgoing(post, None, [blob, MPI.BYTE])
+        return post, None, [blob, MPI.BYTE]
     buffer = specs.simple(payload)
-    return _Outgoing(Post("send", context.number, peer, tag, buffer.data, mode), buffer, payload)
+    return Post("send", context.number, peer, tag, buffer.data, mode), buffer, payload
 
 
 def _incoming(
     recorder: Recorder, call: Invocation, context: Context, spec: Any, tag: int
-) -> _Incoming:
-    """Describe the receiving side of a call."""
+) -> tuple[Post, Buffer | None]:
+    """Describe a receive: its post, and the learner's buffer if it has one."""
     tag = _tag(tag, may_be_any=True)
     peer, forced = _source(recorder, call, context)
     data, buffer = (None, None) if peer == NOBODY else _room(call, spec)
     if peer == ANY and call.method.style != "persistent":  # Start counts those
         recorder.wildcards += 1
-    return _Incoming(Post("receive", context.number, peer, tag, data, forced=forced), buffer)
+    return Post("receive", context.number, peer, tag, data, forced=forced), buffer
 
 
 def _room(call: Invocation, spec: Any) -> tuple[Data, Buffer | None]:

@@ -1,9 +1,10 @@
 """Starting, completing and freeing requests."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from mpi4py import MPI
+from msgspec import Struct
 
 from mpikit.record import strict
 from mpikit.record.calllog import Invocation
@@ -57,14 +58,13 @@ def deactivate(recorder: Recorder, pending: Pending, report_changes: bool) -> No
 
 def finish(recorder: Recorder, pending: Pending, status: MPI.Status | None = None) -> list[Done]:
     """Deactivate operations that are complete, and describe how each of them ended."""
-    status = status or MPI.Status()
-    cancelled = pending.cancelling and status.Is_cancelled()
+    cancelled = pending.cancelling and status is not None and status.Is_cancelled()
     done = []
     for operation, post in zip(pending.operations, pending.posts, strict=False):
         if cancelled and post.kind in ("send", "receive"):
             done.append(Done(operation, how="cancelled"))
         elif post.kind == "receive":
-            done.append(received(pending.context, operation, post, status))
+            done.append(received(pending.context, operation, post, status or MPI.Status()))
         else:
             done.append(Done(operation, values=values.of_buffer(pending.shown)))
     deactivate(recorder, pending, report_changes=True)
@@ -88,14 +88,11 @@ def received(context: Context, operation: int, post: Post, status: MPI.Status) -
 # The handlers
 
 
-class _Argument(NamedTuple):
-    """A request that the program passed, and what it stands for, if that is known."""
-
-    request: MPI.Request
-    pending: Pending | None
+# A request that the program passed, and what it stands for, if that is known.
+_Given = tuple[MPI.Request, Pending | None]
 
 
-class _Completed(NamedTuple):
+class _Completed(Struct):
     request: MPI.Request
     pending: Pending
     status: MPI.Status | None
@@ -104,7 +101,7 @@ class _Completed(NamedTuple):
 def complete(recorder: Recorder, call: Invocation) -> Any:
     """Record a call of the Wait, Test and Get_status families."""
     given = _requests_of(recorder, call)
-    waits = tuple(number for _, pending in given if pending for number in pending.operations)
+    waits = tuple([number for _, pending in given if pending for number in pending.operations])
     statuses = _ensure_statuses(call)
     is_poll = call.method.style == "poll"
     if not is_poll:
@@ -218,17 +215,19 @@ def release_completed_aside(recorder: Recorder) -> None:
 # Their common steps
 
 
-def _requests_of(recorder: Recorder, call: Invocation) -> list[_Argument]:
+def _requests_of(recorder: Recorder, call: Invocation) -> list[_Given]:
     """The requests that the call is about."""
     live = recorder.requests.live
     requests = call.arguments.get("requests", (call.target,))
-    given = [_Argument(request, live.get(id(request))) for request in requests]
-    if any(request and not pending for request, pending in given):
-        _resolve_copies(recorder, given)
+    given = [(request, live.get(id(request))) for request in requests]
+    for request, pending in given:
+        if request and not pending:
+            _resolve_copies(recorder, given)
+            break
     return given
 
 
-def _resolve_copies(recorder: Recorder, given: list[_Argument]) -> None:
+def _resolve_copies(recorder: Recorder, given: list[_Given]) -> None:
     """Fill in what each `MPI.Request(original)` stands for, which is found by its handle.
 
     All sends that completed at once have one handle. Any of them will do, but it is then unknown
@@ -248,7 +247,7 @@ def _resolve_copies(recorder: Recorder, given: list[_Argument]) -> None:
         while candidates and id(candidates[-1]) in taken:
             candidates.pop()
         if candidates:
-            given[i] = _Argument(request, candidates.pop())
+            given[i] = (request, candidates.pop())
 
 
 def _ensure_statuses(call: Invocation) -> list[MPI.Status]:
@@ -274,7 +273,7 @@ def _ready(call: Invocation, result: Any, count: int) -> Sequence[int]:
 
 
 def _deliver(
-    call: Invocation, given: list[_Argument], ready: Sequence[int], statuses: Sequence[MPI.Status]
+    call: Invocation, given: list[_Given], ready: Sequence[int], statuses: Sequence[MPI.Status]
 ) -> list[_Completed]:
     """Deliver the data of the known requests that are ready, and return those."""
     completed = []
@@ -290,9 +289,9 @@ def _deliver(
 
 def _forget_spent(recorder: Recorder, completed: list[_Completed]) -> None:
     """Forget the requests that are null now. Get_status and persistent requests leave them live."""
-    for request, pending, _ in completed:
-        if not request:
-            recorder.requests.live.pop(id(pending.request), None)
+    for each in completed:
+        if not each.request:
+            recorder.requests.live.pop(id(each.pending.request), None)
 
 
 def _free(recorder: Recorder, call: Invocation, pending: Pending | None) -> None:

@@ -45,7 +45,7 @@ def _make_unchecked(
     """Enter, make and leave the call, and log that `what` is unchecked."""
     log = call.log
     is_poll = call.method.style == "poll"
-    if is_poll and log.counts_as_repeat(what):
+    if is_poll and log.counts_as_repeat((what, call.line)):
         return log.make(make)
     call.enter("poll" if is_poll else "opaque", name=_name(call.method))
     try:

@@ -24,6 +24,7 @@ class Buffer:
 
     Attributes:
         spec: The argument, such as `a` or `[a, count, datatype]`.
+        is_listed: Whether `spec` has counts or a datatype beside the array.
         memory: The array's bytes. This keeps them alive.
         pieces: One, or one for each peer.
         data: What the log says of it.
@@ -33,16 +34,12 @@ class Buffer:
 
     def __init__(self, spec: Any, memory: MPI.buffer, pieces: list[Piece], data: Data) -> None:
         self.spec = spec
+        self.is_listed = isinstance(spec, (list, tuple))
         self.memory = memory
         self.pieces = pieces
         self.data = data
         self.dense = len(pieces) == 1 and pieces[0].layout.dense
         self.bounds = self._bounds()
-
-    @property
-    def is_listed(self) -> bool:
-        """Whether `spec` has counts or a datatype beside the array."""
-        return isinstance(self.spec, list | tuple)
 
     @property
     def array(self) -> Any:

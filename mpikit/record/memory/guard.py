@@ -26,12 +26,12 @@ class MemoryGuard:
         """Compare the current call's buffers with each other and with those that MPI owns."""
         if read and written and read.overlaps(written):
             self._log.fault("aliased")
-        for buffer in filter(None, (read, written)):
-            if buffer.is_listed:
+        for buffer in (read, written):
+            if buffer and buffer.is_listed:
                 self._check_counts(buffer, is_written=buffer is written)
-            if hold := self._written.sharing(buffer):
+            if buffer and self.holding and (hold := self._written.sharing(buffer)):
                 self._log.fault("shared-with-receive", hold.call)
-        if written and (hold := self._read.sharing(written)):
+        if written and self.holding and (hold := self._read.sharing(written)):
             self._log.fault("received-into-send", hold.call)
 
     def _check_counts(self, buffer: Buffer, is_written: bool) -> None:
@@ -43,8 +43,13 @@ class MemoryGuard:
 
     def take(self, holds: tuple[Hold, ...], detect_writes: bool) -> None:
         """Check the buffers that the current call gives to MPI, and watch them from now on."""
-        buffers = {hold.written: hold.buffer for hold in holds}
-        self.check(read=buffers.get(False), written=buffers.get(True))
+        read = written = None
+        for hold in holds:
+            if hold.written:
+                written = hold.buffer
+            else:
+                read = hold.buffer
+        self.check(read, written)
         self.holding += len(holds)
         for hold in holds:
             hold.begin(self._log.latest_call)
@@ -54,8 +59,7 @@ class MemoryGuard:
 
     def look_for_writes(self) -> None:
         """Look at the pending receives' buffers. Call this before and after each MPI call."""
-        if self.holding:
-            self._detector.look()
+        self._detector.look()
 
     def release(self, holds: tuple[Hold, ...], report_changes: bool) -> None:
         """Stop watching the buffers."""

@@ -59,7 +59,7 @@ class Layout:
 
     def describe(self, count: int, reach: tuple[int, int] | None = None) -> Data:
         """What the log says of `count` elements."""
-        return Data(count * self.size, self.label, count, self.signature, reach=reach)
+        return Data(count * self.size, self.label, count, self.signature, (), reach)
 
     @cached_property
     def runs(self) -> Runs:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import accumulate
 from numbers import Integral
 from operator import index
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from mpi4py import MPI
@@ -19,15 +19,6 @@ from mpikit.record.memory.layouts import Layout, layout_of
 from mpikit.trace.events import Data
 
 _DLPACK_CPU = 1
-
-
-class _Fields(NamedTuple):
-    """A specification taken apart. The count and the displacement are None if it has none."""
-
-    memory: MPI.buffer
-    counts: Any
-    displacements: Any
-    layout: Layout
 
 
 def simple(spec: Any, blocks: int = 1) -> Buffer:
@@ -114,8 +105,13 @@ def _whole_array(dtype: np.dtype[Any], count: int) -> tuple[list[Piece], Data]:
     return [Piece(0, count, layout)], layout.describe(count)
 
 
-def _take_apart(spec: Any, pair_types: tuple[type[Sequence[Any]], ...]) -> _Fields:
-    """Split a specification. An entry of `pair_types` holds a count and a displacement together."""
+def _take_apart(
+    spec: Any, pair_types: tuple[type[Sequence[Any]], ...]
+) -> tuple[MPI.buffer, Any, Any, Layout]:
+    """The memory, counts, displacements and datatype of a specification; None for what it lacks.
+
+    An entry of one of the `pair_types` holds the counts and the displacements together.
+    """
     array, *rest = spec if isinstance(spec, list | tuple) else (spec, None)
     datatype = rest.pop() if len(rest) > 1 or _is_datatype(rest[0]) else None
     if len(rest) == 1 and isinstance(rest[0], pair_types):
@@ -126,7 +122,7 @@ def _take_apart(spec: Any, pair_types: tuple[type[Sequence[Any]], ...]) -> _Fiel
         datatype = memoryview(exporter).format
     if isinstance(datatype, str):
         datatype = MPI.Datatype.fromcode(datatype)
-    return _Fields(_memory(array), counts, displacements, layout_of(datatype))
+    return _memory(array), counts, displacements, layout_of(datatype)
 
 
 def _memory(array: Any) -> MPI.buffer:
