@@ -26,6 +26,10 @@ lint: .venv/.with-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/deno lint
+	$(BIN)/deno fmt --check
+	$(BIN)/deno check mpikit/views/static
 
 clean:
 	rm -rf .venv .env-linters .env-mpich .env-openmpi
