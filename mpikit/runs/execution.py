@@ -36,28 +36,30 @@ def execute(
     `rank_inputs` is pickled already. The other arguments are those of `mpikit.run`.
     """
     with cluster.lease(job.n, exact=job.needs_whole_world, waiting=observer.starting) as ranks:
+        _write_job(job, rank_inputs, ranks)
         budget = MemoryBudget(ranks.processes)
         with closing(RunReader(ranks, observer, budget)) as reader:
             watch = Watch(job, ranks, reader, observer, budget)
-            _write_job(job, rank_inputs, ranks)
             try:
                 ranks.submit()
                 stop = watch.follow(timeout)
             except KeyboardInterrupt:
                 stop = Stop("interrupt", reader.stopwatch.elapsed())
-            until = reader.time_now()
+            stop_time = reader.time_now()
             _log.debug("stopped watching (%s): %s", stop.reason, watch.whereabouts())
+
             outcome = Outcome(stop.reason, tuple(progress.sweep for progress in reader.progress))
             ranks.kill_unless_reusable(outcome)
+
             _log.debug("reading the rest of the logs, and diagnosing the run")
             if stop.reason == "interrupt":
                 reader.reread()
             else:
                 ranks.check_disk()
             reader.finish()
-        run = _diagnosed(
-            job, reader, Recording(job.source, reader.logs, until, watch.settled), stop
-        )
+
+        recording = Recording(job.source, reader.logs, stop_time, watch.settled)
+        run = _diagnosed(job, reader, recording, stop)
         run.library = ranks.library
         _fetch_results(job, ranks.folder, run, loads, budget)
         ranks.report(replace(outcome, errors=tuple(error.kind for error in run.errors)))
