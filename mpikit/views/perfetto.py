@@ -34,9 +34,8 @@ def _threads(trace: Trace) -> Iterator[_Event]:
 def _slices(trace: Trace, times: list[float]) -> Iterator[_Event]:
     points = clocks.Points(trace)
     for call in trace.calls:
-        entry = points.entry(call)
-        start = times[entry]
-        length = times[entry + 1] - start
+        start = times[points.entry(call)]
+        length = times[points.exit(call)] - start
         details = {"line": call.line, "code": trace.code(call.line), "what": labels.call_tip(call)}
         yield _event(
             _SLICE, call.name, call.rank, cat=call.kind, ts=start, dur=length, args=details
@@ -50,7 +49,7 @@ def _flows(trace: Trace, times: list[float]) -> Iterator[_Event]:
         if message.receive and message.receive.finish:
             name = f"tag {message.tag}, {labels.size(message.nbytes)}"
             sent = times[points.entry(message.send.start)] + _FLOW_INSET
-            received = times[points.entry(message.receive.finish) + 1] - _FLOW_INSET
+            received = times[points.exit(message.receive.finish)] - _FLOW_INSET
             flow = {"cat": "message", "id": index, "bp": "e"}  # "e": bind to the enclosing slice
             yield _event(_FLOW_START, name, message.source, ts=sent, **flow)
             yield _event(_FLOW_END, name, message.dest, ts=received, **flow)

@@ -82,9 +82,13 @@ def _display(content: _Bundle | Board) -> None:
 
 def _keep(board: Board) -> None:
     """Keep a new widget, however large it is, and release the oldest if there are too many."""
-    while len(_boards) >= _MOST_BOARDS or sum(len(b.content) for b in _boards) > _MOST_BOARD_BYTES:
+    while len(_boards) >= _MOST_BOARDS or _bytes_kept() > _MOST_BOARD_BYTES:
         _boards.popleft().release()
     _boards.append(board)
+
+
+def _bytes_kept() -> int:
+    return sum(len(board.content) for board in _boards)
 
 
 class _LiveOutput:
@@ -94,6 +98,7 @@ class _LiveOutput:
         self._handle: DisplayHandle | None = None
 
     def show(self, content: _Bundle | Board) -> None:
+        """Show something in place of what was shown before."""
         raw = isinstance(content, dict)
         if self._handle:
             self._handle.update(content, raw=raw)  # type: ignore[no-untyped-call]
@@ -101,6 +106,7 @@ class _LiveOutput:
             self._handle = display(content, raw=raw, display_id=True)  # type: ignore[no-untyped-call]
 
     def clear(self) -> None:
+        """Make the output blank, if anything was shown. Jupyter cannot remove just one output."""
         if self._handle:
             self.show({"text/html": "", "text/plain": ""})
 

@@ -143,11 +143,7 @@ def _finding_button(trace: Trace, finding: Finding) -> FindingButton:
 def _steps(trace: Trace, order: clocks.Walk) -> list[int]:
     """List the entries and returns of all calls, as points, causes first."""
     points = clocks.Points(trace)
-    steps = []
-    for call, awaited in order:
-        entry = points.entry(call)
-        steps.append(entry if awaited is None else entry + 1)
-    return steps
+    return [points.entry(call) if awaited is None else points.exit(call) for call, awaited in order]
 
 
 def _queue_item(stay: queues.Stay) -> QueueItem:

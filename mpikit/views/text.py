@@ -20,8 +20,7 @@ def timeline(trace: Trace, strict: bool = False) -> str:
     cells = {step: [""] * trace.size for step in shown}
     points = clocks.Points(trace)
     for call in trace.calls:
-        entry = points.entry(call)
-        own_steps = range(int(times[entry]), int(times[entry + 1]))
+        own_steps = range(int(times[points.entry(call)]), int(times[points.exit(call)]))
         for step in own_steps:
             if step in cells:
                 cells[step][call.rank] = _cell(call, step, own_steps)

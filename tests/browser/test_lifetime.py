@@ -189,3 +189,17 @@ def test_saved_widget_state_brings_back_no_dead_slider(lab):
     lab.open("state.ipynb")
     run_another_widget(lab)
     expect_picture(lab.cell(0))
+
+
+@pytest.mark.system
+def test_widgets_that_the_first_release_saved_work_beside_new_ones(lab):
+    shutil.copy(STORED / "widget-state-1.ipynb", lab.folder)  # it holds that release's scripts
+    lab.page.set_viewport_size({"width": 1280, "height": 4000})
+    lab.open("widget-state-1.ipynb")
+    run_another_widget(lab)
+    expect(lab.cell(1).locator("canvas[data-drawn]")).to_be_visible()
+    expect(lab.cell(2).locator(".mpikit-panel")).to_contain_text("Measured in this run")
+    lab.theme("Dark")
+    expect(lab.cell(1).locator(".mpikit-dark")).to_have_count(1)
+    expect(lab.cell(3).locator(".mpikit-dark")).to_have_count(1)
+    lab.theme("Light")

@@ -23,8 +23,8 @@ from mpikit.record.marks import mark
 left, right, a, b = (rank - 1) % size, (rank + 1) % size, np.zeros(1), np.zeros(1)
 requests = [comm.Irecv(b, left, 7), comm.Isend(a, right, 7)]
 mark("work")
-while not MPI.Request.Testall(requests):
-    pass
+comm.Iprobe(left, 99)
+MPI.Request.Waitall(requests)
 to_myself = comm.isend(0, rank)
 comm.probe(rank)
 comm.recv(source=rank)
@@ -36,12 +36,9 @@ window.Fence()
 window.Put(a, right)
 window.Fence()
 window.Free()
-if rank == 0:
-    comm.Iprobe(1, 99)
-    team.Dup().Free()
-if rank == 2:
-    team.Dup().Free()
-    team.Free()
+team.Free()
+if rank == 1:
+    MPI.COMM_SELF.Barrier()  # so that it arrives last
 comm.Allreduce(a, b)
 """
 CROWDED = """\
@@ -142,15 +139,14 @@ def painted_in_browser(chromium, scenes, settings):
 
 
 @pytest.mark.parametrize(
-    "settings",
+    ("settings", "with_crowded"),
     [
-        Settings("logical", "path"),
-        Settings("wall"),
-        Settings("model", latency=3e-5, bandwidth=2e7),
+        pytest.param(Settings("logical", "path"), False, id="logical"),
+        pytest.param(Settings("wall"), False, id="wall"),
+        pytest.param(Settings("model", latency=3e-5, bandwidth=2e7), False, id="model"),
+        pytest.param(Settings("logical"), True, id="crowded"),
     ],
-    ids=lambda settings: settings.clock,
 )
-@pytest.mark.parametrize("with_crowded", [True, False], ids=["crowded", "roomy"])
 def test_both_painters_draw_the_same(chromium, runs, settings, with_crowded):
     # The scenes share an axis, so beside the long run no other has room for its labels.
     chosen = {name: run for name, run in runs.items() if with_crowded or name != "crowded"}

@@ -103,6 +103,7 @@ def test_groups_set_each_communicators_ranks_against_the_worlds(teams):
 
 def test_bytes_are_counted_from_sender_to_receiver(teams, collectives):
     assert traffic.message_bytes(teams.trace) == {(0, 3): 40}
+    # From Alltoall, Bcast and Reduce_scatter_block.
     assert traffic.collective_bytes(collectives.trace)[2, 1] == 4 + 12 + 4
 
 

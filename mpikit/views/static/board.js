@@ -67,7 +67,7 @@ export class Board {
       title: FILTER_TIP,
       oninput: () => {
         this.timeline.emphasis.words = this.#filter.value;
-        this.timeline.requestDraw();
+        this.timeline.redraw();
       },
     });
     this.element.append(this.#toolbar, this.#modelSliders, this.timeline.element, this.#lowerPart);
@@ -211,7 +211,7 @@ export class Board {
     const finding = scene.findings[findingIndex];
     if (timeline.emphasis.finding === finding) {
       timeline.emphasis.finding = null;
-      timeline.requestDraw();
+      timeline.redraw();
     } else {
       timeline.emphasis.finding = finding;
       timeline.reveal(timeline.times(scene)[finding.entries[0]]);
@@ -221,8 +221,9 @@ export class Board {
 }
 
 // The boards are found through the page, so that nothing here keeps a removed one in memory.
+// The scripts in a notebook that mpikit 0.1 saved do the same to every board, so keep these names.
 watchTheme(() => {
   for (const found of document.querySelectorAll(".mpikit")) {
-    if ("board" in found && found.board instanceof Board) found.board.timeline?.requestDraw();
+    if ("board" in found && found.board instanceof Board) found.board.timeline?.redraw();
   }
 });

@@ -75,23 +75,23 @@ export class Timeline {
   /** Move later by some pixels. */
   pan(pixels) {
     this.viewport.pan(pixels);
-    this.requestDraw();
+    this.redraw();
   }
 
   /** Zoom in by a factor, around `x` or the middle. Factor 0 shows all. */
   zoomBy(factor, x = undefined) {
     this.viewport.zoomBy(factor, x);
-    this.requestDraw();
+    this.redraw();
   }
 
   /** Pan so that a time is in view. */
   reveal(time) {
     this.viewport.reveal(time);
-    this.requestDraw();
+    this.redraw();
   }
 
   /** Draw in the next frame, once however often this is called. */
-  requestDraw() {
+  redraw() {
     if (this.#drawRequested) return;
     this.#drawRequested = true;
     requestAnimationFrame(() => {
@@ -204,7 +204,7 @@ export class Timeline {
     }
     const rank = this.painted.laneNames.find((name) => name.top < y && y < name.bottom)?.rank;
     this.emphasis.rank = rank === undefined || rank === this.emphasis.rank ? null : rank;
-    this.requestDraw();
+    this.redraw();
   }
 
   /** Choose the call after (1) or before (-1) the chosen one, rank after rank, and round again. */
@@ -222,6 +222,6 @@ export class Timeline {
   #choose(hit) {
     this.#chosen = hit;
     this.details.showSource(hit);
-    this.requestDraw();
+    this.redraw();
   }
 }

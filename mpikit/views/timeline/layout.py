@@ -166,7 +166,7 @@ class _Layout:
         end = self.points.end(lane.rank)
         recorded_until = end
         if lane.cut:
-            recorded_until = self._return_point(lane.calls[-1]) if lane.calls else begin
+            recorded_until = self.points.exit(lane.calls[-1]) if lane.calls else begin
             self.layers["unrecorded"].append(Shape(recorded_until, y, end, y, GREY))
         line = Shape(begin, y - _COMPUTING_HALF, recorded_until, y + _COMPUTING_HALF, GREY)
         self.layers["computing"].append(line)
@@ -216,7 +216,7 @@ class _Layout:
         ink = self._badges[op.comm.id].ink
         if completer := _completer(op):
             look = "request"
-            end = self._return_point(completer)
+            end = self.points.exit(completer)
         else:
             look = "unfinished"
             end = self.points.end(op.rank)
@@ -239,13 +239,13 @@ class _Layout:
         start = self.points.entry(sender)
         start_y, end_y = self._edges(message.source, message.dest)
         if receiver:
-            end = self._return_point(receiver)
+            end = self.points.exit(receiver)
             self.layers["message"].append(Shape(start, start_y, end, end_y, ink, "", tip))
         elif not self._blind:  # otherwise an unrecorded call may have received it
             self._add_unreceived(message, tip)
         for probe in message.probes:
             if probe.finish:
-                end = self._return_point(probe.finish)
+                end = self.points.exit(probe.finish)
                 self.layers["probe"].append(Shape(start, start_y, end, end_y, ink, "", tip))
 
     def _add_unreceived(self, message: Message, tip: int) -> None:
@@ -269,7 +269,7 @@ class _Layout:
             start_y, end_y = self._edges(op.peer, op.rank)
         ink, _, tip = self._describe(op.start)
         start = self.points.entry(op.start)
-        end = self._return_point(op.finish or op.start)
+        end = self.points.exit(op.finish or op.start)
         self.layers["access"].append(Shape(start, start_y, end, end_y, ink, "", tip))
 
     def _add_collective(self, collective: Collective) -> None:
@@ -300,8 +300,8 @@ class _Layout:
         # It leaves high and arrives low, so that an arc down and an arc up make a loop.
         start_y = self.lane_ys[waiter] - self._half / 2
         end_y = self.lane_ys[awaited] + self._half / 2
-        start = self._return_point(call)
-        end = self._return_point(lanes[awaited].current or call)
+        start = self.points.exit(call)
+        end = self.points.exit(lanes[awaited].current or call)
         tip = self._tip(f"Rank {waiter} waits for rank {awaited}", call.line)
         self.layers["waits"].append(Shape(start, start_y, end, end_y, ALARM, "", tip))
 
@@ -325,9 +325,6 @@ class _Layout:
     def _tip(self, text: str, line: int = 0) -> int:
         """Return the index of a tip, which is added if it is new."""
         return self.tips.setdefault(Tip(text, line), len(self.tips))
-
-    def _return_point(self, call: Call) -> int:
-        return self.points.entry(call) + 1
 
     def _edges(self, source: int, dest: int) -> tuple[float, float]:
         """Return the heights at which a line leaves the bars of one lane and meets another's."""
@@ -400,7 +397,7 @@ def _space_out_steps(trace: Trace, times: list[float]) -> None:
     points = clocks.Points(trace)
     for lane in trace.lanes:
         if lane.current:
-            times[points.entry(lane.current) + 1] = hangs_until
+            times[points.exit(lane.current)] = hangs_until
             times[points.end(lane.rank)] = hangs_until
 
 
