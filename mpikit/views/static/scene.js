@@ -3,8 +3,14 @@
 // A point is a number for one event. The entry of a call is even, and its return is the next point.
 
 /**
- * @typedef {ReturnType<typeof readShape>} Shape
- * @typedef {Record<string, Shape[]>} Layers
+ * @typedef {object} Shape
+ * @property {number} start a point
+ * @property {number} startY
+ * @property {number} end a point
+ * @property {number} endY
+ * @property {number} ink
+ * @property {string} label
+ * @property {number} tip an index into the diagram's `tips`, or 0 for none
  */
 
 export const LABEL_BREAK = "|"; // marks each place where a label may be cut short
@@ -24,6 +30,7 @@ export function readContent(json) {
   return content;
 }
 
+/** @returns {Shape} */
 function readShape([start, startY, end, endY, ink, label, tip]) {
   return { start, startY, end, endY, ink, label, tip };
 }
