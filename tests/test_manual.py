@@ -116,12 +116,14 @@ def test_a_learners_cells_run_in_a_notebook(tmp_path):
         *examples("reference", "python"),
         "total",
         example("clusters", "mpikit.client()"),
+        example("trace", "call.posts"),
         "%progress fair_share",
     )
     assert "rank 0 got 3" in shown
     assert "[60, 60, 60, 60]" in shown
     assert "stdout of rank 1: hello" in shown
     assert "[4, 4, 4, 4]" in shown
+    assert "send 1 standard" in shown
     assert "start = rank * total // size" in shown
 
 
@@ -193,6 +195,24 @@ def test_the_rule_on_order_needs_messages_and_ignores_lucky_timing():
     assert complaint(exercise, token) == ""
     assert complaint(exercise, barriers) == ""
     assert "nothing makes rank 1 wait for the report of rank 0" in complaint(exercise, sleep)
+
+
+@pytest.mark.mpi
+def test_the_code_before_and_after_an_answer_checks_its_function():
+    names = {}
+    exec(example("exercises", "SHIFT = "), names)
+    answer = (
+        "def shift(data):\n"
+        "    got = np.empty(3)\n"
+        "    request = comm.Irecv(got)\n"
+        "    comm.Send(data, (rank + 1) % size)\n"
+        "    extra = work()\n"
+        "    request.Wait()\n"
+        "    return got + extra"
+    )
+    too_late = "def shift(data): return comm.sendrecv(data, (rank + 1) % size) + work()"
+    assert complaint(names["SHIFT"], answer) == ""
+    assert "does not call `work`" in complaint(names["SHIFT"], too_late)
 
 
 @pytest.mark.mpi
