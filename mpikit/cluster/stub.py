@@ -19,12 +19,16 @@ _STDERR = 2
 
 def main() -> None:
     """Send a keeper all that mpiexec gave us, and then live until the connection closes."""
-    descriptors = [_STDOUT, _STDERR, *_other_inherited_descriptors()]
+    inherited = _other_inherited_descriptors()
+    # The rank writes to the launcher's output file itself. Through mpiexec, the reason why it
+    # died could arrive after the kernel had looked for it.
+    output = os.open("ranks.log", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    descriptors = {_STDOUT: output, _STDERR: output, **{number: number for number in inherited}}
     keeper = socket.socket(socket.AF_UNIX)
     # Even and odd ranks have a keeper each. The path is relative, as it may have only 107 bytes.
     keeper.connect(f"../keeper-{_rank() % 2}.socket")
-    socket.send_fds(keeper, [b"!"], descriptors)
-    keeper.sendall(marshal.dumps((descriptors, dict(os.environ), os.getcwd(), sys.argv[1:])))
+    socket.send_fds(keeper, [b"!"], list(descriptors.values()))
+    keeper.sendall(marshal.dumps((list(descriptors), dict(os.environ), os.getcwd(), sys.argv[1:])))
     # mpiexec needs a live process. `cat` is the smallest that lasts as long as the connection.
     os.dup2(keeper.fileno(), _STDIN)
     os.execvpe("cat", ["cat"], {"PATH": os.environ.get("PATH", "") + os.pathsep + os.defpath})
