@@ -160,7 +160,7 @@ class NewComm(Record, frozen=True, tag=True):
 class Fault(Record, frozen=True, tag=True):
     """A mistake that only the rank can see, because it concerns its memory or its handles."""
 
-    problem: str  # a name for it; diagnose/ has the words for each
+    problem: str  # a key of PROBLEMS in diagnose/rank_faults.py
     calls: tuple[int, ...]  # the rank's calls that it concerns, the current one last
     detail: str = ""
 
