@@ -8,8 +8,8 @@ from mpikit.runs import runner
 from mpikit.runs.program import Program
 from mpikit.runs.result import Run
 from mpikit.trace.clocks import BANDWIDTH, LATENCY
-from mpikit.views import findings, markup
-from mpikit.views.scene import TIMELINE_VIEWS, Scene, Settings, scene_of
+from mpikit.views import finding_cards, markup
+from mpikit.views.scene import TIMELINE_VIEWS, Scene, ViewSettings, scene_of
 from mpikit.views.widget import Board, Slider
 
 _RUN_OPTIONS = ("n", "strict", "explore", "timeout")  # any other name goes to the program
@@ -32,7 +32,7 @@ def compare(
     A Run is shown as it is. Text, a path or a function is first run on `n` ranks. The other
     arguments are those of `Run.show`.
     """
-    settings = Settings(clock, view, latency, bandwidth)
+    settings = ViewSettings(clock, view, latency, bandwidth)
     subjects = [*zip(_default_titles(len(programs)), programs, strict=True), *titled.items()]
     if len(subjects) < 2:
         raise BadInput("compare() needs two runs or programs, or more.")
@@ -66,7 +66,7 @@ def interact(
     them. A named cell's Run is rerun with the rest of its options. The other arguments are those
     of `Run.show`.
     """
-    settings = Settings(clock, view, latency, bandwidth)
+    settings = ViewSettings(clock, view, latency, bandwidth)
     if view not in TIMELINE_VIEWS:
         raise BadInput(f"interact() starts on a timeline; {view!r} is one of its tabs.")
     values = {
@@ -173,4 +173,4 @@ def _report(run: Run) -> str:
     """Return the HTML under a run's timeline: whether it finished, its findings and its output."""
     colour = markup.GREEN if run.ok else markup.GREY
     verdict = markup.card("Every rank finished.", colour) if run.trace.finished else ""
-    return verdict + findings.cards(run.findings) + findings.printed(run)
+    return verdict + finding_cards.cards(run.findings) + finding_cards.printed(run)

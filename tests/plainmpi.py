@@ -24,7 +24,7 @@ def start_mpiexec(n, *arguments):
 
 def kill(launcher):
     """Kill the launcher and its ranks. Killing it alone would leave them spinning."""
-    processes.kill(processes.family(psutil.Process(launcher.pid)))
+    processes.kill(processes.with_descendants(psutil.Process(launcher.pid)))
     launcher.communicate()
 
 

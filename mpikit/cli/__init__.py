@@ -12,7 +12,7 @@ from importlib import metadata
 
 from mpikit.cli import doctor, handout, lab, run, teaching
 from mpikit.cli.common import COULD_NOT_RUN, INTERRUPTED, escape_unprintable_text
-from mpikit.cluster import causes
+from mpikit.cluster import problems
 from mpikit.errors import MpikitError, working_folder
 
 
@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parse(list(sys.argv[1:] if argv is None else argv))
     try:
         if sys.platform == "win32":
-            raise MpikitError(causes.WINDOWS)
+            raise MpikitError(problems.WINDOWS)
         working_folder()  # raises if it has been deleted
         return int(arguments.handler(arguments))
     except MpikitError as error:

@@ -38,7 +38,7 @@ def _bytes_or_escape(error: UnicodeError) -> tuple[bytes, int]:
 
 
 @contextmanager
-def term_interrupts() -> Iterator[None]:
+def sigterm_as_interrupt() -> Iterator[None]:
     """Treat SIGTERM as Ctrl-C, so that `kill`, `timeout` and batch systems stop it tidily."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -48,7 +48,7 @@ def term_interrupts() -> Iterator[None]:
 
 
 @contextmanager
-def writing(place: object) -> Iterator[None]:
+def explain_write_errors(place: object) -> Iterator[None]:
     """Turn an OSError into a message that names the file, or else `place`."""
     try:
         yield

@@ -18,7 +18,7 @@ import mpikit
 from mpikit import cluster
 from mpikit.cli import lab
 from mpikit.cli.common import FAULT, OK
-from mpikit.cluster import causes
+from mpikit.cluster import problems
 from mpikit.errors import MpikitError
 from mpikit.settings import settings
 
@@ -90,9 +90,11 @@ def _doctor(arguments: argparse.Namespace) -> int:
 def _all_checks() -> Iterator[Check]:
     yield Check("ok", "Python", f"{sys.version.split()[0]} at {sys.executable}")
     yield check_ranks()
-    yield _judge("host name", causes.host_name(), "warning", "has an address")
+    yield _judge("host name", problems.host_name(), "warning", "has an address")
     most = settings().max_ranks
-    yield _judge("shared memory", causes.shared_memory(most), "warning", f"enough for {most} ranks")
+    yield _judge(
+        "shared memory", problems.shared_memory(most), "warning", f"enough for {most} ranks"
+    )
     yield from check_jupyter()
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mpikit.cli.common import OK, term_interrupts, writing
+from mpikit.cli.common import OK, explain_write_errors, sigterm_as_interrupt
 
 
 def add_commands(commands: Any) -> None:
@@ -32,6 +32,6 @@ def add_commands(commands: Any) -> None:
 def _handout(arguments: argparse.Namespace) -> int:
     from mpikit.grading.handout import hand_out
 
-    with writing(arguments.to), term_interrupts():
+    with explain_write_errors(arguments.to), sigterm_as_interrupt():
         hand_out(arguments.paths, arguments.to, say=partial(print, flush=True))
     return OK

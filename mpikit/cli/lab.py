@@ -40,7 +40,7 @@ def _lab(arguments: argparse.Namespace) -> int:
     return OK
 
 
-def course() -> Path:
+def course_folder() -> Path:
     """Return the lessons' folder: inside the package if installed, and beside it in a checkout."""
     installed = _PACKAGE / "notebooks"
     return installed if installed.is_dir() else _PACKAGE.parent / "notebooks"
@@ -57,7 +57,7 @@ def copy_course(folder: Path) -> tuple[int, int]:
     """Copy what `folder` lacks. Return how many files were copied, and how many were kept."""
     files = _course_files()
     try:
-        copied = [file for file in files if _copy_new(course() / file, folder / file)]
+        copied = [file for file in files if _copy_new(course_folder() / file, folder / file)]
     except OSError as error:
         raise BadInput(
             f"Cannot copy the course to {folder}: {error.strerror} ({error.filename or folder})."
@@ -67,7 +67,7 @@ def copy_course(folder: Path) -> tuple[int, int]:
 
 def _course_files() -> list[Path]:
     """List the course's files, relative to its folder."""
-    folder = course()
+    folder = course_folder()
     files = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
     return [file for file in files if not any(map(_NOT_COURSE.fullmatch, file.parts))]
 

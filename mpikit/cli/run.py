@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import mpikit
 from mpikit import cluster
-from mpikit.cli.common import FAULT, OK, term_interrupts, writing
+from mpikit.cli.common import FAULT, OK, explain_write_errors, sigterm_as_interrupt
 from mpikit.errors import BadInput
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def _run(arguments: argparse.Namespace) -> int:
     for finding in run.findings:
         print(f"\n{finding.message}", file=sys.stderr)
     for name, path in paths.items():
-        with writing(path):
+        with explain_write_errors(path):
             _EXPORTS[name].write(run, path)
     return OK if run.ok else FAULT
 
@@ -69,7 +69,7 @@ def _run_script(arguments: argparse.Namespace) -> Run:
 
     observer = TerminalObserver()
     try:
-        with term_interrupts():
+        with sigterm_as_interrupt():
             return mpikit.run(
                 arguments.file,
                 arguments.n,
@@ -113,13 +113,13 @@ def _write_json(run: Run, path: Path) -> None:
 
 
 def _write_html(run: Run, path: Path) -> None:
-    from mpikit.views.page import html
+    from mpikit.views.exports.page import html
 
     path.write_text(html(run), encoding="utf-8")
 
 
 def _write_perfetto(run: Run, path: Path) -> None:
-    from mpikit.views.perfetto import chrome_trace
+    from mpikit.views.exports.perfetto import chrome_trace
 
     path.write_text(json.dumps(chrome_trace(run.trace)))
 

@@ -15,7 +15,7 @@ from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 from mpikit.cli import lab
-from mpikit.cli.common import FAULT, OK, term_interrupts, writing
+from mpikit.cli.common import FAULT, OK, explain_write_errors, sigterm_as_interrupt
 from mpikit.errors import BadInput, ClusterError, MpikitError
 from mpikit.settings import settings
 
@@ -180,7 +180,7 @@ def _grade(arguments: argparse.Namespace) -> int:
     _require_enough_ranks(chosen.values())
     gradebook = _gradebook(arguments)
     sandbox = None if arguments.unconfined else _sandbox(arguments, gradebook)
-    lesson_files = support_files.of_lessons(lab.course())
+    lesson_files = support_files.of_lessons(lab.course_folder())
     batch_settings = BatchSettings(
         exercise_files=tuple(path.absolute() for path in arguments.exercises),
         seed=_seed(arguments),
@@ -188,8 +188,8 @@ def _grade(arguments: argparse.Namespace) -> int:
         megabytes=arguments.memory,
     )
     with (
-        writing(gradebook.sheet),
-        term_interrupts(),
+        explain_write_errors(gradebook.sheet),
+        sigterm_as_interrupt(),
         TemporaryDirectory(prefix="mpikit-zips-") as unzipped,
         closing(Batch(chosen, batch_settings, sandbox, lesson_files, arguments.jobs)) as batch,
     ):

@@ -20,7 +20,7 @@ class _Printer(logging.Handler):
 
     file: Path | None = None
 
-    @interrupts.put_off()
+    @interrupts.deferred()
     def handle(self, record: logging.LogRecord) -> bool:
         """Take the handler's lock and emit. An interrupt could leave other threads locked out."""
         return bool(super().handle(record))
@@ -45,7 +45,7 @@ def show_log(wanted: bool) -> None:
     logger = logging.getLogger("mpikit")
     if wanted == (_printer in logger.handlers):
         return
-    with interrupts.put_off():
+    with interrupts.deferred():
         if wanted:
             logger.addHandler(_printer)
             logger.setLevel(logging.DEBUG)

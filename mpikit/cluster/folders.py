@@ -19,7 +19,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from mpikit.cluster import causes
+from mpikit.cluster import problems
 from mpikit.errors import ClusterError
 from mpikit.job import MANIFEST
 from mpikit.settings import Settings
@@ -34,11 +34,11 @@ def make_private(settings: Settings) -> Path:
     parent = Path(settings.folder or usual).expanduser().absolute()
     try:
         parent.mkdir(parents=True, exist_ok=True)
-        if problem := causes.full_folder(parent):
+        if problem := problems.full_folder(parent):
             raise ClusterError(problem)
         return Path(tempfile.mkdtemp(prefix="mpikit-", dir=parent)).resolve()
     except OSError as error:
-        raise ClusterError(causes.unusable_folder(parent, str(error.strerror))) from None
+        raise ClusterError(problems.unusable_folder(parent, str(error.strerror))) from None
 
 
 def remove(folder: Path, keep_evidence: bool) -> None:

@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.005
 
 
 @contextmanager
-def put_off() -> Iterator[None]:
+def deferred() -> Iterator[None]:
     """Hold back SIGINT and SIGTERM until the end of a block, or of a decorated function."""
     handlers = _python_handlers()
     arrived: set[int] = set()

@@ -143,7 +143,7 @@ class Keeper:
         stub.close()
         if pid in self._exit_notes and processes.alive(psutil.Process(pid)):
             self._killed_for_mpiexec.add(pid)
-            processes.kill(processes.family(psutil.Process(pid)), wait_seconds=0)
+            processes.kill(processes.with_descendants(psutil.Process(pid)), wait_seconds=0)
 
     def _reap_children(self) -> None:
         """Note how children died, and kill whatever they had started.

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from mpikit.cluster import causes, cleanup, debug, folders, reuse
+from mpikit.cluster import cleanup, debug, folders, problems, reuse
 from mpikit.cluster.services import Services
 from mpikit.errors import ClusterError
 from mpikit.prose import name_ranks
@@ -288,4 +288,4 @@ class Launch(ABC):
         """Make the error for a failed start, with its cause if the processes' output shows it."""
         output = "" if self.services.alive() else folders.read_log(self.services.keeper_log)
         output += folders.read_log(self._output_file)
-        return ClusterError(causes.explain(what, output, self._launcher_name, self.size))
+        return ClusterError(problems.explain(what, output, self._launcher_name, self.size))

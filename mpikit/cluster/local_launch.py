@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 
 from mpikit import linux
-from mpikit.cluster import causes, cleanup, cores, mpi, processes
+from mpikit.cluster import cleanup, cores, mpi, problems, processes
 from mpikit.cluster.launch import Launch
 from mpikit.cluster.services import Services
 from mpikit.errors import ClusterError
@@ -40,7 +40,7 @@ class LocalLaunch(Launch):
         except psutil.Error:
             raise self._start_error("A rank died as it started.") from None
         self._own_processes.update(
-            self.services.all_processes(), processes.family(mpiexec), self.processes
+            self.services.all_processes(), processes.with_descendants(mpiexec), self.processes
         )
         return pids
 
@@ -70,7 +70,7 @@ class LocalLaunch(Launch):
         command = mpi.find_mpiexec()
         self._launcher_name = _launcher_name(command)
         # With too little of either, the start may hang, or MPI may crash later.
-        if problem := causes.shared_memory(self.size) or causes.open_files(self.size):
+        if problem := problems.shared_memory(self.size) or problems.open_files(self.size):
             raise ClusterError(problem)
 
         from ipyparallel.cluster.launcher import MPIEngineSetLauncher

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from mpikit import linux
-from mpikit.cluster import causes
+from mpikit.cluster import problems
 from mpikit.errors import ClusterError
 from mpikit.settings import settings
 
@@ -62,7 +62,7 @@ def find_mpiexec() -> list[str]:
         raise ClusterError(f"MPIKIT_MPIEXEC is {setting!r}, but there is no such program.")
     found = shutil.which("mpiexec", path=search_path())
     if not found:
-        raise ClusterError(causes.no_mpi("there is no mpiexec beside this Python or on PATH"))
+        raise ClusterError(problems.no_mpi("there is no mpiexec beside this Python or on PATH"))
     # Hydra, MPICH's usual mpiexec, listens on every interface; gforker listens on none.
     gforker = Path(found).with_name("mpiexec.gforker")
     return [os.path.abspath(gforker if gforker.exists() else found)]

@@ -100,7 +100,7 @@ class Pool:
         self._order.cancelled.set()
         self._provisioner.carry_out(Order(0, None))
 
-    @interrupts.put_off()
+    @interrupts.deferred()
     def status(self) -> ClusterStatus:
         """Say what has become of the latest order."""
         order = self._order
@@ -172,7 +172,7 @@ class Pool:
         self._last_use = time.monotonic()
         return order.launch
 
-    @interrupts.put_off()
+    @interrupts.deferred()
     def _why_replace(self, n: int, exact: bool, objection: _Objection) -> str | None:
         """Say why the latest order cannot give `n` ranks. None if it has, or may yet."""
         order = self._order
@@ -184,7 +184,7 @@ class Pool:
             return "the settings have changed"
         return objection(order.launch) if order.launch else None
 
-    @interrupts.put_off()
+    @interrupts.deferred()
     def _take_back(self, launch: Launch) -> None:
         """End a lease: keep the ranks, or kill them and order new ones for the next run."""
         self._last_use = time.monotonic()
@@ -203,7 +203,7 @@ class Pool:
         largest = max([self.default_ranks(), *self._recent_sizes])
         return min(largest, settings().max_ranks)
 
-    @interrupts.put_off()
+    @interrupts.deferred()
     def _place(self, order: Order, reason: str) -> Order:
         """Cancel the latest order, and have a new thread carry out this one."""
         _log.debug("ordering %s: %s", plural(order.size, "rank"), reason)

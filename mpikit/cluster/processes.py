@@ -31,7 +31,7 @@ def cpu_seconds(process: psutil.Process) -> float | None:
     return times.user + times.system
 
 
-def family(process: psutil.Process) -> list[psutil.Process]:
+def with_descendants(process: psutil.Process) -> list[psutil.Process]:
     """Return the process, followed by all its descendants. Empty if it is gone."""
     try:
         return [process, *process.children(recursive=True)]
@@ -41,7 +41,7 @@ def family(process: psutil.Process) -> list[psutil.Process]:
 
 def descendants(process: psutil.Process) -> list[psutil.Process]:
     """Return the process's children, their children, and so on."""
-    return family(process)[1:]
+    return with_descendants(process)[1:]
 
 
 def kill(processes: Iterable[psutil.Process], wait_seconds: float = 10) -> None:
@@ -67,7 +67,7 @@ def kill_with_descendants(parent: psutil.Process) -> None:
     children = descendants(parent)
     kill(children)
     _wait_while(lambda: any(child.is_running() for child in children), _SECONDS_TO_REAP)
-    kill(family(parent))
+    kill(with_descendants(parent))
 
 
 def _wait_while(condition: Callable[[], bool], seconds: float) -> None:

@@ -5,7 +5,7 @@ import sys
 import threading
 from dataclasses import dataclass, field
 
-from mpikit.cluster import causes, remote_launch
+from mpikit.cluster import problems, remote_launch
 from mpikit.cluster.launch import Cancelled, Launch
 from mpikit.cluster.local_launch import LocalLaunch
 from mpikit.cluster.services import Services
@@ -78,7 +78,7 @@ class Provisioner:
         if order.cancelled.wait(order.delay):
             raise Cancelled
         if sys.platform == "win32":
-            raise ClusterError(causes.WINDOWS)
+            raise ClusterError(problems.WINDOWS)
         setting = order.settings.cluster
         kind, _, _ = setting.partition(":")
         if not self._services:

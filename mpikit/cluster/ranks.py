@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from mpikit.cluster import causes, folders, interrupts, processes, reuse
+from mpikit.cluster import folders, interrupts, problems, processes, reuse
 from mpikit.cluster.launch import Launch
 from mpikit.errors import ClusterError
 
@@ -45,13 +45,13 @@ class Ranks:
         differences = self._launch.environment_at_start.items() ^ now.items()
         return {name: now.get(name) for name, _ in differences}
 
-    @interrupts.put_off()
+    @interrupts.deferred()
     def submit(self) -> None:
         """Have each rank run the job in `folder`, without waiting for it."""
         self._launch.submit(self.n, self.folder)
         _log.debug("submitted the job")
 
-    @interrupts.put_off()
+    @interrupts.deferred()
     def dead(self) -> list[int]:
         """Return the ranks that have died. Raise ClusterError if the cluster is at fault."""
         failure = self._launch.job_failure()  # first, since a rank's death also fails its call
@@ -65,7 +65,7 @@ class Ranks:
             raise ClusterError(self._full_disk() or failure)
         # Writing to a mapped file on a full disk kills a rank through no fault of the program.
         bus_error = any(self.exit_status(rank) == -signal.SIGBUS for rank in dead)
-        if bus_error and (problem := self._full_disk() or causes.shared_memory(self.n)):
+        if bus_error and (problem := self._full_disk() or problems.shared_memory(self.n)):
             raise ClusterError(problem)
         return dead
 
@@ -85,7 +85,7 @@ class Ranks:
         """
         (self.folder / "probe").write_bytes(bytes(_PROBE_BYTES))
 
-    @interrupts.put_off()
+    @interrupts.deferred()
     def kill_unless_reusable(self, outcome: reuse.Outcome) -> None:
         """Kill the ranks now, if what is known of the outcome already rules out their reuse.
 
@@ -99,7 +99,7 @@ class Ranks:
         self._launch.last_run = outcome
 
     def _full_disk(self) -> str | None:
-        return causes.full_folder(self._launch.services.folder.parent)
+        return problems.full_folder(self._launch.services.folder.parent)
 
 
 @contextlib.contextmanager
@@ -109,18 +109,18 @@ def run_folder(launch: Launch) -> Iterator[Path]:
     It is inside the launch's folder, because confined ranks can write only there.
     """
     disk = launch.services.folder.parent
-    if problem := causes.full_folder(disk):
+    if problem := problems.full_folder(disk):
         raise ClusterError(problem)
     folder = None
     try:
-        with interrupts.put_off():
+        with interrupts.deferred():
             folder = Path(tempfile.mkdtemp(prefix="run-", dir=launch.folder))
         yield folder
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise ClusterError(causes.unusable_folder(disk, "it is full")) from None
+            raise ClusterError(problems.unusable_folder(disk, "it is full")) from None
         raise
     finally:
         if folder:
-            with interrupts.put_off():
+            with interrupts.deferred():
                 folders.remove(folder, keep_evidence=launch.services.settings.debug)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import psutil
 
 from mpikit import linux
-from mpikit.cluster import causes, debug, folders, mpi, processes
+from mpikit.cluster import debug, folders, mpi, problems, processes
 from mpikit.errors import ClusterError
 from mpikit.settings import Settings
 from mpikit.stopwatch import Stopwatch
@@ -85,7 +85,9 @@ class Services:
 
     def all_processes(self) -> list[psutil.Process]:
         """Return the keepers, the controller, forked ranks, and whatever those have started."""
-        return [process for keeper in self.keepers for process in processes.family(keeper)]
+        return [
+            process for keeper in self.keepers for process in processes.with_descendants(keeper)
+        ]
 
     def environment(self) -> dict[str, str]:
         """Return the variables for any process of the cluster."""
@@ -130,7 +132,7 @@ class Services:
         except (FileNotFoundError, ValueError):
             return None
         if self._owns_controller and not info.get("curve_serverkey"):
-            raise ClusterError(causes.no_curve_key())
+            raise ClusterError(problems.no_curve_key())
         return info
 
     def close(self) -> None:

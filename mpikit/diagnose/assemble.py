@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from mpikit.diagnose.advice import Advice
-from mpikit.diagnose.finding import Finding, Row
+from mpikit.diagnose.finding import Finding, FindingRow
 from mpikit.trace.model import Call, Trace
 
 MOST_ROWS = 16  # in one finding
@@ -64,19 +64,20 @@ def with_advice(finding: Finding, advice: Advice) -> Finding:
     return replace(finding, why=advice.why, advice=advice.cure, lesson=str(advice.lesson or ""))
 
 
-def rows(trace: Trace, places: Iterable[Place]) -> tuple[Row, ...]:
+def rows(trace: Trace, places: Iterable[Place]) -> tuple[FindingRow, ...]:
     """The rows of a finding. Ranks with the same line and note share one."""
     ranks_at: dict[tuple[int, str], dict[int, None]] = {}  # each a set that keeps its order
     for rank, line, note in places:
         ranks_at.setdefault((line, note), {})[rank] = None
     all_rows = [
-        Row(tuple(ranks), line, trace.code(line), note) for (line, note), ranks in ranks_at.items()
+        FindingRow(tuple(ranks), line, trace.code(line), note)
+        for (line, note), ranks in ranks_at.items()
     ]
     if len(all_rows) <= MOST_ROWS:
         return tuple(all_rows)
     shown = all_rows[: MOST_ROWS - 1]
     other_ranks = {rank for row in all_rows[len(shown) :] for rank in row.ranks}
-    return (*shown, Row(tuple(sorted(other_ranks)), 0, "", "and so on"))
+    return (*shown, FindingRow(tuple(sorted(other_ranks)), 0, "", "and so on"))
 
 
 def distinct_lines(lines: Iterable[int]) -> tuple[int, ...]:

@@ -34,7 +34,7 @@ _WIDEST_CODE_COLUMN = 60  # a longer line of code pushes only its own note to th
 
 
 @dataclass(frozen=True)
-class Row:
+class FindingRow:
     """One line of the learner's text, and what these ranks did there."""
 
     ranks: tuple[int, ...]
@@ -71,7 +71,7 @@ class Finding:
     title: str
     ranks: tuple[int, ...] = ()
     lines: tuple[int, ...] = ()
-    rows: tuple[Row, ...] = ()
+    rows: tuple[FindingRow, ...] = ()
     traceback: str = ""
     why: str = ""
     advice: str = ""
@@ -105,7 +105,7 @@ class Finding:
         return f"<{self.kind}: {self.title}>"
 
 
-def table(rows: Sequence[Row]) -> str:
+def table(rows: Sequence[FindingRow]) -> str:
     """The rows as plain text, in columns."""
     place_width = max((len(row.place) for row in rows), default=0)
     code_width = min(max((len(row.code) for row in rows), default=0), _WIDEST_CODE_COLUMN)

@@ -11,7 +11,7 @@ from mpikit.diagnose.finding import Finding
 from mpikit.prose import name_ranks, plural
 from mpikit.trace.events import PICKLE, UNLIMITED, Data
 from mpikit.trace.model import Call, Message, Operation, Trace
-from mpikit.trace.order import VectorClock, knowledge
+from mpikit.trace.order import VectorClock, vector_clocks
 
 _BYTE_TYPES = {"byte", "char", "uint8", "int8"}  # a bytearray may be seen as any of these
 
@@ -162,7 +162,7 @@ def ready_too_soon(trace: Trace) -> Iterator[Finding]:
         return
     # A lock or a file could carry the news that the receive is posted, unseen.
     order_is_known = trace.finished and all(call.kind != "opaque" for call in trace.calls)
-    clocks = knowledge(trace) if order_is_known else None
+    clocks = vector_clocks(trace) if order_is_known else None
     too_soon = [pair for pair in ready if pair.is_too_soon(clocks)]
     for repeats in group_repeats(too_soon, lambda pair: pair.send.line):
         send, receive = repeats[0]

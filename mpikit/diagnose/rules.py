@@ -78,7 +78,7 @@ def diagnose(trace: Trace, stop: Stop | None = None, strict: bool = False) -> li
     return sorted(found, key=lambda finding: order.index(finding.kind))
 
 
-def causes(trace: Trace) -> list[Finding]:
+def root_causes(trace: Trace) -> list[Finding]:
     """The errors so far that may lead to an exception, a crash or a hang."""
     return _apply(ROOT_CAUSES, trace, unchecked.coverage(trace), [])
 

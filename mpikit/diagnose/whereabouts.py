@@ -2,14 +2,14 @@
 
 from mpikit.diagnose.assemble import Place, rows
 from mpikit.diagnose.deadlock import waits_for
-from mpikit.diagnose.finding import Row
+from mpikit.diagnose.finding import FindingRow
 from mpikit.diagnose.stuck_calls import Moment
 from mpikit.trace.model import Call, Lane, Trace
 
 _OUTSIDE_THE_PROGRAM = {"starting": "starting", "finished": "finished", "aborted": "called Abort"}
 
 
-def whereabouts(trace: Trace) -> tuple[Row, ...]:
+def whereabouts(trace: Trace) -> tuple[FindingRow, ...]:
     """Each rank's line, and what it is doing there."""
     return rows(trace, map(_place, trace.lanes))
 

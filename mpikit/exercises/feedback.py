@@ -11,14 +11,14 @@ from mpikit.exercises.model import Attempt, Exercise, by_rank
 from mpikit.exercises.progress import Entries, Entry
 from mpikit.exercises.values import Satisfies, brief
 from mpikit.prose import listing, plural
-from mpikit.views import findings, markup
+from mpikit.views import finding_cards, markup
 from mpikit.views.markup import cell, prose, tag
 
-Bundle = dict[str, str]  # one output in each of its MIME types, as IPython's `display` takes it
+MimeBundle = dict[str, str]  # one output in each of its MIME types, as IPython's `display` takes it
 _MOST_RANKS = 8  # rows in the table of values, besides that of the rank whose value is wrong
 
 
-def card(head: str, words: str, rgb: str, more: str = "", plain: str = "") -> Bundle:
+def card(head: str, words: str, rgb: str, more: str = "", plain: str = "") -> MimeBundle:
     """Make a tinted box.
 
     Args:
@@ -35,7 +35,7 @@ def card(head: str, words: str, rgb: str, more: str = "", plain: str = "") -> Bu
 # The result of a check
 
 
-def verdict(exercise: Exercise, result: Verdict) -> Bundle:
+def verdict(exercise: Exercise, result: Verdict) -> MimeBundle:
     """Say that the answer passed, or why it did not."""
     if result.passed:
         return card("✓ Passed.", _how_it_was_checked(exercise, result), markup.GREEN)
@@ -74,7 +74,7 @@ def details(failure: Failure) -> str:
     html = _shared_inputs(attempt) + _table_of_values(attempt, failure.rank)
     if html and not attempt.run.ok and failure.reason != "value":  # the finding matters more
         html = tag("details", tag("summary", "The inputs", "cursor:pointer") + html)
-    if printed := findings.printed(attempt.run):
+    if printed := finding_cards.printed(attempt.run):
         html += markup.caption("Your program printed:") + printed
     return html
 
@@ -129,7 +129,7 @@ def _columns_of_values(attempt: Attempt) -> dict[str, dict[int, Any]]:
 # Help
 
 
-def hints(exercise: Exercise, count: int) -> Bundle:
+def hints(exercise: Exercise, count: int) -> MimeBundle:
     """Show the first `count` hints."""
     total = len(exercise.hints)
     shown = {f"Hint {i} of {total}.": hint for i, hint in enumerate(exercise.hints[:count], 1)}
@@ -148,7 +148,7 @@ def hints(exercise: Exercise, count: int) -> Bundle:
     }
 
 
-def solution(exercise: Exercise) -> Bundle:
+def solution(exercise: Exercise) -> MimeBundle:
     """Show the solution and its explanation, and offer one other right answer."""
     if not exercise.solution:
         return card("No solution.", "None was handed out with this exercise.", markup.GREY)
@@ -163,7 +163,7 @@ def solution(exercise: Exercise) -> Bundle:
 # Progress
 
 
-def saved_answer(exercise: Exercise, entry: Entry) -> Bundle:
+def saved_answer(exercise: Exercise, entry: Entry) -> MimeBundle:
     """Show the learner's latest passing answer."""
     if not entry.passed:
         return card("No saved answer.", f"`{exercise.id}` has not been passed yet.", markup.GREY)
@@ -180,7 +180,7 @@ class _Label(NamedTuple):
     passed: bool
 
 
-def overview(catalog: Catalog, entries: Entries) -> Bundle:
+def overview(catalog: Catalog, entries: Entries) -> MimeBundle:
     """Show which exercises are passed, tried and still to do, with a row for each lesson."""
     rows = []
     lines = []

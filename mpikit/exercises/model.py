@@ -10,7 +10,7 @@ from textwrap import dedent
 from typing import Any
 
 from mpikit.errors import BadInput
-from mpikit.exercises.needs import is_installed
+from mpikit.exercises.installed import is_installed
 from mpikit.prose import plural
 from mpikit.runs.result import Run
 from mpikit.trace.model import Call, Operation, Trace

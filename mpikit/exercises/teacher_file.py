@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from mpikit.errors import BadInput, MpikitError
-from mpikit.exercises.folder import FollowedFolder
+from mpikit.exercises.followed_folder import FollowedFolder
 from mpikit.exercises.model import Exercise
 from mpikit.source_files import read_script
 

@@ -59,12 +59,12 @@ class Gradebook:
             rows = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
             rows.writerow(["submission", *exercises, "total", "notes"])
             for grades in batch:
-                with interrupts.put_off():
+                with interrupts.deferred():
                     page = self.draft_pages / page_name(grades.submission.name, page_names)
                     page.write_text(feedback_page.page(grades), "utf-8", _ANY_TEXT)
                     rows.writerow(row(grades))
                 written.append(grades)
-        with interrupts.put_off():
+        with interrupts.deferred():
             self._replace_older_files()
         return written
 

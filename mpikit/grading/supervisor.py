@@ -166,7 +166,7 @@ class Supervisor:
     def _living_processes(self) -> set[psutil.Process]:
         """Find the examiner and its descendants, with those seen earlier that are orphans now."""
         assert self._examiner
-        candidates = {*self._seen_processes, *processes.family(self._examiner)}
+        candidates = {*self._seen_processes, *processes.with_descendants(self._examiner)}
         self._seen_processes = set(filter(processes.alive, candidates))
         return self._seen_processes
 

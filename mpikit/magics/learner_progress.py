@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mpikit.errors import BadInput, MpikitError
 from mpikit.exercises import feedback, progress
-from mpikit.exercises.folder import FollowedFolder
+from mpikit.exercises.followed_folder import FollowedFolder
 from mpikit.exercises.progress import Entries, Entry
 from mpikit.magics.cells import show
 from mpikit.prose import listing
@@ -115,7 +115,7 @@ class LearnerProgress:
             raise BadInput("\n".join(errors))
 
 
-def _download_card(title: str, text: str, entries: Entries) -> feedback.Bundle:
+def _download_card(title: str, text: str, entries: Entries) -> feedback.MimeBundle:
     """Make a card whose link holds the file itself, and so outlasts a Binder session."""
     content = b64encode(progress.encode(entries)).decode()
     address = f"data:application/json;base64,{content}"

@@ -11,7 +11,7 @@ from IPython.core.magic_arguments import argument, magic_arguments
 from mpikit.diagnose.finding import KINDS, Finding
 from mpikit.diagnose.missing_names import advise_cell, assigned_names
 from mpikit.errors import BadInput
-from mpikit.exercises.needs import is_installed
+from mpikit.exercises.installed import is_installed
 from mpikit.magics.arguments import (
     list_argument,
     module_name,
@@ -24,7 +24,7 @@ from mpikit.magics.cells import CellFailed, LineNumbering, MisplacedMagic
 from mpikit.prose import listing, suggest
 from mpikit.runs import runner
 from mpikit.runs.result import Interrupted, Run
-from mpikit.views.scene import CLOCKS, VIEWS, Settings
+from mpikit.views.scene import CLOCKS, VIEWS, ViewSettings
 
 _TIMEOUT_SECONDS = 120.0
 _VIEWS_OR_NONE = (*VIEWS, "none")
@@ -92,7 +92,7 @@ class MpiMagics(Magics):
         """Run this cell as one MPI program."""
         options = parse_options(self.mpi, line)
         if options.view != "none":
-            Settings(options.clock, options.view)  # refuses a bad pair, before anything runs
+            ViewSettings(options.clock, options.view)  # refuses a bad pair, before anything runs
         if missing := [name for name in options.needs if not is_installed(name)]:
             print(f"Skipped: this cell needs {listing(missing)}, which is not installed.")
             return

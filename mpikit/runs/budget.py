@@ -64,11 +64,11 @@ class MemoryBudget:
         over = threading.Event()
         thread = threading.Thread(target=self._guard, args=(over,), name="mpikit", daemon=True)
         try:
-            with interrupts.put_off():
+            with interrupts.deferred():
                 thread.start()
             yield
         finally:
-            with interrupts.put_off():
+            with interrupts.deferred():
                 over.set()
                 if thread.is_alive():
                     thread.join()
@@ -111,7 +111,7 @@ class MemoryBudget:
     @contextlib.contextmanager
     def _ranks_paused(self) -> Iterator[None]:
         """Suspend the ranks for a collection, which holds the GIL, so nothing could watch them."""
-        with interrupts.put_off(), self._pausing, contextlib.ExitStack() as stack:
+        with interrupts.deferred(), self._pausing, contextlib.ExitStack() as stack:
             for process in self._ranks_and_children():
                 with contextlib.suppress(psutil.Error):
                     process.suspend()

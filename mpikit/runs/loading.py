@@ -11,7 +11,7 @@ from mpikit.diagnose.rules import diagnose
 from mpikit.errors import BadInput
 from mpikit.job import LOGS, MANIFEST, Manifest, RankFile, rank_file
 from mpikit.runs.result import Run
-from mpikit.runs.storage import RUN, Saved
+from mpikit.runs.storage import RUN, SavedRun
 from mpikit.runs.watch import read_death
 from mpikit.trace.build import build
 from mpikit.trace.events import Recording
@@ -44,7 +44,7 @@ def load(path: str | os.PathLike[str]) -> Run:
 
 
 def _load_saved(path: Path) -> Run:
-    saved = RUN.decode(path.read_bytes(), Saved, path)
+    saved = RUN.decode(path.read_bytes(), SavedRun, path)
     trace = _checked_trace(saved.recording)
     if not len(saved.stdout) == len(saved.stderr) == len(saved.results) == trace.size:
         raise ValueError("its parts disagree on the number of ranks")

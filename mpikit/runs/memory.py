@@ -94,7 +94,7 @@ def _cgroup_room(folder: Path, names: _Cgroup) -> Room:
 
 def _hub_room(limit: int, rough: bool) -> Room:
     """Return what JupyterHub's limit leaves, after this process and its descendants."""
-    ours = processes.family(psutil.Process())
+    ours = processes.with_descendants(psutil.Process())
     used = resident(ours)  # counts a shared page once for each process
     if not rough or used > _ROUGH_UP_TO * limit:
         used = sum(map(_proportional_size, ours))

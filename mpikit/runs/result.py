@@ -82,10 +82,10 @@ class Run:
             latency: for the model clock, in seconds.
             bandwidth: for the model clock, in bytes a second.
         """
-        from mpikit.views.scene import Settings, scene_of
+        from mpikit.views.scene import ViewSettings, scene_of
         from mpikit.views.widget import Board
 
-        settings = Settings(clock, view, latency, bandwidth)
+        settings = ViewSettings(clock, view, latency, bandwidth)
         return Board([scene_of(self, settings)], settings)
 
     def plot(
@@ -98,13 +98,13 @@ class Run:
     ) -> Figure:
         """Return the timeline as a matplotlib Figure. The arguments are those of `show`."""
         from mpikit.views.exports.figure import plot
-        from mpikit.views.scene import Settings
+        from mpikit.views.scene import ViewSettings
 
-        return plot(self, Settings(clock, view, latency, bandwidth))
+        return plot(self, ViewSettings(clock, view, latency, bandwidth))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the run as JSON, for `mpikit.load`."""
-        saved = storage.Saved(
+        saved = storage.SavedRun(
             library=self.library,
             strict=self.strict,
             findings=self.findings,

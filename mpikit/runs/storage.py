@@ -15,7 +15,7 @@ from mpikit.trace.events import Recording
 RUN = Format("mpikit-run", 1)
 
 
-class Saved(msgspec.Struct):
+class SavedRun(msgspec.Struct):
     """The part of a run that is saved and read back. Its trace is built again from `recording`."""
 
     library: str
@@ -28,7 +28,7 @@ class Saved(msgspec.Struct):
     recording: Recording
 
 
-def save(run: Saved, path: str | os.PathLike[str]) -> None:
+def save(run: SavedRun, path: str | os.PathLike[str]) -> None:
     """Write a run to a file, which is replaced whole or not at all.
 
     `n`, `ok`, and each finding's `severity` and `message` are added for other programs to read.

@@ -9,7 +9,7 @@ import time
 from mpikit.cluster.debug import Reminders
 from mpikit.cluster.ranks import Ranks
 from mpikit.diagnose.endings import Death, Stop
-from mpikit.diagnose.rules import causes
+from mpikit.diagnose.rules import root_causes
 from mpikit.diagnose.stuck_calls import deadlocked
 from mpikit.job import Job, rank_file
 from mpikit.observer import Observer
@@ -163,7 +163,7 @@ class Watch:
         trace = self._trace(settled=all_still)
         calls = deadlocked(trace)
         proved = bool(calls) and all(call.rank in blocked for call in calls)
-        self.settled = all_still and (proved or bool(causes(trace)))
+        self.settled = all_still and (proved or bool(root_causes(trace)))
         self._last_state_checked = self._state(blocked)
         took = self._stopwatch.elapsed() - now
         self._next_deadlock_check = now + _PAUSE_AFTER_DEADLOCK_CHECK * took

@@ -25,7 +25,7 @@ from mpikit.trace.events import (
     Unchecked,
 )
 from mpikit.trace.families import Family
-from mpikit.trace.garbage import uncollected
+from mpikit.trace.garbage import collector_paused
 from mpikit.trace.match import match
 from mpikit.trace.model import Call, Collective, Communicator, Lane, Operation, Trace, WindowMemory
 from mpikit.trace.table import family_of
@@ -33,7 +33,7 @@ from mpikit.trace.table import family_of
 _MANY_EVENTS = 400_000
 
 
-@uncollected()
+@collector_paused()
 def build(
     source: str, logs: Sequence[Sequence[Event]], until: float = 0.0, settled: bool = False
 ) -> Trace:

@@ -28,7 +28,7 @@ _STUCK_STEPS = 2  # the least length, on the logical clock, of a call that never
 # (call, None) for a call's entry; (call, the calls that it awaited) for its return.
 Walk = list[tuple[Call, list[Call] | None]]
 # (point, earlier, latencies, nbytes): the point comes at least that cost after the earlier point.
-Rule = tuple[int, int, int, int]
+Constraint = tuple[int, int, int, int]
 
 
 class Points:
@@ -171,7 +171,7 @@ def logical(trace: Trace, order: Walk) -> list[float]:
     return times
 
 
-class Model:
+class CostModel:
     """The clock of a cost model: a message takes latency + bytes / bandwidth; computing is free.
 
     A rank has two ports, so it sends one message at a time, and receives one at a time.
@@ -189,7 +189,7 @@ class Model:
         self._limit = limit
         self._latency = latency
         self._bandwidth = bandwidth
-        self.rules: list[Rule] = []
+        self.rules: list[Constraint] = []
         self.times = [0.0] * self._points.count
         self._departures: dict[Operation, int] = {}  # by send: when its message had left
         self._ports: dict[tuple[int, str], int] = {}  # by (rank, port): when it was last passed
@@ -320,5 +320,5 @@ def steps(trace: Trace, synchronous: bool = False) -> int:
 
 
 def _model_length(trace: Trace, limit: float, latency: float, bandwidth: float) -> float:
-    model = Model(trace, walk(trace, limit), limit, latency, bandwidth)
+    model = CostModel(trace, walk(trace, limit), limit, latency, bandwidth)
     return max(model.times, default=0.0)

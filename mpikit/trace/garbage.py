@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def uncollected() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Pause the garbage collector.
 
     Building makes millions of objects and no garbage. Searching them again and again would double

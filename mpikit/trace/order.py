@@ -121,7 +121,7 @@ def causal_order(trace: Trace, causes_of: CausesOf = causes) -> Iterator[tuple[C
         yield from replay.run()
 
 
-def knowledge(trace: Trace) -> list[list[VectorClock]]:
+def vector_clocks(trace: Trace) -> list[list[VectorClock]]:
     """The vector clock of every call, at its entry.
 
     `result[call.rank][call.index][other]` is the index of the last call of the rank `other` that

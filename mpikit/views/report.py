@@ -11,10 +11,10 @@ from mpikit.diagnose.finding import Finding, table
 from mpikit.diagnose.whereabouts import whereabouts
 from mpikit.observer import Observer
 from mpikit.trace.model import Trace
-from mpikit.views import findings, labels, markup
+from mpikit.views import finding_cards, labels, markup
 from mpikit.views.rank_output import LineLabeller, write_to_console
 from mpikit.views.run_data import RunData
-from mpikit.views.scene import Settings, build_scene, scene_of
+from mpikit.views.scene import ViewSettings, build_scene, scene_of
 from mpikit.views.timeline.looks import SIZES
 from mpikit.views.timeline.png import draw_png
 from mpikit.views.widget import Board
@@ -42,7 +42,7 @@ def display_findings(found: Sequence[Finding], expected: Sequence[str] = ()) -> 
     """Show findings, if there are any. `expected` has the kinds that the cell is meant to give."""
     if found:
         text = "\n\n".join(finding.message for finding in found)
-        _display({"text/html": findings.cards(found, expected), "text/plain": text})
+        _display({"text/html": finding_cards.cards(found, expected), "text/plain": text})
 
 
 def display_timeline(run: RunData, clock: str = "logical", view: str = "timeline") -> None:
@@ -53,7 +53,7 @@ def display_timeline(run: RunData, clock: str = "logical", view: str = "timeline
         note = f"{labels.summary(run.trace)}. To draw so many, use --name run, then run.show()."
         _display({"text/html": markup.caption(note), "text/plain": note})
         return
-    settings = Settings(clock, view)
+    settings = ViewSettings(clock, view)
     board = Board([scene_of(run, settings)], settings)
     _keep(board)
     _display(board)
@@ -61,9 +61,9 @@ def display_timeline(run: RunData, clock: str = "logical", view: str = "timeline
 
 def run_html(run: RunData) -> str:
     """Return a run's findings and timeline as HTML that needs no script and no other file."""
-    html = findings.cards(run.findings)
+    html = finding_cards.cards(run.findings)
     if _communicated(run.trace) and len(run.trace.calls) <= _MOST_CALLS:
-        settings = Settings()
+        settings = ViewSettings()
         scene = scene_of(run, settings)
         png = b64encode(draw_png([scene.diagram], settings.clock, settings.with_path)).decode()
         alt = escape(f"Timeline of {scene.summary}")
@@ -115,7 +115,7 @@ class CellObserver(Observer):
     """Follows a run under its cell. Call `close` afterwards."""
 
     def __init__(self, clock: str = "logical", view: str = "timeline") -> None:
-        self._settings = None if view == "none" else Settings(clock)
+        self._settings = None if view == "none" else ViewSettings(clock)
         self._labeller = LineLabeller(write_to_console)
         self._status = _LiveOutput()
         self._picture = _LiveOutput()
@@ -138,7 +138,7 @@ class CellObserver(Observer):
         """Show where the ranks are, and the timeline so far."""
         rows = whereabouts(trace)
         title = f"Running for {trace.duration:.0f} s. The stop button (■) interrupts it."
-        card = markup.card(title + findings.rows_table(rows), markup.BLUE)
+        card = markup.card(title + finding_cards.rows_table(rows), markup.BLUE)
         self._status.show({"text/html": card, "text/plain": f"{title}\n{table(rows)}"})
         if self._settings and _communicated(trace) and len(trace.calls) <= _MOST_LIVE_CALLS:
             scene = build_scene(trace, self._settings, live=True)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
 from mpikit.trace import clocks, queues, time_use
-from mpikit.trace.garbage import uncollected
+from mpikit.trace.garbage import collector_paused
 from mpikit.trace.model import Trace
 from mpikit.views import labels
 from mpikit.views.palette import assign_badges
@@ -29,7 +29,7 @@ VIEWS = (*TIMELINE_VIEWS, *PANELS)
 MOST_DETAILED_CALLS = 5_000
 
 
-class Settings(Struct, frozen=True):
+class ViewSettings(Struct, frozen=True):
     """The clock and the view that a picture starts with, and the numbers of the model clock."""
 
     clock: str = "logical"
@@ -91,15 +91,15 @@ class Scene(Struct, rename="camel"):
     panels: dict[str, str]  # the HTML of those that have something to show
 
 
-def scene_of(run: RunData, settings: Settings, title: str = "") -> Scene:
+def scene_of(run: RunData, settings: ViewSettings, title: str = "") -> Scene:
     """Build the scene of a run that has ended."""
     return build_scene(run.trace, settings, run.findings, strict=run.strict, title=title)
 
 
-@uncollected()
+@collector_paused()
 def build_scene(
     trace: Trace,
-    settings: Settings,
+    settings: ViewSettings,
     findings: Sequence[Finding] = (),
     *,
     strict: bool = False,
@@ -114,7 +114,7 @@ def build_scene(
     with_path = small or settings.with_path
     diagram = lay_out(trace, order, findings, badges, title=title, live=live, with_path=with_path)
     if small or settings.clock == "model":
-        model = clocks.Model(trace, order, eager_limit, settings.latency, settings.bandwidth)
+        model = clocks.CostModel(trace, order, eager_limit, settings.latency, settings.bandwidth)
         diagram.clocks["model"] = model.times
         diagram.model_rules = model.rules
     with_steps = small or settings.view == "steps"

@@ -6,7 +6,7 @@ from importlib.resources import files
 import msgspec
 
 from mpikit.views.panels import PANELS
-from mpikit.views.scene import Scene, Settings
+from mpikit.views.scene import Scene, ViewSettings
 from mpikit.views.timeline import picture
 
 _STATIC = files("mpikit.views") / "static"
@@ -34,7 +34,7 @@ def script(entry: str) -> str:
     )
 
 
-def content(scenes: Sequence[Scene], settings: Settings, report: str = "") -> bytes:
+def content(scenes: Sequence[Scene], settings: ViewSettings, report: str = "") -> bytes:
     """Return the JSON that static/scene.js reads. `report` is HTML to go under the scenes."""
     return msgspec.json.encode({"settings": settings, "scenes": scenes, "report": report})
 

@@ -18,7 +18,7 @@ from anywidget import AnyWidget
 
 from mpikit.views import markup, scripts
 from mpikit.views.panels import PANELS
-from mpikit.views.scene import Scene, Settings
+from mpikit.views.scene import Scene, ViewSettings
 from mpikit.views.timeline.looks import SIZES
 from mpikit.views.timeline.png import draw_png
 
@@ -65,7 +65,7 @@ class Board(AnyWidget):
     running = traitlets.Bool().tag(sync=True)
 
     def __init__(
-        self, scenes: Sequence[Scene], settings: Settings, report: str = "", **traits: object
+        self, scenes: Sequence[Scene], settings: ViewSettings, report: str = "", **traits: object
     ) -> None:
         _send_scripts()
         self.settings = settings

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import mpikit
 from browser.harness import drawn, middle, watch_errors
-from mpikit.views.page import html
+from mpikit.views.exports.page import html
 
 pytestmark = pytest.mark.browser
 STORED = Path(__file__).parents[1] / "stored"

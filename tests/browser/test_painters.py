@@ -11,7 +11,7 @@ import mpikit
 from browser.harness import drawn, watch_errors
 from mpikit.views import markup, scripts
 from mpikit.views.palette import shade
-from mpikit.views.scene import Settings, build_scene, scene_of
+from mpikit.views.scene import ViewSettings, build_scene, scene_of
 from mpikit.views.timeline.looks import LOOKS, SIZES
 from mpikit.views.timeline.painter import Text
 from mpikit.views.timeline.picture import paint
@@ -141,10 +141,10 @@ def painted_in_browser(chromium, scenes, settings):
 @pytest.mark.parametrize(
     ("settings", "with_crowded"),
     [
-        pytest.param(Settings("logical", "path"), False, id="logical"),
-        pytest.param(Settings("wall"), False, id="wall"),
-        pytest.param(Settings("model", latency=3e-5, bandwidth=2e7), False, id="model"),
-        pytest.param(Settings("logical"), True, id="crowded"),
+        pytest.param(ViewSettings("logical", "path"), False, id="logical"),
+        pytest.param(ViewSettings("wall"), False, id="wall"),
+        pytest.param(ViewSettings("model", latency=3e-5, bandwidth=2e7), False, id="model"),
+        pytest.param(ViewSettings("logical"), True, id="crowded"),
     ],
 )
 def test_both_painters_draw_the_same(chromium, runs, settings, with_crowded):
@@ -160,7 +160,7 @@ def test_both_painters_draw_the_same(chromium, runs, settings, with_crowded):
 
 def test_the_runs_that_are_compared_have_every_look(runs):
     used = set()
-    for scene in all_scenes(runs, Settings("logical", "path")):
+    for scene in all_scenes(runs, ViewSettings("logical", "path")):
         diagram = scene.diagram
         layers = diagram.layers | diagram.critical_path["logical"]
         layers["last"] = diagram.last_arrivals["logical"]

@@ -23,7 +23,7 @@ def course(tmp_path, monkeypatch):
     for name in ["index.ipynb", "00_start.ipynb", "data/__init__.py", *litter]:
         (source / name).parent.mkdir(parents=True, exist_ok=True)
         (source / name).write_text("ours")
-    monkeypatch.setattr(lab, "course", lambda: source)
+    monkeypatch.setattr(lab, "course_folder", lambda: source)
 
 
 def files(folder):

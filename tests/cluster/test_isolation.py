@@ -81,7 +81,7 @@ print(mpikit.run(lambda comm: os.getpid()).results == first, *first)
 def addresses_listened_on(ranks):
     ours = ranks._launch.services.all_processes()
     if ranks.library.startswith("MPICH"):  # Open MPI's mpiexec cannot be told where to listen
-        ours += processes.family(ranks._launch._launcher.process)
+        ours += processes.with_descendants(ranks._launch._launcher.process)
     sockets = [each for process in ours for each in process.net_connections()]
     return {each.laddr.ip for each in sockets if each.laddr and not each.raddr}  # UDP's too
 

@@ -37,7 +37,7 @@ def running_cluster(tmp_path, monkeypatch):
         finally:
             cluster.stop()
             for launcher in launchers:
-                processes.kill(processes.family(launcher))
+                processes.kill(processes.with_descendants(launcher))
 
 
 @pytest.mark.mpi

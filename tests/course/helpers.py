@@ -3,7 +3,7 @@
 import tempfile
 
 import mpikit
-from mpikit.trace.order import knowledge
+from mpikit.trace.order import vector_clocks
 
 # A lesson sleeps to make a rank late. A test has that rank wait for another's flag instead, so
 # that no clock decides the order. A flag is a file, because a message would make MPI progress.
@@ -63,7 +63,7 @@ def only_call(run, rank, name):
 
 def known_index(trace, call, rank):
     """Return the index of the last call that `rank` must have entered before `call`, or -1."""
-    return knowledge(trace)[call.rank][call.index][rank]
+    return vector_clocks(trace)[call.rank][call.index][rank]
 
 
 def ends_before(trace, first, second):

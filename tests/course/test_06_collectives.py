@@ -8,7 +8,7 @@ from course.helpers import (
     rerun_with_flags,
 )
 
-from mpikit.views.blocks import before_and_after
+from mpikit.views.panels.blocks import before_and_after
 
 pytestmark = [pytest.mark.mpi, pytest.mark.course]
 

@@ -151,7 +151,7 @@ def test_data_past_a_limit_is_left_out_and_costs_no_mark(collect, tmp_path, monk
 def test_the_lessons_files_are_all_that_a_learner_gets_but_the_notebooks(tmp_path):
     lab.copy_course(tmp_path)
     copied = {path.relative_to(tmp_path) for path in tmp_path.rglob("*") if path.is_file()}
-    assert set(support_files.of_lessons(lab.course())) == {
+    assert set(support_files.of_lessons(lab.course_folder())) == {
         n for n in copied if n.suffix != ".ipynb"
     }
 

@@ -3,7 +3,7 @@
 import pytest
 
 import mpikit
-from mpikit.views.scene import Settings, scene_of
+from mpikit.views.scene import ViewSettings, scene_of
 
 pytestmark = pytest.mark.mpi
 SWAP = "comm.Sendrecv({}, 1 - rank, 0, {}, 1 - rank)"
@@ -78,7 +78,7 @@ for i in range(150):
 
 def test_each_repeated_receive_has_the_tip_of_its_own_message():
     run = looped("comm.Send(np.ones(i + 1), 1, i) if rank == 0 else comm.Recv(a, 0)")
-    tips = repr(scene_of(run, Settings()))
+    tips = repr(scene_of(run, ViewSettings()))
     assert [i for i in range(4) if f"got {8 * i + 8} bytes from rank 0, tag {i}" not in tips] == []
 
 

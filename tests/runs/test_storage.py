@@ -8,9 +8,9 @@ import pytest
 
 import mpikit
 from mpikit.errors import BadInput
-from mpikit.views.findings import cards
-from mpikit.views.page import html
-from mpikit.views.scene import Settings, scene_of
+from mpikit.views.exports.page import html
+from mpikit.views.finding_cards import cards
+from mpikit.views.scene import ViewSettings, scene_of
 from mpikit.views.scripts import content
 from mpikit.views.text import timeline
 
@@ -135,7 +135,7 @@ def test_any_one_wrong_value_gives_a_run_that_can_be_drawn_or_a_clear_error(tmp_
             (tmp_path / "run.json").write_text(json.dumps(document))
             try:
                 run = mpikit.load(tmp_path / "run.json")
-                opened.append(bool(content([scene_of(run, Settings())], Settings())))
+                opened.append(bool(content([scene_of(run, ViewSettings())], ViewSettings())))
                 cards(run.findings)
             except BadInput:
                 opened.append(False)

@@ -121,7 +121,7 @@ def traces_on_several_hosts(draw):
 def test_no_clock_runs_backwards_along_a_rank_or_a_message(trace):
     order = clocks.walk(trace)
     points = clocks.Points(trace)
-    model = clocks.Model(trace, order, clocks.EAGER_LIMIT, 1e-6, 1e9)
+    model = clocks.CostModel(trace, order, clocks.EAGER_LIMIT, 1e-6, 1e9)
     assert len(order) == 2 * len(trace.calls)
     for times in (clocks.wall(trace, order), clocks.logical(trace, order), model.times):
         for rank in range(trace.size):
@@ -136,7 +136,7 @@ def test_no_clock_runs_backwards_along_a_rank_or_a_message(trace):
 @settings(max_examples=15)
 @given(traces_on_several_hosts())
 def test_the_rules_replay_to_the_models_times(trace):
-    model = clocks.Model(trace, clocks.walk(trace), clocks.EAGER_LIMIT, 3e-6, 2e9)
+    model = clocks.CostModel(trace, clocks.walk(trace), clocks.EAGER_LIMIT, 3e-6, 2e9)
     times = [0.0] * len(model.times)
     for point, earlier, latencies, nbytes in model.rules:
         times[point] = max(times[point], times[earlier] + latencies * 3e-6 + nbytes / 2e9)

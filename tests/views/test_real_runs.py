@@ -6,10 +6,11 @@ import pytest
 
 import mpikit
 from mpikit.trace.flows import transfers
-from mpikit.views import blocks, page, report
+from mpikit.views import report
+from mpikit.views.exports import page
 from mpikit.views.palette import assign_badges
-from mpikit.views.panels import groups, traffic
-from mpikit.views.scene import Settings, scene_of
+from mpikit.views.panels import blocks, groups, traffic
+from mpikit.views.scene import ViewSettings, scene_of
 
 pytestmark = pytest.mark.mpi
 
@@ -108,7 +109,7 @@ def test_bytes_are_counted_from_sender_to_receiver(teams, collectives):
 
 
 def test_communicators_have_colours_and_letters_and_a_probe_its_message(teams):
-    layers = scene_of(teams, Settings()).diagram.layers
+    layers = scene_of(teams, ViewSettings()).diagram.layers
     barriers = {(bar.ink, bar.label) for bar in layers["blocked"] if "Barrier" in bar.label}
     assert len({ink for ink, _ in barriers}) == 2
     assert {label for _, label in barriers} == {"A: Barrier", "B: Barrier"}

@@ -6,7 +6,7 @@ from views.sketch import Rank, ring, sketch
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
 from mpikit.views import scripts
-from mpikit.views.scene import CLOCKS, MOST_DETAILED_CALLS, Settings, build_scene
+from mpikit.views.scene import CLOCKS, MOST_DETAILED_CALLS, ViewSettings, build_scene
 
 
 def test_a_long_run_gets_steps_and_the_model_only_on_request():
@@ -16,21 +16,21 @@ def test_a_long_run_gets_steps_and_the_model_only_on_request():
         sender.send(1)
         receiver.recv(0)
     trace = sketch(sender, receiver)
-    plain = build_scene(trace, Settings())
+    plain = build_scene(trace, ViewSettings())
     assert not plain.steps and not plain.diagram.model_rules and not plain.diagram.critical_path
-    asked = build_scene(trace, Settings("model", "steps"))
+    asked = build_scene(trace, ViewSettings("model", "steps"))
     assert asked.steps and asked.diagram.model_rules
 
 
 def test_a_finding_from_a_rerun_may_name_calls_that_this_run_lacks():
     finding = Finding("deadlock", "", calls=((1, 0), (1, 9)))
-    scene = build_scene(ring(2), Settings(), [finding])
+    scene = build_scene(ring(2), ViewSettings(), [finding])
     assert scene.findings[0].entries == [scene.diagram.first_points[1]]
 
 
 @pytest.mark.parametrize("clock", CLOCKS)
 def test_a_run_without_calls_can_be_sent_to_the_browser(clock):
-    settings = Settings(clock)
+    settings = ViewSettings(clock)
     content = scripts.content([build_scene(sketch(Rank()), settings)], settings)
     assert json.loads(content)["scenes"][0]["summary"] == "1 rank"
 
@@ -40,4 +40,4 @@ def test_a_run_without_calls_can_be_sent_to_the_browser(clock):
 )
 def test_a_bad_setting_is_named(bad):
     with pytest.raises(BadInput, match=next(iter(bad))):
-        Settings(**bad)
+        ViewSettings(**bad)

@@ -14,7 +14,7 @@ from mpikit.course.lesson11_distributed_array.common import (
 from mpikit.exercises import Attempt, Exercise, Wrong, rules
 from mpikit.trace.families import Family
 from mpikit.trace.model import Call, Operation
-from mpikit.trace.order import knowledge
+from mpikit.trace.order import vector_clocks
 
 _FLOAT_BYTES = 8
 _NOT_ATOMIC = (Family.PUT, Family.GET)
@@ -35,7 +35,7 @@ def _completion(attempt: Attempt, write: Operation) -> Call:
 @rules.rule
 def owner_knows(attempt: Attempt) -> str | None:
     """Check that each owner has heard, before the answer ends, that its updates are complete."""
-    known = knowledge(attempt.trace)
+    known = vector_clocks(attempt.trace)
     # Each rank's last barrier is the check's own, and follows the answer.
     ends = {call.rank: call.index for call in attempt.calls() if call.family is Family.BARRIER}
     for op in attempt.operations("put"):

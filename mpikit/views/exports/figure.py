@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from mpikit.errors import BadInput
 from mpikit.views.palette import THEMES, shade
 from mpikit.views.run_data import RunData
-from mpikit.views.scene import TIMELINE_VIEWS, Settings, scene_of
+from mpikit.views.scene import TIMELINE_VIEWS, ViewSettings, scene_of
 from mpikit.views.timeline.looks import SIZES, Outline
 from mpikit.views.timeline.painter import Text
 from mpikit.views.timeline.picture import paint
@@ -29,7 +29,7 @@ class TimelineFigure(Figure):
         return file.getvalue(), {"width": round(self.get_figwidth() * _DPI)}
 
 
-def plot(run: RunData, settings: Settings) -> Figure:
+def plot(run: RunData, settings: ViewSettings) -> Figure:
     """Draw a run's timeline as a Figure, whose coordinates are the pixels of the saved picture."""
     if settings.view not in TIMELINE_VIEWS:
         raise BadInput(f"plot() draws timelines only. Use show(view={settings.view!r}).")

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from mpikit.trace.model import Trace
-from mpikit.views.blocks import before_and_after
 from mpikit.views.palette import Badges
+from mpikit.views.panels.blocks import before_and_after
 from mpikit.views.panels.groups import groups_table
 from mpikit.views.panels.time_spent import time_table
 from mpikit.views.panels.traffic import traffic_tables

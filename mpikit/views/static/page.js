@@ -1,4 +1,4 @@
-// Starts the board in the self-contained page that page.py writes.
+// Starts the board in the self-contained page that exports/page.py writes.
 
 import { Board } from "./board.js";
 import { readContent } from "./scene.js";

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from mpikit.trace.clocks import Rule
+from mpikit.trace.clocks import Constraint
 
 NO_TIP = 0
 
@@ -55,7 +55,7 @@ class Diagram(Struct, rename="camel"):
     height: int
     first_points: list[int]  # by rank
     clocks: dict[str, list[float]]  # by the clock's name, the time of each point
-    model_rules: list[Rule]  # these give the model clock for any latency and bandwidth
+    model_rules: list[Constraint]  # these give the model clock for any latency and bandwidth
     layers: Layers
     last_arrivals: dict[str, list[Shape]]  # by clock
     critical_path: dict[str, Layers]  # by clock

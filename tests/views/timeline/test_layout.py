@@ -5,12 +5,12 @@ from mpikit.diagnose.finding import Finding
 from mpikit.trace.events import Done, Leave
 from mpikit.trace.families import Family
 from mpikit.views.palette import ALARM, GREY
-from mpikit.views.scene import CLOCKS, Settings, build_scene
+from mpikit.views.scene import CLOCKS, ViewSettings, build_scene
 from mpikit.views.timeline.looks import LOOKS
 
 
 def diagram_of(trace, findings=(), live=False):
-    return build_scene(trace, Settings(), findings, live=live).diagram
+    return build_scene(trace, ViewSettings(), findings, live=live).diagram
 
 
 def labels(diagram, look):

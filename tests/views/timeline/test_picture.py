@@ -1,7 +1,7 @@
 import pytest
 from views.sketch import Rank, random_run, sketch
 
-from mpikit.views.scene import CLOCKS, Settings, build_scene
+from mpikit.views.scene import CLOCKS, ViewSettings, build_scene
 from mpikit.views.timeline.looks import SIZES, Outline
 from mpikit.views.timeline.picture import paint
 from mpikit.views.timeline.png import measure
@@ -9,7 +9,7 @@ from mpikit.views.timeline.png import measure
 
 @pytest.mark.parametrize("seed", range(15))
 def test_all_is_inside_the_picture(seed):
-    diagram = build_scene(random_run(seed), Settings()).diagram
+    diagram = build_scene(random_run(seed), ViewSettings()).diagram
     for clock in CLOCKS:
         picture = paint([diagram], clock, False, measure)
         outlines = [item for item in picture.items if isinstance(item, Outline)]
@@ -23,7 +23,7 @@ def test_a_long_run_is_thinned_and_says_so():
     for _ in range(2_500):
         sender.send(1)
         receiver.recv(0)
-    diagram = build_scene(sketch(sender, receiver), Settings()).diagram
+    diagram = build_scene(sketch(sender, receiver), ViewSettings()).diagram
     items = paint([diagram], "logical", False, measure).items
     assert len(items) < 2_000
     assert "too crowded to draw in full" in [getattr(item, "text", "") for item in items]

@@ -5,12 +5,12 @@ import pytest
 from PIL import Image
 from views.sketch import Rank, ring, sketch
 
-from mpikit.views.scene import CLOCKS, Settings, build_scene
+from mpikit.views.scene import CLOCKS, ViewSettings, build_scene
 from mpikit.views.timeline import png
 
 
 def draw(trace, clock="logical"):
-    return png.draw_png([build_scene(trace, Settings(clock)).diagram], clock, with_path=False)
+    return png.draw_png([build_scene(trace, ViewSettings(clock)).diagram], clock, with_path=False)
 
 
 def test_the_logical_picture_does_not_depend_on_timing():

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from mpikit.diagnose.finding import Finding, Row
+from mpikit.diagnose.finding import Finding, FindingRow
 from mpikit.views import markup
 from mpikit.views.markup import cell, prose, tag
 from mpikit.views.rank_output import labelled_output
@@ -22,7 +22,7 @@ def cards(findings: Iterable[Finding], expected: Sequence[str] = ()) -> str:
     )
 
 
-def rows_table(rows: Sequence[Row]) -> str:
+def rows_table(rows: Sequence[FindingRow]) -> str:
     """Return a table of ranks, their line of the program and what they do there, or ""."""
     cells = [
         cell(escape(row.place), "white-space:nowrap")

@@ -2,9 +2,9 @@
 
 from html import escape
 
-from mpikit.views import findings, markup, scripts
+from mpikit.views import finding_cards, markup, scripts
 from mpikit.views.run_data import RunData
-from mpikit.views.scene import Settings, scene_of
+from mpikit.views.scene import ViewSettings, scene_of
 
 # static/page.js finds the two elements that have an id.
 _BODY = """\
@@ -21,12 +21,12 @@ _BODY = """\
 
 def html(run: RunData, clock: str = "logical") -> str:
     """Return a page with the run's findings, all of its views, its output and its program."""
-    settings = Settings(clock)
+    settings = ViewSettings(clock)
     scene = scene_of(run, settings)
-    sections = {"Output": findings.printed(run), "Program": markup.numbered(run.trace.source)}
+    sections = {"Output": finding_cards.printed(run), "Program": markup.numbered(run.trace.source)}
     body = _BODY.format(
         summary=escape(scene.summary),
-        findings=findings.cards(run.findings),
+        findings=finding_cards.cards(run.findings),
         sections="".join(f"<h3>{title}</h3>{part}" for title, part in sections.items() if part),
         content=scripts.safe_in_script(scripts.content([scene], settings)),
         script=scripts.script("page.js"),

@@ -1,6 +1,6 @@
 from views.sketch import Rank, sketch
 
-from mpikit.views import perfetto
+from mpikit.views.exports import perfetto
 
 
 def test_perfetto_flows_start_and_end_inside_their_calls():
