@@ -43,7 +43,7 @@ def serves_to_the_end(attempt: Attempt) -> str | None:
     for rank in range(attempt.n):
         calls = attempt.calls(rank)
         polled = [op for call in calls if call.kind in ("poll", "any") for op in call.waits]
-        barriers = [op.start for op in polled if op.start.family is Family.BARRIER]
+        barriers = [op.start for op in polled if op.family is Family.BARRIER]
         if not barriers:
             return (
                 f"rank {rank} must go on serving while it tests an `Ibarrier`, and it tests none."
@@ -101,6 +101,7 @@ UPDATE_BY_SERVER = Exercise(
     " left on its way. This is the nonblocking consensus, or NBX, of Hoefler, Siebert and Lumsdaine"
     " (2010).",
     also_right=[
+        _SERVER.replace("comm.Ibarrier()", "comm.Barrier_init(); barrier.Start()"),
         """
         def serve_until(requests):
             while not MPI.Request.Testall(requests):

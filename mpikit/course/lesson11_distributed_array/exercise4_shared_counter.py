@@ -5,6 +5,7 @@ import numpy as np
 from mpikit.course.lesson11_distributed_array import LESSON
 from mpikit.course.lesson11_distributed_array.common import name_access, one_sided_only
 from mpikit.exercises import Attempt, Case, Exercise, Problem, Satisfies, Wrong, rules
+from mpikit.trace.families import Family
 
 
 def draw_problem(n: int, rng: np.random.Generator) -> Problem:
@@ -51,7 +52,8 @@ def one_at_a_time(attempt: Attempt) -> str | None:
 def waits_for_its_ticket(attempt: Attempt) -> str | None:
     """Check that the answer completes each access, and leaves none to the check's `Unlock`."""
     for op in attempt.operations("put"):
-        if op.finish and op.finish.name == "Unlock":
+        unlocks = [call for call in attempt.calls(op.rank) if call.family is Family.UNLOCK]
+        if op.finish in unlocks[-1:]:
             return (
                 f"nothing completes {name_access(op)}. A ticket is yours to read only after"
                 " `Flush`."
@@ -113,6 +115,7 @@ SHARED_COUNTER = Exercise(
     " value. Which rank gets which ticket may differ from run to run, and that is the point: quick"
     " ranks take more of the work.",
     also_right=[
+        _TICKETS.replace("win.Flush(0)", "win.Unlock(0); win.Lock(0, MPI.LOCK_SHARED)"),
         """
         tickets, one = np.empty(turns, np.int64), np.ones(1, np.int64)
         for k in range(turns):
