@@ -38,7 +38,7 @@ def compare(
         raise BadInput("compare() needs two runs or programs, or more.")
     scenes = []
     for title, subject in subjects:
-        run = subject if isinstance(subject, Run) else _run(subject, {"n": n})
+        run = subject if isinstance(subject, Run) else runner.run(subject, n)
         full_title = title if run.ok else f"{title} ({run.errors[0].kind})"
         scenes.append(scene_of(run, settings, full_title))
     return Board(scenes, settings)
@@ -74,13 +74,18 @@ def interact(
         for name, given in parameters.items()
         if isinstance(given, list | range | tuple)
     }
-    own_timeout = program.options.get("timeout") if isinstance(program, Run) else None
-    timeout = min(own_timeout or _LONGEST_RUN, _LONGEST_RUN)
+    options: dict[str, Any] = {}
+    if isinstance(program, Run):
+        if program.program is None:
+            raise BadInput("A loaded run cannot be run again. Pass its program instead.")
+        options |= program.options
+        program = program.program
+    options["timeout"] = min(options.get("timeout") or _LONGEST_RUN, _LONGEST_RUN)
 
     def run_at(places: list[int]) -> tuple[list[Scene], str]:
         """Run with each slider at its place, and return the scenes and the report to show."""
         chosen = {name: values[name][place] for name, place in zip(values, places, strict=True)}
-        run = _run(program, {"timeout": timeout} | parameters | chosen)
+        run = _run(program, options, parameters | chosen)
         # The title names the values, since a saved picture has no sliders.
         title = ", ".join(f"{name} = {_value_text(value)}" for name, value in chosen.items())
         return [scene_of(run, settings, title)], _report(run)
@@ -138,24 +143,16 @@ def _value_text(value: Any) -> str:
     return str(getattr(value, "__name__", value))[:_LONGEST_TEXT]
 
 
-def _run(subject: Run | Program, parameters: dict[str, Any]) -> Run:
-    """Run a program, or a Run's program with its own options, changed by these parameters."""
-    options: dict[str, Any] = {}
-    if isinstance(subject, Run):
-        if subject.program is None:
-            raise BadInput("A loaded run cannot be run again. Pass its program instead.")
-        program = subject.program
-        options |= subject.options
-    else:
-        program = subject
-    inputs = dict(options.get("inputs") or {})
+def _run(program: Program, options: dict[str, Any], parameters: dict[str, Any]) -> Run:
+    """Call `mpikit.run` with these options, changed by the parameters of `interact`."""
+    options = dict(options)
+    inputs = dict(options.pop("inputs", None) or {})
     for name, value in parameters.items():
         if name in _RUN_OPTIONS:
             options[name] = value
         else:
             inputs[name] = value
-    options["inputs"] = inputs
-    return runner.run(program, **options)
+    return runner.run(program, inputs=inputs, **options)
 
 
 def _failure_card(error: BaseException) -> str:

@@ -58,10 +58,19 @@ def execute(
                 ranks.check_disk()
             reader.finish()
 
-        recording = Recording(job.source, reader.logs, stop_time, watch.settled)
-        run = _diagnosed(job, reader, recording, stop)
-        run.library = ranks.library
-        _fetch_results(job, ranks.folder, run, loads, budget)
+        trace = build(job.source, reader.logs, stop_time, watch.settled)
+        run = Run(
+            Recording(job.source, reader.logs, stop_time, watch.settled),
+            trace,
+            findings=diagnose(trace, stop, job.strict),
+            stdout=reader.texts("stdout"),
+            stderr=reader.texts("stderr"),
+            results=[None] * job.n,
+            values={name: [None] * job.n for name in job.outputs},
+            library=ranks.library,
+            strict=job.strict,
+        )
+        _fetch_results(ranks.folder, run, loads, budget)
         ranks.report(replace(outcome, errors=tuple(error.kind for error in run.errors)))
     if stop.reason == "interrupt":
         raise Interrupted(run)
@@ -82,18 +91,8 @@ def _write_job(job: Job, rank_inputs: list[bytes], ranks: Ranks) -> None:
         raise ClusterError(f"Cannot write to {folder}: {error.strerror}.") from None
 
 
-def _diagnosed(job: Job, reader: RunReader, recording: Recording, stop: Stop) -> Run:
-    """Build the trace and find its faults. The Run still lacks what the ranks sent back."""
-    trace = build(recording.source, recording.logs, recording.until, recording.settled)
-    findings = diagnose(trace, stop, job.strict)
-    stdout = reader.texts("stdout")
-    stderr = reader.texts("stderr")
-    return Run(recording, trace, findings, stdout, stderr, [None] * job.n, strict=job.strict)
-
-
-def _fetch_results(job: Job, folder: Path, run: Run, loads: Loads, budget: MemoryBudget) -> None:
+def _fetch_results(folder: Path, run: Run, loads: Loads, budget: MemoryBudget) -> None:
     """Add to the Run the return values and the outputs of the ranks that finished."""
-    run.values = {name: [None] * job.n for name in job.outputs}
     assigned: set[str] = set()
     for lane in run.trace.lanes:
         path = rank_file(folder, lane.rank, "result")

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import msgspec
 
-from mpikit.diagnose.endings import Death, Stop
+from mpikit.diagnose.endings import Stop
 from mpikit.diagnose.finding import KINDS, Finding
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import BadInput
-from mpikit.job import LOGS, MANIFEST, Manifest, RankFile, rank_file
+from mpikit.job import LOGS, MANIFEST, Manifest, rank_file
+from mpikit.runs.output import read_text
 from mpikit.runs.result import Run
 from mpikit.runs.storage import RUN, SavedRun
 from mpikit.runs.watch import read_death
@@ -50,17 +51,7 @@ def _load_saved(path: Path) -> Run:
         raise ValueError("its parts disagree on the number of ranks")
     for finding in saved.findings:
         _check_finding(finding, trace)
-    return Run(
-        recording=saved.recording,
-        trace=trace,
-        findings=saved.findings,
-        stdout=saved.stdout,
-        stderr=saved.stderr,
-        results=saved.results,
-        values=saved.values,
-        library=saved.library,
-        strict=saved.strict,
-    )
+    return Run(trace=trace, **msgspec.structs.asdict(saved))
 
 
 def _load_logs(folder: Path) -> Run:
@@ -73,33 +64,19 @@ def _load_logs(folder: Path) -> Run:
     logs = [LogReader(rank_file(folder, rank, "log")).read() for rank in ranks]
     recording = Recording(manifest.source, logs)
     trace = _checked_trace(recording)
-    stop = Stop("killed", deaths=_deaths(folder, manifest))
+    deaths = [read_death(folder, rank, manifest.filename) for rank in ranks]
+    stop = Stop("killed", deaths=tuple(death for death in deaths if death.cause))
     return Run(
         recording=recording,
         trace=trace,
         findings=diagnose(trace, stop, manifest.strict),
         # The folder of a run that was kept for debugging has the output too.
-        stdout=[_read_text(folder, rank, "stdout") for rank in ranks],
-        stderr=[_read_text(folder, rank, "stderr") for rank in ranks],
+        stdout=[read_text(rank_file(folder, rank, "stdout")) for rank in ranks],
+        stderr=[read_text(rank_file(folder, rank, "stderr")) for rank in ranks],
         results=[None] * manifest.n,
         library=manifest.library,
         strict=manifest.strict,
     )
-
-
-def _deaths(folder: Path, manifest: Manifest) -> tuple[Death, ...]:
-    """The ranks that left a report of a crash."""
-    deaths = (
-        read_death(rank, _read_text(folder, rank, "fault"), manifest.filename, None)
-        for rank in range(manifest.n)
-    )
-    return tuple(death for death in deaths if death.cause)
-
-
-def _read_text(folder: Path, rank: int, what: RankFile) -> str:
-    """The text of one of a rank's files; empty if there is no such file."""
-    path = rank_file(folder, rank, what)
-    return path.read_bytes().decode(errors="replace") if path.exists() else ""
 
 
 def _checked_trace(recording: Recording) -> Trace:

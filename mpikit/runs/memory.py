@@ -25,21 +25,18 @@ class Room(NamedTuple):
 class _Cgroup(NamedTuple):
     """The names that one version of Linux's control groups uses."""
 
-    mount: str
     limit: str
     usage: str
     caches: tuple[str, ...]  # in memory.stat: counted as used, but given up when memory is short
 
 
-_CGROUPS = {  # by the controller's name in /proc/self/cgroup
+_CGROUPS = {  # by the controller's name, in /proc/self/cgroup and as a folder
     "": _Cgroup(  # version 2
-        mount="",
         limit="memory.max",
         usage="memory.current",
         caches=("active_file", "inactive_file", "slab_reclaimable"),
     ),
     "memory": _Cgroup(  # version 1
-        mount="memory",
         limit="memory.limit_in_bytes",
         usage="memory.usage_in_bytes",
         caches=("total_active_file", "total_inactive_file"),
@@ -81,7 +78,7 @@ def cgroup_rooms(
             group = Path(name.lstrip("/"))
             for each in (group, *group.parents):  # a container sees its own group as the top one
                 with contextlib.suppress(OSError, ValueError):  # it is not there, or says "max"
-                    yield _cgroup_room(root / names.mount / each, names)
+                    yield _cgroup_room(root / controller / each, names)
 
 
 def _cgroup_room(folder: Path, names: _Cgroup) -> Room:

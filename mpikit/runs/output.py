@@ -13,6 +13,11 @@ _CUT_NOTICE = f"\n[mpikit keeps {MAX_OUTPUT:,} bytes of a rank's output: the res
 _Decoder = codecs.getincrementaldecoder("utf-8")
 
 
+def read_text(path: Path) -> str:
+    """Return all that a rank wrote to a file; "" if there is no such file."""
+    return path.read_bytes().decode(errors="replace") if path.exists() else ""
+
+
 class Output:
     """A stream of which the first MAX_OUTPUT bytes are passed on, and kept.
 

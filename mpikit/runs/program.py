@@ -17,8 +17,6 @@ from typing import Any
 
 import cloudpickle
 
-from mpikit.diagnose import exceptions
-from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput, working_folder
 from mpikit.job import Job
 from mpikit.source_files import read_program
@@ -69,13 +67,6 @@ def make_job(program: Program, n: int, inputs: Mapping[str, Any], args: Sequence
         function=pickled,
         argv=(code.co_name, *args),
     )
-
-
-def syntax_error(job: Job) -> Finding | None:
-    """The finding for a job whose text Python cannot compile. A function is compiled already."""
-    if job.kind == "function":
-        return None
-    return exceptions.syntax_error(job.source, job.filename, job.setup)
 
 
 def pack(inputs: Mapping[str, Any]) -> bytes:

@@ -8,13 +8,14 @@ from numbers import Real
 from typing import Any
 
 from mpikit import cluster
+from mpikit.diagnose.exceptions import syntax_error
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
 from mpikit.job import Job
 from mpikit.observer import Observer
 from mpikit.runs.execution import Loads, execute
 from mpikit.runs.explore import explore_wildcards
-from mpikit.runs.program import Program, make_job, pack, syntax_error
+from mpikit.runs.program import Program, make_job, pack
 from mpikit.runs.result import Run
 from mpikit.trace.build import build
 from mpikit.trace.events import Recording
@@ -61,7 +62,7 @@ def run(
     n = cluster.check_ranks(cluster.default_ranks() if n is None else n)
     if raw and (strict or explore):
         raise BadInput("raw records nothing, so it cannot be combined with strict or explore.")
-    if timeout is not None and not _is_positive_number(timeout):
+    if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
         raise BadInput(f"The timeout must be a positive number of seconds, not {timeout!r}.")
     if rank_inputs and len(rank_inputs) != n:
         raise BadInput(f"rank_inputs has {len(rank_inputs)} entries, for {n} ranks.")
@@ -71,7 +72,8 @@ def run(
     job = make_job(program, n, inputs or {}, args)
     job = replace(job, strict=strict, raw=raw, outputs=tuple(outputs), setup=tuple(setup))
     packed_inputs = [pack(mapping) for mapping in rank_inputs]
-    if finding := syntax_error(job):
+    is_text = job.kind != "function"  # a function is compiled already
+    if is_text and (finding := syntax_error(job.source, job.filename, job.setup)):
         result = _never_started(job, finding)
     else:
         result = execute(job, packed_inputs, timeout, observer or Observer(), loads)
@@ -96,10 +98,6 @@ def run(
         "setup": setup,
     }
     return result
-
-
-def _is_positive_number(value: object) -> bool:
-    return isinstance(value, Real) and float(value) > 0
 
 
 def _is_list_of_strings(value: Sequence[object]) -> bool:

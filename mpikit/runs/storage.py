@@ -41,14 +41,10 @@ def save(run: SavedRun, path: str | os.PathLike[str]) -> None:
         **RUN.header,
         "n": len(run.recording.logs),
         "ok": not any(finding.severity == "error" for finding in run.findings),
-        "library": run.library,
-        "strict": run.strict,
+        **msgspec.structs.asdict(run),
         "findings": findings,
-        "stdout": run.stdout,
-        "stderr": run.stderr,
         "results": [_encode(result) for result in run.results],
         "values": {name: list(map(_encode, values)) for name, values in run.values.items()},
-        "recording": run.recording,
     }
     target = Path(path)
     try:

@@ -5,6 +5,7 @@ import logging
 import re
 import signal
 import time
+from pathlib import Path
 
 from mpikit.cluster.debug import Reminders
 from mpikit.cluster.ranks import Ranks
@@ -14,6 +15,7 @@ from mpikit.diagnose.stuck_calls import deadlocked
 from mpikit.job import Job, rank_file
 from mpikit.observer import Observer
 from mpikit.runs.budget import MemoryBudget
+from mpikit.runs.output import read_text
 from mpikit.runs.reader import RankProgress, RunReader
 from mpikit.trace.build import build
 from mpikit.trace.events import At, Enter
@@ -196,9 +198,8 @@ class Watch:
         return blocked, [(progress.step_seen, bool(progress.end)) for progress in still]
 
     def _death(self, rank: int) -> Death:
-        path = rank_file(self._ranks.folder, rank, "fault")
-        report = path.read_text(errors="replace") if path.exists() else ""
-        death = read_death(rank, report, self._job.filename, self._ranks.exit_status(rank))
+        status = self._ranks.exit_status(rank)
+        death = read_death(self._ranks.folder, rank, self._job.filename, status)
         _log.debug("rank %d died: %s", rank, death.cause or "cause unknown")
         return death
 
@@ -214,15 +215,16 @@ def _whereabouts(progress: RankProgress) -> str:
     return f"is at line {latest.line}" if isinstance(latest, At) else "is running"
 
 
-def read_death(rank: int, report: str, filename: str, status: int | None) -> Death:
+def read_death(folder: Path, rank: int, filename: str, status: int | None = None) -> Death:
     """Work out how a rank died, and at which line of the program.
 
     Args:
+        folder: The run's folder, where faulthandler may have written a report.
         rank: The rank that died.
-        report: What faulthandler wrote, if anything.
         filename: The name that the program's own frames have.
         status: The exit code, or minus the signal's number. None if unknown.
     """
+    report = read_text(rank_file(folder, rank, "fault"))
     if fatal := re.search(r"Fatal Python error: (.*)", report):
         cause = fatal[1]
     elif status is None:
