@@ -18,9 +18,8 @@ class LineLabeller:
     Only whole lines are passed on, so that two ranks never mix in one.
     """
 
-    def __init__(self, write: Callable[[str, str], object], most_lines: int = _MOST_LINES) -> None:
+    def __init__(self, write: Callable[[str, str], object]) -> None:
         self._write = write
-        self._most_lines = most_lines
         self._unfinished: dict[tuple[int, str], str] = {}  # by rank and stream
         self._lines_used: Counter[int] = Counter()  # by rank
 
@@ -43,7 +42,7 @@ class LineLabeller:
         self._unfinished.clear()
 
     def _is_cut_short(self, rank: int) -> bool:
-        return self._lines_used[rank] > self._most_lines
+        return self._lines_used[rank] > _MOST_LINES
 
     def _pass_on(self, rank: int, stream: str, lines: list[str]) -> None:
         shown = []
@@ -51,7 +50,7 @@ class LineLabeller:
             if self._is_cut_short(rank):
                 break
             _, _, line = whole_line.rstrip("\r").rpartition("\r")  # a progress bar's last state
-            lines_left = self._most_lines - self._lines_used[rank]
+            lines_left = _MOST_LINES - self._lines_used[rank]
             self._lines_used[rank] += 1 + len(line) // _LINE_LENGTH
             if not self._is_cut_short(rank):
                 shown.append(line)

@@ -132,11 +132,7 @@ def build_scene(
 
 def _finding_button(trace: Trace, finding: Finding) -> FindingButton:
     points = clocks.Points(trace)
-    entries = []
-    for rank, index in finding.calls:
-        calls = trace.lanes[rank].calls
-        if index < len(calls):  # a finding from a rerun by `explore` may name calls of that run
-            entries.append(points.entry(calls[index]))
+    entries = [points.entry(trace.lanes[rank].calls[index]) for rank, index in finding.calls]
     return FindingButton(finding.kind, finding.severity, entries)
 
 

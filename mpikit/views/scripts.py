@@ -10,7 +10,6 @@ from mpikit.views.scene import Scene, ViewSettings
 from mpikit.views.timeline import picture
 
 _STATIC = files("mpikit.views") / "static"
-_SENT_APART = ("loader.js", "widget_model.js")  # no other module imports these
 
 
 def read_static(name: str) -> str:
@@ -25,8 +24,8 @@ def script(entry: str) -> str:
     the text of each module, and static/loader.js imports them from there.
     """
     names = sorted(file.name for file in _STATIC.iterdir() if file.name.endswith(".js"))
-    sources = {name: read_static(name) for name in names if name not in _SENT_APART}
-    tables = picture.tables() | {"panelTabs": {name: panel.tab for name, panel in PANELS.items()}}
+    sources = {name: read_static(name) for name in names}
+    tables = picture.tables() | {"panelTabs": {name: name.capitalize() for name in PANELS}}
     return (
         f"{read_static('loader.js')}\n"
         f"const entry = await importFrom({_literal(sources)}, {_literal(entry)});\n"

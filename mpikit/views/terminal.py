@@ -2,6 +2,7 @@
 
 import io
 from collections import defaultdict
+from math import inf
 
 from mpikit.diagnose.finding import table
 from mpikit.diagnose.whereabouts import whereabouts
@@ -79,8 +80,7 @@ class TerminalObserver(Observer):
         self._streams = {name: LabelledStream(name) for name in ("stdout", "stderr")}
         self._stopwatch = Stopwatch()
         self._last_seen: list[tuple[int, str]] = []  # each rank's number of calls, and its state
-        self._changed_at = 0.0
-        self._stall_reported = False
+        self._report_after = inf  # unless something changes; inf once the stall is reported
 
     def output(self, rank: int, stream: str, text: str) -> None:
         """Print each line that the rank has now ended."""
@@ -96,11 +96,10 @@ class TerminalObserver(Observer):
         seen: list[tuple[int, str]] = [(len(lane.calls), lane.state) for lane in trace.lanes]
         if seen != self._last_seen:
             self._last_seen = seen
-            self._changed_at = now
-            self._stall_reported = False
+            self._report_after = now + _STALL
         blocked = any(lane.state == "blocked" for lane in trace.lanes)
-        if blocked and now - self._changed_at > _STALL and not self._stall_reported:
-            self._stall_reported = True
+        if blocked and now > self._report_after:
+            self._report_after = inf
             _print("stderr", f"mpikit: after {trace.duration:.0f} s\n{table(whereabouts(trace))}\n")
 
     def close(self) -> None:

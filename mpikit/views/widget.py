@@ -111,7 +111,7 @@ def _saved_panels(scenes: Sequence[Scene], view: str, key: str) -> str:
     for scene in scenes:
         if scene.diagram.title:
             html += markup.tag("h4", escape(scene.diagram.title))
-        html += scene.panels.get(view, markup.caption(PANELS[view].if_empty))
+        html += scene.panels.get(view, markup.caption(PANELS[view]))
     # The key goes in as a class, which Jupyter keeps when it cleans HTML. A widget has no tab for
     # an empty table, so it must not replace the words that say why it is empty.
     has_tab = any(view in scene.panels for scene in scenes)

@@ -1,9 +1,9 @@
 from mpikit.views.rank_output import LineLabeller
 
 
-def shown(pieces, limit=100):
+def shown(pieces):
     parts = []
-    lines = LineLabeller(lambda stream, words: parts.append(words), limit)
+    lines = LineLabeller(lambda stream, words: parts.append(words))
     for rank, piece in pieces:
         lines.add(rank, "stdout", piece)
     lines.flush()
@@ -16,10 +16,11 @@ def test_lines_written_in_pieces_do_not_mix():
 
 
 def test_a_flood_is_cut_short_once_and_hides_no_other_rank():
-    lines = shown([(0, "x\n" * 1000), (0, "more\n"), (1, "mine\n")], limit=3)
-    assert lines[:3] == ["[0] x"] * 3 and "cut short" in lines[3] and lines[4:] == ["[1] mine"]
+    lines = shown([(0, "x\n" * 1000), (0, "more\n"), (1, "mine\n")])
+    assert lines[:400] == ["[0] x"] * 400
+    assert "cut short" in lines[400] and lines[401:] == ["[1] mine"]
 
 
 def test_one_endless_line_is_a_flood_too():
-    lines = shown([(0, "x" * 100_000)] * 20, limit=3)
-    assert len(lines) == 2 and len(lines[0]) < 400 and "cut short" in lines[1]
+    lines = shown([(0, "x" * 100_000)] * 20)
+    assert len(lines) == 2 and len(lines[0]) < 41_000 and "cut short" in lines[1]

@@ -22,8 +22,8 @@ def test_a_long_run_gets_steps_and_the_model_only_on_request():
     assert asked.steps and asked.diagram.model_rules
 
 
-def test_a_finding_from_a_rerun_may_name_calls_that_this_run_lacks():
-    finding = Finding("deadlock", "", calls=((1, 0), (1, 9)))
+def test_a_finding_has_the_entries_of_its_calls():
+    finding = Finding("deadlock", "", calls=((1, 0),))
     scene = build_scene(ring(2), ViewSettings(), [finding])
     assert scene.findings[0].entries == [scene.diagram.first_points[1]]
 

@@ -1,7 +1,5 @@
 """The views of a run that are tables. Each is HTML, with the program's own text escaped."""
 
-from typing import NamedTuple
-
 from mpikit.trace.model import Trace
 from mpikit.views.palette import Badges
 from mpikit.views.panels.blocks import before_and_after
@@ -9,20 +7,13 @@ from mpikit.views.panels.groups import groups_table
 from mpikit.views.panels.time_spent import time_table
 from mpikit.views.panels.traffic import traffic_tables
 
-
-class Panel(NamedTuple):
-    """The words that go with a table."""
-
-    tab: str  # the name of its tab
-    if_empty: str  # shown if it is asked for, and has nothing to show
-
-
-# By the name that `view=` takes, in the order of their tabs.
+# By the name that `view=` takes, in the order of their tabs: what is shown in place of a table that
+# is asked for, and has nothing to show.
 PANELS = {
-    "data": Panel("Data", "No collective of this run had small enough data to show."),
-    "groups": Panel("Groups", "This run made no communicator of its own."),
-    "bytes": Panel("Bytes", "No data passed between the ranks of this run."),
-    "time": Panel("Time", "This run made no MPI call."),
+    "data": "No collective of this run had small enough data to show.",
+    "groups": "This run made no communicator of its own.",
+    "bytes": "No data passed between the ranks of this run.",
+    "time": "This run made no MPI call.",
 }
 
 

@@ -20,24 +20,34 @@ const MOST_FINDINGS = 4; // that get a button
 /** All the views of one or more scenes. Put `element` in the page, and call `load`. */
 export class Board {
   element = Object.assign(element("div", { class: "mpikit" }), { board: this });
-  /** @type {Timeline} */
-  timeline = null;
   #tables;
   #scenes = [];
   #settings; // the clock, the view, the latency and the bandwidth, as the reader has set them
   #stepper = null; // made when its tab is first chosen
   #toolbar = element("div", { class: "mpikit-bar" });
-  #filter;
+  #filter = element("input", {
+    type: "search",
+    placeholder: "Filter",
+    "aria-label": "Filter",
+    title: FILTER_TIP,
+    oninput: () => {
+      this.timeline.emphasis.words = this.#filter.value;
+      this.timeline.redraw();
+    },
+  });
   #modelSliders;
   #lowerPart = element("div"); // holds the stepper or the panels
 
-  constructor(tables) {
+  constructor(tables, settings) {
     this.#tables = tables;
+    this.#settings = settings;
+    this.timeline = new Timeline(tables, settings);
+    this.#modelSliders = modelSliders(settings, () => this.#retime());
+    this.element.append(this.#toolbar, this.#modelSliders, this.timeline.element, this.#lowerPart);
   }
 
-  /** Show what `readContent` returned. Later scenes keep the reader's clock, tab and zoom. */
-  load({ scenes, settings }) {
-    if (!this.timeline) this.#build(settings);
+  /** Show one or more scenes. Later ones keep the reader's clock, tab and zoom. */
+  load(scenes) {
     const choicesBefore = this.#choices;
     const hadFinding = this.timeline.emphasis.finding !== null;
     const position = this.#stepper?.position ?? 0;
@@ -53,24 +63,6 @@ export class Board {
     this.#renderView();
     this.#stepper?.goTo(position);
     this.timeline.draw(); // at once, so that the page does not jump
-  }
-
-  /** Make the parts that last as long as the board. */
-  #build(settings) {
-    this.#settings = settings;
-    this.timeline = new Timeline(this.#tables, settings);
-    this.#modelSliders = modelSliders(settings, () => this.#retime());
-    this.#filter = element("input", {
-      type: "search",
-      placeholder: "Filter",
-      "aria-label": "Filter",
-      title: FILTER_TIP,
-      oninput: () => {
-        this.timeline.emphasis.words = this.#filter.value;
-        this.timeline.redraw();
-      },
-    });
-    this.element.append(this.#toolbar, this.#modelSliders, this.timeline.element, this.#lowerPart);
   }
 
   /** The names of the clocks that every scene has. */
@@ -188,17 +180,20 @@ export class Board {
     return toggle("critical path", pressed, flip, PATH_TIP);
   }
 
-  /** Make a button for each of the first few findings that name calls. */
+  /** The findings that name calls, each as `{ scene, finding }`. */
+  get #findings() {
+    const all = this.#scenes.flatMap((scene) =>
+      scene.findings.map((finding) => ({ scene, finding }))
+    );
+    return all.filter(({ finding }) => finding.entries.length);
+  }
+
+  /** Make a button for each of the first few findings. */
   #findingButtons() {
-    const places = this.#scenes.flatMap((scene, sceneIndex) => {
-      return scene.findings
-        .map((finding, findingIndex) => ({ finding, sceneIndex, findingIndex }))
-        .filter(({ finding }) => finding.entries.length);
-    });
-    return places.slice(0, MOST_FINDINGS).map(({ finding, sceneIndex, findingIndex }) => {
+    return this.#findings.slice(0, MOST_FINDINGS).map(({ finding }, index) => {
       const pressed = this.timeline.emphasis.finding === finding;
       // A button can outlast its scene (see `load`), so it looks up the finding that is there now.
-      const flip = () => this.#flipFinding(this.#scenes[sceneIndex], findingIndex);
+      const flip = () => this.#flipFinding(this.#findings[index]);
       const made = toggle(finding.kind, pressed, flip, "Bring out the calls of this finding");
       made.className = `mpikit-${finding.severity}`;
       return made;
@@ -206,9 +201,8 @@ export class Board {
   }
 
   /** Bring out the calls of a finding, or stop doing so. */
-  #flipFinding(scene, findingIndex) {
+  #flipFinding({ scene, finding }) {
     const { timeline } = this;
-    const finding = scene.findings[findingIndex];
     if (timeline.emphasis.finding === finding) {
       timeline.emphasis.finding = null;
       timeline.redraw();
@@ -224,6 +218,6 @@ export class Board {
 // The scripts in a notebook that mpikit 0.1 saved do the same to every board, so keep these names.
 watchTheme(() => {
   for (const found of document.querySelectorAll(".mpikit")) {
-    if ("board" in found && found.board instanceof Board) found.board.timeline?.redraw();
+    if ("board" in found && found.board instanceof Board) found.board.timeline.redraw();
   }
 });

@@ -37,18 +37,19 @@ function replaceSavedOutputs() {
 
 /** Make one view of a widget. The signal `ended` is aborted once its kernel has gone. */
 function createView(tables, { model, ended }) {
-  const board = new Board(tables);
+  const read = () => readContent(new TextDecoder().decode(model.get("content")));
+  const first = read();
+  const board = new Board(tables, first.settings);
   const report = element("div", { class: "mpikit-report", "aria-live": "polite" });
 
-  function load() {
-    const content = readContent(new TextDecoder().decode(model.get("content")));
+  function load(content) {
     board.element.hidden = content.scenes.length === 0;
-    if (!board.element.hidden) board.load(content);
+    if (!board.element.hidden) board.load(content.scenes);
     report.innerHTML = content.report; // Python has escaped what the program wrote
   }
 
-  load();
-  model.on("change:content", load);
+  load(first);
+  model.on("change:content", () => load(read()));
   const sliders = model.get("sliders").length ? interactSliders(model, ended) : null;
   return element("div", { class: "mpikit-host" }, sliders, board.element, report);
 }

@@ -5,7 +5,8 @@ import { readContent } from "./scene.js";
 
 /** Show the run that the page holds. */
 export function start(tables) {
-  const board = new Board(tables);
+  const { scenes, settings } = readContent(document.getElementById("content").textContent);
+  const board = new Board(tables, settings);
   document.getElementById("board").append(board.element);
-  board.load(readContent(document.getElementById("content").textContent));
+  board.load(scenes);
 }

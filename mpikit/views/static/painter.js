@@ -28,7 +28,6 @@ export class Painter {
   // Labels wait until all shapes are drawn, so that no arrow crosses them out.
   #backings = [];
   #labels = [];
-  #faint = false; // of the shape that is being painted
 
   /** @param {import("./surface.js").Surface} surface */
   constructor(surface, tables, { width, offset, scale }) {
@@ -53,11 +52,11 @@ export class Painter {
     if (crowded) look = { ...look, head: "", tail: "", stroke: this.sizes.hairline };
     const isArea = hasArea(look);
     for (const shape of kept) {
-      this.#setFaint(timed.isFaint(look, shape));
+      this.surface.setFaint(timed.isFaint(look, shape));
       const corners = this.#shape(look, shape, timed.times, top);
       if (shape.tip) this.hits.push({ scene: timed.scene, lookName, shape, corners, isArea });
     }
-    this.#setFaint(false);
+    this.surface.setFaint(false);
     return crowded;
   }
 
@@ -67,10 +66,10 @@ export class Painter {
       this.surface.fillBox(corners, ink, strength);
     }
     for (const { x, y, text, ink, size, align, strength, faint } of this.#labels) {
-      this.#setFaint(faint);
+      this.surface.setFaint(faint);
       this.surface.text(x, y, text, ink, size, align, strength);
     }
-    this.#setFaint(false);
+    this.surface.setFaint(false);
     this.#backings = [];
     this.#labels = [];
   }
@@ -86,11 +85,6 @@ export class Painter {
   /** Return the x of a time. */
   x(time) {
     return this.offset + time * this.scale;
-  }
-
-  #setFaint(faint) {
-    if (faint !== this.#faint) this.surface.setFaint(faint);
-    this.#faint = faint;
   }
 
   /**
@@ -128,7 +122,7 @@ export class Painter {
 
   #bar(look, [left, top], [right, bottom], ink, label) {
     const { surface, sizes } = this;
-    if (this.#faint) surface.erase(left, top, right, bottom); // or the lane would show through
+    if (surface.faint) surface.erase(left, top, right, bottom); // or the lane would show through
     const shortfall = sizes.thinnestBar - (right - left);
     if (shortfall > 0) {
       const corners = box(left - shortfall / 2, top, right + shortfall / 2, bottom);
@@ -158,7 +152,7 @@ export class Painter {
       if (width > room) continue;
       const x = (left + right) / 2;
       const y = (top + bottom) / 2;
-      if (!this.#faint) {
+      if (!this.surface.faint) {
         const corners = box(x - width / 2, y - size / 2, x + width / 2, y + size / 2);
         this.#backings.push({ corners, ink, strength: look.fill });
       }
@@ -181,7 +175,7 @@ export class Painter {
   }
 
   #addLabel(x, y, text, ink, size, align = "left", strength = 1) {
-    this.#labels.push({ x, y, text, ink, size, align, strength, faint: this.#faint });
+    this.#labels.push({ x, y, text, ink, size, align, strength, faint: this.surface.faint });
   }
 
   /** Paint a line through these corners, with the symbols at its ends. */

@@ -63,7 +63,7 @@ function paintLaneNames({ surface, sizes, tables }, diagram, top, chosenRank) {
   const x = sizes.left - sizes.nameGap;
   return diagram.laneYs.map((laneY, rank) => {
     const y = top + laneY;
-    const strength = chosenRank === null || chosenRank === rank ? 1 : tables.faintName;
+    const strength = chosenRank === null || chosenRank === rank ? 1 : sizes.faintName;
     surface.text(x, y, `rank ${rank}`, tables.inks.foreground, sizes.font, "right", strength);
     return { rank, top: y - LANE_NAME_REACH, bottom: y + LANE_NAME_REACH };
   });

@@ -6,6 +6,7 @@ const FAINT_OPACITY = 0.24;
 
 /** A canvas whose coordinates are CSS pixels, and whose colours are inks. */
 export class Surface {
+  faint = false; // see `setFaint`
   #canvas;
   #context;
   #tables;
@@ -85,7 +86,8 @@ export class Surface {
 
   /** Say whether what is drawn next is pushed into the background. */
   setFaint(faint) {
-    this.#context.globalAlpha = faint ? FAINT_OPACITY : 1;
+    if (faint !== this.faint) this.#context.globalAlpha = faint ? FAINT_OPACITY : 1;
+    this.faint = faint;
   }
 
   /** Call `draw`, and show only what it draws inside a rectangle. */

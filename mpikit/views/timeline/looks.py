@@ -108,6 +108,7 @@ class Sizes(Struct, frozen=True, rename="camel"):
     right: int = 84  # of the last time
     margin: int = 4  # left of a title and of the key
     name_gap: int = 10  # between a lane's name and time 0
+    faint_name: float = 0.35  # the strength of that name while the reader has chosen another rank
     title_height: int = 22
     title_y: int = 13
     note_y: int = 6  # of the note that the picture is crowded

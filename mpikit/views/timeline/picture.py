@@ -15,7 +15,6 @@ from mpikit.views.timeline.looks import AXIS_NAMES, LOOKS, SIZES, SYMBOLS, Outli
 from mpikit.views.timeline.painter import LINK_PLACES, Measure, Painter, Text
 
 _KEY_SAMPLES = {name: Painter.key_sample(name) for name, look in LOOKS.items() if look.meaning}
-_FAINT_NAME = 0.35  # the strength of a lane's name while the reader has chosen another rank
 
 
 class Picture(NamedTuple):
@@ -48,7 +47,7 @@ def paint(diagrams: Sequence[Diagram], clock: str, with_path: bool, measure: Mea
 
 def tables() -> dict[str, Any]:
     """Return all the sizes, looks and colours that the browser needs to paint the same picture."""
-    strengths = {0, 1, _FAINT_NAME, SIZES.thin_bar_fill, SIZES.axis_strength}
+    strengths = {0, 1, SIZES.faint_name, SIZES.thin_bar_fill, SIZES.axis_strength}
     strengths |= {look.fill for look in LOOKS.values()}
     shades = {
         theme: {
@@ -65,7 +64,6 @@ def tables() -> dict[str, Any]:
         "linkPlaces": LINK_PLACES,
         "axisNames": AXIS_NAMES,
         "inks": {"foreground": palette.FOREGROUND, "grey": GREY},
-        "faintName": _FAINT_NAME,
         "shades": shades,
     }
 
