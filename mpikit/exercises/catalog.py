@@ -1,6 +1,7 @@
 """Find exercises: the course's, and those in a teacher's own file."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
@@ -8,8 +9,8 @@ from types import ModuleType
 
 from mpikit.discovery import course_modules
 from mpikit.errors import BadInput
-from mpikit.exercises.model import Exercise
-from mpikit.exercises.teacher_file import TeacherExercise, TeacherFile, exercises_in
+from mpikit.exercises.model import Exercise, exercises_in
+from mpikit.exercises.teacher_file import TeacherFile
 from mpikit.prose import suggest
 
 Catalog = dict[str, Exercise]  # by id, in the order of the lessons
@@ -29,7 +30,7 @@ def load(path: Path) -> Catalog:
         raise BadInput(
             f"{path} has no exercise: assign each Exercise(...) to a name at the top level."
         )
-    return {name: TeacherExercise.of(exercise, file) for name, exercise in found.items()}
+    return {name: replace(exercise, teacher_file=file) for name, exercise in found.items()}
 
 
 def course_with(paths: Iterable[Path]) -> Catalog:

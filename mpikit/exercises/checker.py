@@ -2,7 +2,8 @@
 
 import ast
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,6 @@ from mpikit.errors import BadInput, MpikitError
 from mpikit.exercises import given_files, plain_data
 from mpikit.exercises.judge import Failure, judge
 from mpikit.exercises.model import Attempt, Case, Exercise, Problem, by_rank
-from mpikit.exercises.teacher_file import running_code_of
 from mpikit.runs import runner
 from mpikit.runs.result import Run
 from mpikit.settings import settings
@@ -137,7 +137,7 @@ def check_case(
     with given_files.answer_folder(exercise, problem, scratch) as inputs:
         before_run()
         attempt = Attempt(case, problem, _run(exercise, answer, case, inputs))
-    with running_code_of(exercise):
+    with _running_code_of(exercise):
         return judge(exercise, attempt) or attempt
 
 
@@ -147,11 +147,31 @@ def _cases_that_fit(exercise: Exercise) -> list[Case]:
 
 def draw(exercise: Exercise, case: Case, rng: np.random.Generator) -> Problem:
     """Call the exercise's `problem` for this case."""
-    with running_code_of(exercise):
+    with _running_code_of(exercise):
         problem = exercise.problem(case.n, rng, **case.params)
     if not isinstance(problem, Problem):
         raise BadInput(f"Exercise {exercise.id!r}: its `problem` must return a Problem.")
     return problem
+
+
+@contextmanager
+def _running_code_of(exercise: Exercise) -> Iterator[None]:
+    """Surround a call of the exercise's `problem` or rules.
+
+    A teacher's code then runs in its own folder, and an exception becomes a BadInput that names
+    its line.
+    """
+    file = exercise.teacher_file
+    if not file:
+        yield
+        return
+    try:
+        with file.entered():
+            yield
+    except MpikitError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise BadInput(f"Exercise {exercise.id!r} has a fault: {file.describe(error)}") from None
 
 
 def _run(exercise: Exercise, answer: str, case: Case, problem: Problem) -> Run:

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from mpikit.exercises import syntax
-from mpikit.exercises.model import Exercise, Problem
-from mpikit.exercises.teacher_file import TeacherExercise, TeacherFile
+from mpikit.exercises.model import Exercise, Problem, exercises_in
+from mpikit.exercises.teacher_file import TeacherFile
 
 Files = dict[Path, Path]  # for each path that an answer may open, where that file lies now
 
@@ -25,30 +25,22 @@ def answer_folder(exercise: Exercise, problem: Problem, scratch: Path | None) ->
     With `scratch`, the files are copied there. Without it, an exercise that gives files runs
     beside them, and any other in the present folder.
     """
+    teacher_file = exercise.teacher_file
+    files = named_files(teacher_file, exercise, problem) if teacher_file else {}
     if scratch:
+        if teacher_file:
+            # In a notebook its exercises share one folder, so an answer may use the others' files.
+            for other in exercises_in(teacher_file.module).values():
+                files |= named_files(teacher_file, other, Problem())
         scratch.mkdir(exist_ok=True)  # the answer may have removed it in an earlier case
-        files = _files_for_scratch(exercise, problem)
         copy_into(scratch, files)
         with contextlib.chdir(scratch):
             yield _pointing_at_copies(problem, files, scratch)
-    elif isinstance(exercise, TeacherExercise) and named_files(exercise.file, exercise, problem):
-        with contextlib.chdir(exercise.file.folder):
+    elif teacher_file and files:
+        with contextlib.chdir(teacher_file.folder):
             yield problem
     else:
         yield problem
-
-
-def _files_for_scratch(exercise: Exercise, problem: Problem) -> Files:
-    """Find the exercise's files, and those that the code of the others in its file names.
-
-    In a notebook they all share one folder, so a right answer may use any of them.
-    """
-    if not isinstance(exercise, TeacherExercise):
-        return {}
-    files = named_files(exercise.file, exercise, problem)
-    for other in exercise.file.exercises.values():
-        files |= named_files(exercise.file, other, Problem())
-    return files
 
 
 def copy_into(folder: Path, files: Files) -> None:

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import dropwhile
 from textwrap import dedent
+from types import ModuleType
 from typing import Any
 
 from mpikit.errors import BadInput
 from mpikit.exercises.installed import is_installed
+from mpikit.exercises.teacher_file import TeacherFile
 from mpikit.prose import plural
 from mpikit.runs.result import Run
 from mpikit.trace.model import Call, Operation, Trace
@@ -188,6 +190,7 @@ class Exercise:
         raw: Whether to record nothing, for a library such as PETSc. Only values can be judged.
         timeout: The seconds that each run may take.
         needs: A module without which the exercise is left unchecked, such as "petsc4py".
+        teacher_file: The file that it was loaded from, which mpikit sets. None in the course.
     """
 
     id: str
@@ -213,6 +216,7 @@ class Exercise:
     raw: bool = False
     timeout: float = 10
     needs: str = ""
+    teacher_file: TeacherFile | None = None
 
     def __post_init__(self) -> None:
         if mistake := next(self._mistakes(), None):
@@ -264,6 +268,11 @@ class Exercise:
 
     def __repr__(self) -> str:
         return f"<Exercise {self.id}: {self.title}>"
+
+
+def exercises_in(module: ModuleType) -> dict[str, Exercise]:
+    """Find the exercises at a module's top level, by the name of their variable."""
+    return {name: value for name, value in vars(module).items() if isinstance(value, Exercise)}
 
 
 def _is_list_of(kind: type, items: object) -> bool:

@@ -5,13 +5,11 @@ import importlib
 import sys
 import traceback
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
 from pathlib import Path
 from types import ModuleType
 
-from mpikit.errors import BadInput, MpikitError
+from mpikit.errors import BadInput
 from mpikit.exercises.followed_folder import FollowedFolder
-from mpikit.exercises.model import Exercise
 from mpikit.source_files import read_script
 
 
@@ -50,11 +48,6 @@ class TeacherFile:
     def path(self) -> Path:
         """Where the file is now."""
         return self.folder / self._typed_path.name
-
-    @property
-    def exercises(self) -> dict[str, Exercise]:
-        """The exercises at its top level, by the name of their variable."""
-        return exercises_in(self.module)
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
@@ -110,41 +103,3 @@ def _lies_in(folder: Path, module: ModuleType) -> bool:
         return False
     places = spec.submodule_search_locations or [spec.origin]
     return any(place and Path(place).parent == folder for place in places)
-
-
-def exercises_in(module: ModuleType) -> dict[str, Exercise]:
-    """Find the exercises at a module's top level, by the name of their variable."""
-    return {name: value for name, value in vars(module).items() if isinstance(value, Exercise)}
-
-
-@dataclass(frozen=True, repr=False, kw_only=True)
-class TeacherExercise(Exercise):
-    """An exercise that was loaded from a teacher's file, and may use the files beside that."""
-
-    file: TeacherFile
-
-    @classmethod
-    def of(cls, exercise: Exercise, file: TeacherFile) -> "TeacherExercise":
-        """Copy an exercise that the file declares, and add the file."""
-        arguments = {field.name: getattr(exercise, field.name) for field in fields(Exercise)}
-        return cls(**arguments, file=file)
-
-
-@contextlib.contextmanager
-def running_code_of(exercise: Exercise) -> Iterator[None]:
-    """Surround a call of the exercise's `problem` or rules.
-
-    A teacher's code then runs in its own folder, and an exception becomes a BadInput that names
-    its line.
-    """
-    if not isinstance(exercise, TeacherExercise):
-        yield
-        return
-    try:
-        with exercise.file.entered():
-            yield
-    except MpikitError:
-        raise
-    except (Exception, SystemExit) as error:
-        fault = exercise.file.describe(error)
-        raise BadInput(f"Exercise {exercise.id!r} has a fault: {fault}") from None

@@ -13,7 +13,6 @@ from mpikit.errors import ClusterError
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.given_files import Files, copy_into
 from mpikit.exercises.model import Exercise
-from mpikit.exercises.teacher_file import TeacherExercise
 from mpikit.grading.marks import Grades, Mark, best, partial_share
 from mpikit.grading.protocol import BatchSettings, CaseResult, CheckCase
 from mpikit.grading.sandbox import Sandbox
@@ -91,7 +90,7 @@ class Batch:
 
     def _mark(self, supervisor: Supervisor, exercise: Exercise, answer: str, files: Files) -> Mark:
         """Check one answer in a new folder, with the learner's files. The mark may be blank."""
-        if not isinstance(exercise, TeacherExercise):
+        if not exercise.teacher_file:
             files = self._lesson_files | files
         try:
             folder = supervisor.new_folder()

@@ -12,7 +12,6 @@ from mpikit.errors import BadInput
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.checker import is_attempted
 from mpikit.exercises.given_files import Files
-from mpikit.exercises.teacher_file import TeacherExercise
 from mpikit.grading import file_names, notebooks, support_files, uploads
 from mpikit.grading.notebooks import exercise_cell
 from mpikit.grading.uploads import Upload
@@ -137,8 +136,8 @@ class _Reader:
         self._catalog = catalog
         private = set(outputs)
         for exercise in catalog.values():
-            if isinstance(exercise, TeacherExercise):
-                private |= {exercise.file.folder, exercise.file.path}
+            if file := exercise.teacher_file:
+                private |= {file.folder, file.path}
         self._private = [Path(os.path.realpath(path)) for path in private]
 
     def read(self, name: str, files: Sequence[Upload]) -> Submission:

@@ -103,3 +103,24 @@ def test_a_problem_that_raises_is_the_exercises_fault(tmp_path):
     exercise = catalog.load(write_quiz(tmp_path, **{"second.txt": "ten"}))["e"]
     with pytest.raises(BadInput, match=r"'e' has a fault: .*quiz.py, line 10: ValueError"):
         drawn(exercise)
+
+
+def test_a_teachers_subclass_keeps_its_class_its_fields_and_its_folder(tmp_path):
+    subclass = """
+from dataclasses import dataclass
+
+@dataclass(frozen=True, kw_only=True)
+class Licensed(Exercise):
+    file: str
+
+    @property
+    def obstacle(self):
+        return f"It needs {self.file}."
+
+E = Licensed(file="licence.txt", id="e", title="E",
+"""
+    quiz = QUIZ.replace('E = Exercise(\n    "e", "E",', subclass)
+    exercise = catalog.load(write_quiz(tmp_path, **{"quiz.py": quiz}))["e"]
+    assert type(exercise).__name__ == "Licensed"
+    assert exercise.obstacle == "It needs licence.txt."
+    assert drawn(exercise).expected["x"] == [1111]

@@ -13,7 +13,8 @@ import numpy as np
 from mpikit.errors import BadInput
 from mpikit.exercises import catalog, checker, given_files, syntax
 from mpikit.exercises.catalog import Catalog
-from mpikit.exercises.teacher_file import TeacherExercise, TeacherFile
+from mpikit.exercises.model import exercises_in
+from mpikit.exercises.teacher_file import TeacherFile
 from mpikit.grading import notebooks
 from mpikit.grading.file_names import is_notebook
 from mpikit.grading.handout import notebook_file, python_file
@@ -127,7 +128,7 @@ def _may_be_run(path: Path) -> bool:
 
 
 def _declares_exercises(path: Path) -> bool:
-    return _may_be_run(path) and bool(TeacherFile(path).exercises)
+    return _may_be_run(path) and bool(exercises_in(TeacherFile(path).module))
 
 
 def _name_beside(path: Path, top_files: Sequence[Path]) -> Path:
@@ -152,12 +153,12 @@ def _needed_files(copy: FileCopy, folder: Path) -> list[Path]:
                 )
             needed.append(file)
     for exercise in copy.exercises.values():
-        assert isinstance(exercise, TeacherExercise)
+        assert exercise.teacher_file
         stripped = replace(exercise, solution="")  # a file that only it names may be an answer
         for case in exercise.cases:
             with suppress(BadInput):  # the proof reports a `problem` that fails
                 problem = checker.draw(exercise, case, np.random.default_rng(0))
-                needed += given_files.named_files(exercise.file, stripped, problem).values()
+                needed += given_files.named_files(exercise.teacher_file, stripped, problem).values()
     return needed
 
 

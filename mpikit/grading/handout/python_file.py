@@ -11,7 +11,7 @@ from typing import Any
 
 from mpikit.errors import BadInput
 from mpikit.exercises import syntax
-from mpikit.exercises.model import Exercise
+from mpikit.exercises.model import Exercise, exercises_in
 from mpikit.exercises.teacher_file import TeacherFile
 from mpikit.grading.handout import dependencies
 from mpikit.grading.handout.answers import ANSWER_FIELDS, Answer, answers_of
@@ -32,7 +32,7 @@ def without_answers(path: Path) -> str:
     for edit in list(_edits(tree, file)):
         removed.append(ast.Expr(edit.value))
         edit.apply()
-    tree.body = dependencies.prune(tree.body, removed, keep=set(file.exercises))
+    tree.body = dependencies.prune(tree.body, removed, keep=set(exercises_in(file.module)))
     return ast.unparse(tree) + "\n"
 
 
@@ -102,7 +102,7 @@ def _edits(tree: ast.Module, file: TeacherFile) -> Iterator[_Edit]:
         statement.value
         for statement in tree.body
         if isinstance(statement, ast.Assign | ast.AnnAssign)
-        and dependencies.names_in(statement).written & file.exercises.keys()
+        and dependencies.names_in(statement).written & exercises_in(file.module).keys()
     ]
     for call in [node for node in ast.walk(tree) if isinstance(node, ast.Call)]:
         suspects = _answer_keywords(call)
@@ -123,7 +123,7 @@ def _try_out(
 
     If the argument is named as an answer is, any change in the answers is enough.
     """
-    before = list(file.exercises.values())
+    before = list(exercises_in(file.module).values())
     old_answers = _all_answers(before)
     for empty in (None, ast.Constant(""), ast.List([], ast.Load())):
         edit = _Edit(call, argument, empty)
@@ -155,6 +155,6 @@ def _exercises_of(text: str, path: Path) -> list[Exercise]:
             if neighbour.name != path.name:
                 Path(folder, neighbour.name).symlink_to(neighbour)
         try:
-            return list(TeacherFile(edited).exercises.values())
+            return list(exercises_in(TeacherFile(edited).module).values())
         except BadInput:
             return []
