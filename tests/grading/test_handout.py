@@ -157,6 +157,18 @@ def test_a_handout_is_refused_if_a_check_uses_the_answers(hand_out, more, then, 
     assert words in hand_out({"e.py": f"{HEAD}{text}\n{then}"}, status=2)
 
 
+def test_a_handout_is_refused_if_a_field_of_a_subclass_would_change(hand_out):
+    text = """
+from dataclasses import dataclass
+@dataclass(frozen=True)
+class Levelled(Exercise):
+    level: int = 0
+E = Levelled('e', 'E', **PARTS, solution=TEXT, needs='no_such_module')
+E = replace(E, level=len(E.solution))
+"""
+    assert "`level` has changed" in hand_out({"e.py": HEAD + text}, status=2)
+
+
 def test_an_exercise_that_cannot_run_here_is_handed_out_with_a_word(hand_out, out):
     said = hand_out({"e.py": HEAD + PLAIN.replace("**", "needs='no_such.module', **")})
     assert "verdicts were not compared" in said

@@ -103,7 +103,7 @@ def _require_equal(original: dict[str, object], stripped: dict[str, object]) -> 
 def _declaration(exercise: Exercise) -> dict[str, object]:
     """Collect all of the exercise that must stay, and that can be compared without running it."""
     left_out = (*ANSWER_FIELDS, "problem", "teacher_file")
-    names = [each.name for each in fields(Exercise) if each.name not in left_out]
+    names = [each.name for each in fields(exercise) if each.name not in left_out]
     parts = {name: getattr(exercise, name) for name in names}
     parts["cases"] = [(case.n, *case.params) for case in exercise.cases]
     parts["rules"] = [rule.name for rule in exercise.rules]
