@@ -1,4 +1,4 @@
-"""Read a magic's line with the parser that `magic_arguments` has made for it.
+"""Read the options of `%%mpi` with the parser that `magic_arguments` has made for it.
 
 IPython's `parse_argstring` is not used. It takes a comment for arguments, and the UsageError that
 it raises leaves no error among a cell's outputs, where tools such as nbgrader look for one.
@@ -21,15 +21,6 @@ from mpikit.prose import suggest
 
 # Argparse's `type`: it returns the word, or raises ArgumentTypeError with the reason.
 WordCheck = Callable[[str], str]
-
-
-def parse_simple(magic: Any, line: str, complaint: str) -> Namespace:
-    """Parse a line of a few plain words and perhaps a comment. Any mistake gives `complaint`."""
-    words = line.partition("#")[0].split()
-    if "--" not in words:  # argparse would pass over it, but `mpikit grade` would not
-        with suppress(UsageError):
-            return cast(Namespace, magic.parser.parse_args(words))
-    raise BadInput(complaint)
 
 
 def parse_options(magic: Any, line: str) -> Namespace:

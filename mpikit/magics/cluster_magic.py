@@ -1,10 +1,11 @@
 """`%cluster`: show, start and stop the cluster."""
 
+from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_magic, magics_class
-from IPython.core.magic_arguments import argument, magic_arguments
+from IPython.core.magic_arguments import argument, magic_arguments, parse_argstring
 
 from mpikit import cluster
-from mpikit.magics.arguments import parse_simple
+from mpikit.errors import BadInput
 from mpikit.prose import suggest
 
 _ACTIONS = ("status", "start", "stop", "restart")
@@ -20,7 +21,14 @@ class ClusterMagics(Magics):
     @argument("-n", type=int, help="the number of ranks for cells that give no -n")
     def control_cluster(self, line: str) -> None:
         """Show what the cluster is doing, after any change that is asked for."""
-        arguments = parse_simple(self.control_cluster, line, _complaint(line))
+        try:
+            arguments = parse_argstring(self.control_cluster, line.partition("#")[0])
+        except (UsageError, ValueError):  # the latter is for a quote that is not closed
+            unknown = next((word for word in line.split() if word not in _ACTIONS), "")
+            hint = suggest(unknown, _ACTIONS)
+            raise BadInput(
+                f"%cluster takes start, stop, restart or -n N, not {line.strip()!r}.{hint}"
+            ) from None
         if arguments.n is not None:
             cluster.set_default_ranks(arguments.n)
         match arguments.action:
@@ -31,10 +39,3 @@ class ClusterMagics(Magics):
             case "restart":
                 cluster.restart()
         print(cluster.status())
-
-
-def _complaint(line: str) -> str:
-    """Say what `%cluster` takes, and which action the line's first unknown word is near to."""
-    unknown = next((word for word in line.split() if word not in _ACTIONS), "")
-    hint = suggest(unknown, _ACTIONS)
-    return f"%cluster takes start, stop, restart or -n N, not {line.strip()!r}.{hint}"

@@ -3,11 +3,10 @@
 import os
 import shlex
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_magic, magics_class
-from IPython.core.magic_arguments import argument, magic_arguments
 from IPython.display import display
 
 from mpikit.diagnose.missing_names import advise_answer
@@ -16,13 +15,10 @@ from mpikit.exercises import catalog, checker, feedback, progress
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.model import Case, Exercise
 from mpikit.exercises.progress import Entry
-from mpikit.magics.arguments import parse_simple
 from mpikit.magics.cells import CellFailed, LineNumbering, MisplacedMagic, show
 from mpikit.magics.learner_progress import LearnerProgress
 from mpikit.runs.result import Interrupted
 from mpikit.views import markup
-
-_ONE_NAME = "takes the name of one exercise. %progress lists them."
 
 
 class _Pass(NamedTuple):
@@ -45,11 +41,12 @@ class ExerciseMagics(Magics):
         self._last_run = ""  # the id of the exercise
 
     @cell_magic
-    @magic_arguments("%exercise")  # the help puts one more % before it
-    @argument("name", metavar="NAME", help="the exercise")
     def exercise(self, line: str, cell: str) -> None:
-        """Check this cell as your answer to an exercise."""
-        exercise = self._named_exercise(self.exercise, line)
+        """Check this cell as your answer to an exercise.
+
+        %%exercise NAME
+        """
+        exercise = self._named_exercise("%%exercise", line)
         self._last_run = exercise.id
         self._passes.pop(exercise.id, None)
         if exercise.obstacle:
@@ -69,11 +66,12 @@ class ExerciseMagics(Magics):
         raise MisplacedMagic("%%exercise")
 
     @line_magic
-    @magic_arguments()
-    @argument("name", metavar="NAME", nargs="?", help="the exercise; by default the one last run")
     def hint(self, line: str) -> None:
-        """Show one more hint each time."""
-        exercise = self._named_exercise(self.hint, line)
+        """Show one more hint each time.
+
+        %hint [NAME]    without a name, for the exercise that you ran last
+        """
+        exercise = self._named_exercise("%hint", line, default=self._last_run)
 
         def count_hint(entry: Entry) -> None:
             entry.hints = min(entry.hints + 1, len(exercise.hints))
@@ -82,11 +80,12 @@ class ExerciseMagics(Magics):
         show(feedback.hints(exercise, entry.hints))
 
     @line_magic
-    @magic_arguments()
-    @argument("name", metavar="NAME", nargs="?", help="the exercise; by default the one last run")
     def solution(self, line: str) -> None:
-        """Show a solution, and explain it."""
-        exercise = self._named_exercise(self.solution, line)
+        """Show a solution, and explain it.
+
+        %solution [NAME]    without a name, for the exercise that you ran last
+        """
+        exercise = self._named_exercise("%solution", line, default=self._last_run)
 
         def mark_seen(entry: Entry) -> None:
             entry.solution_seen = True
@@ -96,14 +95,14 @@ class ExerciseMagics(Magics):
             self._progress.change_entry(exercise.id, mark_seen)
 
     @line_magic
-    @magic_arguments()
-    @argument("name", metavar="NAME", help="the exercise")
     def assert_passed(self, line: str) -> None:
         """Fail unless this kernel's latest run of an exercise passed.
 
+        %assert_passed NAME
+
         It is the test cell for nbgrader. The progress file counts for nothing here.
         """
-        exercise = self._named_exercise(self.assert_passed, line)
+        exercise = self._named_exercise("%assert_passed", line)
         if exercise.obstacle:
             raise CellFailed(exercise.obstacle)
         passed = self._passes.get(exercise.id)
@@ -134,12 +133,10 @@ class ExerciseMagics(Magics):
             case ["restore", *file_name]:
                 self._progress.restore(_path(file_name))
                 show(feedback.overview(self._catalog(), self._progress.entries()))
-            case [name]:
-                exercise = catalog.find(self._catalog(), name)
+            case _:
+                exercise = self._named_exercise("%progress", line)
                 entry = self._progress.entries().get(exercise.id, Entry())
                 show(feedback.saved_answer(exercise, entry))
-            case _:
-                raise BadInput(f"%progress {_ONE_NAME}")
 
     @line_magic
     def exercises(self, line: str) -> None:
@@ -159,13 +156,12 @@ class ExerciseMagics(Magics):
         """Return every exercise. A teacher's replaces the course's of the same id."""
         return catalog.course() | self._teachers_exercises
 
-    def _named_exercise(self, magic: Any, line: str) -> Exercise:
-        """Return the exercise that the line names, or the one last run if the name is optional."""
-        complaint = f"%{magic.parser.prog} {_ONE_NAME}"
-        name = parse_simple(magic, line, complaint).name or self._last_run
-        if not name:
-            raise BadInput(complaint)
-        return catalog.find(self._catalog(), name)
+    def _named_exercise(self, magic: str, line: str, default: str = "") -> Exercise:
+        """Return the exercise that a magic's line names. A comment may follow the name."""
+        words = line.partition("#")[0].split() or default.split()
+        if len(words) != 1:
+            raise BadInput(f"{magic} takes the name of one exercise. %progress lists them.")
+        return catalog.find(self._catalog(), words[0])
 
     def _record_try(self, exercise: Exercise, answer: str, verdict: checker.Verdict) -> None:
         """Count the try in the learner's progress, and keep the answer if it passed."""

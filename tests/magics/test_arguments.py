@@ -72,6 +72,8 @@ def test_a_mistake_is_named(line, words):
         ("# a comment\n%%mpi\npass", "%%mpi must be the first line"),
         ("%cluster strat", "Did you mean start?"),
         ("%cluster -n many", "takes start, stop, restart or -n N"),
+        ("%cluster 'start", "takes start, stop, restart or -n N"),
+        ("%hint -fair_share", "Did you mean fair_share?"),
         ("%%exercise fair_shar\nx = 1", "Did you mean fair_share?"),
         ("%%exercise\nx = 1", "%%exercise takes the name of one exercise"),
         ("%%exercise -- fair_share\nx = 1", "%%exercise takes the name of one exercise"),
