@@ -6,9 +6,8 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import mpikit
 from mpikit import cluster
@@ -36,15 +35,16 @@ def add_commands(commands: Any) -> None:
     add("--raw", action="store_true", help="record nothing, and use the real COMM_WORLD")
     add("--timeout", type=float, metavar="SECONDS", help="stop then, and say where each rank was")
     add("--timeline", action="store_true", help="print the timeline as text")
-    for name, export in _EXPORTS.items():
-        add(f"--{name}", type=Path, metavar="OUT", help=f"write {export.description}")
+    add("--json", type=Path, metavar="OUT", help="write the run, for mpikit.load")
+    add("--html", type=Path, metavar="OUT", help="write a page with the findings and the timeline")
+    add("--perfetto", type=Path, metavar="OUT", help="write a trace for ui.perfetto.dev")
     parser.set_defaults(handler=_run)
 
 
 def _run(arguments: argparse.Namespace) -> int:
     """Run the script, print its findings, and write the files that were asked for."""
-    paths = {name: path for name in _EXPORTS if (path := getattr(arguments, name))}
-    _check_writable(list(paths.values()), arguments.file)
+    paths = [path for path in (arguments.json, arguments.html, arguments.perfetto) if path]
+    _check_writable(paths, arguments.file)
     run = _run_script(arguments)
     if arguments.timeline:
         from mpikit.views.text import timeline
@@ -52,9 +52,7 @@ def _run(arguments: argparse.Namespace) -> int:
         print("\n" + timeline(run.trace, arguments.strict), flush=True)
     for finding in run.findings:
         print(f"\n{finding.message}", file=sys.stderr)
-    for name, path in paths.items():
-        with explain_write_errors(path):
-            _EXPORTS[name].write(run, path)
+    _write_files(run, arguments)
     return OK if run.ok else FAULT
 
 
@@ -108,31 +106,17 @@ def _why_not_writable(path: Path, taken: set[Path]) -> str | None:
     return None
 
 
-def _write_json(run: Run, path: Path) -> None:
-    run.save(path)
+def _write_files(run: Run, arguments: argparse.Namespace) -> None:
+    if arguments.json:
+        with explain_write_errors(arguments.json):
+            run.save(arguments.json)
+    if arguments.html:
+        from mpikit.views.exports.page import html
 
+        with explain_write_errors(arguments.html):
+            arguments.html.write_text(html(run), encoding="utf-8")
+    if arguments.perfetto:
+        from mpikit.views.exports.perfetto import chrome_trace
 
-def _write_html(run: Run, path: Path) -> None:
-    from mpikit.views.exports.page import html
-
-    path.write_text(html(run), encoding="utf-8")
-
-
-def _write_perfetto(run: Run, path: Path) -> None:
-    from mpikit.views.exports.perfetto import chrome_trace
-
-    path.write_text(json.dumps(chrome_trace(run.trace)))
-
-
-class _Export(NamedTuple):
-    """A kind of file that `mpikit run` can write."""
-
-    description: str
-    write: Callable[[Run, Path], None]
-
-
-_EXPORTS = {  # by the name of its option
-    "json": _Export("the run, for mpikit.load", _write_json),
-    "html": _Export("a page with the findings and the timeline", _write_html),
-    "perfetto": _Export("a trace for ui.perfetto.dev", _write_perfetto),
-}
+        with explain_write_errors(arguments.perfetto):
+            arguments.perfetto.write_text(json.dumps(chrome_trace(run.trace)))

@@ -11,15 +11,6 @@ from mpikit.exercises.model import Exercise
 
 def flaws(exercise: Exercise, seed: int | None = None) -> Iterator[str]:
     """Run all of the exercise's own answers, and describe everything that makes it unsound."""
-    yield from _missing_parts(exercise)
-    yield from _flaws_in_right_answers(exercise, seed)
-    yield from _flaws_in_wrong_answers(exercise, seed)
-    # `check` would not run the starter, but it would run the starter with an idle line added.
-    if not failure_in_new_folder(exercise, exercise.starter, seed):
-        yield "the starter passes"
-
-
-def _missing_parts(exercise: Exercise) -> Iterator[str]:
     if not (exercise.solution and exercise.explanation):
         yield "it needs a solution with an explanation"
     if not exercise.hints:
@@ -29,8 +20,6 @@ def _missing_parts(exercise: Exercise) -> Iterator[str]:
     if len(exercise.wrong) < 2:
         yield "it needs two wrong answers"
 
-
-def _flaws_in_right_answers(exercise: Exercise, seed: int | None) -> Iterator[str]:
     others = {f"also_right[{i}]": code for i, code in enumerate(exercise.also_right)}
     for label, code in {"the solution": exercise.solution, **others}.items():
         if not is_attempted(exercise, code):
@@ -38,8 +27,6 @@ def _flaws_in_right_answers(exercise: Exercise, seed: int | None) -> Iterator[st
         elif failure := failure_in_new_folder(exercise, code, seed):
             yield f"{label} is rejected. {failure.message}"
 
-
-def _flaws_in_wrong_answers(exercise: Exercise, seed: int | None) -> Iterator[str]:
     for i, wrong in enumerate(exercise.wrong):
         failure = failure_in_new_folder(exercise, wrong.code, seed)
         reasons = wrong.because.replace(" ", "").split(",")
@@ -50,6 +37,10 @@ def _flaws_in_wrong_answers(exercise: Exercise, seed: int | None) -> Iterator[st
                 f"wrong[{i}] is rejected for {failure.reason}, not for {wrong.because}."
                 f" {failure.message}"
             )
+
+    # `check` would not run the starter, but it would run the starter with an idle line added.
+    if not failure_in_new_folder(exercise, exercise.starter, seed):
+        yield "the starter passes"
 
 
 def failure_in_new_folder(exercise: Exercise, code: str, seed: int | None) -> Failure | None:

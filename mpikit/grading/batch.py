@@ -45,8 +45,11 @@ class Batch:
         self._threads = ThreadPoolExecutor(jobs)
         self._cancelled = threading.Event()
         self._new_supervisor = partial(Supervisor, settings, sandbox, self._cancelled)
-        self._solutions = _Solutions(self._new_supervisor())
         self._ranks_have_started = False
+        # The teacher's own code runs apart from every submission, and once for each case.
+        self._teachers_supervisor = self._new_supervisor()
+        self._teachers_lock = threading.Lock()
+        self._teachers_results: dict[tuple[str, int], CaseResult] = {}  # by exercise and case
 
     def count_answers(self, submissions: Sequence[Submission]) -> int:
         """Count the answers that `grade` would check."""
@@ -65,7 +68,7 @@ class Batch:
     def close(self) -> None:
         """Stop grading, and end every process."""
         self._cancelled.set()
-        with closing(self._solutions):
+        with closing(self._teachers_supervisor):
             self._threads.shutdown(cancel_futures=True)
 
     def _answers(self, submission: Submission) -> dict[str, list[str]]:
@@ -119,7 +122,7 @@ class Batch:
             if not result.reason:
                 passed.append(case.n)
                 continue
-            self._solutions.raise_if_same_failure(exercise, index, result)
+            self._raise_if_teacher_fails_too(exercise, index, result)
             access_error = access_error or result.access_error
             if result.broken_limit:
                 reason = result.reason
@@ -133,35 +136,22 @@ class Batch:
         share = partial_share(exercise, passed)
         return Mark(answer, share, reason, html, tuple(case_reasons), access_error)
 
-
-class _Solutions:
-    """Runs the teacher's own code on the cases that answers fail, apart from every submission."""
-
-    def __init__(self, supervisor: Supervisor) -> None:
-        self._supervisor = supervisor
-        self._lock = threading.Lock()
-        self._results: dict[tuple[str, int], CaseResult] = {}  # by exercise and case
-
-    def raise_if_same_failure(self, exercise: Exercise, case: int, failed: CaseResult) -> None:
+    def _raise_if_teacher_fails_too(
+        self, exercise: Exercise, case: int, failed: CaseResult
+    ) -> None:
         """Raise NotChecked if the teacher's own code fails this case for the same reason."""
         if failed.broken_limit == "time":  # that limit is for all cases, so one says nothing
             return
         before_may_be_at_fault = exercise.before and failed.reason == "exception"
         if not (exercise.solution or before_may_be_at_fault):
             return
-        own = self._result(exercise, case)
+        key = (exercise.id, case)
+        with self._teachers_lock:
+            if key not in self._teachers_results:
+                request = CheckCase(exercise.id, None, case, self._teachers_supervisor.new_folder())
+                self._teachers_results[key] = self._teachers_supervisor.check(request, math.inf)
+        own = self._teachers_results[key]
         if own.reason == failed.reason:
             part = "solution" if exercise.solution else "`before` code"
             why = own.message or own.reason
             raise NotChecked(f"The exercise's own {part} fails here too. {why}")
-
-    def _result(self, exercise: Exercise, case: int) -> CaseResult:
-        with self._lock:
-            if (exercise.id, case) not in self._results:
-                request = CheckCase(exercise.id, None, case, self._supervisor.new_folder())
-                self._results[exercise.id, case] = self._supervisor.check(request, math.inf)
-            return self._results[exercise.id, case]
-
-    def close(self) -> None:
-        """End its processes."""
-        self._supervisor.close()

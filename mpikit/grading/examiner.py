@@ -27,7 +27,6 @@ from mpikit.grading.protocol import (
     BatchSettings,
     CaseResult,
     CheckCase,
-    ExaminerError,
     ExplainFailure,
     Ready,
     Reply,
@@ -67,10 +66,11 @@ class _Examiner:
                 case ExplainFailure():
                     return self._explain_failure()
         except MpikitError as error:
-            return ExaminerError(str(error))
+            return MpikitError(str(error))  # a subclass might not unpickle
+        except MemoryError:
+            return MemoryError()
         except Exception as error:
-            text = f"The check raised {type(error).__name__}: {error}"
-            return ExaminerError(text, out_of_memory=isinstance(error, MemoryError))
+            return MpikitError(f"The check raised {type(error).__name__}: {error}")
 
     def _set_up(self, batch: BatchSettings) -> Ready:
         self._exercises = catalog.course_with(batch.exercise_files)

@@ -6,12 +6,14 @@
 | `CheckCase` | `Ready`, once the inputs and the ranks are; then a `CaseResult` |
 | `ExplainFailure` | the latest failure in full, as HTML |
 
-An `ExaminerError` may take the place of any reply, and is then the last to that request.
+If a request cannot be carried out, its last reply is a `MpikitError` or a `MemoryError`.
 """
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+from mpikit.errors import MpikitError
 
 
 @dataclass(frozen=True)
@@ -68,13 +70,5 @@ class CaseResult:
     broken_limit: Literal["time", "memory"] | None = None
 
 
-@dataclass(frozen=True)
-class ExaminerError:
-    """The request could not be carried out."""
-
-    text: str
-    out_of_memory: bool = False
-
-
 Request = BatchSettings | CheckCase | ExplainFailure
-Reply = Ready | CaseResult | str | ExaminerError
+Reply = Ready | CaseResult | str | MpikitError | MemoryError

@@ -20,7 +20,6 @@ from mpikit.grading.protocol import (
     BatchSettings,
     CaseResult,
     CheckCase,
-    ExaminerError,
     ExplainFailure,
     Reply,
     Request,
@@ -151,7 +150,7 @@ class Supervisor:
                 if self._memory_in_use() > self._batch.memory_bytes:
                     raise too_much_memory
             reply: Reply = self._connection.recv()
-            if isinstance(reply, ExaminerError) and reply.out_of_memory:
+            if isinstance(reply, MemoryError):
                 raise too_much_memory
         except _OverLimit:
             self._kill_examiner()
@@ -159,8 +158,8 @@ class Supervisor:
         except (EOFError, OSError):
             self._kill_examiner()
             raise NotChecked("The checking process died.") from None
-        if isinstance(reply, ExaminerError):
-            raise NotChecked(reply.text)
+        if isinstance(reply, MpikitError):
+            raise NotChecked(str(reply))
         return reply
 
     def _living_processes(self) -> set[psutil.Process]:

@@ -104,7 +104,9 @@ def divide(files: Sequence[Upload]) -> Division:
     learner, but entries that a platform has named after one learner go together.
     """
     work = [file for file in files if _is_somebodys_work(file)]
-    folder = _common_folder(work)
+    if not work:
+        return Division({}, named_by_platform=False)
+    folder = Path(os.path.commonpath([Path(*file.parts[:-1]) for file in work])).parts
     depth = len(folder)
     learners = {file.parts[depth]: learner_of(file.parts[depth]) for file in work}  # by entry
     by_learner: dict[str, list[Upload]] = {}
@@ -113,20 +115,9 @@ def divide(files: Sequence[Upload]) -> Division:
             entry = file.parts[depth]
             by_learner.setdefault(learners[entry] or entry, []).append(file)
     names_several = len(set(learners.values()) - {""}) > 1
-    names_all = bool(learners) and all(learners.values())
-    return Division(by_learner, named_by_platform=names_several or names_all)
+    return Division(by_learner, named_by_platform=names_several or all(learners.values()))
 
 
 def _is_somebodys_work(file: Upload) -> bool:
     """Whether it is or may hold a notebook, or a platform has named it after a learner."""
     return bool(file.notebook or file.error) or any(map(learner_of, file.parts[1:]))
-
-
-def _common_folder(files: Sequence[Upload]) -> tuple[str, ...]:
-    """Return the parts of the deepest folder that holds all of these files."""
-    common = []
-    for names in zip(*(file.parts[:-1] for file in files), strict=False):
-        if len(set(names)) > 1:
-            break
-        common.append(names[0])
-    return tuple(common)

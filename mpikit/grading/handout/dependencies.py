@@ -3,24 +3,19 @@
 import ast
 import symtable
 from collections.abc import Iterator
-from typing import NamedTuple
 
 
-class GlobalNames(NamedTuple):
-    """The global names that a top-level statement uses."""
-
-    read: set[str]
-    written: set[str]  # also those whose value it changes in place
-
-
-def names_in(statement: ast.stmt) -> GlobalNames:
-    """Find the global names that a statement reads and writes."""
-    table = symtable.symtable(ast.unparse(statement), "statement", "exec")
+def names_written(statement: ast.stmt) -> set[str]:
+    """Find the global names that a statement sets, or whose value it changes in place."""
     written = set(_changed_in_place(statement))
-    for symbol in table.get_symbols():
+    for symbol in _symbol_table(statement).get_symbols():
         if symbol.is_assigned() or symbol.is_imported():
             written.add(symbol.get_name())
-    return GlobalNames(set(_globals_read(table)), written)
+    return written
+
+
+def _symbol_table(statement: ast.stmt) -> symtable.SymbolTable:
+    return symtable.symtable(ast.unparse(statement), "statement", "exec")
 
 
 def _globals_read(table: symtable.SymbolTable) -> Iterator[str]:
@@ -57,13 +52,14 @@ def prune(body: list[ast.stmt], removed: list[ast.stmt], keep: set[str]) -> list
         removed: The code that has been taken out of it.
         keep: Global names that count as needed.
     """
-    names = {statement: names_in(statement) for statement in [*body, *removed]}
+    read = {each: set(_globals_read(_symbol_table(each))) for each in [*body, *removed]}
+    written = {each: names_written(each) for each in body}
 
     def with_dependencies(statements: set[ast.stmt], wanted: set[str]) -> set[ast.stmt]:
         """Add all the statements that these, or the wanted names, depend on."""
         while True:
-            wanted = wanted.union(*(names[statement].read for statement in statements))
-            more = {statement for statement in body if names[statement].written & wanted}
+            wanted = wanted.union(*(read[statement] for statement in statements))
+            more = {statement for statement in body if written[statement] & wanted}
             if more <= statements:
                 return statements
             statements = statements | more

@@ -102,7 +102,7 @@ def _edits(tree: ast.Module, file: TeacherFile) -> Iterator[_Edit]:
         statement.value
         for statement in tree.body
         if isinstance(statement, ast.Assign | ast.AnnAssign)
-        and dependencies.names_in(statement).written & exercises_in(file.module).keys()
+        and dependencies.names_written(statement) & exercises_in(file.module).keys()
     ]
     for call in [node for node in ast.walk(tree) if isinstance(node, ast.Call)]:
         suspects = _answer_keywords(call)
