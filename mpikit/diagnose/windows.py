@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mpikit.diagnose import advice
 from mpikit.diagnose.assemble import Remark, about_calls, group_repeats
 from mpikit.diagnose.finding import Finding
+from mpikit.trace.events import DYNAMIC
 from mpikit.trace.model import Operation, Trace
 
 
@@ -22,13 +23,13 @@ def outside_window(trace: Trace) -> Iterator[Finding]:
 
 def _overreach(trace: Trace, op: Operation) -> str:
     """Which bytes a put or a get reaches, if some are outside the window; otherwise nothing."""
-    memory = trace.lanes[op.peer].windows.get(op.comm)
-    if memory is None or memory.nbytes < 0 or not op.data or not op.data.nbytes:
+    window = trace.lanes[op.peer].windows.get(op.comm)
+    if window is None or not op.data or not op.data.nbytes:
         return ""
-    displacement = op.tag * memory.unit
+    size, unit = window
     low, high = op.data.reach or (0, op.data.nbytes)
-    first = displacement + low
-    end = displacement + high
-    if first >= 0 and end <= memory.nbytes:
+    first = op.tag * unit + low
+    end = op.tag * unit + high
+    if size == DYNAMIC or (first >= 0 and end <= size):
         return ""
-    return f"reaches bytes {first:,} to {end:,} of rank {op.peer}'s {memory.nbytes:,}"
+    return f"reaches bytes {first:,} to {end:,} of rank {op.peer}'s {size:,}"

@@ -12,7 +12,7 @@ def times(count: int) -> str:
 
 def communicator(comm: Communicator) -> str:
     """A communicator or a window in words: "the communicator from Split at line 4"."""
-    if comm.is_predefined:
+    if comm.is_world or comm.is_self:
         return comm.name
     noun = "window" if comm.is_window else "communicator"
     return f"the {noun} from {comm.name}"

@@ -27,7 +27,7 @@ from mpikit.trace.events import (
 from mpikit.trace.families import Family
 from mpikit.trace.garbage import collector_paused
 from mpikit.trace.match import match
-from mpikit.trace.model import Call, Collective, Communicator, Lane, Operation, Trace, WindowMemory
+from mpikit.trace.model import Call, Communicator, Lane, Operation, Trace
 from mpikit.trace.table import family_of
 
 _MANY_EVENTS = 400_000
@@ -48,19 +48,22 @@ def build(
     if sum(map(len, logs)) > _MANY_EVENTS:
         gc.collect()  # a trace is full of cycles, and an earlier one of this run may still be there
     trace = Trace(source, [Lane(rank) for rank in range(len(logs))])
-    communicators = _Communicators(trace)
+    world = Communicator(WORLD, "COMM_WORLD", tuple(range(trace.size)))
+    known: dict[Hashable, Communicator] = {"world": world}
     first_events = [log[0] for log in logs if log]
     origin = min((event.time for event in first_events if type(event) is Begin), default=until)
     for lane, log in zip(trace.lanes, logs, strict=True):
-        _LaneBuilder(lane, communicators, origin).read(log)
+        _LaneBuilder(lane, known, origin).read(log)
         trace.calls += lane.calls
+    trace.communicators = [comm for comm in known.values() if not comm.is_window]
+    trace.windows = [comm for comm in known.values() if comm.is_window]
     trace.settled = settled or trace.finished
     skew.align_starts(trace)  # before matching, which prefers the message that was sent first
     match(trace)
     skew.align_messages(trace)
     _extend_unfinished(trace, until - origin)
     trace.messages.sort(key=lambda message: message.send.start.start)
-    trace.collectives.sort(key=_first_entry)
+    trace.collectives.sort(key=lambda each: min(op.start.start for op in each.operations.values()))
     return trace
 
 
@@ -75,54 +78,18 @@ def _extend_unfinished(trace: Trace, until: float) -> None:
             lane.current.end = lane.end
 
 
-def _first_entry(collective: Collective) -> float:
-    return min(op.start.start for op in collective.operations.values())
-
-
-class _Communicators:
-    """Makes one Communicator for all members, each of which logs it under a number of its own."""
-
-    def __init__(self, trace: Trace) -> None:
-        self._trace = trace
-        self._known: dict[Hashable, Communicator] = {}
-        self.world = Communicator(WORLD, "COMM_WORLD", tuple(range(trace.size)), is_predefined=True)
-        trace.communicators.append(self.world)
-
-    def comm_self(self, rank: int) -> Communicator:
-        """Make this rank's COMM_SELF."""
-        comm = Communicator(self._next_id(), "COMM_SELF", (rank,), is_predefined=True)
-        return self._add(rank, comm)
-
-    def made_by(
-        self, key: Hashable, call: Call, event: NewComm, parent: Communicator | None
-    ) -> Communicator:
-        """The communicator or window that this call made. All of its members give the same key."""
-        if key in self._known:
-            return self._known[key]
-        name = f"{call.name} at line {call.line}" if call.line else call.name
-        comm = Communicator(
-            self._next_id(), name, event.ranks, parent, event.remote, is_window=bool(event.window)
-        )
-        return self._add(key, comm)
-
-    def _next_id(self) -> int:
-        return len(self._known) + 1
-
-    def _add(self, key: Hashable, comm: Communicator) -> Communicator:
-        self._known[key] = comm
-        listed = self._trace.windows if comm.is_window else self._trace.communicators
-        listed.append(comm)
-        return comm
-
-
 class _LaneBuilder:
-    """Fills in one lane from its rank's log, with a method for each class of event."""
+    """Fills in one lane from its rank's log, with a method for each class of event.
 
-    def __init__(self, lane: Lane, communicators: _Communicators, origin: float) -> None:
+    Each member logs a communicator under a number of its own. So all builders share `known`, in
+    which the first member to make one leaves it for the others: see `_key`.
+    """
+
+    def __init__(self, lane: Lane, known: dict[Hashable, Communicator], origin: float) -> None:
         self._lane = lane
-        self._communicators = communicators
+        self._known = known
         self._origin = origin  # the time in the logs that becomes 0
-        self._comms = {WORLD: communicators.world}  # by this rank's own numbers
+        self._comms = {WORLD: known["world"]}  # by this rank's own numbers
         self._next_comm = SELF + 1
         self._made_alike: Counter[Hashable] = Counter()
 
@@ -146,7 +113,9 @@ class _LaneBuilder:
 
     def _comm(self, number: int) -> Communicator:
         if number == SELF and SELF not in self._comms:  # the trace lists it only if it is used
-            self._comms[SELF] = self._communicators.comm_self(self._lane.rank)
+            rank = self._lane.rank
+            comm = Communicator(len(self._known), "COMM_SELF", (rank,), is_self=True)
+            self._comms[SELF] = self._known["self", rank] = comm
         return self._comms[number]
 
     def _begin(self, event: Begin) -> None:
@@ -172,7 +141,6 @@ class _LaneBuilder:
         lane.calls.append(call)
         lane.line = event.line
         lane.end = time
-        lane.polling = False
 
     def _start_operation(self, post: Post, call: Call) -> Operation:
         operations = self._lane.operations
@@ -207,7 +175,6 @@ class _LaneBuilder:
                 op.done = Done(op.index, op.peer, op.tag)
         else:
             call.completes = self._finish_operations(event.done, call)
-        lane.polling = call.kind == "poll" and not call.completes
 
     def _finish_operations(self, outcomes: tuple[Done, ...], call: Call) -> tuple[Operation, ...]:
         """Note how these operations ended. Returns them, except those that failed to start."""
@@ -233,11 +200,16 @@ class _LaneBuilder:
     def _new_comm(self, event: NewComm) -> None:
         lane = self._lane
         parent = None if event.parent is None else self._comm(event.parent)
-        comm = self._communicators.made_by(self._key(event, parent), lane.calls[-1], event, parent)
+        call = lane.calls[-1]
+        name = f"{call.name} at line {call.line}" if call.line else call.name
+        new = Communicator(
+            len(self._known), name, event.ranks, parent, event.remote, is_window=bool(event.window)
+        )
+        comm = self._known.setdefault(self._key(event, parent), new)
         self._comms[self._next_comm] = comm
         self._next_comm += 1
         if event.window:
-            lane.windows[comm] = WindowMemory(*event.window)
+            lane.windows[comm] = event.window
         if event.sources or event.destinations:
             lane.topologies[comm] = event
 

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from mpikit.trace.events import (
     ANY,
@@ -49,7 +49,7 @@ class Communicator:
         parent: the communicator from which it was made, if there is one.
         remote: the other group of an intercommunicator; otherwise empty.
         is_window: it stands for a window, on which one-sided calls are made.
-        is_predefined: it is COMM_WORLD or a rank's COMM_SELF.
+        is_self: it is a rank's COMM_SELF.
     """
 
     id: int
@@ -58,17 +58,12 @@ class Communicator:
     parent: Communicator | None = field(default=None, compare=False)
     remote: tuple[int, ...] = field(default=(), hash=False)
     is_window: bool = field(default=False, compare=False, repr=False)
-    is_predefined: bool = field(default=False, compare=False, repr=False)
+    is_self: bool = field(default=False, compare=False, repr=False)
 
     @property
     def is_world(self) -> bool:
         """Whether it is COMM_WORLD."""
         return self.id == WORLD
-
-    @property
-    def is_self(self) -> bool:
-        """Whether it is a rank's COMM_SELF."""
-        return self.is_predefined and not self.is_world
 
     @property
     def members(self) -> tuple[int, ...]:
@@ -280,13 +275,6 @@ class Collective:
         return [rank for rank in self.ranks if rank not in self.operations]
 
 
-class WindowMemory(NamedTuple):
-    """The memory that one rank offers in a window."""
-
-    nbytes: int  # negative for a dynamic window, whose size is not known
-    unit: int  # the bytes in one step of a displacement
-
-
 @dataclass(eq=False, slots=True)
 class Lane:
     """One rank's part of the trace.
@@ -303,8 +291,7 @@ class Lane:
         unchecked: what it did that was not recorded.
         empty: the communicators on which it found, at the end, that no message waited for it.
         topologies: its neighbours, on each communicator that has a topology.
-        windows: its own memory in each window.
-        polling: its latest call is a poll that failed.
+        windows: its own memory in each window, as in `NewComm.window`.
         line: where it was last seen in the learner's text.
         cut: its later calls were not logged, as there were too many.
     """
@@ -320,8 +307,7 @@ class Lane:
     unchecked: list[Unchecked] = field(default_factory=list)
     empty: set[Communicator] = field(default_factory=set)
     topologies: dict[Communicator, NewComm] = field(default_factory=dict, repr=False)
-    windows: dict[Communicator, WindowMemory] = field(default_factory=dict, repr=False)
-    polling: bool = False
+    windows: dict[Communicator, tuple[int, int]] = field(default_factory=dict, repr=False)
     line: int = 0
     cut: bool = False
 
@@ -329,6 +315,14 @@ class Lane:
     def current(self) -> Call | None:
         """The call that it has entered and not left, if there is one."""
         return self.calls[-1] if self.calls and not self.calls[-1].returned else None
+
+    @property
+    def polling(self) -> bool:
+        """Whether its latest call is a poll that failed."""
+        if not self.calls:
+            return False
+        call = self.calls[-1]
+        return call.kind == "poll" and call.returned and not call.completes
 
     @property
     def state(self) -> LaneState:
