@@ -1,4 +1,4 @@
-"""Put a finding together from the calls that it is about. Most rules end in `about_calls`."""
+"""Put a finding together. Most rules end in `about_calls`, and the others in `about_places`."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -30,31 +30,38 @@ class Place(NamedTuple):
 
 
 def about_calls(
+    trace: Trace, kind: str, title: str, remarks: Sequence[Remark], advice: Advice
+) -> Finding:
+    """A finding that quotes the lines of these calls, and marks them in the timeline."""
+    places = [Place(call.rank, call.line, note) for call, note in remarks]
+    return about_places(trace, kind, title, places, advice, [call for call, _ in remarks])
+
+
+def about_places(
     trace: Trace,
     kind: str,
     title: str,
-    remarks: Sequence[Remark],
+    places: Sequence[Place],
     advice: Advice,
-    other_ranks: Iterable[int] = (),
+    calls: Iterable[Call | None] = (),
 ) -> Finding:
-    """A finding that quotes the lines of these calls, and marks them in the timeline.
+    """A finding that concerns the ranks of these places, and quotes their lines.
 
     Args:
         trace: the run's trace.
         kind: a key of `finding.KINDS`.
         title: what happened, in one line.
-        remarks: the calls, each with a few words on what it does.
+        places: where it happened, each with a few words on what the rank does there.
         advice: one from advice.py.
-        other_ranks: the ranks that it concerns besides those of the calls.
+        calls: those to mark in the timeline. None is left out.
     """
-    calls = list(dict.fromkeys(remark.call for remark in remarks))
     finding = Finding(
         kind,
         title,
-        ranks=tuple(sorted({call.rank for call in calls}.union(other_ranks))),
-        lines=distinct_lines(call.line for call in calls),
-        rows=rows(trace, (Place(call.rank, call.line, note) for call, note in remarks)),
-        calls=references(calls),
+        ranks=tuple(sorted({place.rank for place in places})),
+        lines=tuple(dict.fromkeys(place.line for place in places if place.line)),
+        rows=rows(trace, places),
+        calls=tuple(dict.fromkeys((call.rank, call.index) for call in calls if call)),
     )
     return with_advice(finding, advice)
 
@@ -78,16 +85,6 @@ def rows(trace: Trace, places: Iterable[Place]) -> tuple[FindingRow, ...]:
     shown = all_rows[: MOST_ROWS - 1]
     other_ranks = {rank for row in all_rows[len(shown) :] for rank in row.ranks}
     return (*shown, FindingRow(tuple(sorted(other_ranks)), 0, "", "and so on"))
-
-
-def distinct_lines(lines: Iterable[int]) -> tuple[int, ...]:
-    """These lines in their order, each once, and without the 0 that stands for no line."""
-    return tuple(dict.fromkeys(line for line in lines if line))
-
-
-def references(calls: Iterable[Call | None]) -> tuple[tuple[int, int], ...]:
-    """These calls as `Finding.calls` holds them. None is left out."""
-    return tuple((call.rank, call.index) for call in calls if call)
 
 
 def group_repeats(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

@@ -47,11 +47,10 @@ def mismatches(trace: Trace) -> Iterator[Finding]:
             disagreement.title + words.on(collective.comm),
             disagreement.remarks,
             _with_lesson(disagreement.advice, collective),
-            other_ranks=collective.missing,
         )
         if finding.lines not in reported_lines:  # as when every team makes the same mistake
             reported_lines.add(finding.lines)
-            yield finding
+            yield replace(finding, ranks=tuple(sorted({*finding.ranks, *collective.missing})))
 
 
 def _disagreement(trace: Trace, collective: Collective) -> _Disagreement | None:

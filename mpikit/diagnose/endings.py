@@ -1,14 +1,14 @@
 """Runs that crashed or were stopped, and what the caller of `diagnose` knows about that."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from mpikit.diagnose import advice
 from mpikit.diagnose.advice import Advice
-from mpikit.diagnose.assemble import Place, distinct_lines, references, rows, with_advice
+from mpikit.diagnose.assemble import Place, about_places
 from mpikit.diagnose.finding import Finding
-from mpikit.diagnose.whereabouts import whereabouts
+from mpikit.diagnose.whereabouts import place_of
 from mpikit.prose import name_ranks
 from mpikit.trace.model import Lane, Trace
 
@@ -56,49 +56,40 @@ class Stop:
 
 def crashes(trace: Trace, deaths: tuple[Death, ...]) -> Iterator[Finding]:
     """The ranks that called Abort, or else those that died."""
-    aborts = [
+    places = [
         Place(lane.rank, lane.line, f"calls {lane.ending.error}")
         for lane in trace.lanes
         if lane.ending and lane.state == "aborted"
     ]
-    if aborts:
-        yield with_advice(_crash(trace, aborts, "aborted the program"), advice.ABORTED)
+    if places:
+        happened = "aborted the program"
+        chosen = advice.ABORTED
     elif deaths:
         places = [
             Place(death.rank, death.line or trace.lanes[death.rank].line, death.cause or "died")
             for death in deaths
         ]
-        cause = deaths[0].cause
-        yield with_advice(
-            _crash(trace, places, f"died ({cause})" if cause else "died"), advice.DIED
-        )
-
-
-def _crash(trace: Trace, places: list[Place], happened: str) -> Finding:
-    ranks = tuple(place.rank for place in places)
-    return Finding(
-        "crash",
-        f"{name_ranks(ranks)} {happened}",
-        ranks=ranks,
-        lines=distinct_lines(place.line for place in places),
-        rows=rows(trace, places),
-        calls=references(trace.lanes[rank].current for rank in ranks),
-    )
+        happened = f"died ({deaths[0].cause})" if deaths[0].cause else "died"
+        chosen = advice.DIED
+    else:
+        return
+    ranks = [place.rank for place in places]
+    calls = [trace.lanes[rank].current for rank in ranks]
+    yield about_places(trace, "crash", f"{name_ranks(ranks)} {happened}", places, chosen, calls)
 
 
 def timeout(trace: Trace, stop: Stop) -> Finding:
     """The finding for a run that was stopped with no proved deadlock: where each rank was."""
     unfinished = [lane for lane in trace.lanes if not lane.ending]
-    positions = whereabouts(trace)
-    finding = Finding(
+    finding = about_places(
+        trace,
         "timeout",
         _timeout_title(stop),
-        ranks=tuple(lane.rank for lane in unfinished),
-        lines=distinct_lines(row.line for row in positions),
-        rows=positions,
-        calls=references(lane.current for lane in unfinished),
+        [place_of(lane) for lane in trace.lanes],
+        _timeout_advice(stop, unfinished),
+        calls=[lane.current for lane in unfinished],
     )
-    return with_advice(finding, _timeout_advice(stop, unfinished))
+    return replace(finding, ranks=tuple(lane.rank for lane in unfinished))
 
 
 def memory_ran_short(finding: Finding) -> bool:

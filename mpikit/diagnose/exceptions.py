@@ -3,29 +3,15 @@
 import traceback
 import warnings
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 from mpikit.diagnose import advice, refusals
 from mpikit.diagnose.advice import Advice
-from mpikit.diagnose.assemble import (
-    Place,
-    distinct_lines,
-    group_repeats,
-    references,
-    rows,
-    with_advice,
-)
+from mpikit.diagnose.assemble import Place, about_places, group_repeats, with_advice
 from mpikit.diagnose.finding import Finding
 from mpikit.prose import name_ranks, verb
 from mpikit.trace.events import End
 from mpikit.trace.model import Lane, Trace
-
-
-class _Raised(NamedTuple):
-    """A rank that ended with an exception."""
-
-    lane: Lane
-    end: End
 
 
 def error_name(error: str) -> str:
@@ -35,19 +21,19 @@ def error_name(error: str) -> str:
 
 def raised(trace: Trace) -> Iterator[Finding]:
     """The ranks' exceptions, earliest first. Those of one class at one line are one finding."""
-    failures = [
-        _Raised(lane, lane.ending) for lane in trace.lanes if lane.ending and lane.state == "raised"
-    ]
-    failures.sort(key=lambda each: each.lane.end)
-    for group in group_repeats(failures, lambda each: (each.end.line, error_name(each.end.error))):
-        yield _exception(trace, sorted(group, key=lambda each: each.lane.rank))
+    ends = {lane: lane.ending for lane in trace.lanes if lane.ending and lane.state == "raised"}
+    failed = sorted(ends, key=lambda lane: lane.end)
+    for lanes in group_repeats(
+        failed, lambda lane: (ends[lane].line, error_name(ends[lane].error))
+    ):
+        yield _exception(trace, {lane: end for lane, end in ends.items() if lane in lanes})
 
 
-def _exception(trace: Trace, group: list[_Raised]) -> Finding:
+def _exception(trace: Trace, ends: dict[Lane, End]) -> Finding:
     """The finding for the same exception on these ranks, with the first one's traceback."""
-    end = group[0].end
-    ranks = tuple(each.lane.rank for each in group)
-    places = [Place(each.lane.rank, end.line, _error_text(each)) for each in group]
+    end = next(iter(ends.values()))
+    ranks = [lane.rank for lane in ends]
+    places = [Place(lane.rank, end.line, _error_text(lane, ends[lane])) for lane in ends]
     texts_differ = len({place.note for place in places}) > 1
     refusal = refusals.refusal(trace.code(end.line), end.error) if end.in_call else None
     if refusal:
@@ -57,23 +43,19 @@ def _exception(trace: Trace, group: list[_Raised]) -> Finding:
         name = error_name(end.error)
         kind = "truncation" if end.in_call and name == "ERR_TRUNCATE" else "exception"
         title = f"{name_ranks(ranks)} raised {name if texts_differ else places[0].note}"
+    failed_calls = [lane.calls[-1] for lane in ends if lane.calls and lane.calls[-1].error]
+    chosen = refusal or _others_were_stopped(trace)
+    finding = about_places(trace, kind, title, places, chosen, failed_calls)
     rows_say_it_all = refusal and end.traceback.count('  File "') <= 1
-    last_calls = [each.lane.calls[-1] for each in group if each.lane.calls]
-    finding = Finding(
-        kind,
-        title,
-        ranks=ranks,
-        lines=distinct_lines([end.line]),
-        rows=rows(trace, places) if refusal or texts_differ else (),
+    return replace(
+        finding,
+        rows=finding.rows if refusal or texts_differ else (),
         traceback="" if rows_say_it_all else end.traceback,
-        calls=references(call for call in last_calls if call.error),
     )
-    return with_advice(finding, refusal or _others_were_stopped(trace))
 
 
-def _error_text(failure: _Raised) -> str:
+def _error_text(lane: Lane, end: End) -> str:
     """The error in the recorder's words where it has some, for they are better than MPI's."""
-    lane, end = failure
     if end.in_call and lane.calls:
         call = lane.calls[-1]
         if call.line == end.line and error_name(call.error) == error_name(end.error):

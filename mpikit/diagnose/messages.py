@@ -1,6 +1,7 @@
 """Mistakes between a send and its receive."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import cycle
 from typing import NamedTuple
 
@@ -29,23 +30,20 @@ def mismatches(trace: Trace) -> Iterator[Finding]:
     """Messages that are of another type than their receives expect, or too long for them."""
     wrong_type = []
     too_long = []
-    for delivery in _deliveries_with_unlike_buffers(trace):
+    for message in trace.messages:
+        receive = message.receive
+        sent = message.send.data
+        if not (receive and message.certain and sent and receive.data) or sent == receive.data:
+            continue
+        delivery = _Delivery(message, receive, sent, receive.data)
         if _types_differ(delivery):
             wrong_type.append(delivery)
-        elif delivery.room.nbytes != UNLIMITED and delivery.sent.nbytes > delivery.room.nbytes:
+        elif delivery.room.nbytes != UNLIMITED and sent.nbytes > delivery.room.nbytes:
             too_long.append(delivery)
     for repeats in group_repeats(wrong_type, _both_lines):
         yield _type_mismatch(trace, repeats)
     for repeats in group_repeats(too_long, _both_lines):
         yield _truncation(trace, repeats)
-
-
-def _deliveries_with_unlike_buffers(trace: Trace) -> Iterator[_Delivery]:
-    for message in trace.messages:
-        receive = message.receive
-        sent = message.send.data
-        if receive and message.certain and sent and receive.data and sent != receive.data:
-            yield _Delivery(message, receive, sent, receive.data)
 
 
 def _both_lines(delivery: _Delivery) -> tuple[int, int]:
@@ -140,10 +138,9 @@ def _truncation_advice(trace: Trace, delivery: _Delivery) -> Advice:
 
 def _both_ends(repeats: list[_Delivery], receive_note: str) -> list[Remark]:
     """Remarks on the first of these sends, on its receive, and on a later call that failed."""
-    message, receive, sent, _ = repeats[0]
-    envelope = f"to {words.peer(message.send)}, tag {message.tag}{words.on(message.comm)}"
+    message, receive, _, _ = repeats[0]
     remarks = [
-        Remark(message.send.start, f"sends {words.contents(sent)} {envelope}"),
+        Remark(message.send.start, f"sends {_describe(message)}"),
         Remark(receive.start, receive_note + words.times(len(repeats))),
     ]
     if receive.finish and receive.finish is not receive.start and receive.finish.error:
@@ -151,46 +148,43 @@ def _both_ends(repeats: list[_Delivery], receive_note: str) -> list[Remark]:
     return remarks
 
 
+def _describe(message: Message) -> str:
+    """A message in words: "3 x float64 (24 bytes) to rank 1, tag 0"."""
+    envelope = f"to {words.peer(message.send)}, tag {message.tag}{words.on(message.comm)}"
+    return f"{words.contents(message.send.data)} {envelope}"
+
+
 def ready_too_soon(trace: Trace) -> Iterator[Finding]:
     """Ready sends that came before their receives, or that nothing kept from doing so."""
-    ready = [
-        _ReadySend(message.send.start, message.receive.start)
+    receives = {
+        message.send: message.receive.start
         for message in trace.messages
         if message.send.mode == "ready" and message.certain and message.receive
-    ]
-    if not ready:
+    }
+    if not receives:
         return
     # A lock or a file could carry the news that the receive is posted, unseen.
     order_is_known = trace.finished and all(call.kind != "opaque" for call in trace.calls)
     clocks = vector_clocks(trace) if order_is_known else None
-    too_soon = [pair for pair in ready if pair.is_too_soon(clocks)]
-    for repeats in group_repeats(too_soon, lambda pair: pair.send.line):
-        send, receive = repeats[0]
+    too_soon = [send for send in receives if _came_first(send.start, receives[send], clocks)]
+    for repeats in group_repeats(too_soon, lambda send: send.start.line):
+        send = repeats[0]
+        note = "promises that the receive is posted" + words.times(len(repeats))
         yield about_calls(
             trace,
             "invalid-argument",
-            f"rank {send.rank} makes a ready send before it can know that rank {receive.rank} is"
+            f"rank {send.rank} makes a ready send before it can know that rank {send.peer} is"
             " ready",
-            [
-                Remark(send, "promises that the receive is posted" + words.times(len(repeats))),
-                Remark(receive, "may be posted later"),
-            ],
+            [Remark(send.start, note), Remark(receives[send], "may be posted later")],
             advice.READY_TOO_SOON,
         )
 
 
-class _ReadySend(NamedTuple):
-    """The calls that started a ready send and its receive."""
-
-    send: Call
-    receive: Call
-
-    def is_too_soon(self, clocks: list[list[VectorClock]] | None) -> bool:
-        """Whether the send may have come first, by the vector clocks; or else did, by the times."""
-        send, receive = self
-        if clocks and send.rank != receive.rank:
-            return clocks[send.rank][send.index][receive.rank] < receive.index
-        return send.host == receive.host and send.start < receive.start
+def _came_first(send: Call, receive: Call, clocks: list[list[VectorClock]] | None) -> bool:
+    """Whether the send may have come first, by the vector clocks; or else did, by the times."""
+    if clocks and send.rank != receive.rank:
+        return clocks[send.rank][send.index][receive.rank] < receive.index
+    return send.host == receive.host and send.start < receive.start
 
 
 def unreceived(trace: Trace) -> Iterator[Finding]:
@@ -199,25 +193,21 @@ def unreceived(trace: Trace) -> Iterator[Finding]:
     for repeats in group_repeats(strays, lambda message: message.send.start.line):
         sources = {message.source for message in repeats}
         dests = {message.dest for message in repeats}
-        yield about_calls(
+        finding = about_calls(
             trace,
             "unreceived-message",
             f"{name_ranks(dests)} never received {plural(len(repeats), 'message')} from"
             f" {name_ranks(sources)}",
             _unreceived_remarks(trace, repeats),
             advice.UNRECEIVED,
-            other_ranks=sources | dests,
         )
+        yield replace(finding, ranks=tuple(sorted(sources | dests)))
 
 
 def _unreceived_remarks(trace: Trace, strays: list[Message]) -> list[Remark]:
     """Remarks on the sends; and on a probe that saw the first, or a receive that nearly fits it."""
     first = strays[0]
-    remarks = []
-    for message in strays[:MOST_ROWS]:
-        envelope = f"to {words.peer(message.send)}, tag {message.tag}{words.on(first.comm)}"
-        note = f"sent {words.contents(message.send.data)} {envelope}"
-        remarks.append(Remark(message.send.start, note))
+    remarks = [Remark(each.send.start, f"sent {_describe(each)}") for each in strays[:MOST_ROWS]]
     if first.probes:
         remarks.append(Remark(first.probes[0].start, "probed it, which receives nothing"))
     for receive in trace.operations("receive"):

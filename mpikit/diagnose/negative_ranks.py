@@ -15,7 +15,7 @@ from mpikit.prose import name_ranks
 from mpikit.source_files import parse
 from mpikit.trace.events import ANY, NOBODY
 from mpikit.trace.families import Family
-from mpikit.trace.model import Operation, Trace
+from mpikit.trace.model import Call, Operation, Trace
 
 _CONSTANTS = {ANY: "ANY_SOURCE", NOBODY: "PROC_NULL"}
 
@@ -28,10 +28,13 @@ def negative_ranks(trace: Trace) -> Iterator[Finding]:
         for op in lane.operations:
             if op.peer in _CONSTANTS and op.kind in ("send", "receive", "probe"):
                 suspects[op.start.line, op.start.name, _parameter(op)].setdefault(op.rank, op)
-    text = _ProgramText(trace.source if suspects else "")
+    tree = parse(trace.source) if suspects else None
+    nodes = list(ast.walk(tree)) if tree else []
+    bindings = _bindings(nodes)
     for by_rank in suspects.values():
         first = next(iter(by_rank.values()))
-        if not text.computes_peer(first):
+        arguments = [_peer_argument(call, first) for call in _calls_on_line(nodes, first.start)]
+        if not arguments or not all(_is_difference(each, bindings) for each in arguments):
             continue
         note = f"this MPI takes it for MPI.{_CONSTANTS[first.peer]}"
         yield about_calls(
@@ -59,30 +62,22 @@ def _position(op: Operation) -> int:
     return 4  # sendbuf, dest, sendtag, recvbuf, source
 
 
-class _ProgramText:
-    """The calls and assignments in the learner's text."""
+def _calls_on_line(nodes: list[ast.AST], call: Call) -> list[ast.Call]:
+    """The calls in the text that could be this one: those of its method, on its line."""
+    return [
+        node
+        for node in nodes
+        if isinstance(node, ast.Call)
+        and node.lineno <= call.line <= (node.end_lineno or 0)
+        and isinstance(node.func, ast.Attribute)
+        and node.func.attr == call.name
+    ]
 
-    def __init__(self, source: str) -> None:
-        tree = parse(source)
-        nodes = list(ast.walk(tree)) if tree else []
-        self._calls = [node for node in nodes if isinstance(node, ast.Call)]
-        self._bindings = _bindings(nodes)
 
-    def computes_peer(self, op: Operation) -> bool:
-        """Whether every call of its method on its line plainly gets its peer by subtracting."""
-        calls = [
-            call
-            for call in self._calls
-            if call.lineno <= op.start.line <= (call.end_lineno or 0)
-            and isinstance(call.func, ast.Attribute)
-            and call.func.attr == op.start.name
-        ]
-        return bool(calls) and all(self._is_difference(_peer_argument(call, op)) for call in calls)
-
-    def _is_difference(self, node: ast.expr | None) -> bool:
-        """Whether it is a difference or a negative number, or a name that only ever holds one."""
-        values = self._bindings.get(node.id, []) if isinstance(node, ast.Name) else [node]
-        return bool(values) and all(map(_subtracts, values))
+def _is_difference(node: ast.expr | None, bindings: dict[str, list[ast.expr | None]]) -> bool:
+    """Whether it is a difference or a negative number, or a name that only ever holds one."""
+    values = bindings.get(node.id, []) if isinstance(node, ast.Name) else [node]
+    return bool(values) and all(map(_subtracts, values))
 
 
 def _bindings(nodes: list[ast.AST]) -> dict[str, list[ast.expr | None]]:

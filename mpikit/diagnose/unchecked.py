@@ -1,10 +1,11 @@
 """How much of a run was recorded, and the note on what was not."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import IntEnum, auto
 
 from mpikit.diagnose import advice
-from mpikit.diagnose.assemble import Place, distinct_lines, rows, with_advice
+from mpikit.diagnose.assemble import Place, about_places, rows
 from mpikit.diagnose.finding import Finding
 from mpikit.trace.foreign import may_call_c
 from mpikit.trace.match import takes_message
@@ -57,12 +58,7 @@ def unchecked(trace: Trace, covered: Coverage) -> Iterator[Finding]:
         subjects.append("messages that code outside Python sent or received")
     if not subjects:
         return
-    finding = Finding(
-        "unchecked",
-        "not checked: " + "; ".join(subjects),
-        ranks=tuple(sorted({place.rank for place in places})),
-        lines=distinct_lines(place.line for place in places),
-        rows=rows(trace, (place for place in places if place.line)),
-    )
-    matched = covered >= Coverage.FIRST_CALLS
-    yield with_advice(finding, advice.UNCHECKED if matched else advice.NOTHING_CHECKED)
+    title = "not checked: " + "; ".join(subjects)
+    chosen = advice.UNCHECKED if covered >= Coverage.FIRST_CALLS else advice.NOTHING_CHECKED
+    finding = about_places(trace, "unchecked", title, places, chosen)
+    yield replace(finding, rows=rows(trace, (place for place in places if place.line)))

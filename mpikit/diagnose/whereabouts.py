@@ -11,10 +11,11 @@ _OUTSIDE_THE_PROGRAM = {"starting": "starting", "finished": "finished", "aborted
 
 def whereabouts(trace: Trace) -> tuple[FindingRow, ...]:
     """Each rank's line, and what it is doing there."""
-    return rows(trace, map(_place, trace.lanes))
+    return rows(trace, map(place_of, trace.lanes))
 
 
-def _place(lane: Lane) -> Place:
+def place_of(lane: Lane) -> Place:
+    """One rank's line, and what it is doing there."""
     if lane.state in _OUTSIDE_THE_PROGRAM:
         return Place(lane.rank, lane.line, _OUTSIDE_THE_PROGRAM[lane.state])
     if lane.ending:

@@ -5,7 +5,7 @@ from generated import Act
 from mpikit.diagnose.endings import Stop
 from mpikit.diagnose.rules import diagnose
 from mpikit.trace.build import build
-from mpikit.trace.events import WORLD, At, Begin, End, Enter, Part, Post, Unchecked
+from mpikit.trace.events import SELF, WORLD, At, Begin, End, Enter, Leave, Part, Post, Unchecked
 
 
 def findings(acts, n, stop=None, ending=()):
@@ -100,3 +100,22 @@ def test_a_missing_collective_points_to_the_lesson_that_teaches_it(name, lesson)
     logs = [[Begin(0.0), call], [Begin(0.0), End(0.0, "finished")]]
     (finding,) = diagnose(build("", logs))
     assert (finding.kind, finding.lesson) == ("collective-mismatch", lesson)
+
+
+def test_an_unreceived_message_concerns_only_its_sender_and_its_destination():
+    acts = [Act(0, "Send", 1), Act(2, "Irecv", 0, request="never_waited")]
+    unreceived, lost = findings(acts, 3)
+    assert (unreceived.kind, lost.kind) == ("unreceived-message", "lost-request")
+    assert "sent to rank 1, not to rank 2" in unreceived.message
+    assert unreceived.ranks == (0, 1)
+
+
+def test_unreceived_messages_from_one_line_each_name_their_own_communicator():
+    log = [Begin(0.0)]
+    for comm in (WORLD, SELF):
+        log += [Enter(0.0, "Send", 1, "all", (Post("send", comm, peer=0),)), Leave(0.0)]
+    (finding,) = diagnose(build("", [[*log, End(0.0, "finished")]]))
+    assert [row.note for row in finding.rows] == [
+        "sent nothing to rank 0, tag 0",
+        "sent nothing to rank 0, tag 0 on COMM_SELF",
+    ]
