@@ -3,6 +3,8 @@
 import contextlib
 import logging
 import os
+import shlex
+import sys
 import tempfile
 import threading
 import time
@@ -13,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from mpikit.cluster import cleanup, debug, folders, problems, reuse
+from mpikit.cluster import cleanup, debug, folders, problems, processes, reuse
 from mpikit.cluster.services import Services
 from mpikit.errors import ClusterError
 from mpikit.prose import name_ranks
@@ -27,6 +29,7 @@ _log = logging.getLogger(__name__)
 # For ipyparallel's launchers. With a logger that shows anything, they print the ranks' output.
 SILENT_LOGGER = logging.Logger("ipyparallel", logging.CRITICAL)
 
+ENGINE_PROGRAM = [sys.executable, "-P", "-m", "mpikit.record.engine"]
 IDENTIFY = "mpikit.record.engine.identify"  # returns a rank's process id, and its MPI's name
 
 _CONNECT_SECONDS = 3  # for one attempt: short, to notice if the controller has died
@@ -76,7 +79,8 @@ class Launch(ABC):
         """Start the ranks, wait until every one answers, and return their process ids."""
         self._start_launcher()
         self._connect()
-        self._wait_for_registration()
+        self._wait_for(self._missing_registration)
+        _log.debug("every rank has registered with the controller")
         pids = self._identify_ranks()
         _log.debug("the ranks are ready, on %s; their pids are %s", self.library, pids)
         return pids
@@ -148,10 +152,6 @@ class Launch(ABC):
         """Make one of ipyparallel's launchers, and start it."""
 
     @abstractmethod
-    def _start_has_failed(self) -> bool:
-        """Whether the launcher, or a rank, has stopped."""
-
-    @abstractmethod
     def _send_job(self, n: int, folder: Path) -> list[Any]:
         """Call the function that runs a job on each of the first `n` ranks. Return the futures."""
 
@@ -162,6 +162,17 @@ class Launch(ABC):
     @abstractmethod
     def _engine_ids(self) -> set[int]:
         """Return the ids to unregister once the ranks are dead."""
+
+    def _start_launcher_process(self) -> None:
+        """Start a launcher that is a process of ours, and have it killed if the kernel dies."""
+        self._launcher.start(self.size)
+        cleanup.register_process(self.services.folder, self._launcher.process)
+        _log.debug("started pid %d: %s", self._launcher.pid, shlex.join(self._launcher.args))
+
+    def _start_has_failed(self) -> bool:
+        """Whether the launcher has stopped. Subclasses add what else they can see."""
+        process = getattr(self._launcher, "process", None)  # a batch system's launcher has none
+        return process is not None and not processes.alive(process)
 
     def _end_launcher(self) -> None:
         cleanup.end_launch(self.services.folder)
@@ -213,14 +224,11 @@ class Launch(ABC):
             self._wait_for(try_to_connect)
             _log.debug("connected to the controller")
 
-    def _wait_for_registration(self) -> None:
-        def unregistered() -> str | None:
-            if ranks := self._unregistered_ranks(self.size):
-                return f"{name_ranks(ranks)} to start MPI and register (see {self._output_file})"
-            return None
-
-        self._wait_for(unregistered)
-        _log.debug("every rank has registered with the controller")
+    def _missing_registration(self) -> str | None:
+        """Say which ranks the controller still waits for, if any."""
+        if ranks := self._unregistered_ranks(self.size):
+            return f"{name_ranks(ranks)} to start MPI and register (see {self._output_file})"
+        return None
 
     def _unregistered_ranks(self, n: int) -> list[int]:
         """Return those of the first `n` ranks that the controller does not list."""

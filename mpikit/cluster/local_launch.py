@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import os
-import shlex
 import sys
 import threading
 from pathlib import Path
@@ -12,14 +11,14 @@ from typing import Any
 import psutil
 
 from mpikit import linux
-from mpikit.cluster import cleanup, cores, mpi, problems, processes
-from mpikit.cluster.launch import Launch
+from mpikit.cluster import cores, mpi, problems, processes
+from mpikit.cluster.launch import ENGINE_PROGRAM, Launch
 from mpikit.cluster.services import Services
 from mpikit.errors import ClusterError
 
 _log = logging.getLogger(__name__)
 
-_STUB = Path(__file__).with_name("stub.py")
+_STUB_PROGRAM = [sys.executable, "-I", "-S", str(Path(__file__).with_name("stub.py"))]
 
 
 class LocalLaunch(Launch):
@@ -75,10 +74,7 @@ class LocalLaunch(Launch):
 
         from ipyparallel.cluster.launcher import MPIEngineSetLauncher
 
-        if self.services.forks:
-            program = [sys.executable, "-I", "-S", str(_STUB)]
-        else:
-            program = [sys.executable, "-P", "-m", "mpikit.record.engine"]
+        program = _STUB_PROGRAM if self.services.forks else ENGINE_PROGRAM
         environment = {**mpi.ONE_MACHINE, **self.services.environment()}
         environment["TMPDIR"] = str(self.folder)  # Open MPI leaves folders there when it is killed
         self._launcher = MPIEngineSetLauncher(
@@ -88,12 +84,10 @@ class LocalLaunch(Launch):
             environment=environment,
             **self._launcher_options(),
         )
-        self._launcher.start(self.size)
-        cleanup.register_process(self.services.folder, self._launcher.process)
-        _log.debug("started pid %d: %s", self._launcher.pid, shlex.join(self._launcher.args))
+        self._start_launcher_process()
 
     def _start_has_failed(self) -> bool:
-        return not processes.alive(self._launcher.process) or any(self.folder.glob("*.exit"))
+        return super()._start_has_failed() or any(self.folder.glob("*.exit"))
 
     def _send_job(self, n: int, folder: Path) -> list[Any]:
         wait_mode = cores.choose_wait_mode(

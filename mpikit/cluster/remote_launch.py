@@ -9,13 +9,12 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from mpikit.cluster import cleanup, mpi, processes
-from mpikit.cluster.launch import IDENTIFY, SILENT_LOGGER, Launch
+from mpikit.cluster import cleanup, mpi
+from mpikit.cluster.launch import ENGINE_PROGRAM, IDENTIFY, SILENT_LOGGER, Launch
 from mpikit.errors import ClusterError
 
 _log = logging.getLogger(__name__)
@@ -29,17 +28,12 @@ _SLURM_SCRIPT = """#!/bin/sh
 _SECONDS_BETWEEN_SQUEUES = 2  # the scheduler serves everybody, so it is asked seldom
 
 
-class _BatchJob(NamedTuple):
-    """How a job is named to the scheduler."""
-
-    id: str
-    cluster_options: list[str]  # such as ["-M", "north"], at a Slurm site with several clusters
-
-
 class RemoteLaunch(Launch):
     """What is the same for all ranks on other hosts."""
 
-    _batch_job: _BatchJob  # once one is submitted
+    # How the scheduler knows the batch job, once one is submitted.
+    _job_id: str
+    _cluster_options: list[str]  # such as ["-M", "north"], at a Slurm site with several clusters
 
     def dead_ranks(self, n: int) -> list[int]:
         """Return the ranks that the controller no longer lists."""
@@ -78,10 +72,6 @@ class RemoteLaunch(Launch):
         engines = self.services.engines()
         return {engine_id for engine_id, name in engines.items() if name in self.names}
 
-    def _start_has_failed(self) -> bool:
-        process = getattr(self._launcher, "process", None)  # a batch system's launcher has none
-        return process is not None and not processes.alive(process)
-
     def _start_with(self, launcher_class: Any, **options: Any) -> None:
         """Make a launcher of this class, and start it."""
         from ipyparallel.cluster.launcher import BatchSystemLauncher
@@ -89,7 +79,7 @@ class RemoteLaunch(Launch):
         self._connect()
         arguments = self._engine_arguments(self._reserve_engine_ids(), nanny=True)
         launcher = launcher_class(
-            engine_cmd=[sys.executable, "-P", "-m", "mpikit.record.engine", *arguments],
+            engine_cmd=[*ENGINE_PROGRAM, *arguments],
             **self._launcher_options(),
             **options,
         )
@@ -98,9 +88,7 @@ class RemoteLaunch(Launch):
         if isinstance(launcher, BatchSystemLauncher):
             self._submit_batch_job()
         else:
-            launcher.start(self.size)
-            cleanup.register_process(self.services.folder, launcher.process)
-            _log.debug("started pid %d: %s", launcher.pid, shlex.join(launcher.args))
+            self._start_launcher_process()
 
     def _reserve_engine_ids(self) -> int:
         """Return the first of `size` ids that no engine has had.
@@ -120,14 +108,13 @@ class RemoteLaunch(Launch):
         reply = self._ask_scheduler(launcher.args)
         if reply.returncode:
             raise ClusterError(f"{launcher.args[0]} refused the job:\n{reply.stderr.strip()}")
-        job_id = launcher.parse_job_id(reply.stdout)
+        self._job_id = launcher.parse_job_id(reply.stdout)
         # Slurm names the cluster where there are several: "7;north" with --parsable.
-        cluster = re.search(rf"\b{re.escape(job_id)}(?:;| on cluster )(\S+)", reply.stdout)
-        cluster_options = ["-M", cluster[1]] if cluster else []
-        self._batch_job = _BatchJob(job_id, cluster_options)
-        cancel = [*launcher.delete_command, *cluster_options, job_id]
+        cluster = re.search(rf"\b{re.escape(self._job_id)}(?:;| on cluster )(\S+)", reply.stdout)
+        self._cluster_options = ["-M", cluster[1]] if cluster else []
+        cancel = [*launcher.delete_command, *self._cluster_options, self._job_id]
         cleanup.register_command(self.services.folder, cancel)
-        _log.debug("job %s is in the scheduler's queue", job_id)
+        _log.debug("job %s is in the scheduler's queue", self._job_id)
 
     def _ask_scheduler(self, command: list[str]) -> subprocess.CompletedProcess[str]:
         """Run one of the scheduler's commands, outside any job in which the kernel runs."""
@@ -173,13 +160,12 @@ class SlurmLaunch(RemoteLaunch):
         if not self._launcher or time.monotonic() - self._last_squeue < _SECONDS_BETWEEN_SQUEUES:
             return False
         self._last_squeue = time.monotonic()
-        job = self._batch_job
         reply = self._ask_scheduler(
-            ["squeue", *job.cluster_options, "--noheader", "--format=%i", "--jobs", job.id]
+            ["squeue", *self._cluster_options, "--noheader", "--format=%i", "--jobs", self._job_id]
         )
         if reply.returncode:
             return "Invalid job id" in reply.stderr
-        return job.id not in reply.stdout.split()  # with -M, there may be a line for the cluster
+        return self._job_id not in reply.stdout.split()  # -M may add a line for the cluster
 
 
 class ProfileLaunch(RemoteLaunch):
