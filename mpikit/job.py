@@ -9,7 +9,7 @@ from typing import Literal
 
 from mpikit.formats import Format
 
-MAX_CALLS = 1_200_000  # logged over all ranks; the kernel needs about 1.4 KB for each
+MAX_CALLS = 1_200_000  # logged over all ranks; the kernel needs about 1 KB for each
 MAX_OUTPUT = 4_000_000  # bytes kept of each stream of each rank
 WHOLE_OUTPUT = "whole-output"  # a file in the run's folder: the kernel passes on more than it keeps
 MANIFEST = "run.json"  # a file in a folder that `mpikit.load` can open
