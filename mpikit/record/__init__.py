@@ -11,5 +11,5 @@ A job passes through these, from the outside in:
     memory/       reads buffers, and watches those that MPI owns
     reuse/        looks for a reason why this rank must not run another program
 
-internals/ holds every use of another project's private parts.
+internals/ holds the uses of private parts of CPython, mpi4py, the MPI libraries and ipyparallel.
 """

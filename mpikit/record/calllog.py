@@ -7,6 +7,8 @@
     leave      What the call completed is logged.
     fail       An exception takes the place of `leave`.
 
+A poll cannot hang. It is made first, and then entered only if it is not a repeat.
+
 Only this module knows which step a rank is at. A handler uses an `Invocation`, and sets no flag.
 """
 
@@ -44,7 +46,7 @@ class Remembered(NamedTuple):
 
 
 class CallLog:
-    """One rank's log of one run.
+    """One rank's log of one run. Handlers reach its protocol through an `Invocation`.
 
     Attributes:
         writer: Takes the events that are no part of a call, even after `stop`.
@@ -80,13 +82,13 @@ class CallLog:
         self._tally = folder / "tally"
         self._stopped = False
         self._entry: Enter | None = None  # of the latest call that `enter` logged
-        self._open = False  # a call has been entered, and not left
+        self._awaits_leave = False  # the log has an Enter without its Leave
         self._faults = 0
 
     # The protocol
 
     def accepts_a_call(self) -> bool:
-        """Whether a call that begins now is logged: it is in the main thread, and in no other."""
+        """Whether a call that begins now is logged: it is in `thread`, and not within a call."""
         return not self.in_call and get_ident() == self.thread
 
     def record(
@@ -132,7 +134,7 @@ class CallLog:
             self._stop_at_the_limit()
         self.posts = posts
         self.operations += len(posts)
-        self.in_call = self._open = True
+        self.in_call = self._awaits_leave = True
 
     def make(self, function: Callable[..., Any], *args: Any) -> Any:
         """Call into MPI. From now on, an exception does not lead to a second attempt."""
@@ -142,7 +144,7 @@ class CallLog:
 
     def leave(self, done: tuple[Done, ...] | None = (), error: str = "") -> None:
         """Log that the current call is over, and what it completed."""
-        self._open = False
+        self._awaits_leave = False
         if error and not self.first_error:
             self.first_error = error
         self.write(Leave(monotonic(), done, error))
@@ -156,7 +158,7 @@ class CallLog:
 
     def fail(self, error: BaseException, explanation: str = "") -> None:
         """Log that the current call raised and started nothing, unless it has been left already."""
-        if self._open:
+        if self._awaits_leave:
             void = tuple(Done(operation, how="void") for operation in self._posted())
             self.leave(void, summarise(error, explanation))
 
@@ -194,7 +196,7 @@ class CallLog:
             self.fail(error)
             raise
         finally:
-            self.in_call = self._open = False
+            self.in_call = self._awaits_leave = False
         if not self._stopped:
             self.writer.stamp(_RETURNED)
 
@@ -328,7 +330,7 @@ class Invocation:
 
     def leave(self, *done: Done, error: BaseException | None = None) -> None:
         """Log what the call completed. Pass an `error` that it raised after it took effect."""
-        self.log.leave(done, summarise(error) if error else "")
+        self.log.leave(done, "" if error is None else summarise(error))
 
 
 def innermost_line(frame: FrameType | None, filename: str) -> int:

@@ -48,6 +48,12 @@ class Method(Row):
     real: Callable[..., Any]  # the same, always taking the object, class or module first
     parameters: Parameters
 
+    @property
+    def qualified_name(self) -> str:
+        """Its name, with its class unless that is a communicator: "Split", but "Win.Fence"."""
+        is_of_comm = isinstance(self.holder, type) and issubclass(self.holder, MPI.Comm)
+        return self.name if is_of_comm else self.full_name
+
 
 def _method(row: Row, holder: Any) -> Method:
     found = vars(holder)[row.name]

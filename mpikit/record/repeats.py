@@ -1,7 +1,7 @@
 """A short cut for the calls in a program's inner loop.
 
 Describing a call costs many times more than making it. So a blocking call on plain arrays that has
-been described once is logged from memory the next time. Any other call goes the long way.
+been described once is logged with that description the next time. Any other call goes the long way.
 """
 
 from collections.abc import Callable
@@ -49,7 +49,8 @@ def with_short_cut(method: Method, long_way: Callable[..., Any]) -> Callable[...
             if not frame:
                 return long_way(comm, *args, **kwargs)
 
-            # Two calls with the same likeness have the same description.
+            # Two calls with the same likeness have the same description. It lists all that the
+            # description depends on, and an argument that it cannot list means the long way.
             likeness = [name, frame.f_lineno, comm.handle, *kwargs]
             other_array = None
             values = (*args, *kwargs.values()) if kwargs else args
@@ -64,7 +65,7 @@ def with_short_cut(method: Method, long_way: Callable[..., Any]) -> Callable[...
                     likeness.append(value.dtype)
                     likeness.append(value.size)
                 elif kind is Op:
-                    likeness.append((value.handle,))
+                    likeness.append((value.handle,))  # in a tuple, to differ from any int
                 elif value is None or value is IN_PLACE:
                     likeness.append(kind)
                 else:

@@ -43,6 +43,8 @@ def run_job(folder: Path) -> None:
     writer = LogWriter(rank_file(folder, private.rank, "log"))
     footprint = Footprint()
     programs_world = None if job.raw else private.Dup()
+    # These are undone in reverse. The learner's modules go first, because their finalisers may
+    # print, or call MPI.
     with ExitStack() as stack:
         stack.enter_context(streams.captured(folder, private.rank))
         stack.enter_context(process.as_if_new(job))
@@ -54,13 +56,14 @@ def run_job(folder: Path) -> None:
         _kept_alive.append(recorder)
         end = contextvars.Context().run(run_program, recorder, private, footprint)
         if end.how != "finished" or recorder.early_end:
-            return
+            return  # with no `Swept` in the log, the kernel replaces the ranks
         world.wait_for_all(private)
         empty = leftovers.empty_communicators(recorder)
         obstacle = leftovers.obstacle(recorder, empty)
     obstacle = obstacle or as_new.obstacle(footprint)
     if programs_world and not obstacle:
-        leftovers.free_handles(_kept_alive.pop())
+        _kept_alive.remove(recorder)
+        leftovers.free_handles(recorder)
         programs_world.Free()
         private.Free()
     writer.write(Swept(not obstacle, empty, obstacle or ""))

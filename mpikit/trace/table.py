@@ -1,7 +1,7 @@
 """Every MPI call that mpikit records, and what it means. Both the ranks and the kernel read this.
 
-A method without a row is not recorded: it is local, and moves no data (`Get_rank`, `Shift`, the
-operations on groups).
+A method without a row is not recorded as a call. It moves no data: `Get_rank`, `Shift`, the
+operations on groups. record/program/world.py replaces `Init`, `Finalize` and `Abort`.
 """
 
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ class Row:
 
     @cached_property
     def logged_name(self) -> str:
-        """The name that logs and timelines show."""
+        """The name that logs and timelines show, when a handler has described the call."""
         return self.full_name if self.family in _SHOWN_WITH_CLASS else self.name
 
     @cached_property

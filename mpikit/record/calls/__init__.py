@@ -9,4 +9,14 @@ A handler gets the `Recorder` and an `Invocation`, and takes four steps (see cal
         result = call.make()                               # make
         call.leave(Done(first))                            # leave
         return result
+
+Examples to copy:
+
+    a blocking transfer                  p2p.send
+    a call that returns a request        p2p._make_receive, with requests.begin
+    a poll                               windows.wait
+    a collective that makes a handle     windows.create; windows.free for the call that frees it
+
+Collectives match in order, on one communicator. `Part.scope` gives some of them an order of their
+own, as for those of one persistent request.
 """

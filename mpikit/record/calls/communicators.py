@@ -23,8 +23,9 @@ def membership(
 ) -> Post:
     """This rank's part in a collective that moves none of the learner's data: see `Part`."""
     method = call.method
-    name = method.full_name if method.holder is MPI.Win else method.name
-    part = Part(name, family=method.family, members=members, scope=scope, shape=shape)
+    part = Part(
+        method.qualified_name, family=method.family, members=members, scope=scope, shape=shape
+    )
     return Post("collective", context.number, part=part)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from operator import index
 from typing import Any
 
@@ -127,44 +128,56 @@ def sendrecv(recorder: Recorder, call: Invocation) -> Any:
     arguments = call.arguments
     context = recorder.handles.context(call.target)
     replaces = "buf" in arguments
-    room = "buf" if replaces else "recvbuf"
+    into = "buf" if replaces else "recvbuf"
     payload = next(iter(arguments.values()))
     send_post, read, spec = _outgoing(call, context, payload, arguments["sendtag"], "standard")
     receive_post, written = _incoming(
-        recorder, call, context, arguments[room], arguments["recvtag"]
+        recorder, call, context, arguments[into], arguments["recvtag"]
     )
     posts = (send_post, receive_post)
-    if replaces and written:
+    if replaces and written:  # it is one buffer, which does not clash with itself
         read = None
 
     if call.method.style == "nonblocking":
         holds = holds_for(read, written, recorder.strict)
         if written:
-            arguments[room] = holds[-1].spec
+            arguments[into] = holds[-1].spec
         return requests.begin(recorder, call, Pending(context, posts, holds))
 
-    if recorder.strict and replaces and written:  # send a copy, since the receive overwrites it
-        copy = Hold(written, written=True, use_copy=True)
-        copy.begin(call.log.latest_call)
-        spec = copy.spec
-
-    def send_then_receive() -> Any:
-        comm = call.target
-        start_send = Unwrapped.Issend if recorder.strict else Unwrapped.Isend
-        take = Unwrapped.recv if call.method.pickled else Unwrapped.Recv
-        request = start_send(comm, spec, arguments["dest"], arguments["sendtag"])
-        abandoned = recorder.requests.abandoned
-        abandoned.append(Pending(context, (send_post,), request=request))  # if the receive raises
-        status = arguments["status"]
-        result = take(comm, arguments[room], arguments["source"], arguments["recvtag"], status)
-        abandoned.pop()
-        Unwrapped.Wait(request)
-        return result
-
-    first = call.enter("all", posts)
+    make: Callable[[], Any] = call.make
+    if call.method.pickled or recorder.strict:
+        if replaces and written:  # send a copy, since the receive overwrites the buffer meanwhile
+            copy = Hold(written, written=True, use_copy=True)
+            copy.begin(call.log.latest_call)
+            spec = copy.spec
+        make = partial(_send_then_receive, recorder, call, context, spec, arguments[into])
+    send_operation = call.enter("all", posts)
+    receive_operation = send_operation + 1
     recorder.memory.check(read, written)
-    make = send_then_receive if call.method.pickled or recorder.strict else call.make
-    return _wait_for_message(call, context, first + 1, receive_post, make, Done(first))
+    return _wait_for_message(
+        call, context, receive_operation, receive_post, make, Done(send_operation)
+    )
+
+
+def _send_then_receive(
+    recorder: Recorder, call: Invocation, context: Context, outgoing: Any, incoming: Any
+) -> Any:
+    """Make a Sendrecv as a send and a receive: to send our pickle, or to send synchronously."""
+    comm = call.target
+    arguments = call.arguments
+    start_send = Unwrapped.Issend if recorder.strict else Unwrapped.Isend
+    take = Unwrapped.recv if call.method.pickled else Unwrapped.Recv
+    request = start_send(comm, outgoing, arguments["dest"], arguments["sendtag"])
+    try:
+        result = take(
+            comm, incoming, arguments["source"], arguments["recvtag"], arguments["status"]
+        )
+    except BaseException:
+        # MPI may still read the send's buffer, which the request keeps alive.
+        recorder.requests.abandoned.append(Pending(context, (), request=request))
+        raise
+    Unwrapped.Wait(request)
+    return result
 
 
 def probe(recorder: Recorder, call: Invocation) -> Any:

@@ -35,6 +35,7 @@ def begin(
         deactivate(recorder, pending, report_changes=False)
         raise
     recorder.requests.live[id(pending.request)] = pending
+    _note_if_buffered(recorder, pending)
     call.leave()
     return pending.request
 
@@ -45,6 +46,10 @@ def activate(recorder: Recorder, pending: Pending, first: int) -> None:
     recorder.memory.take(pending.holds, detect_writes)
     pending.first = first
     pending.cancelling = False
+
+
+def _note_if_buffered(recorder: Recorder, pending: Pending) -> None:
+    """Remember a buffered send that has started, for Detach_buffer to wait for."""
     if pending.posts[0].mode == "buffered":
         recorder.requests.buffered_sends += pending.operations
 
@@ -99,7 +104,11 @@ class _Completed(Struct):
 
 
 def complete(recorder: Recorder, call: Invocation) -> Any:
-    """Record a call of the Wait, Test and Get_status families."""
+    """Record a call of the Wait, Test and Get_status families.
+
+    Whether it returns or raises, it may have completed some requests. Their data is delivered, if
+    `strict` held it back, and their operations are logged as done.
+    """
     given = _requests_of(recorder, call)
     waits = tuple([number for _, pending in given if pending for number in pending.operations])
     statuses = _ensure_statuses(call)
@@ -120,14 +129,14 @@ def complete(recorder: Recorder, call: Invocation) -> Any:
 
     is_logged = True
     if is_poll:
-        changed = bool(failure) or any(each.pending.is_active for each in completed)
+        changed = failure is not None or any(each.pending.is_active for each in completed)
         is_logged = call.enter_poll(waits=waits, changed=changed) is not None
     if is_logged:
         done = [one for each in completed for one in finish(recorder, each.pending, each.status)]
         call.leave(*done, error=failure)
-    if failure:
+    if failure is not None:
         raise failure
-    _forget_spent(recorder, completed)
+    _forget_null_requests(recorder, completed)
     return result
 
 
@@ -147,6 +156,8 @@ def start(recorder: Recorder, call: Invocation) -> None:
         first += len(pending.posts)
         recorder.wildcards += sum(post.peer == ANY for post in pending.posts)
     call.make()
+    for pending in idle:
+        _note_if_buffered(recorder, pending)
     call.leave()
 
 
@@ -184,7 +195,7 @@ def complete_aside(recorder: Recorder, call: Invocation) -> Any:
     result = call.make()
     completed = _deliver(call, given, _ready(call, result, len(given)), statuses=())
     recorder.requests.completed_aside.extend(each.pending for each in completed)
-    _forget_spent(recorder, completed)
+    _forget_null_requests(recorder, completed)
     return result
 
 
@@ -233,21 +244,23 @@ def _resolve_copies(recorder: Recorder, given: list[_Given]) -> None:
     All sends that completed at once have one handle. Any of them will do, but it is then unknown
     whose buffer the learner may use again.
     """
-    by_handle: dict[int, list[Pending]] = {}
-    for pending in reversed(list(recorder.requests.live.values())):
-        by_handle.setdefault(pending.request.handle, []).append(pending)
-    for handle in {request.handle for request, pending in given if request and not pending}:
-        alike = by_handle.get(handle, [])
+    copies: dict[int, list[int]] = {}  # their places in `given`, by handle
+    for i, (request, pending) in enumerate(given):
+        if not pending and isinstance(request, MPI.Request) and request:
+            copies.setdefault(request.handle, []).append(i)
+    originals: dict[int, list[Pending]] = {}
+    for pending in list(recorder.requests.live.values()):
+        originals.setdefault(pending.request.handle, []).append(pending)
+    passed_itself = {id(pending) for _, pending in given}
+    for handle, places in copies.items():
+        alike = originals.get(handle, [])
         if len(alike) > 1:
             for hold in (hold for pending in alike for hold in pending.holds):
                 hold.stop_watching()
-    taken = {id(pending) for _, pending in given}
-    for i, (request, known) in enumerate(given):
-        candidates = by_handle.get(request.handle, []) if request and not known else []
-        while candidates and id(candidates[-1]) in taken:
-            candidates.pop()
-        if candidates:
-            given[i] = (request, candidates.pop())
+        unclaimed = (pending for pending in alike if id(pending) not in passed_itself)
+        for i, pending in zip(places, unclaimed, strict=False):
+            request, _ = given[i]
+            given[i] = (request, pending)
 
 
 def _ensure_statuses(call: Invocation) -> list[MPI.Status]:
@@ -287,7 +300,7 @@ def _deliver(
     return completed
 
 
-def _forget_spent(recorder: Recorder, completed: list[_Completed]) -> None:
+def _forget_null_requests(recorder: Recorder, completed: list[_Completed]) -> None:
     """Forget the requests that are null now. Get_status and persistent requests leave them live."""
     for each in completed:
         if not each.request:

@@ -4,39 +4,30 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from mpi4py import MPI
-
 from mpikit.record.calllog import Invocation
 from mpikit.record.calls import spawning
 from mpikit.record.failures import InvalidArgument, UnknownHandle
-from mpikit.record.methods import Method
 from mpikit.record.recorder import Recorder
 
 
 def show_by_name(recorder: Recorder, call: Invocation) -> Any:
     """Record a call without reading its arguments."""
-    return _make_unchecked(call, call.make, _name(call.method))
+    return _make_unchecked(call, call.make, call.method.qualified_name)
 
 
 def spawn(recorder: Recorder, call: Invocation) -> Any:
     """Record Spawn, Accept or a relative of theirs."""
     make = partial(spawning.spawn_or_connect, recorder, call)
-    return _make_unchecked(call, make, _name(call.method))
+    return _make_unchecked(call, make, call.method.qualified_name)
 
 
 def undescribed(call: Invocation, make: Callable[[], Any], reason: Exception) -> Any:
     """Record a call that its handler could not describe. Nearly always, mpi4py now refuses it."""
-    name = _name(call.method)
+    name = call.method.qualified_name
     if isinstance(reason, UnknownHandle):
         return _make_unchecked(call, make, f"{name} on a handle whose making was not recorded")
     explanation = str(reason) if isinstance(reason, InvalidArgument) else ""
     return _make_unchecked(call, make, f"the arguments of {name}", explanation, blind=True)
-
-
-def _name(method: Method) -> str:
-    """The method's name, with its class unless that is a communicator."""
-    is_of_comm = isinstance(method.holder, type) and issubclass(method.holder, MPI.Comm)
-    return method.name if is_of_comm else method.full_name
 
 
 def _make_unchecked(
@@ -47,7 +38,7 @@ def _make_unchecked(
     is_poll = call.method.style == "poll"
     if is_poll and log.counts_as_repeat((what, call.line)):
         return log.make(make)
-    call.enter("poll" if is_poll else "opaque", name=_name(call.method))
+    call.enter("poll" if is_poll else "opaque", name=call.method.qualified_name)
     try:
         result = log.make(make)
     except BaseException as error:

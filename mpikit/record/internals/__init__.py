@@ -1,4 +1,4 @@
-"""The private parts of other projects that ranks use, with one module for each project.
+"""Private parts of the projects that ranks are built on, with one module for each project.
 
 docs/architecture.md lists what each use gives, and how it would fail.
 """

@@ -9,6 +9,7 @@ from typing import Any
 from mpikit.record.failures import printable
 from mpikit.record.recorder import Recorder
 from mpikit.trace.events import Display
+from mpikit.trace.families import Family
 from mpikit.trace.table import row_named
 
 _LONGEST_TEXT = 10_000  # characters
@@ -35,7 +36,8 @@ def _always_returns_true(expression: ast.expr) -> bool:
     match expression:
         case ast.Call(func=ast.Attribute(attr=name)):
             row = row_named(name)
-            return row is not None and row.style == "blocking" and not row.pickled
+            if row and row.style == "blocking" and not row.pickled:
+                return row.family in (Family.COMPLETE_ONE, Family.COMPLETE_ALL, Family.PROBE)
     return False
 
 

@@ -42,7 +42,7 @@ def execute(recorder: Recorder, footprint: Footprint) -> End:
             stack.enter_context(process.refusing_to_spawn_a_cell())
         try:
             result = None
-            with shutdown.as_a_script(recorder):
+            with shutdown.as_a_script(recorder), shutdown.allowing_exit():
                 result = _run(recorder, footprint, vars(main))
             if recorder.in_notebook:
                 displays.show_figures()

@@ -27,25 +27,28 @@ _NEED_NO_FINALISING = (ModuleType, MPI.Intracomm, int, float, str)
 
 @contextmanager
 def as_a_script(recorder: Recorder) -> Iterator[None]:
-    """After the block, wait for its threads and processes, and call its `atexit` functions.
-
-    `sys.exit(0)` ends the block, and is no error.
-    """
+    """After the block, wait for its threads and processes, and call its `atexit` functions."""
     with (
         _forks_end_here(),
         _own_exit_functions() as exit_functions,
         callbacks.reporting_exceptions(),
     ):
-        try:
-            yield
-        except SystemExit as stop:
-            if stop.code not in (None, 0):
-                raise
+        yield
         _join_threads(recorder)
         while exit_functions:
             last_registered = exit_functions.pop()
             last_registered()
         _join_processes()
+
+
+@contextmanager
+def allowing_exit() -> Iterator[None]:
+    """Let `sys.exit()` and `sys.exit(0)` end the block without an error."""
+    try:
+        yield
+    except SystemExit as stop:
+        if stop.code not in (None, 0):
+            raise
 
 
 def finalise(names: dict[str, Any]) -> None:

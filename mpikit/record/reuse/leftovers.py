@@ -9,7 +9,7 @@ _PROBES = 8  # one Iprobe can miss a message that is there
 
 
 def empty_communicators(recorder: Recorder) -> tuple[int, ...]:
-    """The numbers of those on which no message waits. Ask once all ranks have finished."""
+    """The numbers of the communicators on which no message waits, once all ranks have finished."""
     if recorder.job.raw:
         return ()
     return tuple(
@@ -34,7 +34,7 @@ def obstacle(recorder: Recorder, empty: tuple[int, ...]) -> str | None:
         return "a thread of the program is still running"
     if any(pending.is_active for pending in requests.live.values()):
         return "a request is still pending"
-    if any(pending.posts[0].kind != "send" for pending in requests.abandoned):
+    if any(post.kind != "send" for pending in requests.abandoned for post in pending.posts):
         return "a request was freed while MPI could still write to its buffer"
     if handles.windows:
         return "a window was not freed"

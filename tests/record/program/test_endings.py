@@ -158,3 +158,22 @@ def test_a_rank_that_aborts_dies_without_mpis_own_handler():
     result = run("import os\nos.abort()")
     assert [(f.kind, f.lines) for f in result.errors] == [("crash", (2,))]
     assert result.stderr == [""]
+
+
+def test_exit_functions_run_after_sys_exit_is_over():
+    program = "import atexit, sys\natexit.register(lambda: print(sys.exc_info()[0]))\nsys.exit(0)"
+    result = run(program)
+    assert (result.findings, result.stdout) == ([], ["None\n"])
+
+
+@pytest.mark.parametrize(
+    ("last_line", "shown"),
+    [
+        ("MPI.REQUEST_NULL.Wait()", []),
+        ("MPI.REQUEST_NULL.Test()", ["True"]),
+        ("Door.Open()", ["True"]),
+    ],
+)
+def test_a_trailing_true_is_hidden_only_where_it_says_nothing(last_line, shown):
+    result = run(f"class Door:\n    def Open(): return True\n{last_line}")
+    assert [bundle["text/plain"] for _, bundle in result.displays] == shown

@@ -7,6 +7,18 @@ from mpikit.trace.events import Swept
 
 pytestmark = pytest.mark.mpi
 HARMLESS = "comm.Dup()\ncomm.Send_init(b'', 0)\ncomm.Isend(b'', 0).Free()\ncomm.Recv(bytearray())"
+FREED_EXCHANGE = "comm.Isendrecv(b'', MPI.PROC_NULL, 0, bytearray(1), 0).Free()"
+FALSY = """
+class Empty(Exception):
+    def __len__(self): return 0
+def fail(): raise Empty
+class Bomb:
+    def __reduce__(self): return fail, ()
+try:
+    comm.sendrecv(Bomb(), 0)
+except Empty:
+    pass
+"""
 CAUGHT = "try:\n    comm.send(1, 7)\nexcept MPI.Exception:\n    pass"
 
 
@@ -16,6 +28,8 @@ CAUGHT = "try:\n    comm.send(1, 7)\nexcept MPI.Exception:\n    pass"
         (HARMLESS, ""),
         ("request = comm.irecv()", "a request is still pending"),
         ("comm.Irecv(np.zeros(1)).Free()", "a request was freed"),
+        (FREED_EXCHANGE, "a request was freed"),
+        (FALSY, "an MPI call raised Empty"),
         ("comm.Isend(b'', 0).Free()", "a message was not received"),
         ("win = MPI.Win.Allocate(8)", "a window was not freed"),
         ("MPI.Attach_buffer(bytearray(999))", "a buffer for Bsend"),
