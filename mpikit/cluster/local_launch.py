@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,9 @@ class LocalLaunch(Launch):
             environment=environment,
             **self._launcher_options(),
         )
+        started = time.time()
         self._start_launcher_process()
+        mpi.remove_stale_mpich_memory(self._launcher.pid, started)
 
     def _start_has_failed(self) -> bool:
         return super()._start_has_failed() or any(self.folder.glob("*.exit"))

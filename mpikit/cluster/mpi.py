@@ -1,5 +1,6 @@
 """Find mpiexec, and the environment under which MPICH and Open MPI behave on one machine."""
 
+import contextlib
 import ctypes
 import os
 import shlex
@@ -19,6 +20,7 @@ _JOB_VARIABLES = ("SLURM_", "PMI_", "PMIX_")
 _SITE_SETTINGS = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT", "SLURM_MPI_TYPE", "PMIX_MCA_")
 _FNV_OFFSET_BASIS = 0x811C9DC5
 _FNV_PRIME = 0x01000193
+_FILE_TIME_ERROR_SECONDS = 1
 
 # Defaults: a variable that the user has set wins. Each MPI ignores the other's.
 ONE_THREAD = dict.fromkeys(
@@ -79,16 +81,31 @@ def outer_job_variables() -> list[str]:
     return [name for name in names if not name.startswith(_SITE_SETTINGS)]
 
 
-def unlink_mpich_memory(launcher_pid: int) -> None:
-    """Remove the name of the memory that ranks of gforker share; killed ranks would leave it.
+def mpich_memory_names(launcher_pid: int) -> list[str]:
+    """Return the names of the memory that the ranks of this gforker share.
 
-    Linux lists such names (linux.py). Elsewhere they can only be worked out, as MPICH does: from
-    the 32-bit FNV-1a hash of the job's name.
+    MPICH makes them from the 32-bit FNV-1a hash of the job's name, which has the process id.
     """
-    if linux.PRESENT:
-        return
     digest = _FNV_OFFSET_BASIS
     for byte in f"kvs_{launcher_pid}_0".encode():
         digest = (digest ^ byte) * _FNV_PRIME % 2**32
-    for kind in ("shm", "vci"):
-        ctypes.CDLL(None).shm_unlink(f"/mpich_{kind}_{digest:x}_0".encode())
+    return [f"mpich_{kind}_{digest:x}_0" for kind in ("shm", "vci")]
+
+
+def unlink_mpich_memory(launcher_pid: int) -> None:
+    """Remove those names, which killed ranks would leave. On Linux, linux.py finds them all."""
+    if not linux.PRESENT:
+        for name in mpich_memory_names(launcher_pid):
+            ctypes.CDLL(None).shm_unlink(f"/{name}".encode())
+
+
+def remove_stale_mpich_memory(launcher_pid: int, started: float) -> None:
+    """Remove what a killed job left whose launcher had the same id. MPI_Init would fail on it.
+
+    `started` is the `time.time()` at which the new launcher was started.
+    """
+    for name in mpich_memory_names(launcher_pid):
+        path = linux.SHARED_MEMORY / name
+        with contextlib.suppress(OSError):  # it is not there, or is another user's
+            if path.stat().st_mtime < started - _FILE_TIME_ERROR_SECONDS:
+                path.unlink()

@@ -3,7 +3,6 @@
 import pytest
 from course.helpers import (
     kinds,
-    only_call,
     rerun_with_flags,
 )
 
@@ -69,7 +68,8 @@ def test_an_empty_mailbox_does_not_mean_that_nothing_is_coming(lesson):
 
 def test_a_wildcard_receive_may_take_another_message_than_the_probe_saw(lesson):
     run = lesson.run("race")
-    probe, receive = (only_call(run, 0, name).posts[0].message for name in ("Probe", "Recv"))
+    # MPICH does not always raise for a truncation, so a second round may follow.
+    probe, receive = (call.posts[0].message for call in run.trace.lanes[0].calls[:2])
     assert run.errors[0].kind == "truncation"
     assert (probe.source, probe.nbytes, receive.source, receive.nbytes) == (1, 80, 2, 160)
 

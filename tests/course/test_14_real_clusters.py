@@ -30,7 +30,13 @@ def test_the_lessons_mpiexec_listens_on_no_port_with_mpich(lesson):
     """Its ranks would have inherited the socket."""
     rank = "import psutil; print([c for c in psutil.Process().net_connections() if not c.raddr])"
     command = ["mpiexec", "-n", "1", "python", "-c", rank]
-    code = f"import measuring, subprocess; measuring.prepare_shell(); subprocess.run({command})"
+    code = f"""
+import measuring, shutil, subprocess
+which = shutil.which  # as on a machine without Slurm, where the lesson chooses gforker
+shutil.which = lambda name, **options: None if name == "sbatch" else which(name, **options)
+measuring.prepare_shell()
+subprocess.run({command})
+"""
     said = subprocess.check_output([sys.executable, "-c", code], cwd=lesson.folder, timeout=120)
     assert said == b"[]\n"
 
