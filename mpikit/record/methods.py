@@ -101,7 +101,6 @@ class Unwrapped:
     Create_group = MPI.Intracomm.Create_group
     Dup = MPI.Comm.Dup
     Flush = MPI.Win.Flush
-    Flush_all = MPI.Win.Flush_all
     Free_comm = MPI.Comm.Free
     Free_datatype = MPI.Datatype.Free
     Free_request = MPI.Request.Free

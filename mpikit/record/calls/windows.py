@@ -203,27 +203,38 @@ def complete_accesses(recorder: Recorder, call: Invocation) -> None:
     it lets the others in.
     """
     win = call.target
-    rank = call.arguments.get("rank")
     window = recorder.handles.windows.get(win.handle)
-    pendings = _unfinished_accesses(window, rank) if window else []
+    pendings = _unfinished_accesses(window, call.arguments.get("rank")) if window else []
     for pending in pendings:
         for hold in pending.holds:
             hold.inspect()
 
     family = call.method.family
-    flush_first = family is Family.UNLOCK and any(pending.is_undelivered for pending in pendings)
-    if not flush_first:
+    if family is Family.UNLOCK:
+        _flush_and_deliver(win, pendings)
         call.make()
-    elif rank is None:
-        Unwrapped.Flush_all(win)
+    elif family in (Family.FLUSH, Family.FLUSH_LOCAL):
+        call.make()
+        _flush_and_deliver(win, pendings)
     else:
-        Unwrapped.Flush(win, rank)
-    for pending in pendings:
-        pending.deliver()
-    if flush_first:
         call.make()
-    elif family is Family.FENCE and strict.applies_to(recorder, win):
-        call.method.real(win, call.arguments["assertion"] & MPI.MODE_NOSUCCEED)
+        for pending in pendings:
+            pending.deliver()
+        if family is Family.FENCE and strict.applies_to(recorder, win):
+            call.method.real(win, call.arguments["assertion"] & MPI.MODE_NOSUCCEED)
+
+
+def _flush_and_deliver(win: MPI.Win, pendings: list[Pending]) -> None:
+    """Complete the accesses whose data `strict` holds back under a lock, and deliver it.
+
+    Each target is flushed by itself. Open MPI 5's Flush_all leaves out a target that Lock, and not
+    Lock_all, has locked.
+    """
+    undelivered = [pending for pending in pendings if pending.is_undelivered]
+    for rank in {pending.context.peers.index(pending.posts[0].peer) for pending in undelivered}:
+        Unwrapped.Flush(win, rank)
+    for pending in undelivered:
+        pending.deliver()
 
 
 def _unfinished_accesses(window: Window, rank: int | None = None) -> list[Pending]:

@@ -7,7 +7,6 @@ from mpikit.trace.events import Swept
 
 pytestmark = pytest.mark.mpi
 HARMLESS = "comm.Dup()\ncomm.Send_init(b'', 0)\ncomm.Isend(b'', 0).Free()\ncomm.Recv(bytearray())"
-FREED_EXCHANGE = "comm.Isendrecv(b'', MPI.PROC_NULL, 0, bytearray(1), 0).Free()"
 FALSY = """
 class Empty(Exception):
     def __len__(self): return 0
@@ -28,7 +27,6 @@ CAUGHT = "try:\n    comm.send(1, 7)\nexcept MPI.Exception:\n    pass"
         (HARMLESS, ""),
         ("request = comm.irecv()", "a request is still pending"),
         ("comm.Irecv(np.zeros(1)).Free()", "a request was freed"),
-        (FREED_EXCHANGE, "a request was freed"),
         (FALSY, "an MPI call raised Empty"),
         ("comm.Isend(b'', 0).Free()", "a message was not received"),
         ("win = MPI.Win.Allocate(8)", "a window was not freed"),
@@ -46,3 +44,15 @@ def test_the_obstacle_to_reuse_is_named(program, words):
     assert type(swept) is Swept
     assert swept.clean == (not words)
     assert swept.obstacle.startswith(words)
+
+
+def test_a_freed_exchange_whose_receive_is_still_posted_is_an_obstacle():
+    program = """
+request = comm.Isendrecv(b'', MPI.PROC_NULL, 0, bytearray(1), 0)
+try:
+    request.Free()
+except MPI.Exception:  # Open MPI refuses, which is an obstacle too
+    pass
+"""
+    *_, swept = mpikit.run(program, 1, timeout=60).recording.logs[0]
+    assert swept.obstacle.startswith(("a request was freed", "an MPI call raised"))
