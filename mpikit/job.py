@@ -56,7 +56,7 @@ class Job:
         n: The number of ranks.
         source: The learner's text. For a function, that of its file or cell.
         filename: The frames with this file name are in `source`.
-        kind: What the learner passed.
+        kind: What the learner passed. A "part" is a %%px cell: the next part of one long program.
         function: The function, pickled.
         inputs: A pickled dictionary. A rank may have more in its "inputs" file.
         outputs: The global names to send back.
@@ -70,12 +70,13 @@ class Job:
         raw: As in `mpikit.run`.
         forced: For `explore`: `forced[rank][i]` is the sender for that rank's i-th wildcard.
         max_calls: After this many calls on all ranks together, none is logged.
+        idle: The ranks that do not run a part's text, since they are not among its targets.
     """
 
     n: int
     source: str
     filename: str
-    kind: Literal["cell", "script", "function"]
+    kind: Literal["cell", "script", "function", "part"]
     function: bytes = b""
     inputs: bytes = b""
     outputs: tuple[str, ...] = ()
@@ -89,6 +90,7 @@ class Job:
     raw: bool = False
     forced: dict[int, dict[int, int]] = field(default_factory=dict)
     max_calls: int = MAX_CALLS
+    idle: tuple[int, ...] = ()
 
     @property
     def needs_whole_world(self) -> bool:

@@ -103,6 +103,15 @@ class Done(Record, frozen=True):
     values: tuple[str, ...] | None = None  # what a collective delivered, if that is small
 
 
+class Frame(Record, frozen=True):
+    """A line of the learner's code on the way to a call, in any of their files or cells."""
+
+    file: str  # as it is shown: "solver/halo.py", "cell [3]"; empty for the main text
+    line: int
+    code: str
+    function: str = ""  # empty outside any function
+
+
 class Begin(Record, frozen=True, tag=True):
     """The program starts. Times are seconds on the host's monotonic clock."""
 

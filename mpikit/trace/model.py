@@ -26,6 +26,7 @@ from mpikit.trace.events import (
     End,
     Fault,
     Flow,
+    Frame,
     Mode,
     NewComm,
     OperationKind,
@@ -96,6 +97,7 @@ class Call:
         doubt: something unrecorded, such as a thread, could let it return.
         family: what it does, however it is spelt.
         host: the machine whose clock gave `start` and `end`.
+        frames: the way to it, outermost first, if it was made outside the main text; else empty.
         posts: the operations that it started.
         waits: the operations that it waited or polled for; a blocking call's own are among them.
         completes: the operations that it brought to an end, if only by cancelling or freeing them.
@@ -114,6 +116,7 @@ class Call:
     doubt: bool = False
     family: Family = field(default=Family.OTHER, repr=False)
     host: str = field(default="", repr=False)
+    frames: tuple[Frame, ...] = field(default=(), repr=False)
     posts: tuple[Operation, ...] = field(default=(), repr=False)
     waits: tuple[Operation, ...] = field(default=(), repr=False)
     completes: tuple[Operation, ...] = field(default=(), repr=False)

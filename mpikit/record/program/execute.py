@@ -15,7 +15,7 @@ from mpi4py import MPI
 
 from mpikit.job import Job, rank_file
 from mpikit.record import tracebacks
-from mpikit.record.program import displays, process, shutdown, streams
+from mpikit.record.program import callbacks, displays, process, shutdown, streams
 from mpikit.record.recorder import Recorder
 from mpikit.record.reuse.footprint import Footprint
 from mpikit.trace.events import End
@@ -51,6 +51,24 @@ def execute(recorder: Recorder, footprint: Footprint) -> End:
         except BaseException as error:
             return tracebacks.ending(error, recorder.job.filename)
     return End(monotonic(), "finished", leaks=recorder.handles.leaks())
+
+
+def execute_part(recorder: Recorder, names: Namespace) -> End:
+    """Run a %%px cell in the engine's namespace, and return how it ended. Nothing is finalised."""
+    job = recorder.job
+    linecache.cache[job.filename] = (0, None, job.source.splitlines(keepends=True), job.filename)
+    with ExitStack() as stack:
+        stack.callback(displays.close_figures)
+        stack.callback(_LIBC.fflush, None)
+        stack.enter_context(tracebacks.warnings_at_learners_lines(recorder.log))
+        stack.enter_context(tracebacks.stacks_from_the_program())
+        try:
+            with callbacks.reporting_exceptions(), shutdown.allowing_exit():
+                _run_text(job, Footprint(), names)
+            displays.show_figures()
+        except BaseException as error:
+            return tracebacks.ending(error, job.filename)
+    return End(monotonic(), "finished")
 
 
 def _run(recorder: Recorder, footprint: Footprint, names: Namespace) -> Any:
@@ -95,7 +113,7 @@ def _run_text(job: Job, footprint: Footprint, names: Namespace) -> None:
     """Run the main text. A cell shows its trailing expression, as in a notebook."""
     tree = ast.parse(job.source, job.filename)
     trailing = None
-    if job.kind == "cell" and tree.body and not job.source.rstrip().endswith(";"):
+    if job.kind != "script" and tree.body and not job.source.rstrip().endswith(";"):
         last = tree.body[-1]
         if isinstance(last, ast.Expr):
             trailing = last.value
