@@ -1,0 +1,1 @@
+"""The ranks of %%px cells, whose variables last from cell to cell."""
