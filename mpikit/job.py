@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from mpikit.formats import Format
+from mpikit.trace.events import EarlierCall
 
 MAX_CALLS = 1_200_000  # logged over all ranks; the kernel needs about 1 KB for each
 MAX_OUTPUT = 4_000_000  # bytes kept of each stream of each rank
@@ -71,6 +72,7 @@ class Job:
         forced: For `explore`: `forced[rank][i]` is the sender for that rank's i-th wildcard.
         max_calls: After this many calls on all ranks together, none is logged.
         idle: The ranks that do not run a part's text, since they are not among its targets.
+        earlier: For a part: by rank, what the parts before it left open. None if that is unknown.
     """
 
     n: int
@@ -91,6 +93,7 @@ class Job:
     forced: dict[int, dict[int, int]] = field(default_factory=dict)
     max_calls: int = MAX_CALLS
     idle: tuple[int, ...] = ()
+    earlier: dict[int, tuple[EarlierCall, ...]] | None = None
 
     @property
     def needs_whole_world(self) -> bool:

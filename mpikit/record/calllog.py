@@ -31,6 +31,7 @@ from mpikit.trace.events import CallKind, Done, Enter, Event, Fault, Leave, Post
 from mpikit.trace.families import Family
 from mpikit.trace.logfile import EncodedEvent, LogWriter, encode_once
 
+NO_THREAD = 0  # whose calls are logged between two %%px cells
 _CALLS_FOR_A_BYTE = 4096  # in the file by which the ranks count their calls together
 _MOST_FAULTS = 100
 _MOST_REMEMBERED = 4096
@@ -84,6 +85,28 @@ class CallLog:
         self._entry: Enter | None = None  # of the latest call that `enter` logged
         self._awaits_leave = False  # the log has an Enter without its Leave
         self._faults = 0
+
+    # A log that lasts through many %%px cells
+
+    def begin_part(self, writer: LogWriter, job: Job, folder: Path) -> None:
+        """Log the calling thread's calls to a new file. Calls and operations keep their numbers."""
+        self.writer = writer
+        self.write = writer.write
+        self.filename = job.filename
+        self.thread = get_ident()
+        self.remembered.clear()
+        self.first_error = ""
+        self.unchecked_notes.clear()
+        self._tally = folder / "tally"
+        self._stopped = False
+        self._faults = 0
+
+    def end_part(self) -> None:
+        """Log no thread's calls until the next part. `unchecked_notes` tells if there were any."""
+        self.end_polling()
+        self.stop()
+        self.thread = NO_THREAD
+        self.unchecked_notes.clear()
 
     # The protocol
 

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from mpikit.trace import skew
 from mpikit.trace.events import (
     SELF,
@@ -13,6 +15,7 @@ from mpikit.trace.events import (
     Begin,
     Display,
     Done,
+    EarlierCall,
     End,
     Enter,
     Event,
@@ -21,13 +24,15 @@ from mpikit.trace.events import (
     NewComm,
     Polls,
     Post,
+    Resume,
     Swept,
     Unchecked,
 )
 from mpikit.trace.families import Family
 from mpikit.trace.garbage import collector_paused
 from mpikit.trace.match import match
-from mpikit.trace.model import Call, Communicator, Lane, Operation, Trace
+from mpikit.trace.model import Call, Communicator, Lane, Operation, RankNumbers, Trace
+from mpikit.trace.numbering import Numbering
 from mpikit.trace.table import family_of
 
 _MANY_EVENTS = 400_000
@@ -55,8 +60,9 @@ def build(
     for lane, log in zip(trace.lanes, logs, strict=True):
         _LaneBuilder(lane, known, origin).read(log)
         trace.calls += lane.calls
-    trace.communicators = [comm for comm in known.values() if not comm.is_window]
-    trace.windows = [comm for comm in known.values() if comm.is_window]
+    comms = _in_use(trace, known) if trace.continues else known.values()
+    trace.communicators = [comm for comm in comms if not comm.is_window]
+    trace.windows = [comm for comm in comms if comm.is_window]
     trace.settled = settled or trace.finished
     skew.align_starts(trace)  # before matching, which prefers the message that was sent first
     match(trace)
@@ -65,6 +71,16 @@ def build(
     trace.messages.sort(key=lambda message: message.send.start.start)
     trace.collectives.sort(key=lambda each: min(op.start.start for op in each.operations.values()))
     return trace
+
+
+def _in_use(trace: Trace, known: dict[Hashable, Communicator]) -> list[Communicator]:
+    """The communicators that a %%px cell made or used, and those that they were made from."""
+    unused = {comm for comm in known.values() if comm.is_earlier}
+    unused -= {op.comm for lane in trace.lanes for op in lane.operations}
+    for comm in reversed(known.values()):
+        if comm not in unused:
+            unused.discard(comm.parent)
+    return [comm for comm in known.values() if comm not in unused]
 
 
 def _extend_unfinished(trace: Trace, until: float) -> None:
@@ -92,17 +108,21 @@ class _LaneBuilder:
         self._comms = {WORLD: known["world"]}  # by this rank's own numbers
         self._next_comm = SELF + 1
         self._made_alike: Counter[Hashable] = Counter()
+        # By this rank's own numbers. In a %%px cell, those of earlier cells may be missing.
+        self._calls: list[Call] | Numbering[Call] = lane.calls
+        self._operations: list[Operation] | Numbering[Operation] = lane.operations
 
     def read(self, log: Sequence[Event]) -> None:
         """Apply every event to the lane."""
         handlers: dict[type, Callable[[Any], None]] = {
             Begin: self._begin,
+            Resume: self._resume,
             Enter: self._enter,
             Leave: self._leave,
             Polls: self._polls,
             At: self._at,
             NewComm: self._new_comm,
-            Fault: self._lane.faults.append,
+            Fault: self._fault,
             Unchecked: self._unchecked,
             Display: lambda event: None,  # `Run.displays` reads these from the log
             End: self._end,
@@ -110,6 +130,8 @@ class _LaneBuilder:
         }
         for event in log:
             handlers[type(event)](event)
+        if numbers := self._lane.numbers:
+            numbers.comms.update({comm: number for number, comm in self._comms.items()})
 
     def _comm(self, number: int) -> Communicator:
         if number == SELF and SELF not in self._comms:  # the trace lists it only if it is used
@@ -122,6 +144,39 @@ class _LaneBuilder:
         self._lane.start = self._lane.end = event.time - self._origin
         self._lane.host = event.host
 
+    def _resume(self, event: Resume) -> None:
+        lane = self._lane
+        for comm in event.comms:
+            made = comm.made
+            key = ("earlier", frozenset((made.ranks, made.remote)), comm.serial)
+            parent = None if made.parent is None else self._comms.get(made.parent)
+            self._add_comm(comm.number, key, comm.name, made, parent, is_earlier=True)
+        self._next_comm = event.next_comm
+        calls = [call.number for call in event.earlier]
+        operations = [op.number for call in event.earlier for op in call.operations]
+        self._calls = Numbering(lane.calls, calls, event.calls)
+        self._operations = Numbering(lane.operations, operations, event.operations)
+        lane.numbers = RankNumbers(self._calls, self._operations, {})
+        for call in event.earlier:
+            self._earlier_call(call)
+
+    def _earlier_call(self, earlier: EarlierCall) -> None:
+        lane = self._lane
+        call = Call(lane.rank, len(lane.calls), earlier.name, 0, earlier.kind, lane.end, lane.end)
+        call.returned = True
+        call.earlier = True
+        call.family = earlier.family
+        call.frames = earlier.frames
+        call.host = lane.host
+        for each in earlier.operations:
+            op = self._start_operation(each.post, call)
+            op.cancelling = each.cancelling
+            if each.done:
+                op.finish = call
+                op.done = each.done
+            call.posts += (op,)
+        lane.calls.append(call)
+
     def _enter(self, event: Enter) -> None:
         lane = self._lane
         time = event.time - self._origin
@@ -130,7 +185,9 @@ class _LaneBuilder:
         call.family = event.family or family_of(event.name)
         call.host = lane.host
         if event.waits:
-            call.waits = tuple([lane.operations[index] for index in event.waits])
+            call.waits = tuple([op for number in event.waits if (op := self._operations[number])])
+            if event.kind == "any" and len(call.waits) < len(event.waits):
+                call.doubt = True
         if event.posts:
             call.posts = tuple([self._start_operation(post, call) for post in event.posts])
             if event.kind in ("all", "poll", "opaque"):
@@ -158,7 +215,7 @@ class _LaneBuilder:
             call,
         )
         if post.claim is not None:
-            op.claim = operations[post.claim]
+            op.claim = self._operations[post.claim]
         operations.append(op)
         return op
 
@@ -180,7 +237,9 @@ class _LaneBuilder:
         """Note how these operations ended. Returns them, except those that failed to start."""
         ended = []
         for done in outcomes:
-            op = self._lane.operations[done.operation]
+            op = self._operations[done.operation]
+            if op is None:
+                continue
             op.finish = call
             op.done = done
             op.data = done.data or op.data
@@ -190,7 +249,8 @@ class _LaneBuilder:
 
     def _polls(self, event: Polls) -> None:
         lane = self._lane
-        lane.calls[event.call].count += event.count
+        if poll := self._calls[event.call]:
+            poll.count += event.count
         # A loop may poll for several things in turn: its last call spans it, so that none overlap.
         lane.end = lane.calls[-1].end = max(lane.end, event.time - self._origin)
 
@@ -202,16 +262,34 @@ class _LaneBuilder:
         parent = None if event.parent is None else self._comm(event.parent)
         call = lane.calls[-1]
         name = f"{call.name} at line {call.line}" if call.line else call.name
-        new = Communicator(
-            len(self._known), name, event.ranks, parent, event.remote, is_window=bool(event.window)
-        )
-        comm = self._known.setdefault(self._key(event, parent), new)
-        self._comms[self._next_comm] = comm
+        self._add_comm(self._next_comm, self._key(event, parent), name, event, parent)
         self._next_comm += 1
-        if event.window:
-            lane.windows[comm] = event.window
-        if event.sources or event.destinations:
-            lane.topologies[comm] = event
+
+    def _add_comm(
+        self,
+        number: int,
+        key: Hashable,
+        name: str,
+        made: NewComm,
+        parent: Communicator | None,
+        is_earlier: bool = False,
+    ) -> None:
+        """Let `number` stand for the communicator with this key, which is made if it is new."""
+        new = Communicator(
+            len(self._known),
+            name,
+            made.ranks,
+            parent,
+            made.remote,
+            is_window=bool(made.window),
+            is_earlier=is_earlier,
+        )
+        comm = self._known.setdefault(key, new)
+        self._comms[number] = comm
+        if made.window:
+            self._lane.windows[comm] = made.window
+        if made.sources or made.destinations:
+            self._lane.topologies[comm] = made
 
     def _key(self, event: NewComm, parent: Communicator | None) -> Hashable:
         """A key for a new communicator, on which all of its members agree.
@@ -224,6 +302,10 @@ class _LaneBuilder:
         description = (parent, frozenset((event.ranks, event.remote)), bool(event.window))
         self._made_alike[description] += 1
         return description, self._made_alike[description]
+
+    def _fault(self, event: Fault) -> None:
+        calls = [call.index for number in event.calls if (call := self._calls[number])]
+        self._lane.faults.append(replace(event, calls=tuple(calls)))
 
     def _unchecked(self, event: Unchecked) -> None:
         self._lane.unchecked.append(event)

@@ -166,6 +166,48 @@ class NewComm(Record, frozen=True, tag=True):
     grid: bool = False  # the topology is Cartesian
 
 
+class EarlierComm(Record, frozen=True):
+    """A communicator or window that an earlier %%px cell made."""
+
+    number: int  # the rank's own
+    serial: int  # it is the n-th that the rank made with these groups, as on its other members
+    name: str
+    made: NewComm
+
+
+class EarlierOperation(Record, frozen=True):
+    """An operation that an earlier %%px cell started, and how it ended if it has."""
+
+    number: int
+    post: Post
+    done: Done | None = None
+    cancelling: bool = False
+
+
+class EarlierCall(Record, frozen=True):
+    """A call of an earlier %%px cell, with those of its operations that still matter."""
+
+    number: int  # its index among all of the rank's calls
+    name: str
+    kind: CallKind
+    family: Family
+    frames: tuple[Frame, ...]
+    operations: tuple[EarlierOperation, ...]
+
+
+class Resume(Record, frozen=True, tag=True):
+    """This log is that of a %%px cell, and its numbers go on from those of the cell before.
+
+    It follows `Begin`. Later events may name earlier calls and operations that it does not list.
+    """
+
+    calls: int  # how many the rank has made so far
+    operations: int
+    next_comm: int  # the number that its next communicator or window gets
+    comms: tuple[EarlierComm, ...] = ()
+    earlier: tuple[EarlierCall, ...] = ()
+
+
 class Fault(Record, frozen=True, tag=True):
     """A mistake that only the rank can see, because it concerns its memory or its handles."""
 
@@ -210,7 +252,20 @@ class Swept(Record, frozen=True, tag=True):
     obstacle: str = ""  # why this rank must not run another program, if it must not
 
 
-Event = Begin | Enter | Leave | Polls | At | NewComm | Fault | Unchecked | Display | End | Swept
+Event = (
+    Begin
+    | Resume
+    | Enter
+    | Leave
+    | Polls
+    | At
+    | NewComm
+    | Fault
+    | Unchecked
+    | Display
+    | End
+    | Swept
+)
 
 
 class Recording(Struct, frozen=True):

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mpikit.trace.events import (
     ANY,
@@ -34,6 +34,7 @@ from mpikit.trace.events import (
     Unchecked,
 )
 from mpikit.trace.families import Family
+from mpikit.trace.numbering import Numbering
 from mpikit.trace.table import family_of
 
 LaneState = Literal["starting", "computing", "polling", "blocked", "finished", "raised", "aborted"]
@@ -51,6 +52,7 @@ class Communicator:
         remote: the other group of an intercommunicator; otherwise empty.
         is_window: it stands for a window, on which one-sided calls are made.
         is_self: it is a rank's COMM_SELF.
+        is_earlier: an earlier %%px cell made it.
     """
 
     id: int
@@ -60,6 +62,7 @@ class Communicator:
     remote: tuple[int, ...] = field(default=(), hash=False)
     is_window: bool = field(default=False, compare=False, repr=False)
     is_self: bool = field(default=False, compare=False, repr=False)
+    is_earlier: bool = field(default=False, compare=False, repr=False)
 
     @property
     def is_world(self) -> bool:
@@ -98,6 +101,7 @@ class Call:
         family: what it does, however it is spelt.
         host: the machine whose clock gave `start` and `end`.
         frames: the way to it, outermost first, if it was made outside the main text; else empty.
+        earlier: an earlier %%px cell made it. It takes no time here, and completes nothing.
         posts: the operations that it started.
         waits: the operations that it waited or polled for; a blocking call's own are among them.
         completes: the operations that it brought to an end, if only by cancelling or freeing them.
@@ -117,6 +121,7 @@ class Call:
     family: Family = field(default=Family.OTHER, repr=False)
     host: str = field(default="", repr=False)
     frames: tuple[Frame, ...] = field(default=(), repr=False)
+    earlier: bool = field(default=False, repr=False)
     posts: tuple[Operation, ...] = field(default=(), repr=False)
     waits: tuple[Operation, ...] = field(default=(), repr=False)
     completes: tuple[Operation, ...] = field(default=(), repr=False)
@@ -278,6 +283,14 @@ class Collective:
         return [rank for rank in self.ranks if rank not in self.operations]
 
 
+class RankNumbers(NamedTuple):
+    """How a rank's log refers to what is in its lane, in a %%px cell."""
+
+    calls: Numbering[Call]
+    operations: Numbering[Operation]
+    comms: dict[Communicator, int]
+
+
 @dataclass(eq=False, slots=True)
 class Lane:
     """One rank's part of the trace.
@@ -297,6 +310,7 @@ class Lane:
         windows: its own memory in each window, as in `NewComm.window`.
         line: where it was last seen in the learner's text.
         cut: its later calls were not logged, as there were too many.
+        numbers: None, unless this is the lane of a %%px cell.
     """
 
     rank: int
@@ -313,6 +327,7 @@ class Lane:
     windows: dict[Communicator, tuple[int, int]] = field(default_factory=dict, repr=False)
     line: int = 0
     cut: bool = False
+    numbers: RankNumbers | None = field(default=None, repr=False)
 
     @property
     def current(self) -> Call | None:
@@ -386,6 +401,11 @@ class Trace:
     def finished(self) -> bool:
         """Whether every rank reached the end of the program."""
         return all(lane.state == "finished" for lane in self.lanes)
+
+    @property
+    def continues(self) -> bool:
+        """Whether it is that of a %%px cell, so that a later cell may complete what is open."""
+        return any(lane.numbers for lane in self.lanes)
 
     @property
     def blind(self) -> bool:
