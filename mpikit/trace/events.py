@@ -4,7 +4,7 @@ Saved runs hold these events as JSON arrays, so this is a stored format: add a f
 end of its class, with a default, and never rename a class.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -44,6 +44,8 @@ Mode = Literal[
 ]
 # Who gives data to whom in a collective.
 Flow = Literal["none", "from-root", "to-root", "all", "prefix", "neighbours"]
+
+DisplayAction = Literal["show", "update", "clear", "clear-at-next-output"]
 
 
 class Record(Struct, array_like=True, omit_defaults=True, gc=False, frozen=True):
@@ -226,9 +228,13 @@ class Unchecked(Record, frozen=True, tag=True):
 
 
 class Display(Record, frozen=True, tag=True):
-    """A trailing expression or a figure, as a MIME bundle."""
+    """Something that a notebook shows, as a MIME bundle, or a change to what it shows."""
 
-    bundle: dict[str, str]
+    bundle: dict[str, Any]  # text, or data for a JSON type; empty for `clear_output`
+    is_result: bool = False  # it is the value of the cell's trailing expression
+    metadata: dict[str, Any] | None = None  # such as an image's width
+    display_id: str = ""  # by which an update finds it
+    action: DisplayAction = "show"
 
 
 class End(Record, frozen=True, tag=True):

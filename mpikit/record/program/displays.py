@@ -28,7 +28,7 @@ def show_value(value: Any, expression: ast.expr) -> None:
     text = printable(repr(value))
     if len(text) > _LONGEST_TEXT:
         text = text[:_LONGEST_TEXT] + "..."
-    _send({"text/plain": text})
+    _send({"text/plain": text}, is_result=True)
 
 
 def _always_returns_true(expression: ast.expr) -> bool:
@@ -61,6 +61,6 @@ def _show_figure(figure: Any) -> None:
     _send({"text/plain": repr(figure), "image/png": base64.b64encode(png.getvalue()).decode()})
 
 
-def _send(bundle: dict[str, str]) -> None:
+def _send(bundle: dict[str, str], is_result: bool = False) -> None:
     assert Recorder.current
-    Recorder.current.log.writer.write(Display(bundle))
+    Recorder.current.log.writer.write(Display(bundle, is_result))
