@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from importlib.machinery import ModuleSpec
 from multiprocessing.context import get_spawning_popen
 from multiprocessing.reduction import ForkingPickler
 from types import FrameType
@@ -50,6 +51,20 @@ def _assign(attributes: Attributes) -> None:
         writable_namespace(owner)[name] = value
     for changed_class in {owner for owner, _ in attributes if isinstance(owner, type)}:
         ctypes.pythonapi.PyType_Modified(ctypes.py_object(changed_class))
+
+
+def is_being_imported(spec: ModuleSpec) -> bool:
+    """Whether some thread is still running the module's code."""
+    return getattr(spec, "_initializing", False)
+
+
+def memo_of(pickler: Any) -> dict[int, Any]:
+    """The objects that a pickle can refer back to.
+
+    A Pickler gives `{id: (index, object)}`, and an Unpickler gives `{index: object}`.
+    """
+    memo: dict[int, Any] = pickler.memo.copy()
+    return memo
 
 
 @contextmanager
