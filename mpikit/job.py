@@ -1,6 +1,7 @@
 """What the kernel hands to the ranks, and the files of a run's folder. Both sides import this."""
 
 import json
+import os
 import pickle
 import re
 from dataclasses import asdict, dataclass, field
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from mpikit.formats import Format
+from mpikit.origins import ProgramFiles
 from mpikit.trace.events import EarlierCall
 
 MAX_CALLS = 1_200_000  # logged over all ranks; the kernel needs about 1 KB for each
@@ -18,6 +20,7 @@ LOGS = Format("mpikit-logs", 1)
 
 _JOB_FILE = "job"
 _USES_REAL_WORLD = re.compile(r"\b(Psend_init|Precv_init|Session\.Init)\b")
+_NAMED_CELL = re.compile(r"\s*# %%mpi [^#\n]*--name[ =]+(\w+)")  # a magic's line, as a comment
 
 RankFile = Literal[
     "log",  # its events
@@ -43,6 +46,14 @@ class Manifest:
     filename: str
     strict: bool
     library: str
+    root: str = ""  # as in `ProgramFiles`
+    package: str = ""
+
+    @property
+    def files(self) -> ProgramFiles:
+        """Which of the program's files are the learner's."""
+        root = self.root or os.path.dirname(self.filename)
+        return ProgramFiles(self.filename, root, self.package)
 
     def write(self, folder: Path) -> None:
         """Write it into the folder that it describes."""
@@ -62,7 +73,7 @@ class Job:
         inputs: A pickled dictionary. A rank may have more in its "inputs" file.
         outputs: The global names to send back.
         setup: Texts to run first, with their output dropped.
-        texts: The cells that define the functions among the inputs, by file name.
+        texts: The notebook's cells that define the pickled functions, by file name.
         argv: For `sys.argv`.
         path: For `sys.path`.
         cwd: The working folder.
@@ -73,6 +84,9 @@ class Job:
         max_calls: After this many calls on all ranks together, none is logged.
         idle: The ranks that do not run a part's text, since they are not among its targets.
         earlier: For a part: by rank, what the parts before it left open. None if that is unknown.
+        cells: The names of those `texts`, such as "cell [3]", by file name.
+        module: For a script that is run as by `python -m`, its full name: "solver.__main__".
+        main_only: Show no text but `source`, because the others may be an exercise's.
     """
 
     n: int
@@ -94,6 +108,29 @@ class Job:
     max_calls: int = MAX_CALLS
     idle: tuple[int, ...] = ()
     earlier: dict[int, tuple[EarlierCall, ...]] | None = None
+    cells: dict[str, str] = field(default_factory=dict)
+    module: str = ""
+    main_only: bool = False
+
+    @property
+    def files(self) -> ProgramFiles:
+        """Which of the program's files and cells are the learner's."""
+        is_run_by_path = self.kind == "script" and not self.module
+        root = os.path.dirname(os.path.realpath(self.filename)) if is_run_by_path else self.cwd
+        depth = self.module.count(".")
+        package = os.fspath(Path(self.filename).parents[depth - 1]) if depth else ""
+        return ProgramFiles(self.filename, root, package, self.cells, self.main_only)
+
+    @property
+    def setup_by_filename(self) -> dict[str, str]:
+        """The `setup` texts in order. That of a cell with `--name grid` is "<cell grid>"."""
+        texts: dict[str, str] = {}
+        for number, text in enumerate(self.setup, 1):
+            named = _NAMED_CELL.match(text)
+            filename = f"<cell {named[1]}>" if named else ""
+            is_usable = filename and filename not in texts  # an edited cell may come twice
+            texts[filename if is_usable else f"<set-up {number}>"] = text
+        return texts
 
     @property
     def needs_whole_world(self) -> bool:

@@ -8,6 +8,7 @@ A job passes through these, from the outside in:
     wrappers.py   puts a wrapper on each method of mpi4py that the call table lists
     calls/        one handler for each family of calls, which describes the call
     calllog.py    logs the call, makes it, and logs how it ended
+    sites.py      finds the learner's line, and logs the way to it if it is in another file
     memory/       reads buffers, and watches those that MPI owns
     reuse/        looks for a reason why this rank must not run another program
 

@@ -17,7 +17,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import get_ident
 from time import monotonic
-from types import FrameType
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -27,6 +26,7 @@ from mpikit.record.failures import summarise, took_effect
 from mpikit.record.internals.cpython import caller_frame, thread_count
 from mpikit.record.methods import Arguments, Method
 from mpikit.record.polls import PollCounter
+from mpikit.record.sites import Position, Sites
 from mpikit.trace.events import CallKind, Done, Enter, Event, Fault, Leave, Post, Unchecked
 from mpikit.trace.families import Family
 from mpikit.trace.logfile import EncodedEvent, LogWriter, encode_once
@@ -52,7 +52,8 @@ class CallLog:
     Attributes:
         writer: Takes the events that are no part of a call, even after `stop`.
         write: Logs an event, until `stop`.
-        filename: The frames with this file name are the learner's own text.
+        filename: The frames with this file name are the main text.
+        sites: The ways into the learner's other files, by their numbers in this log.
         thread: The thread whose calls are logged.
         threads_at_start: While there are more threads, one of them may make unlogged calls.
         calls: How many calls have been entered.
@@ -69,6 +70,7 @@ class CallLog:
         self.writer = writer
         self.write: Callable[[Event], None] = writer.write
         self.filename = job.filename
+        self.sites = Sites(job.files, writer.write)
         self.thread = get_ident()
         self.threads_at_start = thread_count()
         self.calls = 0
@@ -93,6 +95,7 @@ class CallLog:
         self.writer = writer
         self.write = writer.write
         self.filename = job.filename
+        self.sites = Sites(job.files, writer.write)
         self.thread = get_ident()
         self.remembered.clear()
         self.first_error = ""
@@ -105,6 +108,7 @@ class CallLog:
         """Log no thread's calls until the next part. `unchecked_notes` tells if there were any."""
         self.end_polling()
         self.stop()
+        self.sites.close()
         self.thread = NO_THREAD
         self.unchecked_notes.clear()
 
@@ -189,7 +193,8 @@ class CallLog:
         """Log a call that is not MPI's, and takes no time."""
         if self.accepts_a_call():
             doubt = self.has_other_threads()
-            self.enter(Enter(monotonic(), name, self.line(), "local", (), (), doubt, Family.MARK))
+            line, site = self.position()
+            self.enter(Enter(monotonic(), name, line, "local", (), (), doubt, Family.MARK, site))
             self.leave()
             self.in_call = False
 
@@ -255,7 +260,8 @@ class CallLog:
     def unchecked(self, what: str, blind: bool = False, cut: bool = False) -> None:
         """Log, once, that something was not recorded. See `Unchecked` for the arguments."""
         if what not in self.unchecked_notes:
-            self.unchecked_notes[what] = Unchecked(what, self.line(), blind, cut)
+            line, site = self.position()
+            self.unchecked_notes[what] = Unchecked(what, line, blind, cut, site)
             self.write(self.unchecked_notes[what])
 
     def stop(self) -> None:
@@ -279,9 +285,9 @@ class CallLog:
         """The index of the call that was entered last."""
         return self.calls - 1
 
-    def line(self) -> int:
-        """The line of the learner's text that the calling thread is at, or 0."""
-        return innermost_line(caller_frame(2), self.filename)
+    def position(self) -> Position:
+        """The line of the main text that the calling thread is at, or 0; and its site."""
+        return self.sites.of_caller(caller_frame(2))
 
     def has_other_threads(self) -> bool:
         """Whether the program has threads, whose calls are not logged."""
@@ -296,14 +302,14 @@ class Invocation:
         method: Its row of the call table, and mpi4py's function.
         target: The object or class on which it was called.
         arguments: A handler may change them before `make`.
-        line: In the learner's text; 0 if the call does not come from there, or is not logged.
+        position: Its line in the main text and its site; zeros if the call is not logged.
     """
 
     log: CallLog
     method: Method
     target: Any
     arguments: Arguments
-    line: int = 0
+    position: Position = (0, 0)
     _made_at: float = 0.0
 
     def enter(
@@ -321,7 +327,8 @@ class Invocation:
         time = self._made_at or monotonic()
         name = name or self.method.logged_name
         doubt = doubt or self.log.has_other_threads()
-        entry = Enter(time, name, self.line, kind, posts, waits, doubt, self.method.family)
+        line, site = self.position
+        entry = Enter(time, name, line, kind, posts, waits, doubt, self.method.family, site)
         return self.log.enter(entry)
 
     def enter_poll(
@@ -341,7 +348,7 @@ class Invocation:
         """
         if changed:
             self.log.end_polling()
-        elif self.log.counts_as_repeat((self.method.name, self.line, posts, waits, saw)):
+        elif self.log.counts_as_repeat((self.method.name, self.position, posts, waits, saw)):
             return None
         return self.enter("poll", posts, waits)
 
@@ -354,12 +361,3 @@ class Invocation:
     def leave(self, *done: Done, error: BaseException | None = None) -> None:
         """Log what the call completed. Pass an `error` that it raised after it took effect."""
         self.log.leave(done, "" if error is None else summarise(error))
-
-
-def innermost_line(frame: FrameType | None, filename: str) -> int:
-    """The line of the nearest frame of that file, from `frame` outwards; 0 if there is none."""
-    while frame is not None:
-        if frame.f_code.co_filename == filename:
-            return frame.f_lineno or 0
-        frame = frame.f_back
-    return 0

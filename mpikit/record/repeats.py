@@ -6,7 +6,6 @@ been described once is logged with that description the next time. Any other cal
 
 from collections.abc import Callable
 from threading import get_ident
-from types import FrameType
 from typing import Any
 
 from mpi4py.MPI import IN_PLACE, Op
@@ -43,15 +42,13 @@ def with_short_cut(method: Method, long_way: Callable[..., Any]) -> Callable[...
             if log.in_call or log.polls or not is_alone:
                 return long_way(comm, *args, **kwargs)
 
-            frame: FrameType | None = caller_frame(1)
-            while frame and frame.f_code.co_filename != log.filename:
-                frame = frame.f_back
-            if not frame:
-                return long_way(comm, *args, **kwargs)
+            frame = caller_frame(1)
+            in_main_text = frame.f_code.co_filename == log.filename
+            position = frame.f_lineno if in_main_text else log.sites.of_caller(frame)
 
             # Two calls with the same likeness have the same description. It lists all that the
             # description depends on, and an argument that it cannot list means the long way.
-            likeness = [name, frame.f_lineno, comm.handle, *kwargs]
+            likeness = [name, position, comm.handle, *kwargs]
             other_array = None
             values = (*args, *kwargs.values()) if kwargs else args
             for value in values:

@@ -13,7 +13,6 @@ from mpi4py import MPI
 
 from mpikit.job import Job, rank_file
 from mpikit.record import strict, wrappers
-from mpikit.record.calllog import innermost_line
 from mpikit.record.internals.cpython import frame_of_thread
 from mpikit.record.program import own_modules, process, streams, world
 from mpikit.record.program.execute import execute
@@ -77,7 +76,7 @@ def recording(
     """Give a recorder for the job, and note where the rank is, even if it crashes."""
     with (
         streams.reporting_crashes(folder, MPI.COMM_WORLD.rank),
-        _sampling(writer, job.filename),  # first, or its thread would count as the program's
+        sampling(writer),  # first, or its thread would count as the program's
     ):
         recorder = Recorder(job, writer, folder, in_notebook)
         with world.simulated_life_cycle(recorder):
@@ -101,18 +100,19 @@ def run_program(recorder: Recorder, private: MPI.Intracomm, footprint: Footprint
 
 
 @contextmanager
-def _sampling(writer: LogWriter, filename: str) -> Iterator[None]:
+def sampling(writer: LogWriter) -> Iterator[None]:
     """Log which line the program is at, a few times a second. This thread never calls MPI."""
     main_thread = threading.get_ident()
     over = threading.Event()
 
     def sample() -> None:
-        logged = 0
+        logged = (0, 0)
         while not over.wait(_SAMPLING_PERIOD):
-            line = innermost_line(frame_of_thread(main_thread), filename)
-            if line and line != logged:
-                writer.write(At(line))
-                logged = line
+            if recorder := Recorder.current:
+                position = recorder.log.sites.of_thread(frame_of_thread(main_thread))
+                if any(position) and position != logged:
+                    writer.write(At(*position))
+                    logged = position
 
     thread = threading.Thread(target=sample, daemon=True)
     thread.start()

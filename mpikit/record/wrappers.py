@@ -64,7 +64,7 @@ def _make_logged(
 ) -> Any:
     """Make and log a call of the main thread."""
     log = recorder.log
-    call = Invocation(log, method, target, {}, log.line())
+    call = Invocation(log, method, target, {}, log.position())
     memory = recorder.memory
     if recorder.requests.completed_aside:
         requests.release_completed_aside(recorder)

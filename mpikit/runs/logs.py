@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mpikit.trace.events import At, Display, End, Enter, Event, Swept, Unchecked
+from mpikit.trace.events import At, Display, End, Enter, Event, Site, Swept, Unchecked
 from mpikit.trace.logfile import LogReader
 
 _CUT = Unchecked("the later calls, for lack of memory", cut=True)
@@ -38,13 +38,15 @@ class RankLog(LogReader):
         if start is None:
             return
         tail = self.events[start:]
-        line = next(event.line for event in reversed(tail) if isinstance(event, At | Enter))
+        latest = next(event for event in reversed(tail) if isinstance(event, At | Enter))
         kept = [
             event
             for event in tail
-            if isinstance(event, Display | End | Swept | Unchecked) and event is not _CUT
+            if isinstance(event, Display | End | Site | Swept | Unchecked) and event is not _CUT
         ]
-        self.replace_from(start, [_CUT, At(line), *kept])
+        sites = [event for event in kept if isinstance(event, Site)]
+        others = [event for event in kept if not isinstance(event, Site)]
+        self.replace_from(start, [_CUT, *sites, At(latest.line, latest.site), *others])
         self.is_cut = True
 
     def _first_call_from(self, start: int) -> int | None:

@@ -2,6 +2,7 @@
 
 - What a rank logs: `events`, `logfile`; and what each call means: `table`, `families`.
 - The trace: `model`. `build` makes it, with `match` and `skew`.
+- Where something happened, in words and quoted: `places`.
 - What follows from it: `order`, `clocks`, `flows`, `queues`, `time_use`.
 - What one %%px cell hands to the next: `open_work`, `numbering`.
 """

@@ -25,6 +25,7 @@ from mpikit.trace.events import (
     Polls,
     Post,
     Resume,
+    Site,
     Swept,
     Unchecked,
 )
@@ -58,7 +59,7 @@ def build(
     first_events = [log[0] for log in logs if log]
     origin = min((event.time for event in first_events if type(event) is Begin), default=until)
     for lane, log in zip(trace.lanes, logs, strict=True):
-        _LaneBuilder(lane, known, origin).read(log)
+        _LaneBuilder(trace, lane, known, origin).read(log)
         trace.calls += lane.calls
     comms = _in_use(trace, known) if trace.continues else known.values()
     trace.communicators = [comm for comm in comms if not comm.is_window]
@@ -101,7 +102,10 @@ class _LaneBuilder:
     which the first member to make one leaves it for the others: see `_key`.
     """
 
-    def __init__(self, lane: Lane, known: dict[Hashable, Communicator], origin: float) -> None:
+    def __init__(
+        self, trace: Trace, lane: Lane, known: dict[Hashable, Communicator], origin: float
+    ) -> None:
+        self._trace = trace
         self._lane = lane
         self._known = known
         self._origin = origin  # the time in the logs that becomes 0
@@ -121,6 +125,7 @@ class _LaneBuilder:
             Leave: self._leave,
             Polls: self._polls,
             At: self._at,
+            Site: self._site,
             NewComm: self._new_comm,
             Fault: self._fault,
             Unchecked: self._unchecked,
@@ -195,8 +200,11 @@ class _LaneBuilder:
         elif call.family is Family.CANCEL:
             for op in call.waits:
                 op.cancelling = True
+        if event.site:
+            call.frames = lane.sites.get(event.site, ())
         lane.calls.append(call)
         lane.line = event.line
+        lane.frames = call.frames
         lane.end = time
 
     def _start_operation(self, post: Post, call: Call) -> Operation:
@@ -254,14 +262,23 @@ class _LaneBuilder:
         # A loop may poll for several things in turn: its last call spans it, so that none overlap.
         lane.end = lane.calls[-1].end = max(lane.end, event.time - self._origin)
 
-    def _at(self, event: At) -> None:
+    def _at(self, event: At | End) -> None:
         self._lane.line = event.line
+        self._lane.frames = self._lane.sites.get(event.site, ())
+
+    def _site(self, event: Site) -> None:
+        trace = self._trace
+        trace.main = event.main
+        for name, text in event.texts.items():
+            trace.files.setdefault(name, text)
+        self._lane.sites[event.site] = trace.frames(event.way)
+        self._at(event)
 
     def _new_comm(self, event: NewComm) -> None:
         lane = self._lane
         parent = None if event.parent is None else self._comm(event.parent)
         call = lane.calls[-1]
-        name = f"{call.name} at line {call.line}" if call.line else call.name
+        name = f"{call.name} at {call.place}" if call.place else call.name
         self._add_comm(self._next_comm, self._key(event, parent), name, event, parent)
         self._next_comm += 1
 
@@ -315,7 +332,7 @@ class _LaneBuilder:
     def _end(self, event: End) -> None:
         self._lane.ending = event
         self._lane.end = event.time - self._origin
-        self._lane.line = event.line
+        self._at(event)
 
     def _swept(self, event: Swept) -> None:
         self._lane.empty = {self._comms[number] for number in event.empty if number in self._comms}

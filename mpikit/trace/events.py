@@ -6,7 +6,7 @@ end of its class, with a default, and never rename a class.
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from mpikit.trace.families import Family
 
@@ -114,6 +114,14 @@ class Frame(Record, frozen=True):
     function: str = ""  # empty outside any function
 
 
+class Step(Record, frozen=True):
+    """A `Frame` as a rank logs it, without its code."""
+
+    file: str
+    line: int
+    function: str = ""
+
+
 class Begin(Record, frozen=True, tag=True):
     """The program starts. Times are seconds on the host's monotonic clock."""
 
@@ -132,6 +140,7 @@ class Enter(Record, frozen=True, tag=True):
     waits: tuple[int, ...] = ()  # earlier operations; a blocking call also waits for its own posts
     doubt: bool = False  # something unrecorded could let it return: a thread, an unknown request
     family: Family | None = None  # None in the logs of mpikit 0.1
+    site: int = 0  # see Site
 
 
 class Leave(Record, frozen=True, tag=True):
@@ -154,6 +163,18 @@ class At(Record, frozen=True, tag=True):
     """The rank was seen at this line: sampled, to say where one is that makes no calls."""
 
     line: int
+    site: int = 0
+
+
+class Site(At, frozen=True, tag=True):
+    """The rank has come by a new way to a line in another of the learner's files or cells.
+
+    Later events give its number as their `site`. Their site is 0 if they are in the main text.
+    """
+
+    way: tuple[Step, ...] = ()  # outermost first
+    texts: dict[str, str] = field(default_factory=dict)  # of its files that are new to the log
+    main: str = ""  # the name of the main text, unless that is a cell
 
 
 class NewComm(Record, frozen=True, tag=True):
@@ -225,6 +246,7 @@ class Unchecked(Record, frozen=True, tag=True):
     line: int = 0
     blind: bool = False  # it may have sent or received, unseen
     cut: bool = False  # no more calls are logged
+    site: int = 0
 
 
 class Display(Record, frozen=True, tag=True):
@@ -248,6 +270,7 @@ class End(Record, frozen=True, tag=True):
     in_call: bool = False  # the exception came out of mpi4py
     missing: str = ""  # the name, if it was a NameError
     leaks: tuple[int, ...] = ()  # the calls that made what was never freed
+    site: int = 0
 
 
 class Swept(Record, frozen=True, tag=True):
@@ -265,6 +288,7 @@ Event = (
     | Leave
     | Polls
     | At
+    | Site
     | NewComm
     | Fault
     | Unchecked

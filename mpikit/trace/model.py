@@ -12,7 +12,7 @@ Ranks are world ranks everywhere, and times are seconds since the first rank beg
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -31,10 +31,12 @@ from mpikit.trace.events import (
     NewComm,
     OperationKind,
     Part,
+    Step,
     Unchecked,
 )
 from mpikit.trace.families import Family
 from mpikit.trace.numbering import Numbering
+from mpikit.trace.places import place_name, quote, shortened
 from mpikit.trace.table import family_of
 
 LaneState = Literal["starting", "computing", "polling", "blocked", "finished", "raised", "aborted"]
@@ -90,7 +92,7 @@ class Call:
         rank: who made it.
         index: its place in that rank's `Lane.calls`.
         name: as it was spelt: "Isend", "bcast", "Win.Create". For its meaning, see `family`.
-        line: its line in the learner's text; 0 if it has none there.
+        line: its line in the main text, or the one there that led to it; 0 if there is none.
         kind: how it waits: see `events.CallKind`.
         start: when it was entered.
         end: when it returned; the end of the trace, if it never did.
@@ -125,6 +127,11 @@ class Call:
     posts: tuple[Operation, ...] = field(default=(), repr=False)
     waits: tuple[Operation, ...] = field(default=(), repr=False)
     completes: tuple[Operation, ...] = field(default=(), repr=False)
+
+    @property
+    def place(self) -> str:
+        """Where it is written: "line 4", or "solver/halo.py, line 12". Empty if that is unknown."""
+        return place_name(self.line, self.frames)
 
     @property
     def blocking(self) -> bool:
@@ -308,7 +315,9 @@ class Lane:
         empty: the communicators on which it found, at the end, that no message waited for it.
         topologies: its neighbours, on each communicator that has a topology.
         windows: its own memory in each window, as in `NewComm.window`.
-        line: where it was last seen in the learner's text.
+        line: where it was last seen in the main text.
+        frames: the way to where it was last seen, as for a call.
+        sites: the frames for each number that an event gives as its `site`.
         cut: its later calls were not logged, as there were too many.
         numbers: None, unless this is the lane of a %%px cell.
     """
@@ -328,6 +337,8 @@ class Lane:
     line: int = 0
     cut: bool = False
     numbers: RankNumbers | None = field(default=None, repr=False)
+    frames: tuple[Frame, ...] = field(default=(), repr=False)
+    sites: dict[int, tuple[Frame, ...]] = field(default_factory=dict, repr=False)
 
     @property
     def current(self) -> Call | None:
@@ -364,7 +375,7 @@ class Trace:
     """Everything that the logs of a run say, whether it has ended or not.
 
     Attributes:
-        source: the learner's text, in which lines count from 1.
+        source: the main text, in which lines count from 1.
         lanes: each rank's part, by rank.
         duration: how long the run has lasted.
         settled: nothing is in flight, so pending wildcards have taken what they can.
@@ -375,6 +386,8 @@ class Trace:
         communicators: COMM_WORLD, then the others that were made or used.
         windows: the windows that were made.
         text: the lines of `source`.
+        files: by name, the texts of the learner's other files and cells that ranks were seen in.
+        main: the name of the main text, if it is a file and there are others.
     """
 
     source: str = field(repr=False)
@@ -388,6 +401,8 @@ class Trace:
     communicators: list[Communicator] = field(default_factory=list, repr=False)
     windows: list[Communicator] = field(default_factory=list, repr=False)
     text: list[str] = field(init=False, repr=False)
+    files: dict[str, str] = field(default_factory=dict, repr=False)
+    main: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         self.text = self.source.split("\n")
@@ -418,8 +433,20 @@ class Trace:
         return any(lane.cut for lane in self.lanes)
 
     def code(self, line: int) -> str:
-        """That line of the learner's text, stripped; empty if there is no such line."""
+        """That line of the main text, stripped; empty if there is no such line."""
         return self.text[line - 1].strip() if 0 < line <= len(self.text) else ""
+
+    def quote(self, line: int, frames: Sequence[Frame] = ()) -> str:
+        """The code at the end of these frames, or else at that line. A call is quoted whole."""
+        return frames[-1].code if frames else quote(self.source, line)
+
+    def frames(self, way: Sequence[Step]) -> tuple[Frame, ...]:
+        """The steps of a way, each with its code if the trace has its file."""
+        frames = []
+        for step in shortened(way):
+            text = self.files.get(step.file, "") if step.file else self.source
+            frames.append(Frame(step.file, step.line, quote(text, step.line), step.function))
+        return tuple(frames)
 
     def operations(self, *kinds: OperationKind) -> Iterator[Operation]:
         """The operations of these kinds, except those with PROC_NULL and those withdrawn."""

@@ -118,7 +118,7 @@ def _earlier_operation(lane: Lane, op: Operation) -> EarlierOperation:
 
 def _frames(trace: Trace, call: Call, cell_name: str) -> tuple[Frame, ...]:
     """The way to a call, with this cell's lines named as those of another file."""
-    frames = call.frames or (Frame("", call.line, trace.code(call.line)),)
+    frames = call.frames or (Frame("", call.line, trace.quote(call.line)),)
     return tuple(frame if frame.file else replace(frame, file=cell_name) for frame in frames)
 
 

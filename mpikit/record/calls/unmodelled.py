@@ -36,7 +36,7 @@ def _make_unchecked(
     """Enter, make and leave the call, and log that `what` is unchecked."""
     log = call.log
     is_poll = call.method.style == "poll"
-    if is_poll and log.counts_as_repeat((what, call.line)):
+    if is_poll and log.counts_as_repeat((what, call.position)):
         return log.make(make)
     call.enter("poll" if is_poll else "opaque", name=call.method.qualified_name)
     try:

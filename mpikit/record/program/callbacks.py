@@ -12,7 +12,6 @@ from mpi4py import MPI
 from msgspec.structs import replace
 
 from mpikit.record import tracebacks
-from mpikit.record.calllog import innermost_line
 from mpikit.record.internals.cpython import frame_of_thread, patched
 from mpikit.record.recorder import Recorder
 
@@ -66,9 +65,10 @@ def _report(error: BaseException | None, place: str) -> bool:
     if os.getpid() != recorder.process_id:  # a forked child
         return False
     log = recorder.log
-    end = tracebacks.ending(error, log.filename)
-    if not end.line:  # it is in a library, for which the program may be waiting
-        end = replace(end, line=innermost_line(frame_of_thread(log.thread), log.filename))
+    end = tracebacks.ending(error)
+    if not end.line:  # it is not in the main text, where the program may be waiting for it
+        line, site = log.sites.of_thread(frame_of_thread(log.thread))
+        end = replace(end, line=line, site=end.site or site)
     with _reporting:
         if not recorder.early_end:
             log.stop()

@@ -1,6 +1,7 @@
 """Have each run import the learner's own modules anew, as a new Python would."""
 
 import importlib
+import importlib.util
 import os
 import sys
 from collections.abc import Iterator
@@ -34,6 +35,22 @@ def imported_anew(job: Job, footprint: Footprint) -> Iterator[None]:
         if loaded:
             shutdown.collect_garbage()
         sys.modules.update(set_aside)
+
+
+def names_of_script(job: Job) -> dict[str, Any]:
+    """The globals with which Python starts a script. For -m, this imports its packages."""
+    names: dict[str, Any] = {"__file__": job.filename}
+    if not job.module:
+        return names
+    spec = importlib.util.find_spec(job.module)
+    if spec is None:
+        raise ModuleNotFoundError(f"No module named {job.module!r}", name=job.module)
+    return names | {
+        "__spec__": spec,
+        "__package__": spec.parent,
+        "__loader__": spec.loader,
+        "__cached__": spec.cached,
+    }
 
 
 def _shadowed_modules(folder: Path) -> list[str]:

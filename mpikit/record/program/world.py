@@ -108,7 +108,8 @@ def simulated_life_cycle(recorder: Recorder) -> AbstractContextManager[None]:
 
     def abort(self: MPI.Comm, errorcode: int = 0) -> None:
         sys.stdout.flush()
-        end = End(monotonic(), "aborted", f"Abort({errorcode})", line=recorder.log.line())
+        line, site = recorder.log.position()
+        end = End(monotonic(), "aborted", f"Abort({errorcode})", line=line, site=site)
         recorder.log.writer.write(end)
         os._exit(errorcode % 256 or 1)  # the real one returns under some launchers
 

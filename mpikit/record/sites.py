@@ -1,0 +1,149 @@
+"""Find where a rank is in the learner's code, and log the way there once for each site.
+
+A position is a line of the main text and the number of a site. That number is 0 if the innermost
+of the learner's lines is in the main text itself.
+"""
+
+import linecache
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import count, takewhile
+from traceback import walk_stack
+from types import CodeType, FrameType
+
+from mpikit import origins
+from mpikit.origins import ProgramFiles
+from mpikit.record.failures import printable
+from mpikit.record.internals.cpython import caller_frame
+from mpikit.trace.events import Event, Site, Step
+from mpikit.trace.places import LONGEST_TEXT, shortened
+
+Position = tuple[int, int]
+
+_TOP_LEVEL = "<module>"  # the name of code outside any function
+_MOST_STACKS = 20_000  # that are remembered; a recursion can have any number
+_MOST_SITES = 20_000  # after these, a way has only its innermost line and that of the main text
+
+
+class Sites:
+    """The sites of one log. Any thread may use it: at worst, a site is then logged twice."""
+
+    def __init__(self, files: ProgramFiles, write: Callable[[Event], None]) -> None:
+        """Make it in the thread that will run the program."""
+        self.files = files
+        self._write = write
+        self._main = files.main
+        self._names = _Names(files)
+        self._numbers: dict[tuple[Step, ...], int] = {}
+        self._new_numbers = count(1)
+        self._logged_files = {files.main}
+        # A stack is known by the ids of its code, which is kept so that no other code gets them.
+        self._stacks: dict[tuple[int, ...], tuple[Position, list[CodeType]]] = {}
+        # The functions that run the program. Beyond them there is only the engine.
+        running = (frame.f_code for frame, _ in walk_stack(caller_frame()))
+        self._runners = {id(code) for code in running if origins.is_own(code.co_filename)}
+        # The code at which a stack may end: that of those, and the main text's top level.
+        self._outermost: dict[int, CodeType | None] = dict.fromkeys(self._runners)
+
+    def close(self) -> None:
+        """Log no more sites."""
+        self._write = lambda event: None
+
+    def of_caller(self, frame: FrameType | None) -> Position:
+        """The position of the calling thread, from this frame outwards. Every call uses this."""
+        while frame is not None:
+            filename = frame.f_code.co_filename
+            if filename == self._main:
+                return frame.f_lineno or 0, 0
+            if self._names[filename]:
+                break
+            frame = frame.f_back
+
+        stack = []
+        outer = frame
+        while outer is not None:
+            code = id(outer.f_code)
+            stack.append(code)
+            stack.append(outer.f_lasti)  # which is quicker to get than the line
+            if code in self._outermost:
+                break
+            outer = outer.f_back
+        key = tuple(stack)
+        known = self._stacks.get(key)
+        return known[0] if known else self._remember(key, frame)
+
+    def _remember(self, key: tuple[int, ...], frame: FrameType | None) -> Position:
+        """Work out the position of a stack that is new, and keep it."""
+        frames = self._program_frames(frame)
+        position = self.of_frames(reversed(frames))
+        codes = [each.f_code for each, _ in frames]
+        in_main_text = [code for code in codes if code.co_filename == self._main]
+        if in_main_text and in_main_text[-1].co_name == _TOP_LEVEL:
+            self._outermost[id(in_main_text[-1])] = in_main_text[-1]
+        if len(self._stacks) >= _MOST_STACKS:
+            self._stacks.clear()
+        self._stacks[key] = (position, codes)
+        return position
+
+    def of_thread(self, frame: FrameType | None) -> Position:
+        """The position of another thread, which is in this frame and may go on meanwhile."""
+        return self.of_frames(reversed(self._program_frames(frame)))
+
+    def of_frames(self, frames: Iterable[tuple[FrameType, int]]) -> Position:
+        """The position that these frames and their lines lead to, from the outermost."""
+        line = 0
+        way = []
+        filenames = []
+        for frame, frame_line in frames:
+            filename = frame.f_code.co_filename
+            function = "" if frame.f_code.co_name == _TOP_LEVEL else frame.f_code.co_name
+            if filename == self._main:
+                line = frame_line or 0
+                way.append(Step("", line, function))
+            elif name := self._names[filename]:
+                way.append(Step(name, frame_line or 0, function))
+                filenames.append(filename)
+        if not way or not way[-1].file:
+            return line, 0
+        if len(self._numbers) >= _MOST_SITES:
+            way = [Step("", line), way[-1]] if line else way[-1:]
+        return line, self._number(line, shortened(way), filenames)
+
+    def _program_frames(self, frame: FrameType | None) -> list[tuple[FrameType, int]]:
+        """This frame and its callers within the program, each with its line."""
+        frames = walk_stack(frame) if frame else ()
+        return list(takewhile(lambda each: id(each[0].f_code) not in self._runners, frames))
+
+    def _number(self, line: int, way: tuple[Step, ...], filenames: list[str]) -> int:
+        """The number of the site with this way, which is logged if it is new."""
+        if way not in self._numbers:
+            number = next(self._new_numbers)
+            new_files = set(filenames) - self._logged_files
+            texts = {self._names[filename]: _text(filename) for filename in sorted(new_files)}
+            self._write(Site(line, number, way, texts, self._names.main))
+            self._logged_files |= new_files
+            self._numbers[way] = number
+        return self._numbers[way]
+
+
+class _Names(dict[str, str]):
+    """By file name, the name to show. It is empty for code that is not shown, or has no text."""
+
+    def __init__(self, files: ProgramFiles) -> None:
+        self._files = files
+
+    @cached_property
+    def main(self) -> str:
+        """The name of the main text."""
+        return printable(self._files.main_name())
+
+    def __missing__(self, filename: str) -> str:
+        name = self._files.name(filename)
+        if name:
+            linecache.checkcache(filename)  # an earlier run may have read it before an edit
+        self[filename] = printable(name) if name and linecache.getlines(filename) else ""
+        return self[filename]
+
+
+def _text(filename: str) -> str:
+    return printable("".join(linecache.getlines(filename))[:LONGEST_TEXT])
