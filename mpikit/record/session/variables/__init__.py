@@ -1,33 +1,23 @@
-"""Copy a rank's variables to a file before the rank is killed, and put them back in a new rank."""
+"""Copy a rank's variables to a file before the rank is killed, and put them back in a new rank.
 
-import pickle
-from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+    saving.py      the order in which variables are copied, and the limits on size and time
+    restoring.py   the steps in the new rank
+    file.py        what the file holds
+    pickles.py     one pickle for each variable, and the objects that they share
+    arrays.py      NumPy's arrays, and the memory that views share
+    definitions.py functions and classes from cells
+    resources.py   MPI's objects, files, threads and the like
+    modules.py     importing the old rank's modules again
+    process.py     the folder, the environment, random states and other settings
+    reasons.py     why a variable is not back, in a learner's words
+    isolation.py   keeping the learner's code from communicating meanwhile
+    collector.py   pausing the garbage collector
 
-import cloudpickle
+Import this package before the first cell runs: process.py notes the environment as it is imported.
+"""
 
-MOST_BYTES = 10**9  # for one rank's variables together
+from mpikit.record.session.variables.reasons import MOST_BYTES
+from mpikit.record.session.variables.restoring import restore
+from mpikit.record.session.variables.saving import save
 
-
-def save(namespace: dict[str, Any], names: Sequence[str], path: Path) -> None:
-    """Write the variables with these names to a file, as far as they can be copied."""
-    with suppress(OSError), path.open("wb") as file:
-        pickle.dump(list(names), file)
-        for name in names:
-            with suppress(Exception):
-                pickle.dump((name, cloudpickle.dumps(namespace[name])), file)
-
-
-def restore(namespace: dict[str, Any], path: Path) -> dict[str, str]:
-    """Put the saved variables into the namespace. Return why each of the others is not back."""
-    lost: dict[str, str] = {}
-    with suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as file:
-        lost = dict.fromkeys(pickle.load(file), "cannot be copied")
-        while True:
-            name, pickled = pickle.load(file)
-            with suppress(Exception):
-                namespace[name] = pickle.loads(pickled)
-                del lost[name]
-    return lost
+__all__ = ["MOST_BYTES", "restore", "save"]
