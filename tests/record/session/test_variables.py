@@ -86,14 +86,15 @@ also_bad = {"it": bad}
     ),
     "a variable that cannot be loaded costs only itself": Case(
         """
+bad = None
 class Refusal(Exception):
     def __init__(self, a, b):
         super().__init__(a)
 bad = ["text", np.ones(2), comm, np.sin, Refusal(1, 2), [0]]
 good = ["text", np.ones(2), comm, np.sin, Refusal]
-part = bad[-1:]
+part, array = bad[-1:], bad[1]
 """,
-        "assert good[0] == 'text' and good[1].sum() == 2 and good[-1] is Refusal",
+        "assert good[0] == 'text' and good[1].sum() == 2 and good[-1] is Refusal and array[0] == 1",
         {"bad": "loading it raised TypeError", "part": "shares an object with `bad`"},
     ),
     "arrays keep their kind": Case(

@@ -14,7 +14,7 @@ from mpi4py import MPI
 from mpikit import origins
 from mpikit.record.internals.cpython import is_being_imported
 from mpikit.record.methods import METHODS
-from mpikit.record.session.variables.reasons import Lost
+from mpikit.record.session.variables.reasons import FAILURES
 
 
 class Module(NamedTuple):
@@ -66,7 +66,7 @@ def import_each(modules: Iterable[Module]) -> None:
             continue
         try:
             _import(name, folder)
-        except (Exception, SystemExit, Lost):
+        except FAILURES:
             failed += (f"{name}.",)
 
 

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
 from functools import partial
+from operator import attrgetter
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, BinaryIO
 
@@ -81,9 +82,9 @@ class Shared:
         self.dispatch_table = dict(CodePickler.dispatch_table)  # ten times as fast as its ChainMap
         self.singletons: dict[int, str] = {}
         for name in _SINGLETONS:
-            if name.partition(":")[0] in sys.modules:
-                with suppress(AttributeError):  # it is being imported
-                    self.singletons[id(pkgutil.resolve_name(name))] = name
+            module, attribute = name.split(":")
+            with suppress(KeyError, AttributeError):  # to import might wait for the main thread
+                self.singletons[id(attrgetter(attribute)(sys.modules[module]))] = name
 
     def reference_to(self, obj: Any) -> int | None:
         """The reference to an object, if a pickle in the file has it."""

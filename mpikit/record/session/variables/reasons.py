@@ -22,6 +22,9 @@ class Lost(BaseException):
         self.reason = reason
 
 
+FAILURES = (Exception, SystemExit, Lost)  # all that an import or a load may raise
+
+
 class Uncopyable(Exception):
     """An object cannot be copied. The argument says what it is, such as "a window"."""
 

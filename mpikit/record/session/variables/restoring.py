@@ -13,7 +13,6 @@ from mpikit.record.session.variables.pickles import Loader
 
 _PATIENCE_SECONDS = 10.0  # for any variable; a large pickle gets more
 _SLOWEST_BYTES_PER_SECOND = 10**6
-_FAILURES = (Exception, SystemExit, reasons.Lost)
 
 
 def restore(namespace: dict[str, Any], path: Path) -> dict[str, str]:
@@ -49,7 +48,7 @@ def _load_all(
     for entry in file.read_entries(opened, position):
         try:
             value = _load(loader, entry)
-        except _FAILURES as error:
+        except reasons.FAILURES as error:
             lost.update((name, reasons.for_loading(error)) for name in entry.names if name in lost)
             continue
         for name in entry.names:
@@ -59,7 +58,7 @@ def _load_all(
             else:
                 settings[name] = value
     for name, value in settings.items():
-        with suppress(*_FAILURES):
+        with suppress(*reasons.FAILURES):
             process.SETTINGS[name].write(value)
 
 

@@ -2,7 +2,7 @@
 
 The rank may be killed at any moment, and the disk may fill up. So the order is:
 
-1. Small variables, in the order in which they were made.
+1. Small variables. Definitions and arrays lead, so that they depend on no variable that holds them.
 2. Large ones, from the smallest up. Then the largest are those that pass the limit.
 3. Those whose classes have their own code for pickling, which may never return.
 """
@@ -12,12 +12,16 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from mpikit.record.session.variables import file, isolation, modules, process, reasons
 from mpikit.record.session.variables.collector import paused_collector
 from mpikit.record.session.variables.pickles import Pickler, Risky, Shared, TooLarge
 
+_FIRST = (ModuleType, type, FunctionType, np.ndarray)
 _SMALL_BYTES = 10**6
 _PATIENCE_SECONDS = 1.0  # between two looks at how far a pickler is
 
@@ -47,7 +51,13 @@ def save(namespace: dict[str, Any], names: Sequence[str], path: Path) -> None:
     for name, value in values.items():
         variables.setdefault(id(value), _Variable([], value)).names.append(name)
     with paused_collector(), isolation.refusing_to_communicate(_is_beside_the_program):
-        _Saver(namespace, path).save_all(list(variables.values()))
+        _Saver(namespace, path).save_all(sorted(variables.values(), key=_precedence))
+
+
+def _precedence(variable: _Variable) -> int:
+    kind = type(variable.value)
+    places = (place for place, first in enumerate(_FIRST) if issubclass(kind, first))
+    return next(places, len(_FIRST))
 
 
 def _is_beside_the_program() -> bool:
@@ -61,40 +71,40 @@ class _Saver:
         self._path = path
         self._shared = Shared(namespace, reasons.MOST_BYTES)
         self._written = 0
+        self._takes_risks = False
+        self._risky: list[_Variable] = []
 
     def save_all(self, variables: list[_Variable]) -> None:
         """Write an entry for each."""
-        for takes_risks in (False, True):
-            risky: list[_Variable] = []
-            large: list[tuple[float, _Variable]] = []
-            for variable in variables:
-                if size := self._try(variable, _SMALL_BYTES, takes_risks, risky):
-                    large.append((size, variable))
-            for _, variable in sorted(large, key=lambda pair: pair[0]):
-                if size := self._try(variable, reasons.MOST_BYTES, takes_risks, risky):
-                    is_alone_too_large = size > reasons.MOST_BYTES
-                    self._note(
-                        variable, reasons.TOO_LARGE if is_alone_too_large else reasons.NO_ROOM
-                    )
-            variables = risky
+        self._save_by_size(variables)
+        self._takes_risks = True
+        self._save_by_size(self._risky)
 
-    def _try(
-        self, variable: _Variable, most_bytes: int, takes_risks: bool, risky: list[_Variable]
-    ) -> float:
-        """Write an entry, or add the variable to `risky`, or return its size if it is too large."""
+    def _save_by_size(self, variables: list[_Variable]) -> None:
+        large: list[tuple[float, _Variable]] = []
+        for variable in variables:
+            if size := self._try(variable, _SMALL_BYTES):
+                large.append((size, variable))
+        for _, variable in sorted(large, key=lambda pair: pair[0]):
+            if size := self._try(variable, reasons.MOST_BYTES):
+                reason = reasons.TOO_LARGE if size > reasons.MOST_BYTES else reasons.NO_ROOM
+                self._note(variable, reason)
+
+    def _try(self, variable: _Variable, most_bytes: int) -> float:
+        """Write its entry, or put it off as risky. If it is too large, return its size; else 0."""
         most_bytes = min(most_bytes, self._shared.room)
-        pickler = Pickler(self._shared, most_bytes, takes_risks)
-        dump = _dump_with_patience if takes_risks else _dump
+        pickler = Pickler(self._shared, most_bytes, self._takes_risks)
+        dump = _dump_with_patience if self._takes_risks else _dump
         match dump(pickler, variable.value):
             case None:
                 arrays_size = sum(root.nbytes for root in pickler.roots)
                 if pickler.output.size + arrays_size > most_bytes:
                     return pickler.output.size + arrays_size
                 self._write(variable, pickler, arrays_size)
-            case TooLarge():  # many objects, which take longer than any array
+            case TooLarge():  # it may have many objects, which take longer than any array
                 return math.inf if most_bytes == _SMALL_BYTES else pickler.output.size
             case Risky():
-                risky.append(variable)
+                self._risky.append(variable)
             case error:
                 self._note(variable, reasons.for_pickling(error, variable.value, pickler.latest))
         return 0
