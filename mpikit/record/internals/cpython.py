@@ -4,6 +4,7 @@ import _thread
 import asyncio
 import ctypes
 import gc
+import importlib
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -54,8 +55,8 @@ def _assign(attributes: Attributes) -> None:
 
 
 def is_being_imported(spec: ModuleSpec) -> bool:
-    """Whether some thread is still running the module's code."""
-    return getattr(spec, "_initializing", False)
+    """Whether some thread is still running the module's code, for an import or a reload."""
+    return getattr(spec, "_initializing", False) or spec.name in vars(importlib)["_RELOADING"]
 
 
 def memo_of(pickler: Any) -> dict[int, Any]:

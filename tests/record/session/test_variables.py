@@ -32,7 +32,7 @@ from mpi4py import MPI
 if os.path.exists("save.0.json"):
     MPI.COMM_WORLD.Barrier()
 """,
-    "stuck.py": "import sys\nsys.entered.set()\nsys.released.wait()",
+    "stuck.py": "import sys\nsys.ran_stuck = True\nsys.entered.set()\nsys.released.wait()",
     # pandas is not installed for the tests. This has the three methods that are used of it.
     "pandas.py": """
 class Series:
@@ -421,6 +421,7 @@ sys.entered.wait()
 assert type(parts) is Partitioner and parts.comm is comm and together.TOTAL == 2
 sys.modules["partitioner"].FACTOR = 5
 assert parts.scaled(2) == 10 and far.away.VALUE == 7 and xml.dom.minidom.parseString
+assert not hasattr(sys, "ran_stuck")
 """,
         dict.fromkeys(["removed", "thing"], "needs the module removed, which was not found"),
         """
@@ -431,6 +432,21 @@ sys.released.set()
 __import__("stuck")
 del sys.modules["stuck"]
 """,
+    ),
+    "a reload that hangs is not repeated": Case(
+        """
+import importlib, sys, threading
+sys.entered, sys.released = threading.Event(), threading.Event()
+sys.released.set()
+__import__("stuck")
+sys.entered.clear()
+sys.released.clear()
+_thread = threading.Thread(target=importlib.reload, args=[sys.modules["stuck"]])
+_thread.start()
+sys.entered.wait()
+""",
+        "assert not hasattr(sys, 'ran_stuck')",
+        meanwhile="sys.released.set(); _thread.join(); del sys.modules['stuck']",
     ),
     "tables that copy on write do not share memory": Case(
         "from pandas import Series\nwhole = Series(np.ones(3))\npart = Series(whole.values[:2])",
