@@ -8,6 +8,7 @@ import tokenize
 import warnings
 from pathlib import Path
 
+from mpikit.cell_syntax import parse_cell
 from mpikit.errors import BadInput
 
 _KINDS_BY_SUFFIX = {
@@ -58,10 +59,13 @@ def read_program(path: Path) -> str:
 
 
 def parse(program: str | bytes) -> ast.Module | None:
-    """The syntax tree of a program, with no warnings given; None if Python cannot read it."""
+    """The syntax tree of a program, with no warnings given; None if it cannot be read.
+
+    A text may be a cell, with magics. Bytes are a file's.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(program)
+            return parse_cell(program) if isinstance(program, str) else ast.parse(program)
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # the last two: deep nesting
         return None
 

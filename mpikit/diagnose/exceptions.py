@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from mpikit.cell_syntax import compile_cell, parse_cell
 from mpikit.diagnose import advice, refusals
 from mpikit.diagnose.advice import Advice
 from mpikit.diagnose.assemble import Place, about_places, group_repeats, with_advice
@@ -78,7 +79,10 @@ def syntax_error(source: str, filename: str, setup: Sequence[str]) -> Finding | 
     for name, text in [*texts, (filename, source)]:
         try:
             with warnings.catch_warnings(action="ignore"):  # the ranks will give them
-                compile(text, name, "exec", dont_inherit=True)
+                if name.startswith("<"):  # a cell, and not a file
+                    compile_cell(parse_cell(text, name), name)
+                else:
+                    compile(text, name, "exec", dont_inherit=True)
         except (SyntaxError, ValueError) as error:
             line = getattr(error, "lineno", None) if name == filename else None
             if isinstance(error, SyntaxError) and line and not error.text:

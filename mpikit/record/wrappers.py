@@ -35,6 +35,13 @@ def installed(recorder: Recorder) -> Iterator[None]:
         recorder.log.end_polling()
 
 
+@contextmanager
+def removed() -> Iterator[None]:
+    """Let the block call mpi4py's own methods, at their own speed. Use it within `installed`."""
+    with patched({**_ORIGINALS, (Recorder, "current"): None}):
+        yield
+
+
 def _wrap(method: Method) -> Any:
     """What takes the method's place in its class or module."""
 
@@ -108,3 +115,4 @@ def _make_aside(recorder: Recorder, method: Method, target: Any, args: Args, kwa
 
 
 _WRAPPERS = {(method.holder, method.name): _wrap(method) for method in METHODS.values()}
+_ORIGINALS = {(holder, name): vars(holder)[name] for holder, name in _WRAPPERS}

@@ -1,4 +1,4 @@
-"""Read one stream of one rank, which record/streams.py sends to a path in the run's folder."""
+"""Read one stream of one rank, which record/program/streams.py sends to the run's folder."""
 
 import codecs
 import io
@@ -7,15 +7,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mpikit.job import MAX_OUTPUT
+from mpikit.stamps import Stamp, StampReader, without_stamps
 
 _CHUNK_BYTES = 1 << 20  # read at a time: all that a pipe can hold
 _CUT_NOTICE = f"\n[mpikit keeps {MAX_OUTPUT:,} bytes of a rank's output: the rest is cut]\n"
 _Decoder = codecs.getincrementaldecoder("utf-8")
 
+Stamped = tuple[Stamp, str]  # text, and the last stamp before it
+
 
 def read_text(path: Path) -> str:
     """Return all that a rank wrote to a file; "" if there is no such file."""
-    return path.read_bytes().decode(errors="replace") if path.exists() else ""
+    return without_stamps(path.read_bytes()).decode(errors="replace") if path.exists() else ""
 
 
 class Output:
@@ -26,7 +29,9 @@ class Output:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._bytes_read = 0
+        self._bytes_read = 0  # of the file
+        self._bytes_written = 0  # by the program: those, without the stamps
+        self._stamps = StampReader()
         self._kept = bytearray()
         self._decoder = _Decoder("replace")
         path.touch()  # NFS would remember for a minute that it was missing
@@ -34,36 +39,46 @@ class Output:
     @property
     def text(self) -> str:
         """What is kept for the Run."""
-        return self._kept.decode("utf-8", "replace") + self._notice_if_cut()
+        notice = _CUT_NOTICE if self._bytes_written > MAX_OUTPUT else ""
+        return self._kept.decode("utf-8", "replace") + notice
 
-    def read(self) -> str:
-        """Return the next piece, or "" if there is none yet."""
-        if self._bytes_read > MAX_OUTPUT:
+    def read(self) -> list[Stamped]:
+        """Return the next pieces, if there are any yet."""
+        if self._is_cut():
             os.truncate(self._path, 0)  # C code and child processes write on, and would fill a disk
-            return ""
-        room = MAX_OUTPUT + 1 - self._bytes_read  # one byte too many shows that there was more
-        data = self._read_and_keep(min(_CHUNK_BYTES, room))
-        return self._decoder.decode(data) + self._notice_if_cut()
+            return []
+        chunk = self._read_bytes(_CHUNK_BYTES)
+        if not chunk:
+            return []
+        self._bytes_read += len(chunk)
+        pieces = []
+        for stamp, data in self._stamps.split(chunk):
+            pieces.append((stamp, self._take(data)))
+            if self._is_cut():
+                return [*pieces, (stamp, _CUT_NOTICE)]
+        return pieces
 
-    def remainder(self) -> Iterator[str]:
+    def remainder(self) -> Iterator[Stamped]:
         """Yield what is unread at the end, but not all that a child process goes on writing."""
         for _ in range(self._bytes_unread() // _CHUNK_BYTES + 1):
-            if text := self.read():
-                yield text
-        if text := self._decoder.decode(b"", final=True):  # half a character
-            yield text
+            yield from self.read()
+        held = b"" if self._is_cut() else self._stamps.held
+        if text := self._take(held) + self._decoder.decode(b"", final=True):  # half a character
+            yield self._stamps.latest, text
 
     def close(self) -> None:
         """Release what was needed for reading."""
 
-    def _notice_if_cut(self) -> str:
-        return _CUT_NOTICE if self._bytes_read > MAX_OUTPUT else ""
+    def _is_cut(self) -> bool:
+        """Whether no more is passed on."""
+        return self._bytes_written > MAX_OUTPUT
 
-    def _read_and_keep(self, most: int) -> bytes:
-        data = self._read_bytes(most)
-        self._bytes_read += len(data)
-        self._kept += data[: MAX_OUTPUT - len(self._kept)]
-        return data
+    def _take(self, data: bytes) -> str:
+        """Keep what there is room for, and return the text to pass on."""
+        kept = data[: MAX_OUTPUT - len(self._kept)]
+        self._kept += kept
+        self._bytes_written += len(data)
+        return self._decoder.decode(kept if self._is_cut() else data)
 
     def _bytes_unread(self) -> int:
         with self._path.open("rb", buffering=0) as file:
@@ -85,9 +100,8 @@ class WholeOutput(Output):
         super().__init__(path)
         self._decoder = _Decoder("surrogateescape")
 
-    def read(self) -> str:
-        """Return the next piece, however much came before it."""
-        return self._decoder.decode(self._read_and_keep(_CHUNK_BYTES))
+    def _is_cut(self) -> bool:
+        return False
 
 
 class PipedOutput(WholeOutput):

@@ -1,6 +1,7 @@
 """Read the ranks' logs and output while they are written, and pass the news to an observer."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from math import inf
 
 from mpikit.cluster.ranks import Ranks
@@ -8,7 +9,8 @@ from mpikit.job import WHOLE_OUTPUT, RankFile, rank_file
 from mpikit.observer import Observer
 from mpikit.runs.budget import MemoryBudget
 from mpikit.runs.logs import RankLog
-from mpikit.runs.output import Output, PipedOutput, WholeOutput
+from mpikit.runs.ordering import OutputOrder, Piece
+from mpikit.runs.output import Output, PipedOutput, Stamped, WholeOutput
 from mpikit.stopwatch import Stopwatch
 from mpikit.trace.events import At, Display, End, Enter, Event, Fault, Swept
 from mpikit.trace.logfile import time_now
@@ -16,7 +18,7 @@ from mpikit.trace.logfile import time_now
 _STREAMS: tuple[RankFile, ...] = ("stdout", "stderr")
 _BATCH = 20_000  # events of one rank at a time, so that output and interrupts are not kept waiting
 _BYTES_BETWEEN_MEMORY_CHECKS = 250_000  # of decoded log
-_FLOOD_CHARACTERS = 1_000  # in one read: such a rank may soon fill its pipe, and have to wait
+_FLOOD_CHARACTERS = 1_000  # in one read: a rank may soon fill its pipe, and have to wait
 
 
 @dataclass
@@ -29,6 +31,8 @@ class RankProgress:
         step_seen: When that was read, on the run's stopwatch.
         cpu_after_step: The rank's processor time soon after that, once it has been measured.
         end: How its program ended, once it has.
+        displays: Its `Display` events.
+        displays_passed: How many of those the observer has been given.
     """
 
     log: RankLog
@@ -37,6 +41,8 @@ class RankProgress:
     step_seen: float = 0.0
     cpu_after_step: float | None = None
     end: End | None = None
+    displays: list[Display] = field(default_factory=list)
+    displays_passed: int = 0
 
     @property
     def in_call(self) -> bool:
@@ -63,6 +69,7 @@ class RunReader:
         self._observer = observer
         self._budget = budget
         self._decoded_at_memory_check = 0
+        self._order = OutputOrder()
         self.stopwatch = Stopwatch()
         self.behind = False
         self.flooded = False
@@ -113,17 +120,19 @@ class RunReader:
         stuck, and on a small machine the decoding would take a core from it.
         """
         self.behind = False
-        self.flooded = False
-        for rank, progress in enumerate(self.progress):
+        for progress in self.progress:
             if not even_if_racing and progress.log.racing():
                 progress.step = None
-                self._pass_on_output(rank)
-            else:
-                events = self._decode(progress.log)
-                if len(events) == _BATCH:
-                    self.behind = True
-                self._pass_on_output(rank)
-                self._take_events(rank, events)
+            elif self._take_events(progress) == _BATCH:
+                self.behind = True
+        new = [
+            piece
+            for rank, stream, output in self._outputs()
+            for piece in _pieces(rank, stream, output.read())
+        ]
+        self.flooded = sum(len(piece.text) for piece in new) > _FLOOD_CHARACTERS
+        self._pass_on(self._order.after_round(new))
+        self._observer.caught_up()
 
     def catch_up(self, size: float = inf) -> None:
         """Read the logs to their ends, or until this many bytes are decoded."""
@@ -133,11 +142,15 @@ class RunReader:
 
     def finish(self) -> None:
         """Take in all that is left, once the ranks have ended or been killed."""
+        remainders = [
+            _pieces(rank, stream, output.remainder()) for rank, stream, output in self._outputs()
+        ]
+        self._pass_on(self._order.at_the_end(remainders))
+        while sum(map(self._take_events, self.progress)):
+            pass
         for rank, progress in enumerate(self.progress):
-            for stream, output in progress.streams.items():
-                for text in output.remainder():
-                    self._observer.output(rank, stream, text)
-        self.catch_up()
+            self._pass_on_displays(rank, len(progress.displays))  # its result and last figures
+        self.behind = False
 
     def reread(self) -> None:
         """Read every log again from its start, since an interrupt may have cut an event."""
@@ -146,20 +159,35 @@ class RunReader:
         self._decoded_at_memory_check = 0
         while sum(len(self._decode(progress.log)) for progress in self.progress):
             pass
+        for progress in self.progress:
+            progress.displays = [event for event in progress.log.events if type(event) is Display]
 
-    def _pass_on_output(self, rank: int) -> None:
-        for stream, output in self.progress[rank].streams.items():
-            if text := output.read():
-                if len(text) > _FLOOD_CHARACTERS:
-                    self.flooded = True
+    def _outputs(self) -> Iterator[tuple[int, RankFile, Output]]:
+        for rank, progress in enumerate(self.progress):
+            for stream, output in progress.streams.items():
+                yield rank, stream, output
+
+    def _pass_on(self, pieces: Iterable[Piece]) -> None:
+        for stamp, rank, stream, text in pieces:
+            self._pass_on_displays(rank, stamp.displays)
+            if text:
                 self._observer.output(rank, stream, text)
 
-    def _take_events(self, rank: int, events: list[Event]) -> None:
-        """Pass on what the rank displayed, and note how far it has come."""
+    def _pass_on_displays(self, rank: int, count: int) -> None:
+        """Pass on those of the rank's first `count` displays that the observer has not had."""
         progress = self.progress[rank]
+        while len(progress.displays) < count and self._take_events(progress):
+            pass
+        for event in progress.displays[progress.displays_passed : count]:
+            progress.displays_passed += 1
+            self._observer.display_event(rank, event)
+
+    def _take_events(self, progress: RankProgress) -> int:
+        """Decode a batch of a rank's events, note how far it has come, and return their number."""
+        events = self._decode(progress.log)
         for event in events:
             if type(event) is Display:
-                self._observer.display(rank, event.bundle)
+                progress.displays.append(event)
             elif type(event) is End:
                 progress.end = event
         # If the step was forgotten while the log raced, it may be among the older events.
@@ -169,6 +197,7 @@ class RunReader:
                 progress.step_seen = self.stopwatch.elapsed()
                 progress.cpu_after_step = None
                 break
+        return len(events)
 
     def _decode(self, log: RankLog) -> list[Event]:
         """Return the log's next events. If the trace would not fit in memory, cut every log."""
@@ -184,3 +213,7 @@ class RunReader:
                 for progress in self.progress:
                     progress.log.cut(len(progress.log.events))
         return events
+
+
+def _pieces(rank: int, stream: str, stamped: Iterable[Stamped]) -> Iterator[Piece]:
+    return (Piece(stamp, rank, stream, text) for stamp, text in stamped)

@@ -56,13 +56,13 @@ class Run:
         return not self.errors
 
     @property
-    def displays(self) -> list[tuple[int, dict[str, str]]]:
-        """The trailing expressions and figures of the ranks, each as (rank, MIME bundle)."""
+    def displays(self) -> list[tuple[int, dict[str, Any]]]:
+        """What the ranks displayed, with their results and figures, each as (rank, MIME bundle)."""
         return [
             (rank, event.bundle)
             for rank, log in enumerate(self.recording.logs)
             for event in log
-            if type(event) is Display
+            if type(event) is Display and event.bundle
         ]
 
     def show(

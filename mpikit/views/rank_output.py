@@ -25,7 +25,7 @@ class LineLabeller:
 
     def add(self, rank: int, stream: str, text: str) -> None:
         """Take more of what a rank wrote to "stdout" or "stderr"."""
-        if self._is_cut_short(rank):
+        if self.is_cut_short(rank):
             return
         text = self._unfinished.pop((rank, stream), "") + text
         *lines, rest = text.split("\n")
@@ -41,25 +41,39 @@ class LineLabeller:
             self._pass_on(rank, stream, [text])
         self._unfinished.clear()
 
-    def _is_cut_short(self, rank: int) -> bool:
+    def give_up_line(self, rank: int, stream: str) -> str:
+        """Return the line that the rank has begun, for the caller to show. It counts as shown."""
+        if self._lines_used[rank] < _MOST_LINES:
+            self._lines_used[rank] += 1
+        else:
+            self._pass_on(rank, stream, [""])  # which says that the output is cut short
+        return self._unfinished.pop((rank, stream), "")
+
+    def is_cut_short(self, rank: int) -> bool:
+        """Whether no more of this rank's lines are passed on."""
         return self._lines_used[rank] > _MOST_LINES
 
     def _pass_on(self, rank: int, stream: str, lines: list[str]) -> None:
         shown = []
         for whole_line in lines:
-            if self._is_cut_short(rank):
+            if self.is_cut_short(rank):
                 break
             _, _, line = whole_line.rstrip("\r").rpartition("\r")  # a progress bar's last state
             lines_left = _MOST_LINES - self._lines_used[rank]
             self._lines_used[rank] += 1 + len(line) // _LINE_LENGTH
-            if not self._is_cut_short(rank):
+            if not self.is_cut_short(rank):
                 shown.append(line)
             elif lines_left:
                 shown += [line[: lines_left * _LINE_LENGTH], _CUT_SHORT]
             else:
                 shown.append(_CUT_SHORT)
         if shown:
-            self._write(stream, "".join(f"[{rank}] {line}\n" for line in shown))
+            self._write(stream, labelled(rank, shown) + "\n")
+
+
+def labelled(rank: int, lines: Sequence[str]) -> str:
+    """Join the lines, with the rank's label before each."""
+    return "\n".join(f"[{rank}] {line}" for line in lines)
 
 
 def write_to_console(stream: str, text: str) -> None:

@@ -6,10 +6,14 @@ from mpikit.job import MAX_OUTPUT
 from mpikit.runs.output import Output, PipedOutput, WholeOutput
 
 
+def rest(output):
+    return "".join(text for _, text in output.remainder())
+
+
 def test_a_flood_from_c_code_does_not_stay_on_disk(tmp_path):
     output = Output(tmp_path / "out")
     (tmp_path / "out").write_bytes(b"x" * 2 * MAX_OUTPUT)
-    assert "".join(output.remainder()).endswith("the rest is cut]\n")
+    assert rest(output).endswith("the rest is cut]\n")
     assert (tmp_path / "out").stat().st_size == 0
     assert output.text.count("x") == MAX_OUTPUT
 
@@ -18,7 +22,7 @@ def test_whole_output_passes_on_more_than_it_keeps(tmp_path):
     output = WholeOutput(tmp_path / "out")
     data = "€".encode() * MAX_OUTPUT + b"\xff\xe2"
     (tmp_path / "out").write_bytes(data)
-    assert "".join(output.remainder()).encode("utf-8", "surrogateescape") == data
+    assert rest(output).encode("utf-8", "surrogateescape") == data
     assert len(output.text) < MAX_OUTPUT
 
 
@@ -29,5 +33,5 @@ def test_a_rank_cannot_write_far_ahead_of_the_reader(tmp_path):
     with pytest.raises(BlockingIOError):
         os.write(rank, b"x" * MAX_OUTPUT)
     os.close(rank)
-    assert "".join(output.remainder()) == "x" * written
+    assert rest(output) == "x" * written
     output.close()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mpikit.cell_syntax import parse_cell
 from mpikit.course.common.draws import Floats
 from mpikit.exercises import Attempt, rules
 
@@ -28,7 +29,7 @@ def own_work(attempt: Attempt) -> str | None:
 
 
 def _imported_modules(source: str) -> Iterator[str]:
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(parse_cell(source)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module:

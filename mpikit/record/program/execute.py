@@ -1,11 +1,15 @@
 """Run the learner's text or function, and say how it ended."""
 
 import ast
+import asyncio
 import ctypes
+import functools
+import inspect
 import linecache
 import sys
 import types
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from time import monotonic
 from typing import Any
 
@@ -13,9 +17,20 @@ import cloudpickle
 import numpy as np
 from mpi4py import MPI
 
+from mpikit.cell_syntax import compile_cell, parse_cell
 from mpikit.job import Job, rank_file
 from mpikit.record import tracebacks
-from mpikit.record.program import callbacks, displays, process, shutdown, streams
+from mpikit.record.internals.cpython import outside_event_loop
+from mpikit.record.program import (
+    callbacks,
+    displays,
+    magics,
+    own_modules,
+    process,
+    progress_bars,
+    shutdown,
+    streams,
+)
 from mpikit.record.recorder import Recorder
 from mpikit.record.reuse.footprint import Footprint
 from mpikit.trace.events import End
@@ -34,22 +49,20 @@ def execute(recorder: Recorder, footprint: Footprint) -> End:
     with ExitStack() as stack:
         stack.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
         sys.modules["__main__"] = main  # pickle looks the program's classes up there
-        stack.callback(displays.close_figures)
-        stack.callback(_LIBC.fflush, None)  # what C code printed
-        stack.enter_context(tracebacks.warnings_at_learners_lines(recorder.log))
-        stack.enter_context(tracebacks.stacks_from_the_program())
+        stack.enter_context(_surroundings(recorder))
         if recorder.job.kind != "script":
             stack.enter_context(process.refusing_to_spawn_a_cell())
+            stack.enter_context(magics.working_in(main))
         try:
             result = None
             with shutdown.as_a_script(recorder), shutdown.allowing_exit():
                 result = _run(recorder, footprint, vars(main))
             if recorder.in_notebook:
-                displays.show_figures()
+                displays.show_last_figures()
             _hand_back(recorder, result, vars(main))
             shutdown.finalise(vars(main))
         except BaseException as error:
-            return tracebacks.ending(error, recorder.job.filename)
+            return tracebacks.ending(error)
     return End(monotonic(), "finished", leaks=recorder.handles.leaks())
 
 
@@ -57,24 +70,35 @@ def execute_part(recorder: Recorder, names: Namespace) -> End:
     """Run a %%px cell in the engine's namespace, and return how it ended. Nothing is finalised."""
     job = recorder.job
     linecache.cache[job.filename] = (0, None, job.source.splitlines(keepends=True), job.filename)
-    with ExitStack() as stack:
-        stack.callback(displays.close_figures)
-        stack.callback(_LIBC.fflush, None)
-        stack.enter_context(tracebacks.warnings_at_learners_lines(recorder.log))
-        stack.enter_context(tracebacks.stacks_from_the_program())
+    with _surroundings(recorder), magics.as_a_cell_of_the_shell(job.source):
         try:
             with callbacks.reporting_exceptions(), shutdown.allowing_exit():
                 _run_text(job, Footprint(), names)
-            displays.show_figures()
+            displays.show_last_figures()
         except BaseException as error:
-            return tracebacks.ending(error, job.filename)
+            return tracebacks.ending(error)
     return End(monotonic(), "finished")
+
+
+@contextmanager
+def _surroundings(recorder: Recorder) -> Iterator[None]:
+    """Set up what every program needs, for its output, displays and tracebacks."""
+    with ExitStack() as stack:
+        stack.callback(displays.close_figures)
+        stack.callback(_LIBC.fflush, None)  # what C code printed
+        stack.enter_context(tracebacks.warnings_at_learners_lines(recorder.log))
+        stack.enter_context(tracebacks.stacks_from_the_program())
+        stack.enter_context(progress_bars.adapting_tqdm())
+        if recorder.in_notebook:
+            stack.enter_context(displays.published())
+            stack.enter_context(magics.printing_help(recorder))
+        yield
 
 
 def _run(recorder: Recorder, footprint: Footprint, names: Namespace) -> Any:
     """Run the program in this namespace, and return a function's result."""
     job = recorder.job
-    setups = {f"<set-up {number}>": text for number, text in enumerate(job.setup, 1)}
+    setups = job.setup_by_filename
     for filename, text in {**job.texts, **setups, job.filename: job.source}.items():
         linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
 
@@ -87,15 +111,15 @@ def _run(recorder: Recorder, footprint: Footprint, names: Namespace) -> Any:
             # It was defined in the notebook, and finds what it would find in a cell.
             value.__globals__.update(ready_made | value.__globals__)
             names.update(value.__globals__ | names)
-    if function:
-        return function(comm, **inputs)
-
-    names.update({"__file__": job.filename} if job.kind == "script" else ready_made)
-    names.update(inputs)
+    if setups or not function:
+        names.update(own_modules.names_of_script(job) if job.kind == "script" else ready_made)
+        names.update(inputs)
     for filename, text in setups.items():
         with streams.muted():
-            _evaluate(compile(text, filename, "exec", dont_inherit=True), footprint, names)
+            _evaluate(parse_cell(text, filename), filename, footprint, names)
         displays.close_figures()
+    if function:
+        return function(comm, **inputs)
     _run_text(job, footprint, names)
     return None
 
@@ -111,22 +135,41 @@ def _load_inputs(recorder: Recorder, footprint: Footprint) -> Namespace:
 
 def _run_text(job: Job, footprint: Footprint, names: Namespace) -> None:
     """Run the main text. A cell shows its trailing expression, as in a notebook."""
-    tree = ast.parse(job.source, job.filename)
+    if job.kind == "script":
+        code = compile(job.source, job.filename, "exec", dont_inherit=True)
+        footprint.add(code)
+        exec(code, names)
+        return
+    tree = parse_cell(job.source, job.filename)
     trailing = None
-    if job.kind != "script" and tree.body and not job.source.rstrip().endswith(";"):
+    if tree.body and not job.source.rstrip().endswith(";"):
         last = tree.body[-1]
         if isinstance(last, ast.Expr):
             trailing = last.value
             tree.body.pop()
-    _evaluate(compile(tree, job.filename, "exec", dont_inherit=True), footprint, names)
+    _evaluate(tree, job.filename, footprint, names)
     if trailing:
-        code = compile(ast.Expression(trailing), job.filename, "eval", dont_inherit=True)
-        displays.show_value(_evaluate(code, footprint, names), trailing)
+        value = _evaluate(ast.Expression(trailing), job.filename, footprint, names)
+        displays.show_value(value, trailing)
 
 
-def _evaluate(code: types.CodeType, footprint: Footprint, names: Namespace) -> Any:
+def _evaluate(
+    tree: ast.Module | ast.Expression, filename: str, footprint: Footprint, names: Namespace
+) -> Any:
+    """Run a part of a cell, which may use `await`."""
+    code = compile_cell(tree, filename)
     footprint.add(code)
-    return eval(code, names)
+    if not code.co_flags & inspect.CO_COROUTINE:
+        return eval(code, names)
+    footprint.modules.add(asyncio.__name__)  # tasks may stay in the loop
+    with outside_event_loop():
+        return _event_loop().run_until_complete(eval(code, names))
+
+
+@functools.cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    """The loop for `await` in cells. A %%px cell may wait for a task that an earlier one began."""
+    return asyncio.new_event_loop()
 
 
 def _hand_back(recorder: Recorder, result: Any, names: Namespace) -> None:

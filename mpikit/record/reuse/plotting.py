@@ -3,14 +3,11 @@
 import gc
 import importlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.abc import MetaPathFinder
-from importlib.machinery import ModuleSpec, PathFinder
-from types import ModuleType
 from typing import Any, NamedTuple
 
-from mpikit import origins
+from mpikit.record.after_import import after_import
 from mpikit.record.reuse.snapshot import Snapshot
 
 PLOTTING_PACKAGES = ("matplotlib", "mpl_toolkits")
@@ -37,13 +34,11 @@ class KeptMatplotlib:
     @contextmanager
     def adopting(self) -> Iterator[None]:
         """If the block imports matplotlib, count that as part of a new process from then on."""
-        finder = _AfterImport("matplotlib", self._adopt)
         had_it = self.snapshot is not None
-        sys.meta_path.insert(0, finder)
         try:
-            yield
+            with after_import("matplotlib", self._adopt):
+                yield
         finally:
-            sys.meta_path.remove(finder)
             if self.snapshot and not had_it:
                 gc.freeze()
 
@@ -63,25 +58,3 @@ class KeptMatplotlib:
         """Undo a program's changes to rcParams and to the back end."""
         for place, values in self._settings:
             dict.update(place, values)  # RcParams.update would validate each, which is slow
-
-
-class _AfterImport(MetaPathFinder):
-    """Calls `action` once an installed package has been imported."""
-
-    def __init__(self, package: str, action: Callable[[], None]) -> None:
-        self._package = package
-        self._action = action
-
-    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        """Find the package as Python would, with a loader that also calls the action."""
-        spec = PathFinder.find_spec(name) if name == self._package else None
-        if not spec or not spec.loader or not origins.is_library(spec.origin or ""):
-            return None
-        execute = spec.loader.exec_module
-
-        def execute_and_act(module: ModuleType) -> None:
-            execute(module)
-            self._action()
-
-        spec.loader.exec_module = execute_and_act  # type: ignore[method-assign]
-        return spec

@@ -1,0 +1,110 @@
+"""What the magics in a cell call on a rank. cell_syntax/inlining.py writes those calls."""
+
+import builtins
+import resource
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from time import perf_counter
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from mpikit.cell_syntax.inlining import HELPERS
+from mpikit.record.program.displays import engines_shell as ipython
+from mpikit.record.program.timeit import timeit
+from mpikit.record.recorder import Recorder
+
+__all__ = ["capture_output", "ipython", "start_timing", "stop_timing", "timeit"]
+
+# It stays, because a function from a %%px cell may be called at any later time.
+setattr(builtins, HELPERS, sys.modules[__name__])
+
+_UNITS = (("s", 1.0), ("ms", 1e-3), ("μs", 1e-6), ("ns", 1e-9))
+
+
+class _Clocks(NamedTuple):
+    user: float
+    system: float
+    wall: float
+
+
+_starts: dict[int, _Clocks] = {}  # by the line of the %time
+
+
+def start_timing(line: int) -> None:
+    """Begin the `%time` at this line."""
+    _starts[line] = _read_clocks()
+
+
+def stop_timing(line: int, value: Any = None) -> Any:
+    """Print the times in IPython's words, and return the value of the timed code."""
+    pairs = zip(_read_clocks(), _starts[line], strict=True)
+    user, system, wall = (now - start for now, start in pairs)
+    print(
+        f"CPU times: user {_duration(user)}, sys: {_duration(system)},"
+        f" total: {_duration(user + system)}\nWall time: {_duration(wall)}"
+    )
+    return value
+
+
+def _read_clocks() -> _Clocks:
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return _Clocks(usage.ru_utime, usage.ru_stime, perf_counter())
+
+
+def _duration(seconds: float) -> str:
+    rounded = float(f"{seconds:.3g}")
+    unit, size = next((unit for unit in _UNITS if rounded >= unit[1]), _UNITS[-1])
+    return f"{rounded / size:g} {unit}"
+
+
+def capture_output(stdout: bool, stderr: bool, display: bool) -> Any:
+    """Return the context manager behind IPython's `%%capture`."""
+    from IPython.utils import capture
+
+    return capture.capture_output(stdout, stderr, display)
+
+
+@contextmanager
+def working_in(main: ModuleType) -> Iterator[None]:
+    """Let the shell's magics see the variables of a %%mpi cell, in place of the engine's."""
+    shell = ipython()
+    with ExitStack() as stack:
+        for name, value in (("user_module", main), ("user_ns", vars(main))):
+            stack.callback(setattr, shell, name, getattr(shell, name))
+            setattr(shell, name, value)
+        yield
+
+
+@contextmanager
+def printing_help(recorder: Recorder) -> Iterator[None]:
+    """Print what the shell would put in the pager, as for `name?`. One rank's copy is enough."""
+    first = min(set(range(recorder.job.n)) - set(recorder.job.idle), default=0)
+
+    def show(data: dict[str, str] | str, **ignored: Any) -> None:
+        if recorder.rank == first:
+            print(data if isinstance(data, str) else data["text/plain"])
+
+    hooks = ipython().hooks
+    pager = hooks["show_in_pager"]
+    hooks["show_in_pager"] = show
+    try:
+        yield
+    finally:
+        hooks["show_in_pager"] = pager
+
+
+@contextmanager
+def as_a_cell_of_the_shell(source: str) -> Iterator[None]:
+    """Tell the shell's extensions, such as autoreload, that a cell runs within the block."""
+    from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
+
+    events = ipython().events
+    info = ExecutionInfo(source, False, False, True, None)  # type: ignore[no-untyped-call]
+    events.trigger("pre_execute")
+    events.trigger("pre_run_cell", info)
+    try:
+        yield
+    finally:
+        events.trigger("post_execute")
+        events.trigger("post_run_cell", ExecutionResult(info))  # type: ignore[no-untyped-call]
