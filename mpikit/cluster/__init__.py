@@ -3,6 +3,7 @@
 Read the modules in this order:
 
     pool.py         lends ranks to one run at a time (ranks.py), and orders new ones
+    client_pool.py  does the same for %%px and the client, and keeps their variables (variables.py)
     reuse.py        decides whether ranks may serve another run, and says why not
     provisioner.py  carries out the pool's orders in a background thread
     launch.py       one set of ranks: local_launch.py here, remote_launch.py on other hosts
@@ -16,13 +17,16 @@ import atexit
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
+from mpikit.cluster.client_pool import ClientPool, PartRanks
 from mpikit.cluster.pool import ClusterStatus, Pool
 from mpikit.cluster.pool import check_ranks as check_ranks
 from mpikit.cluster.ranks import Ranks
 
 _pool = Pool()
+_client_pool = ClientPool(_pool)
 _inherited_pools: list[Pool] = []
 
 
@@ -33,6 +37,7 @@ def start(n: int | None = None) -> None:
 
 def stop() -> None:
     """End every process of the cluster and remove its files. The next run starts it again."""
+    _client_pool.stop()
     _pool.stop()
 
 
@@ -44,7 +49,9 @@ def restart() -> None:
 
 def status() -> ClusterStatus:
     """Say what the cluster is doing."""
-    return _pool.status()
+    of_runs = _pool.status()
+    now = _client_pool.status() if of_runs.state == "stopped" else of_runs
+    return replace(now, px_ranks=_client_pool.ranks_with_variables())
 
 
 def default_ranks() -> int:
@@ -70,18 +77,25 @@ def lease(
     return _pool.lease(n, exact, waiting)
 
 
+def lease_for_part() -> AbstractContextManager[PartRanks]:
+    """Borrow the client's ranks for one %%px cell, in a `with` block."""
+    return _client_pool.lease_for_part()
+
+
 def client() -> Any:
     """Return an ipyparallel Client whose engines are the default number of ranks, in rank order."""
-    return _pool.client()
+    return _client_pool.client()
 
 
 def _give_child_its_own_pool() -> None:
     """Keep a forked child from using or stopping its parent's cluster."""
-    global _pool
-    _inherited_pools.append(_pool)  # collecting it would close the parent's connections
+    global _pool, _client_pool
+    _inherited_pools.append(_client_pool)  # collecting the two would close the parent's connections
     _pool = Pool()
+    _client_pool = ClientPool(_pool)
 
 
 atexit.register(lambda: _pool.stop_at_exit())
+atexit.register(lambda: _client_pool.stop_at_exit())
 if hasattr(os, "register_at_fork"):  # Windows has none, and gets a clear error at the first start
     os.register_at_fork(after_in_child=_give_child_its_own_pool)

@@ -3,23 +3,22 @@
 This is the only module in the kernel that uses ipyparallel's private names.
 """
 
+import contextlib
 import functools
 import logging
-import os
 import signal
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
 import ipyparallel
 import psutil
+import traitlets
 import zmq
 from traitlets.log import get_logger
 
 from mpikit import libraries
-
-_log = logging.getLogger(__name__)
 
 # The Client's methods that we override or call. They are checked before we connect.
 _METHODS = """
@@ -97,6 +96,10 @@ class KernelClient(ipyparallel.Client):  # type: ignore[misc]
         self.history.remove(future.msg_id)  # it would grow with every run
         return future
 
+    def ask_engine(self, engine_name: str, request: str) -> Any:
+        """Send a request to an engine's control thread, and return a future for the reply."""
+        return self._send(self._control_stream, request, {}, ident=engine_name.encode())
+
     def kill_engine(self, engine_name: str) -> None:
         """Ask an engine's nanny to kill it. No answer is awaited, as the nanny may be gone."""
         send = functools.partial(self.session.send, ident=engine_name.encode())
@@ -143,21 +146,97 @@ class Engines(Protocol):
 
     names: list[str]
     processes: list[psutil.Process]
-    used_by_client: bool
 
     def wait_briefly(self, what: str, ready: Callable[[], bool]) -> None:
         """Wait until `ready()` is true, or give up after some seconds."""
 
 
+class EnginePool(Protocol):
+    """What the learner's client needs of a `ClientPool`, which describes these methods."""
+
+    def client(self) -> object:
+        """Return only when there are ranks, and the client is attached to them."""
+
+    def default_ranks(self) -> int:
+        """Return how many ranks there are to be."""
+
+    def shut_down(self) -> None:
+        """Stop the ranks, and forget their variables."""
+
+
+class ClusterOfClient:
+    """Stands for `client.cluster`, with which many notebooks stop their engines at the end."""
+
+    engines = ()  # ipyparallel's launchers, which `wait_for_engines` would watch
+
+    def __init__(self, pool: EnginePool) -> None:
+        self._pool = pool
+
+    @property
+    def n(self) -> int:
+        """The number of engines."""
+        return self._pool.default_ranks()
+
+    def stop_cluster_sync(self) -> None:
+        """Stop the engines, and forget their variables."""
+        self._pool.shut_down()
+
+    async def stop_cluster(self) -> None:
+        """Do the same, for `await`."""
+        self._pool.shut_down()
+
+
+class RankView(ipyparallel.DirectView):  # type: ignore[misc]
+    """ipyparallel's view of some engines, whose magics are recorded.
+
+    Attributes:
+        block_was_set: Whether the learner has set `block`. Until then, %%px blocks.
+    """
+
+    block_was_set = False
+
+    def __init__(self, client: Any, socket: Any, targets: Any, **flags: Any) -> None:
+        super().__init__(client=client, socket=socket, targets=targets, **flags)
+        self.block_was_set = "block" in flags
+
+    @traitlets.validate("block")
+    def _note_block(self, proposal: Any) -> Any:
+        self.block_was_set = True
+        return proposal.value
+
+    @contextlib.contextmanager
+    def temp_flags(self, **flags: Any) -> Iterator[None]:
+        """Set flags for the length of a block, as `map_sync` does, and leave no trace of that."""
+        was_set = self.block_was_set
+        try:
+            with super().temp_flags(**flags):
+                yield
+        finally:
+            self.block_was_set = was_set
+
+    def activate(self, suffix: str = "") -> None:
+        """Let %%px and its relatives run on this view's engines."""
+        # By name: the magics are in a layer above this one.
+        traitlets.import_item("mpikit.magics.px_magics.activate")(self, suffix)
+
+
 class LearnerClient(KernelClient):
-    """What `mpikit.client()` returns: a client that goes on working as its engines are replaced."""
+    """What `mpikit.client()` returns: a client that goes on working as its engines are replaced.
+
+    Attributes:
+        has_sent_code: Set at each call of the learner's. %%px resets it.
+    """
 
     _launch: Engines
+    cluster: Any = traitlets.Any()  # ipyparallel's must be one of its own Clusters
 
-    def __init__(self, info: dict[str, Any], folder: Path, start: Callable[[], object]) -> None:
-        """Connect. `start` must return only when there are ranks, and `attach` us to them."""
-        self._start_ranks = start
+    def __init__(self, info: dict[str, Any], folder: Path, pool: EnginePool) -> None:
+        """Connect. The pool must `attach` us to its ranks."""
+        self.has_sent_code = False
+        self._pool = pool
+        self._ranks_by_id: dict[int, int] = {}  # of all launches: on other hosts, each has new ids
         super().__init__(info, folder)
+        self.cluster = ClusterOfClient(pool)
 
     def attach(self, launch: Engines, list_engines: Callable[[], dict[int, str]]) -> None:
         """Use these engines from now on. If we missed their announcement, ask for the list."""
@@ -170,6 +249,41 @@ class LearnerClient(KernelClient):
             self._io_loop.add_callback(self._replace_engines, list_engines())
             launch.wait_briefly("the learner's client to list the engines", known)
         self._launch = launch
+        for engine_id, name in self._engines.copy().items():
+            if name in launch.names:
+                self._ranks_by_id[engine_id] = launch.names.index(name)
+
+    def ranks_of(self, targets: Any) -> list[int] | None:
+        """Return the ranks that a view's targets name. None if some are another cluster's."""
+        names = self._engine_names(targets)
+        if targets == "all":
+            names = self._launch.names
+        if not set(names) <= set(self._launch.names):
+            return None
+        return [self._launch.names.index(name) for name in names]
+
+    def id_of(self, rank: int) -> int:
+        """Return the id of a rank's engine."""
+        return max(
+            engine_id for engine_id, its_rank in self._ranks_by_id.items() if its_rank == rank
+        )
+
+    def busy_ranks(self) -> list[int]:
+        """Return the ranks that have yet to answer a call of the learner's."""
+        waiting_for = self._outstanding_dict
+        return [rank for rank, name in enumerate(self._launch.names) if waiting_for.get(name)]
+
+    def direct_view(self, targets: Any = "all", **flags: Any) -> RankView:
+        """Return a view of these engines."""
+        return RankView(self, self._mux_stream, super().direct_view(targets).targets, **flags)
+
+    def shutdown(
+        self, targets: Any = "all", restart: bool = False, hub: bool = False, block: Any = None
+    ) -> None:
+        """Stop all the engines, since they are one MPI job, and forget their variables."""
+        self._pool.shut_down()
+        if hub:
+            self.close()
 
     @property
     def ids(self) -> list[int]:
@@ -183,12 +297,12 @@ class LearnerClient(KernelClient):
             # A task that is still queued when these engines go then fails, and does not run on
             # the next ones.
             kwargs["metadata"]["targets"] = self._engine_names(None)
-        self._take_ranks()
+        self.has_sent_code = True
         return super().send_apply_request(socket, *args, **kwargs)
 
     def send_execute_request(self, *args: Any, **kwargs: Any) -> Any:
         """Send source text of the learner's."""
-        self._take_ranks()
+        self.has_sent_code = True
         return super().send_execute_request(*args, **kwargs)
 
     def send_signal(self, sig: int | str, targets: Any = None, block: bool | None = None) -> Any:
@@ -223,7 +337,18 @@ class LearnerClient(KernelClient):
     def _build_targets(self, targets: Any) -> Any:
         """Look up engines, once there are some. Every view comes through here before it sends."""
         self._wait_for_ranks()
+        if isinstance(targets, int):
+            targets = self._present_id(targets)
+        elif isinstance(targets, list | tuple | range):
+            targets = list(map(self._present_id, targets))
         return super()._build_targets(targets)
+
+    def _present_id(self, engine_id: int) -> int:
+        """Return the id that a replaced engine's rank has now. Any other id stays as it is."""
+        rank = self._ranks_by_id.get(engine_id)
+        if engine_id in self._ids or rank is None or rank >= len(self._launch.names):
+            return engine_id
+        return self.id_of(rank)
 
     def _engine_names(self, targets: Any) -> list[str]:
         names, _ = self._build_targets(targets)
@@ -231,16 +356,4 @@ class LearnerClient(KernelClient):
 
     def _wait_for_ranks(self) -> None:
         if not (self._connecting or self.closed or threading.current_thread() is self._io_thread):
-            self._start_ranks()
-
-    def _take_ranks(self) -> None:
-        """Before the learner's first call, mark the ranks and move them to the kernel's folder."""
-        launch = self._launch
-        if launch.used_by_client:
-            return
-        launch.used_by_client = True
-        _log.debug("the learner's client takes the ranks")
-        settle = "mpikit.record.engine.settle"
-        calls = [self.call(name, settle, os.getcwd()) for name in launch.names]
-        for call in calls:  # a task takes another route to an engine, and could arrive first
-            launch.wait_briefly("a rank to change its folder", call.done)
+            self._pool.client()

@@ -7,6 +7,7 @@ mpikit-XXXX/            one for each `Services`; only its owner can enter it
     keeper-N.socket     where stubs reach a keeper
     controller.exit     made by the keeper if the controller dies
     cleanup.json        how to end the current launch (cleanup.py)
+    variables-XXXX/     the variables of %%px cells, while their ranks are replaced
     ranks-XXXX/         one for each `Launch`
         ranks.log       the output of mpiexec, and of the ranks outside a run
         PID.exit        made by a keeper when a rank dies, with its exit status

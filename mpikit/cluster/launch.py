@@ -50,9 +50,8 @@ class Launch(ABC):
         names: The names of the ranks' engines, by rank.
         processes: The ranks' processes, by rank. Empty unless they run on this machine.
         library: The MPI's name and version. Empty until the ranks have started.
-        environment_at_start: The kernel's variables when the ranks were started.
         last_run: The outcome of the latest run, for `reuse.why_not`.
-        used_by_client: Whether the learner's client has used them, for `reuse.why_not`.
+        before_kill: Copies their variables out, if they have any to keep.
     """
 
     def __init__(self, services: Services, size: int, cancelled: threading.Event) -> None:
@@ -63,9 +62,9 @@ class Launch(ABC):
         self.names = [f"{self.folder.name}-{rank}" for rank in range(size)]
         self.processes: list[psutil.Process] = []
         self.library = ""
-        self.environment_at_start = dict(os.environ)
+        self._environment_at_start = dict(os.environ)
         self.last_run: reuse.Outcome | None = None
-        self.used_by_client = False
+        self.before_kill: Callable[[], None] | None = None
         self._cancelled = cancelled
         self._killed = False
         self._job_calls: list[Any] = []  # futures of the latest job, by rank
@@ -85,10 +84,24 @@ class Launch(ABC):
         _log.debug("the ranks are ready, on %s; their pids are %s", self.library, pids)
         return pids
 
-    def submit(self, n: int, folder: Path) -> None:
+    def environment_changes(self) -> dict[str, str | None]:
+        """Return the kernel's variables that changed since the ranks started. None means unset."""
+        now = dict(os.environ)
+        differences = self._environment_at_start.items() ^ now.items()
+        return {name: now.get(name) for name, _ in differences}
+
+    def submit(self, n: int, folder: Path, client: "KernelClient | None" = None) -> None:
         """Have the first `n` ranks run the job in `folder`, without waiting for it."""
         self.last_run = reuse.UNKNOWN
-        self._job_calls = self._send_job(n, folder)
+        self._job_calls = self._send_job(n, folder, client or self._client)
+
+    def call(self, rank: int, function: str, *args: object) -> Any:
+        """Call a function on a rank, by its full name. Return a future for its result."""
+        return self._client.call(self.names[rank], function, *args)
+
+    def ask(self, rank: int, request: str) -> Any:
+        """Send a request that a rank answers even while it is busy. Return a future for that."""
+        return self._client.ask_engine(self.names[rank], request)
 
     def job_failure(self) -> str | None:
         """Say what went wrong, if mpikit's own code raised on a rank in the latest job."""
@@ -113,6 +126,10 @@ class Launch(ABC):
     def dead_ranks(self, n: int) -> list[int]:
         """Return those of the first `n` ranks that have died."""
 
+    def gone_ranks(self) -> list[int]:
+        """Return all ranks that have died, for whatever reason."""
+        return self.dead_ranks(self.size)
+
     def exit_status(self, rank: int) -> int | None:
         """Return a dead rank's exit code, or minus its signal's number. None if unknown."""
         return None
@@ -121,6 +138,8 @@ class Launch(ABC):
         """Kill the ranks, and return when they are dead."""
         if self._killed:
             return
+        if self.before_kill and self.services.alive():
+            self.before_kill()
         _log.debug("killing the ranks of %s, and waiting for them to die", self.folder.name)
         self._kill_ranks()
         self._killed = True
@@ -152,7 +171,7 @@ class Launch(ABC):
         """Make one of ipyparallel's launchers, and start it."""
 
     @abstractmethod
-    def _send_job(self, n: int, folder: Path) -> list[Any]:
+    def _send_job(self, n: int, folder: Path, client: "KernelClient") -> list[Any]:
         """Call the function that runs a job on each of the first `n` ranks. Return the futures."""
 
     @abstractmethod
@@ -255,7 +274,7 @@ class Launch(ABC):
                 interval = min(2 * interval, _LONGEST_RESEND_SECONDS)
                 next_resend = time.monotonic() + interval
                 for rank in silent:
-                    calls.append((rank, self._client.call(self.names[rank], IDENTIFY)))
+                    calls.append((rank, self.call(rank, IDENTIFY)))
             return f"{name_ranks(silent)} to answer a first call"
 
         self._wait_for(unanswered)

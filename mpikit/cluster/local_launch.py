@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psutil
 
@@ -16,6 +16,9 @@ from mpikit.cluster import cores, mpi, problems, processes
 from mpikit.cluster.launch import ENGINE_PROGRAM, Launch
 from mpikit.cluster.services import Services
 from mpikit.errors import ClusterError
+
+if TYPE_CHECKING:
+    from mpikit.cluster.clients import KernelClient
 
 _log = logging.getLogger(__name__)
 
@@ -56,6 +59,10 @@ class LocalLaunch(Launch):
         died_by_themselves = [rank for rank in dead if self.exit_status(rank) is not None]
         return died_by_themselves or dead
 
+    def gone_ranks(self) -> list[int]:
+        """Return the ranks whose processes have ended."""
+        return [rank for rank, each in enumerate(self.processes) if not processes.alive(each)]
+
     def exit_status(self, rank: int) -> int | None:
         """Read the status that the keeper noted, if it forked the rank and did not kill it."""
         try:
@@ -92,13 +99,13 @@ class LocalLaunch(Launch):
     def _start_has_failed(self) -> bool:
         return super()._start_has_failed() or any(self.folder.glob("*.exit"))
 
-    def _send_job(self, n: int, folder: Path) -> list[Any]:
+    def _send_job(self, n: int, folder: Path, client: "KernelClient") -> list[Any]:
         wait_mode = cores.choose_wait_mode(
             n, len(cores.usable_cores()), cores.cpu_quota(), self._other_programs.busy_cores()
         )
         _log.debug("a rank that waits for a message will %s", wait_mode)
         run = "mpikit.record.engine.run"
-        return [self._client.call(name, run, str(folder), wait_mode) for name in self.names[:n]]
+        return [client.call(name, run, str(folder), wait_mode) for name in self.names[:n]]
 
     def _kill_ranks(self) -> None:
         processes.kill(self.processes or self._starting_ranks())

@@ -1,6 +1,7 @@
 """Keep ranks ready: lend them to one run at a time, and order new ones when they are needed."""
 
 import contextlib
+import functools
 import logging
 import math
 import operator
@@ -17,7 +18,7 @@ from mpikit.cluster.provisioner import Order, Provisioner
 from mpikit.cluster.ranks import Ranks, run_folder
 from mpikit.errors import BadInput, ClusterError
 from mpikit.prose import plural
-from mpikit.settings import settings
+from mpikit.settings import Settings, settings
 
 _log = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class ClusterStatus:
     max_ranks: int
     library: str = ""
     error: str = ""
+    px_ranks: int = 0  # how many ranks have the variables of %%px cells
 
     def __str__(self) -> str:
         ranks = plural(self.ranks, "rank")
@@ -48,7 +50,15 @@ class ClusterStatus:
             "failed": f"The cluster could not start. {self.error}",
         }
         sizes = f"Ranks in a run: {self.default_ranks} unless given, {self.max_ranks} at most."
-        return f"{sentences[self.state]}\n{sizes}"
+        lines = [sentences[self.state], sizes]
+        if self.px_ranks:
+            lines.append(f"%%px has variables on {plural(self.px_ranks, 'rank')} of its own.")
+        if self.px_ranks not in (0, self.default_ranks):
+            lines.append(
+                f"Its next cell starts {self.default_ranks} new ranks, without those variables."
+                f" To keep them, run %cluster -n {self.px_ranks} first."
+            )
+        return "\n".join(lines)
 
 
 class Pool:
@@ -62,6 +72,8 @@ class Pool:
         self._turn = threading.RLock()  # held for the length of a lease
         self._provisioner = Provisioner()
         self._order = Order(0, None)
+        self._order.done.set()
+        self._has_served = False  # a run has had ranks since the last `stop`
         self._default_ranks: int | None = None
         self._recent_sizes: deque[int] = deque(maxlen=_RUNS_REMEMBERED)
         self._last_use = time.monotonic()
@@ -92,6 +104,7 @@ class Pool:
     def stop(self) -> None:
         """Stop the ranks and the controller, and wait until they are gone."""
         self._recent_sizes.clear()
+        self._has_served = False
         order = self._place(Order(0, None), "the cluster is to stop")
         interrupts.wait(order.done)
 
@@ -123,6 +136,7 @@ class Pool:
         with self._turn:
             if self._order.settings != settings():
                 self._recent_sizes.clear()  # ask a new cluster for no more than is wanted of it
+            self._has_served = True
             if not exact:
                 self._recent_sizes.append(n)
             launch = self._wait_for_ranks(n, exact, _why_not_for_a_run, waiting)
@@ -133,19 +147,28 @@ class Pool:
                 finally:
                     self._take_back(launch)
 
-    def client(self) -> Any:
-        """Return the learner's client, with ranks ready. It calls this itself before each use."""
-        self._apply_settings()
-        with self._turn:
-            launch = self._wait_for_ranks(self.default_ranks(), True, Launch.lost_process)
-            from mpikit.cluster.clients import LearnerClient  # not sooner: see `start`
+    def _take_over(self, other: "Pool") -> None:
+        """Take the other pool's processes, if no run has used them. This one must have none.
 
-            services = launch.services
-            if not services.learner_client or services.learner_client.closed:
-                info = services.connection_info() or {}
-                services.learner_client = LearnerClient(info, services.folder, self.client)
-            services.learner_client.attach(launch, services.engines)
-            return services.learner_client
+        So a notebook with only %%px cells has one cluster, which `%load_ext` has started.
+        """
+        with other._turn_if_free() as free, interrupts.deferred():
+            order = other._order
+            is_unused = order.size and not other._has_served
+            if not (free and is_unused and self._order.done.is_set()):
+                return
+            _log.debug("the learner's client takes the ranks")
+            self._provisioner, other._provisioner = other._provisioner, self._provisioner
+            self._order, other._order = order, self._order
+            threading.Thread(target=self._watch, args=(order,), name="mpikit", daemon=True).start()
+
+    def _settings(self) -> Settings:
+        """Return the settings that the ranks should have."""
+        return settings()
+
+    def _why_not_keep(self, launch: Launch) -> str | None:
+        """Say why these ranks must be replaced after their latest run, if they must."""
+        return reuse.why_not(launch.last_run)
 
     def _apply_settings(self) -> None:
         now = settings()
@@ -159,7 +182,7 @@ class Pool:
         order = self._order
         if reason := self._why_replace(n, exact, objection):
             size = n if exact else self._usual_size()
-            order = self._place(Order(size, settings()), reason)
+            order = self._place(Order(size, self._settings()), reason)
         if waiting and not order.done.is_set():
             waiting()
         interrupts.wait(order.done)
@@ -180,7 +203,7 @@ class Pool:
             return f"{order.size} were ordered last, and {n} are needed"
         if order.error or order.cancelled.is_set():
             return "the last start did not succeed"
-        if order.settings != settings():
+        if order.settings != self._settings():
             return "the settings have changed"
         return objection(order.launch) if order.launch else None
 
@@ -188,15 +211,18 @@ class Pool:
     def _take_back(self, launch: Launch) -> None:
         """End a lease: keep the ranks, or kill them and order new ones for the next run."""
         self._last_use = time.monotonic()
-        reason = reuse.why_not(launch.last_run, launch.used_by_client)
+        reason = self._why_not_keep(launch)
         if reason is None:
             _log.debug("the ranks will be reused")
             return
         _log.debug("the ranks will not be reused: %s", reason)
         if launch is self._order.launch:  # otherwise a later order is removing them already
-            launch.kill()
-            order = Order(self._usual_size(), settings(), _REPLACEMENT_DELAY_SECONDS)
-            self._place(order, "for the next run")
+            self._replace(launch)
+
+    def _replace(self, launch: Launch) -> None:
+        launch.kill()
+        order = Order(self._usual_size(), settings(), _REPLACEMENT_DELAY_SECONDS)
+        self._place(order, "for the next run")
 
     def _usual_size(self) -> int:
         """Return enough ranks for the recent runs: a check goes through several sizes in turn."""
@@ -208,13 +234,18 @@ class Pool:
         """Cancel the latest order, and have a new thread carry out this one."""
         _log.debug("ordering %s: %s", plural(order.size, "rank"), reason)
         self._order.cancelled.set()
-        threading.Thread(target=self._provision, args=(order,), name="mpikit", daemon=True).start()
+        work = functools.partial(self._provision, self._provisioner, order)
+        threading.Thread(target=work, name="mpikit", daemon=True).start()
         self._order = order
         return order
 
-    def _provision(self, order: Order) -> None:
-        """Carry out the order. Then check its ranks between runs, until it is replaced."""
-        self._provisioner.carry_out(order)
+    def _provision(self, provisioner: Provisioner, order: Order) -> None:
+        provisioner.carry_out(order)
+        self._watch(order)
+
+    def _watch(self, order: Order) -> None:
+        """Check the order's ranks between runs, until it is replaced."""
+        order.done.wait()
         self._last_use = time.monotonic()
         while order.launch and not order.cancelled.wait(self._seconds_between_checks()):
             with self._turn_if_free() as free:
@@ -256,7 +287,7 @@ class Pool:
 
 
 def _why_not_for_a_run(launch: Launch) -> str | None:
-    return reuse.why_not(launch.last_run, launch.used_by_client) or launch.malfunction()
+    return reuse.why_not(launch.last_run) or launch.malfunction()
 
 
 def check_ranks(n: Any) -> int:

@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import logging
-import os
 import signal
 import tempfile
 from collections.abc import Iterator
@@ -41,9 +40,7 @@ class Ranks:
 
     def environment_changes(self) -> dict[str, str | None]:
         """Return the kernel's variables that changed since the ranks started. None means unset."""
-        now = dict(os.environ)
-        differences = self._launch.environment_at_start.items() ^ now.items()
-        return {name: now.get(name) for name, _ in differences}
+        return self._launch.environment_changes()
 
     @interrupts.deferred()
     def submit(self) -> None:
@@ -91,7 +88,7 @@ class Ranks:
 
         Their logs and output then stand still while they are read, and their memory is free.
         """
-        if reuse.why_not(outcome, self._launch.used_by_client):
+        if reuse.why_not(outcome):
             self._launch.kill()
 
     def report(self, outcome: reuse.Outcome) -> None:

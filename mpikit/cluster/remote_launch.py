@@ -11,11 +11,14 @@ import shutil
 import subprocess
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mpikit.cluster import cleanup, mpi
 from mpikit.cluster.launch import ENGINE_PROGRAM, IDENTIFY, SILENT_LOGGER, Launch
 from mpikit.errors import ClusterError
+
+if TYPE_CHECKING:
+    from mpikit.cluster.clients import KernelClient
 
 _log = logging.getLogger(__name__)
 
@@ -52,9 +55,9 @@ class RemoteLaunch(Launch):
                 return f"rank {rank} does not answer"
         return None
 
-    def _send_job(self, n: int, folder: Path) -> list[Any]:
+    def _send_job(self, n: int, folder: Path, client: "KernelClient") -> list[Any]:
         run = "mpikit.record.flushing.run"
-        return [self._client.call(self.names[rank], run, str(folder), rank) for rank in range(n)]
+        return [client.call(self.names[rank], run, str(folder), rank) for rank in range(n)]
 
     def _kill_ranks(self) -> None:
         if self.library:  # they have started

@@ -453,6 +453,16 @@ NAME_OF_EARLIER_CELL = Advice(
     "An earlier cell made `{name}`. Make it again here, or add `--name setup` to that cell's first"
     " line, run it, and add `--after setup` to this one's.",
 )
+NAME_WAS_LOST = Advice(
+    "`{name}` could not be copied when the ranks were replaced.", "Run {maker} again."
+)
+NAME_NOT_PUSHED = Advice(
+    "A %%px cell runs on the ranks, which do not see the notebook's own variables.",
+    "The notebook has `{name}`. Copy it to the ranks with `mpikit.client()[:]['{name}'] = {name}`.",
+)
+LATER_CELL_CANNOT_HELP = (
+    "A %%px cell ends only when all its ranks have finished it, so a later cell cannot help."
+)
 NAME_NOT_IN_TASK = Advice(
     "{why}", "An answer sees only what its task gives it: define everything else in this cell."
 )

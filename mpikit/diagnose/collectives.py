@@ -203,6 +203,8 @@ def _amount(data: Data, nbytes: int) -> str:
 def _absent_members(trace: Trace, collective: Collective) -> _Disagreement | None:
     if len(collective.operations) == len(collective.ranks):
         return None
+    if trace.continues and not _holds_a_rank(trace, collective):
+        return None  # the others may call it in a later %%px cell
     absent = [rank for rank in collective.missing if trace.lanes[rank].made_last_call]
     if not absent:
         return None
@@ -212,3 +214,9 @@ def _absent_members(trace: Trace, collective: Collective) -> _Disagreement | Non
         _remark_on_each(collective, lambda part: note),
         advice.ABSENT_FROM_CREATE if collective.family is Family.CREATE else advice.ABSENT_MEMBER,
     )
+
+
+def _holds_a_rank(trace: Trace, collective: Collective) -> bool:
+    """Whether a member is still in a call that waits for it."""
+    calls = ((trace.lanes[rank].current, op) for rank, op in collective.operations.items())
+    return any(call and op in call.waits for call, op in calls)

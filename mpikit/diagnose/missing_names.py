@@ -20,7 +20,7 @@ def advise_cell(
         notebook: the notebook's own variables.
         makers: the names that earlier cells assigned, each with that cell's --name, if it has one.
     """
-    name = _missing_name(finding, trace)
+    name = missing_name(finding, trace)
     if not name or name in assigned_names(trace.source):
         return finding
     if cell := makers.get(name):
@@ -34,7 +34,7 @@ def advise_cell(
 
 def advise_answer(finding: Finding, trace: Trace) -> Finding:
     """Say which names an exercise's answer can see. Any other finding is returned as it is."""
-    if not _missing_name(finding, trace):
+    if not missing_name(finding, trace):
         return finding
     return with_advice(finding, advice.NAME_NOT_IN_TASK.fill(why=finding.why))
 
@@ -48,7 +48,7 @@ def assigned_names(source: str) -> set[str]:
     return {symbol.get_name() for symbol in symbols if symbol.is_local()}
 
 
-def _missing_name(finding: Finding, trace: Trace) -> str:
+def missing_name(finding: Finding, trace: Trace) -> str:
     """The name that the ranks lacked, if this finding is a NameError."""
     if finding.kind != "exception":
         return ""

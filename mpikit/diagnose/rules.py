@@ -34,6 +34,7 @@ class FindingRule(NamedTuple):
     find: Callable[[Trace], Iterable[Finding]]
     needs: Coverage  # with less of the run recorded, it might accuse a correct program
     last_resort: bool = False  # it applies only if nothing has been found before it
+    needs_whole_program: bool = False  # it does not apply to a %%px cell, which others may follow
 
 
 # For any trace, even of a run that is still going. These find errors only, of the sort that may
@@ -49,8 +50,8 @@ ROOT_CAUSES = (
 
 # For a run in which every rank finished.
 AFTER_THE_END = (
-    FindingRule(messages.unreceived, Coverage.ALL_CALLS),
-    FindingRule(leftovers.lost_requests, Coverage.PYTHON_CALLS),
+    FindingRule(messages.unreceived, Coverage.ALL_CALLS, needs_whole_program=True),
+    FindingRule(leftovers.lost_requests, Coverage.PYTHON_CALLS, needs_whole_program=True),
     FindingRule(deadlock.needs_buffering, Coverage.ALL_CALLS, last_resort=True),
     FindingRule(races.races, Coverage.ALL_CALLS),
     FindingRule(leftovers.leaks, Coverage.PYTHON_CALLS),
@@ -89,6 +90,8 @@ def _apply(
     """The earlier findings, and those of each rule that applies."""
     found = list(earlier)
     for rule in rules:
+        if rule.needs_whole_program and trace.continues:
+            continue
         if coverage >= rule.needs and not (rule.last_resort and found):
             found += rule.find(trace)
     return found

@@ -16,6 +16,9 @@ def load_ipython_extension(shell: InteractiveShell) -> None:
     """Register the magics, and start the cluster in the background."""
     shell.register_magics(*_magics_for(shell))
     cluster.start()
+    from mpikit.magics import px_magics  # imports ipyparallel: not sooner, see `Pool.start`
+
+    px_magics.register(shell)
 
 
 @cache

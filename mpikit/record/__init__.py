@@ -12,5 +12,6 @@ A job passes through these, from the outside in:
     memory/       reads buffers, and watches those that MPI owns
     reuse/        looks for a reason why this rank must not run another program
 
+session/ takes the place of worker.py on the ranks of %%px, which keep their variables.
 internals/ holds the uses of private parts of CPython, mpi4py, the MPI libraries and ipyparallel.
 """

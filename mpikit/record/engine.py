@@ -2,7 +2,7 @@
 
     python -m mpikit.record.engine CONNECTION_FILE LAUNCH SIZE FIRST_ID [ENGINE OPTIONS]
 
-The kernel calls `identify`, `settle` and `run` by name, through ipyparallel.
+The kernel calls `identify`, `begin_long_program` and `run` by name, through ipyparallel.
 """
 
 import contextlib
@@ -12,6 +12,7 @@ import signal
 import sys
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mpikit import confinement
 
@@ -20,9 +21,15 @@ confinement.give_up_files()  # before MPI starts threads, which would stay free
 from mpi4py import MPI
 
 from mpikit import linux
+from mpikit.job import Job
 from mpikit.record import worker
 from mpikit.record.internals import ipyparallel_engine, mpi_libraries
 from mpikit.record.program.world import library
+
+if TYPE_CHECKING:
+    from mpikit.record.session.program import LongProgram
+
+_long_program: "LongProgram | None" = None
 
 
 def main(arguments: list[str]) -> None:
@@ -57,18 +64,26 @@ def identify() -> tuple[int, str]:
     return os.getpid(), library()
 
 
-def settle(folder: str) -> None:
-    """Work in the learner's folder, for calls that come from the learner's own client."""
-    with contextlib.suppress(OSError):
-        os.chdir(folder)
-        sys.path.append(folder)
+def begin_long_program(folder: str) -> list[tuple[str, str, str]]:
+    """Serve %%px and the learner's client from now on, with the variables that are in `folder`.
+
+    Returns what `Names.restore` returns.
+    """
+    global _long_program
+    from mpikit.record.session.program import LongProgram  # other ranks never need it
+
+    _long_program = LongProgram(Job.read(Path(folder)), Path(folder))
+    return _long_program.names.restore()
 
 
 def run(folder: str, waiting: str | None) -> None:
     """Run the job in `folder`, waiting for messages in the way that the kernel chose."""
     if waiting:
         mpi_libraries.set_waiting(waiting)
-    worker.run_job(Path(folder))
+    if _long_program:
+        _long_program.run_part(Path(folder))
+    else:
+        worker.run_job(Path(folder))
 
 
 def _wait_for_controller(connection_file: Path) -> None:

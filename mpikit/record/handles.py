@@ -1,13 +1,15 @@
 """The communicators, windows, datatypes and matched messages that a rank has at the moment."""
 
+from collections import Counter
+from collections.abc import Hashable
 from typing import Any
 
 from mpi4py import MPI
 
-from mpikit.record.calllog import CallLog
+from mpikit.record.calllog import CallLog, Invocation
 from mpikit.record.failures import InvalidArgument, UnknownHandle
 from mpikit.record.state import CommittedDatatype, Context, ProbedMessage, Window
-from mpikit.trace.events import SELF, WORLD, NewComm
+from mpikit.trace.events import SELF, WORLD, EarlierComm, NewComm
 
 
 class Handles:
@@ -16,7 +18,7 @@ class Handles:
     def __init__(self, log: CallLog) -> None:
         self._log = log
         self._rank = MPI.COMM_WORLD.rank
-        self._next_number = SELF + 1
+        self.next_number = SELF + 1
         self.world_group = MPI.COMM_WORLD.Get_group()
         everyone = tuple(range(MPI.COMM_WORLD.size))
         alone = (self._rank,)
@@ -29,6 +31,8 @@ class Handles:
         self.datatypes: dict[int, CommittedDatatype] = {}
         self.messages: dict[int, ProbedMessage] = {}
         self.buffer_attached = False  # the one for Bsend
+        self._descriptions: dict[int, EarlierComm] = {}  # by number, for later %%px cells
+        self._made_alike: Counter[Hashable] = Counter()
 
     def context(self, comm: MPI.Comm) -> Context:
         """What is known of a communicator."""
@@ -46,11 +50,11 @@ class Handles:
             raise UnknownHandle
         raise InvalidArgument("the window is WIN_NULL")
 
-    def new_context(self, handle: Any, made: NewComm) -> Context:
+    def new_context(self, call: Invocation, handle: Any, made: NewComm) -> Context:
         """Log the communicator or window that the current call has made, and number it."""
         self._log.write(made)
         context = Context(
-            number=self._next_number,
+            number=self.next_number,
             handle=handle,
             own_rank=made.ranks.index(self._rank),
             ranks=made.ranks,
@@ -59,8 +63,28 @@ class Handles:
             sources=made.sources,
             destinations=made.destinations,
         )
-        self._next_number += 1
+        groups = frozenset((made.ranks, made.remote))
+        self._made_alike[groups] += 1
+        self._descriptions[context.number] = EarlierComm(
+            context.number, self._made_alike[groups], self._made_where(call), made
+        )
+        self.next_number += 1
         return context
+
+    def _made_where(self, call: Invocation) -> str:
+        """The call and its line, as a later cell would name them."""
+        line, _ = call.position
+        return f"{call.method.logged_name} at {self._log.filename.strip('<>')}, line {line}"
+
+    def describe_comms(self, in_use: set[int]) -> tuple[EarlierComm, ...]:
+        """The communicators and windows that are alive, and the freed ones with these numbers."""
+        wanted = in_use | {context.number for context in self._contexts()}
+        for number in self._descriptions.keys() - wanted:
+            del self._descriptions[number]
+        return tuple(self._descriptions.values())
+
+    def _contexts(self) -> list[Context]:
+        return [*self.comms.values(), *(window.context for window in self.windows.values())]
 
     def forget_comm(self, handle: int) -> None:
         """Forget a freed communicator, and the repeated calls that may name its handle."""
@@ -89,6 +113,5 @@ class Handles:
 
     def leaks(self) -> tuple[int, ...]:
         """The calls that made the communicators, windows and datatypes that are still there."""
-        contexts = [*self.comms.values(), *(window.context for window in self.windows.values())]
-        made = [context.made_by for context in contexts if context.number > SELF]
+        made = [context.made_by for context in self._contexts() if context.number > SELF]
         return (*made, *(datatype.made_by for datatype in self.datatypes.values()))

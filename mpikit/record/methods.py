@@ -96,6 +96,7 @@ METHODS = {method.full_name: method for method in _methods()}
 class Unwrapped:
     """The calls that the recorder makes for itself, which must not be logged."""
 
+    allreduce = MPI.Comm.allreduce
     Barrier = MPI.Comm.Barrier
     Commit = MPI.Datatype.Commit
     Create_group = MPI.Intracomm.Create_group

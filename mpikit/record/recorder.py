@@ -19,7 +19,9 @@ from mpikit.trace.logfile import LogWriter
 
 
 class Recorder:
-    """One rank's state during one run. Make it once COMM_WORLD is the program's.
+    """One rank's state during one run, or all its %%px cells.
+
+    Make it once COMM_WORLD is the program's.
 
     Attributes:
         current: The recorder of the program that is running, if one is.
@@ -51,6 +53,14 @@ class Recorder:
         self.collectives = 0
         self.finalized = False
         self.early_end: End | None = None
+
+    def begin_part(self, job: Job, writer: LogWriter, folder: Path) -> None:
+        """Go on with the next %%px cell. Handles, requests and their buffers stay as they are."""
+        self.job = job
+        self.folder = folder
+        self.collectives = 0
+        self.finalized = False  # or the notebook could not be run again from its top
+        self.log.begin_part(writer, job, folder)
 
     @contextmanager
     def as_current(self) -> Iterator[None]:

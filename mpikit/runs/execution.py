@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mpikit import cluster
 from mpikit.cluster.ranks import Ranks
@@ -28,6 +28,17 @@ _log = logging.getLogger(__name__)
 Loads = Callable[[bytes], Any]  # such as `pickle.loads`
 
 
+class Followed(NamedTuple):
+    """All that is known of a job when it is over, before it is diagnosed."""
+
+    recording: Recording
+    stdout: list[str]
+    stderr: list[str]
+    stop: Stop
+    outcome: Outcome
+    budget: MemoryBudget
+
+
 def execute(
     job: Job, rank_inputs: list[bytes], timeout: float | None, observer: Observer, loads: Loads
 ) -> Run:
@@ -36,35 +47,16 @@ def execute(
     `rank_inputs` is pickled already. The other arguments are those of `mpikit.run`.
     """
     with cluster.lease(job.n, exact=job.needs_whole_world, waiting=observer.starting) as ranks:
-        _write_job(job, rank_inputs, ranks)
-        budget = MemoryBudget(ranks.processes)
-        with closing(RunReader(ranks, observer, budget)) as reader:
-            watch = Watch(job, ranks, reader, observer, budget)
-            try:
-                ranks.submit()
-                stop = watch.follow(timeout)
-            except KeyboardInterrupt:
-                stop = Stop("interrupt", reader.stopwatch.elapsed())
-            stop_time = reader.time_now()
-            _log.debug("stopped watching (%s): %s", stop.reason, watch.whereabouts())
-
-            outcome = Outcome(stop.reason, tuple(progress.sweep for progress in reader.progress))
-            ranks.kill_unless_reusable(outcome)
-
-            _log.debug("reading the rest of the logs, and diagnosing the run")
-            if stop.reason == "interrupt":
-                reader.reread()
-            else:
-                ranks.check_disk()
-            reader.finish()
-
-        trace = build(job.source, reader.logs, stop_time, watch.settled)
+        recording, stdout, stderr, stop, outcome, budget = follow(
+            job, rank_inputs, ranks, timeout, observer
+        )
+        trace = build(job.source, recording.logs, recording.until, recording.settled)
         run = Run(
-            Recording(job.source, reader.logs, stop_time, watch.settled),
+            recording,
             trace,
             findings=diagnose(trace, stop, job.strict),
-            stdout=reader.texts("stdout"),
-            stderr=reader.texts("stderr"),
+            stdout=stdout,
+            stderr=stderr,
             results=[None] * job.n,
             values={name: [None] * job.n for name in job.outputs},
             library=ranks.library,
@@ -75,6 +67,37 @@ def execute(
     if stop.reason == "interrupt":
         raise Interrupted(run)
     return run
+
+
+def follow(
+    job: Job, rank_inputs: list[bytes], ranks: Ranks, timeout: float | None, observer: Observer
+) -> Followed:
+    """Give the job to leased ranks, and read their files until it ends or must be stopped."""
+    _write_job(job, rank_inputs, ranks)
+    budget = MemoryBudget(ranks.processes)
+    with closing(RunReader(ranks, observer, budget)) as reader:
+        watch = Watch(job, ranks, reader, observer, budget)
+        try:
+            ranks.submit()
+            stop = watch.follow(timeout)
+        except KeyboardInterrupt:
+            stop = Stop("interrupt", reader.stopwatch.elapsed())
+        stop_time = reader.time_now()
+        _log.debug("stopped watching (%s): %s", stop.reason, watch.whereabouts())
+
+        outcome = Outcome(stop.reason, tuple(progress.sweep for progress in reader.progress))
+        ranks.kill_unless_reusable(outcome)
+
+        _log.debug("reading the rest of the logs, and diagnosing the run")
+        if stop.reason == "interrupt":
+            reader.reread()
+        else:
+            ranks.check_disk()
+        reader.finish()
+    recording = Recording(job.source, reader.logs, stop_time, watch.settled)
+    return Followed(
+        recording, reader.texts("stdout"), reader.texts("stderr"), stop, outcome, budget
+    )
 
 
 def _write_job(job: Job, rank_inputs: list[bytes], ranks: Ranks) -> None:

@@ -74,7 +74,7 @@ def run(
     packed_inputs = [pack(mapping) for mapping in rank_inputs]
     is_text = job.kind != "function"  # a function is compiled already
     if is_text and (finding := syntax_error(job.source, job.filename, job.setup)):
-        result = _never_started(job, finding)
+        result = never_started(job, finding)
     else:
         result = execute(job, packed_inputs, timeout, observer or Observer(), loads)
     if explore and result.ok:
@@ -104,7 +104,7 @@ def _is_list_of_strings(value: Sequence[object]) -> bool:
     return not isinstance(value, str) and all(isinstance(item, str) for item in value)
 
 
-def _never_started(job: Job, finding: Finding) -> Run:
+def never_started(job: Job, finding: Finding) -> Run:
     """Make the Run of a program that could not be compiled."""
     recording = Recording(job.source, [[] for _ in range(job.n)])
     return Run(

@@ -18,8 +18,9 @@ from mpikit.runs.budget import MemoryBudget
 from mpikit.runs.output import read_text
 from mpikit.runs.reader import RankProgress, RunReader
 from mpikit.trace.build import build
-from mpikit.trace.events import At, Enter
+from mpikit.trace.events import At, Enter, Polls, Unchecked
 from mpikit.trace.model import Trace
+from mpikit.trace.open_work import without_bystanders
 
 _log = logging.getLogger(__name__)
 
@@ -129,7 +130,10 @@ class Watch:
         if now <= self._next_progress or type(self._observer).progress == Observer.progress:
             return
         self._reader.catch_up(self._reader.bytes_written)
-        self._observer.progress(self._trace(settled=False))
+        trace = self._trace(settled=False)
+        if logs := without_bystanders(trace, self._reader.logs):
+            trace = build(self._job.source, logs, self._reader.time_now())
+        self._observer.progress(trace)
         took = self._stopwatch.elapsed() - now
         self._next_progress = now + max(_LEAST_BETWEEN_PROGRESS, _PAUSE_AFTER_PROGRESS * took)
 
@@ -148,11 +152,29 @@ class Watch:
         ]
         if not failures:
             return False
+        if self._job.kind == "part":
+            return self._part_cannot_end(now, now - min(failures))
         all_idle = all(
             progress.end or (progress.in_call and now - progress.step_seen > _IDLE_IN_A_CALL)
             for progress in self._progress
         )
         return all_idle or now - min(failures) > _AFTER_EXCEPTION
+
+    def _part_cannot_end(self, now: float, since_failure: float) -> bool:
+        """Whether a %%px cell in which a rank has failed waits in vain for the others.
+
+        Stopping it costs the ranks, so those that compute may take as long as they need.
+        """
+        if all(progress.end for progress in self._progress):  # they are about to sweep
+            return now - max(progress.step_seen for progress in self._progress) > _AFTER_EXCEPTION
+        is_overdue = since_failure > _AFTER_EXCEPTION  # for a rank that polls, or is not recorded
+        still = [
+            progress.end
+            or self._blocked_long_enough(rank, now)
+            or (is_overdue and isinstance(progress.step, Polls | Unchecked))
+            for rank, progress in enumerate(self._progress)
+        ]
+        return all(still)
 
     def _is_stuck(self, now: float) -> bool:
         """Whether a deadlock is proved, or all ranks stand still and an error explains why."""

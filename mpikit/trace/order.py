@@ -127,7 +127,10 @@ def vector_clocks(trace: Trace) -> list[list[VectorClock]]:
     `result[call.rank][call.index][other]` is the index of the last call of the rank `other` that
     must have been entered before `call` was, or -1. It says nothing of the call's own rank.
     """
-    now: list[VectorClock] = [(_NO_CALL,) * trace.size] * trace.size
+    # The calls of earlier %%px cells came before all others.
+    last_earlier = (sum(call.earlier for call in lane.calls) - 1 for lane in trace.lanes)
+    start = tuple(last_earlier) if trace.continues else (_NO_CALL,) * trace.size
+    now: list[VectorClock] = [start] * trace.size
     clocks: list[list[VectorClock]] = [[] for _ in trace.lanes]
     for call, returning in causal_order(trace):
         if not returning:

@@ -50,13 +50,18 @@ def display_timeline(run: RunData, clock: str = "logical", view: str = "timeline
     if view == "none" or not _communicated(run.trace):
         return
     if len(run.trace.calls) > _MOST_CALLS:
-        note = f"{labels.summary(run.trace)}. To draw so many, use --name run, then run.show()."
-        _display({"text/html": markup.caption(note), "text/plain": note})
+        how = "--out ar, then ar.run" if run.trace.continues else "--name run, then run"
+        display_caption(f"{labels.summary(run.trace)}. To draw so many, use {how}.show().")
         return
     settings = ViewSettings(clock, view)
     board = Board([scene_of(run, settings)], settings)
     _keep(board)
     _display(board)
+
+
+def display_caption(text: str) -> None:
+    """Show a remark in small letters."""
+    _display({"text/html": markup.caption(text), "text/plain": text})
 
 
 def run_html(run: RunData) -> str:

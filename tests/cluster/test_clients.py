@@ -14,12 +14,17 @@ from mpikit import cluster
 from mpikit.cluster import processes
 
 pytestmark = pytest.mark.mpi
-DEADLOCK = "comm.recv(source=(rank + 1) % size)"
+
+
+def replace_ranks():
+    """Kill one of the client's ranks, so that all are replaced."""
+    with pytest.raises(RemoteError, match="died"):
+        mpikit.client()[1].apply_async(os._exit, 3).get(60)
 
 
 def test_its_engines_are_the_ranks_in_order_even_after_a_restart():
     client = mpikit.client()
-    mpikit.run(DEADLOCK, 2)
+    replace_ranks()
     view = client[:]
     view.execute("from mpi4py import MPI; rank = MPI.COMM_WORLD.rank", block=True)
     assert client.ids == view["rank"] == [0, 1, 2, 3]
@@ -40,7 +45,7 @@ def test_ranks_draw_different_random_numbers():
 @pytest.mark.parametrize("kind", ["direct_view", "load_balanced_view"])
 def test_a_view_that_is_kept_works_on_the_next_ranks(kind):
     view = getattr(mpikit.client(), kind)()
-    mpikit.run(DEADLOCK, 2)
+    replace_ranks()
     assert view.map_async(abs, range(-20, 0)).get(60) == list(range(20, 0, -1))
 
 
@@ -53,7 +58,8 @@ def test_queued_tasks_fail_with_their_ranks_and_never_reach_the_next(tmp_path):
     view = mpikit.client().load_balanced_view()
     tasks = [view.apply_async(exec, code, {"path": str(tmp_path / str(i))}) for i in range(6)]
     eventually(lambda: len(list(tmp_path.iterdir())) == 4)
-    assert mpikit.run("comm.barrier()", timeout=60).ok
+    mpikit.client().shutdown()
+    assert len(mpikit.client()) == 4
     for each in tasks:
         with pytest.raises(RemoteError):
             each.get(60)
@@ -62,8 +68,7 @@ def test_queued_tasks_fail_with_their_ranks_and_never_reach_the_next(tmp_path):
 
 def test_a_call_that_kills_its_rank_fails_and_the_next_works():
     client = mpikit.client()
-    with pytest.raises(RemoteError, match="died"):
-        client[1].apply_async(os._exit, 3).get(60)
+    replace_ranks()
     assert client[:].apply_async(abs, -1).get(60) == [1] * 4
 
 

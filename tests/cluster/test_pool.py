@@ -53,10 +53,11 @@ class TestReuse:
 
     def test_a_faulty_run_costs_its_ranks_but_not_the_controller(self):
         before = [psutil.Process(pid) for pid in pids()]
-        client = mpikit.client()
+        with cluster.lease(1) as ranks:
+            services = ranks._launch.services
         assert mpikit.run(DEADLOCK, 2).findings[0].kind == "deadlock"
         assert living(before) == []
-        assert mpikit.client() is client
+        assert services.alive()
 
     def test_a_raw_run_gets_exactly_its_ranks_and_the_usual_ones_come_back(self):
         cluster.stop()

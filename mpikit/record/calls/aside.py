@@ -7,9 +7,11 @@ from collections.abc import Callable
 from threading import get_ident
 from typing import Any
 
+from mpi4py import MPI
+
 from mpikit.record import strict
-from mpikit.record.calllog import Invocation
-from mpikit.record.calls import datatypes, requests, spawning, windows
+from mpikit.record.calllog import NO_THREAD, Invocation
+from mpikit.record.calls import communicators, datatypes, requests, spawning, windows
 from mpikit.record.recorder import Recorder
 from mpikit.trace.families import COMPLETIONS, CONSTRUCTORS, Family
 
@@ -42,9 +44,14 @@ def make(recorder: Recorder, call: Invocation) -> Any:
         recorder.log.unchecked("MPI calls from a callback", blind=True)
     if family in _FREES_A_COMM:
         recorder.handles.forget_comm(call.target.handle)
-    elif family is Family.FREE_WINDOW:
+    elif family is Family.FREE_WINDOW or _is_on_window_between_cells(recorder, call):
         recorder.handles.windows.pop(call.target.handle, None)
     return make_unlogged(recorder, call)
+
+
+def _is_on_window_between_cells(recorder: Recorder, call: Invocation) -> bool:
+    """Whether the call may change a window's epochs unseen, so that they can be checked no more."""
+    return recorder.log.thread == NO_THREAD and isinstance(call.target, MPI.Win)
 
 
 def make_unlogged(recorder: Recorder, call: Invocation) -> Any:
@@ -52,4 +59,8 @@ def make_unlogged(recorder: Recorder, call: Invocation) -> Any:
     strict.synchronise(recorder, call)
     if handler := _UNLOGGED_HANDLERS.get(call.method.family):
         return handler(recorder, call)
-    return call.make()
+    result = call.make()
+    is_new_comm = call.method.family in CONSTRUCTORS and call.method.style == "blocking"
+    if is_new_comm and recorder.job.kind == "part":
+        communicators.prepare_for_objects(result)  # as the members do whose calls are logged
+    return result

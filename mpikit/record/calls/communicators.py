@@ -8,6 +8,7 @@ from mpikit.record import strict
 from mpikit.record.calllog import Invocation
 from mpikit.record.calls import requests
 from mpikit.record.failures import InvalidArgument, UnknownHandle
+from mpikit.record.methods import Unwrapped
 from mpikit.record.recorder import Recorder
 from mpikit.record.state import Context, Pending
 from mpikit.trace.events import NOBODY, SELF, NewComm, Part, Post
@@ -45,7 +46,7 @@ def duplicate(recorder: Recorder, call: Invocation) -> Any:
     def make() -> Any:
         nonlocal new
         new, request = call.make()
-        _register(recorder, new, parent, like=call.target)  # the new one cannot be asked yet
+        _register(recorder, call, new, parent, like=call.target)  # the new one cannot be asked yet
         return request
 
     request = requests.begin(recorder, call, Pending(parent, (membership(call, parent),)), make)
@@ -107,12 +108,26 @@ def _make_communicator(
     call.enter("all", posts)
     strict.synchronise(recorder, call)
     new = call.make()
-    _register(recorder, new, parent, like=new)
+    _register(recorder, call, new, parent, like=new)
+    if recorder.job.kind == "part":
+        prepare_for_objects(new)
     call.leave(*call.log.all_done())
     return new
 
 
-def _register(recorder: Recorder, new: MPI.Comm, parent: Context | None, like: MPI.Comm) -> None:
+def prepare_for_objects(comm: MPI.Comm) -> None:
+    """Make the first lowercase reduction on a new communicator, while all members are here.
+
+    In that one, mpi4py duplicates the communicator without releasing the GIL. If it deadlocked, no
+    other thread could copy the variables of the %%px cells.
+    """
+    if comm:
+        Unwrapped.allreduce(comm, 0)
+
+
+def _register(
+    recorder: Recorder, call: Invocation, new: MPI.Comm, parent: Context | None, like: MPI.Comm
+) -> None:
     """Log and remember a new communicator, which has the groups and the topology of `like`."""
     if not new:
         return
@@ -130,7 +145,7 @@ def _register(recorder: Recorder, new: MPI.Comm, parent: Context | None, like: M
         destinations=_in_world(destinations, ranks),
         grid=like.topology == MPI.CART,
     )
-    recorder.handles.comms[new.handle] = recorder.handles.new_context(MPI.Comm(new), made)
+    recorder.handles.comms[new.handle] = recorder.handles.new_context(call, MPI.Comm(new), made)
 
 
 def _in_world(neighbours: list[int], ranks: tuple[int, ...]) -> tuple[int, ...]:

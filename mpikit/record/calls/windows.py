@@ -40,7 +40,7 @@ def create(recorder: Recorder, call: Invocation) -> Any:
     if win.flavor == MPI.WIN_FLAVOR_DYNAMIC:
         size = DYNAMIC
     made = NewComm(parent.number, parent.ranks, window=(size, unit))
-    recorder.handles.windows[win.handle] = Window(recorder.handles.new_context(win, made))
+    recorder.handles.windows[win.handle] = Window(recorder.handles.new_context(call, win, made))
     call.leave(Done(first))
     return win
 

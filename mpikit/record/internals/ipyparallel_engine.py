@@ -1,7 +1,8 @@
-"""ipyparallel's engine, started quickly and without a heartbeat."""
+"""ipyparallel's engine, started quickly and without a heartbeat, and its control thread."""
 
 import importlib
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from mpikit import libraries
@@ -35,3 +36,23 @@ def make_engine(engine_id: int, name: str, options: list[str]) -> Any:
     if not engine.enable_nanny:  # the kernel watches this process, and no heartbeat comes
         engine.start_heartbeat = lambda *_: None
     return engine
+
+
+def answer_beside_the_program(request: str, act: Callable[[], None]) -> None:
+    """Call `act` and then reply, whenever the kernel sends this request on the control channel.
+
+    That channel has its own thread, which runs even while the program is blocked in MPI.
+    """
+    from ipyparallel.engine.app import IPEngine
+
+    kernel = IPEngine.instance().kernel
+    libraries.require("ipyparallel", kernel, "control_handlers")
+
+    def handle(stream: Any, sender: Any, message: dict[str, Any]) -> None:
+        try:
+            act()
+        finally:
+            kernel.session.send(stream, f"{request}_reply", {}, parent=message, ident=sender)
+            stream.flush()
+
+    kernel.control_handlers[request] = handle

@@ -230,6 +230,8 @@ class _Layout:
         """Add a message's arrow, and a line to each probe that saw it."""
         sender = message.send.start
         receiver = message.receive.finish if message.receive else None
+        if receiver and receiver.earlier:  # it is no part of this %%px cell
+            return
         receiver_line = receiver.line if receiver else None
         facts = (message.source, sender.name, sender.line, receiver_line, _facts(message.send))
         if facts not in self._known_tips:
@@ -251,7 +253,8 @@ class _Layout:
     def _add_unreceived(self, message: Message, tip: int) -> None:
         """Add a line that stops short of the lane that a message was sent to."""
         sender = message.send.start
-        look = "sent" if message.receive or self._live else "unreceived"
+        may_yet_be_received = message.receive or self._live or self._trace.continues
+        look = "sent" if may_yet_be_received else "unreceived"
         blamed = self._blame_unreceived or (sender.rank, sender.index) in self._blamed
         ink = ALARM if look == "unreceived" and blamed else GREY
         start = self.points.entry(sender)

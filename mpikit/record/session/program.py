@@ -1,0 +1,158 @@
+"""Run %%px cells as the parts of one long program, in the engine's own namespace.
+
+One recorder lasts for the rank's whole life, because requests and communicators do. So do the
+wrappers: a cell may keep a method, as in `bcast = comm.bcast`.
+"""
+
+import importlib
+import os
+import signal
+import socket
+import sys
+import threading
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from time import monotonic
+
+import numpy as np
+from IPython.core.interactiveshell import InteractiveShell
+from mpi4py import MPI
+
+from mpikit.job import Job, rank_file
+from mpikit.record import worker, wrappers
+from mpikit.record.calls import communicators
+from mpikit.record.internals import cpython, ipyparallel_engine
+from mpikit.record.methods import Unwrapped
+from mpikit.record.program import streams, world
+from mpikit.record.program.execute import execute_part
+from mpikit.record.recorder import Recorder
+from mpikit.record.reuse import leftovers
+from mpikit.record.session.names import Names
+from mpikit.trace.events import Begin, End, Resume, Swept
+from mpikit.trace.logfile import LogWriter
+
+_HALT = signal.SIGUSR2
+_INLINE_FIGURES = "module://matplotlib_inline.backend_inline"
+
+
+class LongProgram:
+    """This rank's share of all the %%px cells. All ranks must make it together."""
+
+    def __init__(self, job: Job, folder: Path) -> None:
+        """Take the working folder, path and environment of `job`. `folder` is for the variables."""
+        comm = MPI.COMM_WORLD
+        _settle(job)
+        self._private = Unwrapped.Dup(comm)  # for mpikit's own messages
+        communicators.prepare_for_objects(comm)
+        self._shell = InteractiveShell.instance()
+        ready_made = {"MPI": MPI, "comm": comm, "rank": comm.rank, "size": comm.size, "np": np}
+        self._shell.push(ready_made, interactive=False)  # type: ignore[no-untyped-call]
+        self.names = Names(self._shell, folder, comm.rank)
+        self._running_cell = ""
+
+        recorder = Recorder(job, LogWriter(rank_file(folder, comm.rank, "log")), folder)
+        recorder.log.threads_at_start += 1  # for the one that samples lines during each part
+        recorder.log.end_part()
+        self._recorder = recorder
+        self._for_life = ExitStack()
+        self._for_life.enter_context(world.simulated_life_cycle(recorder))
+        self._for_life.enter_context(recorder.as_current())
+        self._for_life.enter_context(wrappers.installed(recorder))
+
+        signal.signal(_HALT, lambda *_: threading.Event().wait())
+        ipyparallel_engine.answer_beside_the_program("mpikit_halt", self._halt)
+        ipyparallel_engine.answer_beside_the_program("mpikit_save", self._save)
+
+    def run_part(self, folder: Path) -> None:
+        """Run the job in this folder, and wait until every rank has."""
+        job = Job.read(folder)
+        recorder = self._recorder
+        writer = LogWriter(rank_file(folder, recorder.rank, "log"))
+        self.names.note_changes("")  # made through the client
+        self._running_cell = job.filename.strip("<>")
+        with ExitStack() as stack:
+            stack.enter_context(streams.captured(folder, recorder.rank))
+            stack.enter_context(streams.reporting_crashes(folder, recorder.rank))
+            stack.enter_context(worker.sampling(writer))
+            stack.enter_context(cpython.outside_event_loop())
+            self._begin_log(job, writer, folder)
+            end = self._execute(job)
+            self._end_log(end)
+        self.names.note_changes(self._running_cell)
+        self._running_cell = ""
+        if recorder.early_end:
+            return  # with no `Swept` in the log, the kernel replaces the ranks
+        world.wait_for_all(self._private)
+        empty = leftovers.empty_communicators(recorder)
+        obstacle = _open_transfer(recorder, empty)
+        writer.write(Swept(not obstacle, empty, obstacle or ""))
+
+    def _begin_log(self, job: Job, writer: LogWriter, folder: Path) -> None:
+        recorder = self._recorder
+        log = recorder.log
+        made_unlogged_calls = bool(log.unchecked_notes)
+        log.writer.close()
+        recorder.begin_part(job, writer, folder)
+        earlier = job.earlier.get(recorder.rank, ()) if job.earlier else ()
+        in_use = {op.post.comm for call in earlier for op in call.operations}
+        comms = recorder.handles.describe_comms(in_use)
+        writer.write(Begin(monotonic(), socket.gethostname()))
+        writer.write(
+            Resume(log.calls, log.operations, recorder.handles.next_number, comms, earlier)
+        )
+        if made_unlogged_calls or job.earlier is None:
+            log.unchecked("messages that unrecorded code may have left open", blind=True)
+
+    def _execute(self, job: Job) -> End:
+        if self._recorder.rank in job.idle or not job.source:
+            return End(monotonic(), "finished")
+        importlib.invalidate_caches()  # an earlier cell may have written a module
+        return execute_part(self._recorder, self._shell.user_ns)
+
+    def _end_log(self, end: End) -> None:
+        log = self._recorder.log
+        if log.has_other_threads():  # so another rank's call may yet be matched
+            log.unchecked("what threads do after the cell's end", cut=True)
+        log.end_part()
+        if not self._recorder.early_end:
+            log.writer.write(end)
+
+    def _halt(self) -> None:
+        """Stop the main thread for good, at its next line of Python, so that nothing changes."""
+        main_thread = threading.main_thread().ident
+        assert main_thread
+        signal.pthread_kill(main_thread, _HALT)
+
+    def _save(self) -> None:
+        self.names.save(self._running_cell)
+
+
+def _open_transfer(recorder: Recorder, empty: tuple[int, ...]) -> str | None:
+    """What a later cell's call could meet, as far as the rank itself can tell; None if nothing.
+
+    `empty` has the communicators on which no message waits. A pending send does not count, because
+    its message waits at the other rank, unless it has been received.
+    """
+    handles = recorder.handles
+    if handles.messages or len(empty) < len(handles.comms):
+        return "a message was not received"
+    for pending in recorder.requests.live.values():
+        if pending.is_active and pending.posts[-1].kind != "send":
+            return "a request is still pending"
+    for window in handles.windows.values():
+        if window.started or (window.exposure and window.exposure.is_active):
+            return "an epoch is open"
+    return None
+
+
+def _settle(job: Job) -> None:
+    """Work as the kernel does: in its folder, with its path and its environment."""
+    with suppress(OSError):
+        os.chdir(job.cwd)
+    sys.path[:] = job.path
+    for name, value in {**job.environ, "MPLBACKEND": _INLINE_FIGURES}.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a forked child would inherit the engine's

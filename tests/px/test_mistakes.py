@@ -1,0 +1,106 @@
+"""A mistake in a %%px cell costs as little as it can."""
+
+import signal
+import threading
+
+import pytest
+from machine import eventually
+
+from mpikit import cluster
+from mpikit.magics.cells import CellFailed
+
+pytestmark = pytest.mark.mpi
+DEADLOCK = "comm.recv(source=(rank + 1) % size)"
+
+
+def pids(px):
+    return px("import os\nprint(os.getpid())").lines
+
+
+def fails(cell, source, kind):
+    shown = cell(f"%%px --out ar\n{source}")
+    assert isinstance(shown.error, CellFailed), shown.text
+    assert [error.kind for error in shown.run.errors] == [kind], shown.text
+    return shown
+
+
+def test_a_typo_loses_nothing(px, cell):
+    before = pids(px)
+    px("line = comm.Create_cart([size])\nwaiting = comm.irecv(tag=1)")
+    fails(cell, "prnt(1)", "exception")
+    fails(cell, "print(1", "exception")
+    slow = fails(cell, "import time\ntime.sleep(1.2 / rank)\nprint('done')", "exception")
+    assert slow.lines.count("[1] done") == 1
+    px("comm.send(0, rank, tag=1)\nwaiting.wait()\nline.Barrier()")
+    assert pids(px) == before
+
+
+def test_after_a_deadlock_the_variables_are_back_and_the_losses_are_named(px, cell, shell):
+    px(f"team = comm.Split(0)\ngrid = np.arange(4.0)\ndef stuck():\n    {DEADLOCK}")
+    maker = f"cell [{shell.execution_count - 1}]"
+    cell("mpikit.client()[:]['pushed'] = 5")
+    shown = fails(cell, "grid += rank\nstuck()", "deadlock")
+    assert DEADLOCK in shown.text and maker in shown.text
+    after = px("print(grid[0], pushed, comm.allreduce(1))")
+    assert after.lines == [f"[{rank}] {rank}.0 5 4" for rank in range(4)]
+    assert f"team (a communicator), made in {maker}" in after.text
+    assert f"Run {maker} again" in fails(cell, "team.Barrier()", "exception").text
+
+
+def test_a_lost_comm_does_not_turn_into_the_world(px, cell):
+    px("kept = 1\ncomm = comm.Split(rank % 2)")
+    fails(cell, "if rank == 0: comm.allreduce(1)", "collective-mismatch")  # its first on `comm`
+    assert px("print(kept, 'comm' in globals())").lines == [f"[{i}] 1 False" for i in range(4)]
+    px("comm = MPI.COMM_WORLD")
+
+
+def test_a_mended_cell_does_not_get_the_failed_ones_message(px, cell):
+    exchange = "comm.send({}, 1) if rank == 0 else {}(comm.recv()) if rank == 1 else None"
+    fails(cell, exchange.format("'old'", "prnt"), "exception")
+    assert px(exchange.format("'new'", "print")).lines == ["[1] new"]
+
+
+def test_a_rank_outside_the_targets_is_named_as_the_cause(cell):
+    shown = cell("%%px --targets 0\ncomm.recv(source=1)")
+    assert isinstance(shown.error, CellFailed)
+    assert "Rank 1 is not in its targets" in " ".join(shown.text.split())
+
+
+def test_an_interrupt_keeps_the_variables_as_they_were_at_one_moment(px, cell, tmp_path):
+    def interrupt():
+        eventually(lambda: len(list(tmp_path.iterdir())) == 4)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    threading.Thread(target=interrupt).start()
+    begin = f"counts = np.zeros(10**6)\nopen('{tmp_path}/%d' % rank, 'w').close()\n"
+    fails(cell, begin + "while True: counts += 1", "timeout")
+    px("assert counts.min() == counts.max()\ndel counts")
+
+
+def test_a_crash_says_what_was_lost_and_keeps_the_rest(px, cell):
+    px("precious = rank")
+    fails(cell, "import os\nif rank == 1: os._exit(3)\ncomm.Barrier()", "crash")
+    after = px("print(globals().get('precious'))")
+    assert after.lines == ["[0] 0", "[1] None", "[2] 2", "[3] 3"]
+    assert "precious on rank 1 (its process died)" in after.text
+
+
+def test_an_idle_stop_keeps_the_variables_and_says_that_a_message_is_gone(px, monkeypatch):
+    before = pids(px)
+    with monkeypatch.context() as patch:
+        patch.setenv("MPIKIT_IDLE_SECONDS", "0.2")
+        px("rested = rank\ncomm.send(0, (rank + 1) % size)")
+        eventually(lambda: cluster._client_pool.status().state == "stopped")
+    after = px("print(rested)")
+    assert after.lines == [f"[{rank}] {rank}" for rank in range(4)]
+    assert "messages that were open are gone" in after.text
+    assert pids(px) != before
+
+
+def test_mpi_cells_in_between_disturb_nothing(px, cell):
+    before = pids(px)
+    px("apart = comm.Dup()\nunanswered = apart.irecv()")
+    assert isinstance(cell(f"%%mpi -n 2\n{DEADLOCK}").error, CellFailed)
+    assert "NameError" in cell("%%mpi -n 1\napart").text
+    px("apart.send(0, rank)\nunanswered.wait()")
+    assert pids(px) == before

@@ -1,0 +1,111 @@
+"""Requests, messages and communicators may span %%px cells."""
+
+import random
+
+import pytest
+
+pytestmark = pytest.mark.mpi
+
+
+def calls(shown):
+    return [[(call.name, call.earlier) for call in lane.calls] for lane in shown.run.trace.lanes]
+
+
+def test_each_cell_has_only_its_own_messages(px):
+    px("for _ in range(50): comm.sendrecv(rank, (rank + 1) % size)\ndraw = np.random.random()")
+    first = px("print(draw)")
+    one = px("comm.send(0, 1) if rank == 0 else comm.recv() if rank == 1 else None\nprint(draw)")
+    assert len(one.run.trace.messages) == 1
+    assert set(first.lines) <= set(one.lines)
+
+
+def test_a_request_is_open_until_a_later_cell_completes_it(px):
+    begun = px("box = np.zeros(1)\nrequest = comm.Irecv(box, (rank - 1) % size)")
+    assert "Still open: 4 pending requests (line 3)" in begun.text
+    assert calls(px("comm.Barrier()")) == [[("Barrier", False)]] * 4
+    ended = px("comm.Send(np.ones(1) * rank, (rank + 1) % size)\nrequest.Wait()\nprint(box)")
+    assert ended.lines == ["[0] [3.]", "[1] [0.]", "[2] [1.]", "[3] [2.]"]
+    assert calls(ended) == [[("Irecv", True), ("Send", False), ("Wait", False)]] * 4
+    assert all(message.receive.completed for message in ended.run.trace.messages)
+    assert "Still open" not in ended.text
+
+
+def test_a_mistake_across_two_cells_quotes_both_and_does_not_stop_the_notebook(px):
+    sent = px("comm.Send(np.ones(2, 'i8'), 1)", "--targets 0")
+    assert "1 unreceived message" in sent.text
+    got = px("comm.Recv(np.ones(2, 'f8'), 0)", "--targets 1", findings=["type-mismatch"])
+    assert "comm.Send(np.ones(2, 'i8'), 1)" in got.text
+    assert "cell [" in got.text
+
+
+def test_a_buffer_is_watched_from_one_cell_to_the_next(px):
+    px("data = np.zeros(1)\nsending = comm.Isend(data, (rank + 1) % size)")
+    px("data += 1\ncomm.Recv(np.zeros(1))\nsending.Wait()", findings=["buffer-in-use"])
+
+
+def test_communicators_windows_and_kept_methods_last(px):
+    px("half = comm.Split(rank // 2)\ntwin = half.Dup()\nshare = twin.bcast")
+    px("memory = np.zeros(1)\nwin = MPI.Win.Create(memory, comm=half)\nwin.Fence()")
+    px("value = np.ones(1)\nwin.Put(value, 1 - half.rank)")
+    shown = px("win.Fence()\nprint(share(rank), half.allreduce(memory[0]))\nwin.Free()")
+    assert shown.lines == ["[0] 0 2.0", "[1] 0 2.0", "[2] 2 2.0", "[3] 2 2.0"]
+    assert not any(collective.missing for collective in shown.run.trace.collectives)
+
+
+def test_a_collective_may_be_called_in_two_cells(px):
+    assert "that ranks 1, 2 and 3 have not made" in px("comm.bcast('late')", "-t 0").text
+    assert px("print(comm.bcast(None))", "-t 1:").lines == ["[1] late", "[2] late", "[3] late"]
+
+
+def test_a_ready_send_may_rely_on_an_earlier_cell(px):
+    px("ready = comm.Irecv(np.zeros(1), 0)", "-t 1")
+    px("comm.Rsend(np.zeros(1), 1) if rank == 0 else ready.Wait()", "-t 0,1")
+
+
+def test_sends_that_are_never_waited_for_do_not_fill_later_cells(px):
+    px("for i in range(300):\n    comm.isend(i, (rank + 1) % size, 7)\n    comm.recv(tag=7)")
+    assert calls(px("comm.Barrier()")) == [[("Barrier", False)]] * 4
+
+
+def test_what_unrecorded_code_leaves_open_gives_no_false_alarm(px, cell):
+    cell("mpikit.client()[:].execute('comm.send(rank, (rank + 1) % size)', block=True)")
+    px("assert comm.recv() == (rank - 1) % size", findings=["unchecked"])
+    px("comm.Barrier()")
+    cell("mpikit.client()[:].execute('comm.allreduce(1)', block=True)")
+    px("comm.Barrier()")
+
+
+def test_a_thread_may_receive_after_its_cell_has_ended(px):
+    start = "import threading\nlater = threading.Timer(0.4, comm.Recv, [np.ones(10**5)])\n"
+    source = start + "later.start() if rank else comm.Ssend(np.ones(10**5), 1)"
+    px(source, "-t 0,1", findings=["unchecked"])
+    px("later.join()", "-t 1", findings=["unchecked"])
+    px("comm.Barrier()")
+
+
+def test_a_correct_program_has_no_finding_wherever_it_is_cut_into_cells(px):
+    """Each side of a transfer starts and is waited for in a cell that is chosen at random."""
+    chance = random.Random(14)
+    cells = [["pending = {}\nother = comm.Dup()"]] + [[] for _ in range(14)]
+    messages = 0
+    for number in range(60):
+        comm = chance.choice(["comm", "other"])
+        source, dest = chance.sample(range(4), 2)
+        origin = chance.choice([source, "MPI.ANY_SOURCE"])
+        sides = {
+            source: f"{comm}.isend({number}, {dest}, {number})",
+            dest: f"{comm}.irecv(source={origin}, tag={number})",
+        }
+        starts = {rank: chance.randrange(1, 14) for rank in sides}
+        messages += 1
+        for rank, call in sides.items():
+            cells[starts[rank]].insert(0, f"if rank == {rank}: pending[{number}] = {call}")
+            wait = f"if rank == {rank}: assert pending.pop({number}).wait() in (None, {number})"
+            cells[chance.randrange(max(starts.values()), 15)].append(wait)
+    received = set()
+    for lines in cells:
+        shown = px("\n".join(lines))
+        done = [each for each in shown.run.trace.messages if each.receive and each.receive.done]
+        received |= {each.tag for each in done}
+    assert len(received) == messages
+    assert "Still open" not in shown.text
