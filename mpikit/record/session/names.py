@@ -45,11 +45,11 @@ class Names:
     def restore(self) -> list[tuple[str, str, str]]:
         """Take in what the rank before left. Return the name, reason and cell of each loss.
 
-        The reason is empty if that rank saved nothing about the name.
+        All ranks must call this together. The reason is empty if that rank saved nothing about the name.
         """
-        if not self._list_file.exists():
-            return []
-        made_in: dict[str, str] = json.loads(self._list_file.read_bytes())
+        made_in: dict[str, str] = {}
+        if self._list_file.exists():
+            made_in = json.loads(self._list_file.read_bytes())
         namespace = self._shell.user_ns
         for name in made_in:  # a lost `comm` must not turn into the ready-made one
             namespace.pop(name, None)
