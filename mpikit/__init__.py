@@ -9,8 +9,9 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot follow __getatt
     from mpikit.cluster import client as client
     from mpikit.diagnose.finding import Finding as Finding
     from mpikit.errors import MpikitError as MpikitError
-    from mpikit.experiments import compare as compare
-    from mpikit.experiments import interact as interact
+    from mpikit.experiments.timelines import compare as compare
+    from mpikit.experiments.timelines import interact as interact
+    from mpikit.experiments.timing import scaling as scaling
     from mpikit.magics import load_ipython_extension as load_ipython_extension
     from mpikit.questions import predict as predict
     from mpikit.runs.loading import load as load
@@ -26,12 +27,13 @@ _MODULE_OF = {
     "MpikitError": "errors",
     "Run": "runs.result",
     "client": "cluster",
-    "compare": "experiments",
-    "interact": "experiments",
+    "compare": "experiments.timelines",
+    "interact": "experiments.timelines",
     "load": "runs.loading",
     "load_ipython_extension": "magics",
     "predict": "questions",
     "run": "runs.runner",
+    "scaling": "experiments.timing",
 }
 __all__ = list(_MODULE_OF)
 

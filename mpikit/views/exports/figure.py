@@ -20,7 +20,7 @@ _DPI = 100
 _POINTS_PER_PIXEL = 72 / _DPI
 
 
-class TimelineFigure(Figure):
+class NotebookFigure(Figure):
     """A Figure that a notebook can show although pyplot was never imported."""
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
@@ -36,7 +36,7 @@ def plot(run: RunData, settings: ViewSettings) -> Figure:
     diagram = scene_of(run, settings).diagram
     picture = paint([diagram], settings.clock, settings.with_path, measure)
     inches = (SIZES.width / _DPI, picture.height / _DPI)
-    figure = TimelineFigure(inches, _DPI, facecolor=THEMES["light"].background)
+    figure = NotebookFigure(inches, _DPI, facecolor=THEMES["light"].background)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, SIZES.width), ylim=(picture.height, 0))
     axes.set_axis_off()
     # One collection for neighbours of one kind is much quicker than an artist for each.

@@ -1,0 +1,113 @@
+"""`mpikit.scaling` on real ranks. Times are only ever compared with a sleep that they include."""
+
+import re
+
+import pytest
+
+import mpikit
+from mpikit.errors import BadInput
+from mpikit.experiments import timing
+
+# Each reading of the ranks' clock is a second after the last, so a time counts the readings.
+FAKE_CLOCK = """
+import itertools, time
+time.perf_counter = itertools.count().__next__
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"n": 4}, "as in n=[1, 2, 4]"),
+        ({"n": []}, "as in n=[1, 2, 4]"),
+        ({"n": [1, 0]}, "1 or more, not 0"),
+        ({"n": [1, 10_000]}, "more than the limit"),
+        ({"repeats": 0}, "repeats must be"),
+        ({"setup": "x = 1"}, "list of strings"),
+        ({"timeout": -1}, "positive number of seconds"),
+    ],
+)
+def test_bad_arguments_are_refused_before_anything_runs(arguments, words):
+    with pytest.raises(BadInput, match=re.escape(words)):
+        mpikit.scaling("pass", **arguments)
+
+
+def function_with_imports(comm):
+    """Say nothing."""
+    import json
+
+    json.loads("1")
+    import csv  # noqa: F401
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        '"""Say nothing."""\nfrom __future__ import annotations\nimport json\nf()\nimport csv',
+        "# %%mpi\nimport json\n%time f()\nimport csv",
+        function_with_imports,
+    ],
+)
+def test_only_the_imports_that_begin_a_program_are_made_before_the_clock_starts(program):
+    assert re.findall(r"^ +import (\w+)", timing._first_imports(program), re.M) == ["json"]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "repeats", "counted"), [(0.5, None, 15), (0.5, 4, 4), (9, 4, 4)]
+)
+def test_a_short_first_run_is_only_a_warm_up(monkeypatch, seconds, repeats, counted):
+    times = iter([seconds] + [0.1] * 20)
+    monkeypatch.setattr(timing, "_check", lambda plan, n: None)
+    monkeypatch.setattr(timing, "_time_once", lambda plan, n: next(times))
+    measured = mpikit.scaling("pass", [1], repeats=repeats).times[1]
+    assert len(measured) == counted
+    assert (seconds in measured) == (seconds > 1)
+
+
+@pytest.mark.mpi
+def test_the_time_is_the_slowest_ranks_without_its_start_up(tmp_path):
+    (tmp_path / "slow_to_import.py").write_text("import time\ntime.perf_counter()")
+    script = tmp_path / "my program.py"
+    script.write_text(
+        "import sys, time, slow_to_import\n"
+        "from mpi4py import MPI\n"
+        "for _ in range(int(sys.argv[1]) * MPI.COMM_WORLD.rank):\n"
+        "    time.perf_counter()\n"
+        "sys.exit()"
+    )
+    setup = [FAKE_CLOCK, "time.perf_counter()"]
+    result = mpikit.scaling(script, [2], repeats=1, setup=setup, args=["5"])
+    assert result.times == {2: [6]}
+
+
+@pytest.mark.mpi
+def test_a_function_gets_its_inputs_and_only_its_first_run_is_recorded(tmp_path):
+    def nap(comm, seconds, log):
+        import time
+
+        time.sleep(seconds)
+        with open(log, "a") as file:
+            print(type(type(comm).Barrier).__name__ == "function", file=file)  # a wrapper
+
+    log = tmp_path / "log"
+    result = mpikit.scaling(nap, [1], repeats=2, inputs={"seconds": 0.02, "log": log})
+    assert result.ok
+    assert min(result.times[1]) >= 0.02
+    assert log.read_text().split() == ["True", "False", "False", "False"]
+
+
+@pytest.mark.mpi
+def test_a_run_is_repeated_with_its_inputs_and_a_deadlock_gets_no_time():
+    program = "if size == stuck_at + extra:\n    comm.recv(source=1 - rank)"
+    run = mpikit.run(program, 1, inputs={"stuck_at": 2}, setup=["extra = 0"])
+    result = mpikit.scaling(run, [2, 1], repeats=1)
+    assert list(result.seconds) == [1]
+    assert [(error.kind, error.lines) for error in result.failures[2]] == [("deadlock", (2,))]
+
+
+@pytest.mark.mpi
+def test_a_program_that_is_never_recorded_is_stopped_at_its_time_out():
+    run = mpikit.run("if size > 1: comm.recv()", 1, raw=True)
+    result = mpikit.scaling(run, [2], timeout=0.3)
+    assert result.times == {}
+    assert result.failures[2][0].kind == "timeout"
