@@ -106,7 +106,7 @@ class _Inliner(ast.NodeTransformer):
         return _Code([ast.copy_location(start, start.value), *timed], stop)
 
     def _timeit(self, magic: Magic) -> _Code:
-        options, code = _timeit_options(magic)
+        options, code = timeit_options(magic)
         on_its_line = self._on_its_line(magic, code)
         is_cell = magic.name.startswith("%%")
         timed = self._below(magic) if is_cell else on_its_line
@@ -161,7 +161,7 @@ def _is_shell_call(node: ast.expr | None) -> bool:
     return False
 
 
-def _timeit_options(magic: Magic) -> tuple[dict[str, Any], str]:
+def timeit_options(magic: Magic) -> tuple[dict[str, Any], str]:
     """The options as arguments of the helper, and the code that follows them."""
     options: dict[str, Any] = {"line": magic.line}
     code = magic.arguments

@@ -8,6 +8,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_magic, magics_class
 from IPython.core.magic_arguments import argument, magic_arguments
 
+from mpikit import cluster
 from mpikit.diagnose.finding import KINDS, Finding
 from mpikit.diagnose.missing_names import advise_cell, assigned_names
 from mpikit.errors import BadInput
@@ -20,10 +21,11 @@ from mpikit.magics.arguments import (
     positive,
     python_name,
 )
-from mpikit.magics.cells import CellFailed, LineNumbering, MisplacedMagic
+from mpikit.magics.cells import CellFailed, LineNumbering, MisplacedMagic, show
 from mpikit.prose import listing, suggest
 from mpikit.runs import runner
 from mpikit.runs.result import Interrupted, Run
+from mpikit.source_files import parse
 from mpikit.views.scene import CLOCKS, VIEWS, ViewSettings
 
 _TIMEOUT_SECONDS = 120.0
@@ -68,6 +70,7 @@ class MpiMagics(Magics):
         "--expect", one_of(KINDS), metavar="KIND", help="findings that the cell is meant to have"
     )
     @argument("--name", type=python_name, help="keep the Run under this name")
+    @argument("--script", metavar="FILE", help="also write the cell as a script for mpiexec")
     @argument(
         "--timeout", type=positive(float, "seconds"), default=_TIMEOUT_SECONDS, help="in seconds"
     )
@@ -115,6 +118,8 @@ class MpiMagics(Magics):
         from mpikit.views import report  # slow to import, and %load_ext should return at once
 
         setup, inputs = self._setup_and_inputs(options)
+        if options.script is not None:
+            _write_script(options, source, setup, inputs)
         observer = report.CellObserver(options.clock, options.view)
         interrupted = False
         try:
@@ -179,6 +184,19 @@ class MpiMagics(Magics):
             self._namespace.update(run.values)
             for name in assigned_names(source):
                 self._set_by[name] = cell_name or self._set_by.get(name)
+
+
+def _write_script(
+    options: Namespace, source: str, setup: list[str], inputs: dict[str, Any]
+) -> None:
+    """Write the script that `--script` asks for, and say so. The run reports a syntax error."""
+    from mpikit.magics.script import write_script
+    from mpikit.views import markup
+
+    if all(map(parse, (*setup, source))):
+        n = cluster.check_ranks(options.n or cluster.default_ranks())
+        note = write_script(options.script, source, setup, inputs, n)
+        show({"text/html": markup.without_math(markup.caption(note)), "text/plain": note})
 
 
 def check_expected(findings: Sequence[Finding], expected: Sequence[str]) -> None:
