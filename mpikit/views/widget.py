@@ -4,6 +4,9 @@ What a cell displays, and a saved notebook keeps, is a plain PNG, because an ord
 output would reopen as "model not found" under a new kernel. The PNG carries a key, and while the
 widget with that key lives, static/notebook.js shows the widget in its place. So there is always a
 picture, and it is interactive whenever it can be, after a page reload too.
+
+VS Code is the exception. It hides a picture's bytes from the page, so the key cannot be read. But
+it shows the picture by itself when a widget has gone, so there the output has both.
 """
 
 from base64 import b64encode
@@ -15,6 +18,7 @@ from uuid import uuid4
 
 import traitlets
 from anywidget import AnyWidget
+from IPython.core.getipython import get_ipython
 
 from mpikit.views import markup, scripts
 from mpikit.views.panels import PANELS
@@ -91,12 +95,20 @@ class Board(AnyWidget):
     def __repr__(self) -> str:
         return f"<{self.settings.view}: {self._summary}>"
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, str], dict[str, Any]]:
-        """Give IPython the picture or the table, in place of a reference to the widget."""
+    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Give IPython the picture or the table. Only VS Code gets a reference to the widget."""
+        ordinary = super()._repr_mimebundle_(**kwargs) if _in_vs_code() else None
+        bundle = (ordinary[0] if ordinary else {}) | {"text/plain": repr(self)}
         if self._panel_html:
-            return {"text/html": self._panel_html, "text/plain": repr(self)}, {}
-        bundle = {"image/png": b64encode(self._png).decode(), "text/plain": repr(self)}
+            return bundle | {"text/html": self._panel_html}, {}
+        bundle["image/png"] = b64encode(self._png).decode()
         return bundle, {"image/png": {"width": SIZES.width}}
+
+
+def _in_vs_code() -> bool:
+    """Whether VS Code's Jupyter extension started this kernel, in which it then sets a variable."""
+    shell = get_ipython()
+    return shell is not None and "__vsc_ipynb_file__" in shell.user_ns
 
 
 def _summary(scene: Scene) -> str:
