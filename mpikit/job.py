@@ -141,6 +141,13 @@ class Job:
         texts = (self.source, *self.setup, *self.texts.values())
         return self.raw or any(_USES_REAL_WORLD.search(text) for text in texts)
 
+    def manifest(self, library: str) -> Manifest:
+        """What `mpikit.load` needs beside the logs. `library` is the MPI's name and version."""
+        files = self.files
+        return Manifest(
+            self.n, self.source, self.filename, self.strict, library, files.root, files.package
+        )
+
     def write(self, folder: Path) -> None:
         """Write it into the run's folder, for the ranks."""
         (folder / _JOB_FILE).write_bytes(pickle.dumps(self))

@@ -67,7 +67,7 @@ class ProgramFiles:
             return cell[1]
         if not os.path.isabs(filename):  # such as "<string>", from `exec`
             return ""
-        path = Path(os.path.realpath(filename))
+        path = Path(os.path.realpath(os.path.dirname(filename)), os.path.basename(filename))
         root = os.path.realpath(self.root)
         if self._is_in_package(filename):
             return os.path.relpath(filename, os.path.dirname(self.package))

@@ -13,6 +13,7 @@ import mpikit
 from mpikit import cluster
 from mpikit.cli.common import FAULT, OK, explain_write_errors, sigterm_as_interrupt
 from mpikit.errors import BadInput
+from mpikit.modules import Module, find_module
 
 if TYPE_CHECKING:
     from mpikit.runs.result import Run
@@ -23,12 +24,14 @@ def add_commands(commands: Any) -> None:
     parser = commands.add_parser(
         "run",
         help="run a script on MPI ranks, and explain its mistakes",
-        description="Run a script as `mpiexec -n N python FILE` would, and explain its mistakes.",
+        description="Run a script as `mpiexec -n N python FILE` would, or a module as `python -m` "
+        "would, and explain its mistakes.",
         epilog="What follows -- goes to the script. Exit status: 0 if the run was ok, 1 if it had "
         "an error, 2 if it could not be made.",
     )
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE")
+    add("file", type=Path, nargs="?", metavar="FILE")
+    add("-m", dest="module", metavar="MODULE", help="run this module or package, and not a file")
     add("-n", type=int, help="how many ranks (default: 4)")
     add("--strict", action="store_true", help="be the harshest MPI that the standard allows")
     add("--explore", action="store_true", help="rerun with other senders for wildcard receives")
@@ -44,8 +47,10 @@ def add_commands(commands: Any) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     """Run the script, print its findings, and write the files that were asked for."""
     paths = [path for path in (arguments.json, arguments.html, arguments.perfetto) if path]
-    _check_writable(paths, arguments.file)
-    run = _run_script(arguments)
+    program = _program(arguments)
+    script = program if isinstance(program, Path) else program.file
+    _check_writable(paths, script)
+    run = _run_script(program, script, arguments)
     if arguments.timeline:
         from mpikit.views.text import timeline
 
@@ -56,11 +61,26 @@ def _run(arguments: argparse.Namespace) -> int:
     return OK if run.ok else FAULT
 
 
-def _run_script(arguments: argparse.Namespace) -> Run:
+def _program(arguments: argparse.Namespace) -> Path | Module:
+    """The file or the module that the command names."""
+    file: Path | None = arguments.file
+    if arguments.module is None:
+        if file is None:
+            raise BadInput("Say what to run: mpikit run FILE, or mpikit run -m MODULE.")
+        return file
+    if file:
+        raise BadInput(
+            "Give a file or -m MODULE, and not both. The module's own arguments follow --, as in:"
+            f" mpikit run -m {arguments.module} -- {file}"
+        )
+    return find_module(arguments.module)
+
+
+def _run_script(program: Path | Module, script: Path, arguments: argparse.Namespace) -> Run:
     """Run the script on a cluster of its own. An interrupt gives the run as far as it got."""
     if arguments.n is not None:
         cluster.set_default_ranks(arguments.n)  # start no more than this one run needs
-    if arguments.file.is_file():
+    if script.is_file():
         cluster.start()  # in the background, during the slow imports below
 
     from mpikit.views.terminal import TerminalObserver
@@ -69,7 +89,7 @@ def _run_script(arguments: argparse.Namespace) -> Run:
     try:
         with sigterm_as_interrupt():
             return mpikit.run(
-                arguments.file,
+                program,
                 arguments.n,
                 strict=arguments.strict,
                 explore=arguments.explore,

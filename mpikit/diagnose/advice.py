@@ -132,7 +132,7 @@ OBJECT_TOO_LARGE = Advice(
     Lesson.SEND_RECV,
 )
 PROBED_ANOTHER_MESSAGE = Advice(
-    "The probe at line {line} saw another message than the one that this receive took.",
+    "The probe at {place} saw another message than the one that this receive took.",
     "Receive from status.source with status.tag, or use Mprobe.",
     Lesson.PROBING,
 )
@@ -161,7 +161,7 @@ RACE = Advice(
     Lesson.SEND_RECV,
 )
 RIVAL_WON = (
-    "This happens when the wildcard at line {line} on rank {rank} matches rank {rival} instead of"
+    "This happens when the wildcard at {place} on rank {rank} matches rank {rival} instead of"
     " rank {winner}, as it may on any run."
 )
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from mpikit.diagnose.advice import Advice
 from mpikit.diagnose.finding import Finding, FindingRow
+from mpikit.trace.events import Frame
 from mpikit.trace.model import Call, Trace
 
 MOST_ROWS = 16  # in one finding
@@ -25,15 +26,16 @@ class Place(NamedTuple):
     """What a finding says about one rank at one line, where there may be no call."""
 
     rank: int
-    line: int
+    line: int  # in the main text
     note: str
+    frames: tuple[Frame, ...] = ()  # the way into another file, as for a call
 
 
 def about_calls(
     trace: Trace, kind: str, title: str, remarks: Sequence[Remark], advice: Advice
 ) -> Finding:
     """A finding that quotes the lines of these calls, and marks them in the timeline."""
-    places = [Place(call.rank, call.line, note) for call, note in remarks]
+    places = [Place(call.rank, call.line, note, call.frames) for call, note in remarks]
     return about_places(trace, kind, title, places, advice, [call for call, _ in remarks])
 
 
@@ -62,6 +64,7 @@ def about_places(
         lines=tuple(dict.fromkeys(place.line for place in places if place.line)),
         rows=rows(trace, places),
         calls=tuple(dict.fromkeys((call.rank, call.index) for call in calls if call)),
+        places=tuple(dict.fromkeys(place.frames[-1] for place in places if place.frames)),
     )
     return with_advice(finding, advice)
 
@@ -72,13 +75,14 @@ def with_advice(finding: Finding, advice: Advice) -> Finding:
 
 
 def rows(trace: Trace, places: Iterable[Place]) -> tuple[FindingRow, ...]:
-    """The rows of a finding. Ranks with the same line and note share one."""
-    ranks_at: dict[tuple[int, str], dict[int, None]] = {}  # each a set that keeps its order
-    for rank, line, note in places:
-        ranks_at.setdefault((line, note), {})[rank] = None
+    """The rows of a finding. Ranks with the same line, way and note share one."""
+    # Each value is a set that keeps its order.
+    ranks_at: dict[tuple[int, str, tuple[Frame, ...]], dict[int, None]] = {}
+    for rank, line, note, frames in places:
+        ranks_at.setdefault((line, note, frames), {})[rank] = None
     all_rows = [
-        FindingRow(tuple(ranks), line, trace.code(line), note)
-        for (line, note), ranks in ranks_at.items()
+        FindingRow(tuple(ranks), line, trace.quote(line), note, frames, trace.main)
+        for (line, note, frames), ranks in ranks_at.items()
     ]
     if len(all_rows) <= MOST_ROWS:
         return tuple(all_rows)

@@ -33,7 +33,7 @@ class _Disagreement(NamedTuple):
 def mismatches(trace: Trace) -> Iterator[Finding]:
     """The first disagreement on each communicator: after it, the calls no longer line up."""
     out_of_step = set()
-    reported_lines = set()
+    reported_places = set()
     for collective in trace.collectives:
         if collective.comm in out_of_step:
             continue
@@ -48,8 +48,9 @@ def mismatches(trace: Trace) -> Iterator[Finding]:
             disagreement.remarks,
             _with_lesson(disagreement.advice, collective),
         )
-        if finding.lines not in reported_lines:  # as when every team makes the same mistake
-            reported_lines.add(finding.lines)
+        places = tuple(dict.fromkeys(call.place for call, _ in disagreement.remarks))
+        if places not in reported_places:  # as when every team makes the same mistake
+            reported_places.add(places)
             yield replace(finding, ranks=tuple(sorted({*finding.ranks, *collective.missing})))
 
 

@@ -6,6 +6,7 @@ from mpikit.diagnose.exceptions import error_name
 from mpikit.diagnose.finding import Finding
 from mpikit.trace.events import End
 from mpikit.trace.model import Trace
+from mpikit.trace.places import place_name
 
 # No mistake with MPI, such as wrong data, can lead to one of these.
 _UNRELATED_TO_MPI = (
@@ -28,9 +29,14 @@ def fold(trace: Trace, causes: list[Finding], endings: list[Finding]) -> list[Fi
         if _is_unrelated(trace, ending):
             unrelated.append(ending)
         elif _is_worth_mentioning(trace, ending, first):
-            place = f" (line {ending.lines[0]})" if ending.lines else ""
-            why.append(f"The run ended: {ending.title}{place}.")
+            why.append(f"The run ended: {ending.title}{_first_place(ending)}.")
     return [replace(first, why=" ".join(why)), *others, *unrelated]
+
+
+def _first_place(finding: Finding) -> str:
+    """Words to append to a finding's title, such as " (line 4)"; or nothing."""
+    place = place_name(next(iter(finding.lines), 0), finding.places[:1])
+    return f" ({place})" if place else ""
 
 
 def _is_unrelated(trace: Trace, ending: Finding) -> bool:
@@ -45,7 +51,11 @@ def _is_worth_mentioning(trace: Trace, ending: Finding, cause: Finding) -> bool:
     """Whether the ending tells more than its cause does."""
     if _raised_by_program(trace, ending):
         return True
-    return cause.kind != "collective-mismatch" and set(ending.lines).isdisjoint(cause.lines)
+    if cause.kind == "collective-mismatch":
+        return False
+    if ending.places:
+        return set(ending.places).isdisjoint(cause.places)
+    return set(ending.lines).isdisjoint(cause.lines)
 
 
 def _raised_by_program(trace: Trace, ending: Finding) -> list[End]:

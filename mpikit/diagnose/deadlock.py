@@ -134,7 +134,7 @@ def _remarks(stuck: DeadlockedCalls, core: DeadlockedCalls, waits: str) -> list[
         conjunction = " or " if call.kind == "any" else " and "
         remarks.append(Remark(call, f"{waits} {conjunction.join(phrases)}"))
     for call, needs in core.items():
-        started_elsewhere = [need.op for need in needs if need.op.start.line != call.line]
+        started_elsewhere = [need.op for need in needs if need.op.start.place != call.place]
         for op in started_elsewhere[:_MOST_NEEDS]:
             remarks.append(Remark(op.start, f"started the {op.kind} that it {waits} for"))
     return remarks

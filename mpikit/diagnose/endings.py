@@ -1,7 +1,7 @@
 """Runs that crashed or were stopped, and what the caller of `diagnose` knows about that."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from mpikit.diagnose import advice
@@ -10,7 +10,9 @@ from mpikit.diagnose.assemble import Place, about_places
 from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.whereabouts import place_of
 from mpikit.prose import name_ranks
+from mpikit.trace.events import Step
 from mpikit.trace.model import Lane, Trace
+from mpikit.trace.places import frames_of
 
 _NO_MEMORY = "because memory ran short"  # how the title of such a `timeout` ends
 
@@ -22,6 +24,9 @@ class Death:
     rank: int
     cause: str  # "Segmentation fault", "exit status 3"; empty if unknown
     line: int = 0
+    way: tuple[Step, ...] = ()  # if it died in another file than the main text
+    texts: Mapping[str, str] = field(default_factory=dict)  # of those files, if they are known
+    main: str = ""  # then also the name of the main text
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Stop:
 def crashes(trace: Trace, deaths: tuple[Death, ...]) -> Iterator[Finding]:
     """The ranks that called Abort, or else those that died."""
     places = [
-        Place(lane.rank, lane.line, f"calls {lane.ending.error}")
+        Place(lane.rank, lane.line, f"calls {lane.ending.error}", lane.frames)
         for lane in trace.lanes
         if lane.ending and lane.state == "aborted"
     ]
@@ -65,17 +70,27 @@ def crashes(trace: Trace, deaths: tuple[Death, ...]) -> Iterator[Finding]:
         happened = "aborted the program"
         chosen = advice.ABORTED
     elif deaths:
-        places = [
-            Place(death.rank, death.line or trace.lanes[death.rank].line, death.cause or "died")
-            for death in deaths
-        ]
+        places = [_place_of_death(trace, death) for death in deaths]
         happened = f"died ({deaths[0].cause})" if deaths[0].cause else "died"
         chosen = advice.DIED
     else:
         return
     ranks = [place.rank for place in places]
     calls = [trace.lanes[rank].current for rank in ranks]
-    yield about_places(trace, "crash", f"{name_ranks(ranks)} {happened}", places, chosen, calls)
+    finding = about_places(trace, "crash", f"{name_ranks(ranks)} {happened}", places, chosen, calls)
+    # The trace knows of no other file if the rank died in the first one that it entered.
+    main = trace.main or next((death.main for death in deaths if death.way), "")
+    yield replace(finding, rows=tuple(replace(row, main=main) for row in finding.rows))
+
+
+def _place_of_death(trace: Trace, death: Death) -> Place:
+    """Where the rank died, or else where it was last seen."""
+    note = death.cause or "died"
+    if not death.line and not death.way:
+        lane = trace.lanes[death.rank]
+        return Place(death.rank, lane.line, note, lane.frames)
+    frames = frames_of(death.way, trace.source, {**death.texts, **trace.files})
+    return Place(death.rank, death.line, note, frames)
 
 
 def timeout(trace: Trace, stop: Stop) -> Finding:

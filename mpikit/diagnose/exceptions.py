@@ -11,8 +11,9 @@ from mpikit.diagnose.advice import Advice
 from mpikit.diagnose.assemble import Place, about_places, group_repeats, with_advice
 from mpikit.diagnose.finding import Finding
 from mpikit.prose import name_ranks, verb
-from mpikit.trace.events import End
+from mpikit.trace.events import End, Frame
 from mpikit.trace.model import Lane, Trace
+from mpikit.trace.places import place_name
 
 
 def error_name(error: str) -> str:
@@ -25,18 +26,22 @@ def raised(trace: Trace) -> Iterator[Finding]:
     ends = {lane: lane.ending for lane in trace.lanes if lane.ending and lane.state == "raised"}
     failed = sorted(ends, key=lambda lane: lane.end)
     for lanes in group_repeats(
-        failed, lambda lane: (ends[lane].line, error_name(ends[lane].error))
+        failed, lambda lane: (_place(lane, ends[lane]), error_name(ends[lane].error))
     ):
         yield _exception(trace, {lane: end for lane, end in ends.items() if lane in lanes})
 
 
 def _exception(trace: Trace, ends: dict[Lane, End]) -> Finding:
     """The finding for the same exception on these ranks, with the first one's traceback."""
-    end = next(iter(ends.values()))
+    first, end = next(iter(ends.items()))
     ranks = [lane.rank for lane in ends]
-    places = [Place(lane.rank, end.line, _error_text(lane, ends[lane])) for lane in ends]
+    places = [
+        Place(lane.rank, each.line, _error_text(lane, each), _frames(lane, each))
+        for lane, each in ends.items()
+    ]
     texts_differ = len({place.note for place in places}) > 1
-    refusal = refusals.refusal(trace.code(end.line), end.error) if end.in_call else None
+    code = trace.quote(end.line, _frames(first, end))
+    refusal = refusals.refusal(code, end.error) if end.in_call else None
     if refusal:
         kind = "invalid-argument"
         title = f"MPI refuses a call on {name_ranks(ranks)}"
@@ -48,18 +53,27 @@ def _exception(trace: Trace, ends: dict[Lane, End]) -> Finding:
     chosen = refusal or _others_were_stopped(trace)
     finding = about_places(trace, kind, title, places, chosen, failed_calls)
     rows_say_it_all = refusal and end.traceback.count('  File "') <= 1
+    is_quoted_in_part = end.in_call and code not in end.traceback  # the call spans lines
     return replace(
         finding,
-        rows=finding.rows if refusal or texts_differ else (),
+        rows=finding.rows if refusal or texts_differ or is_quoted_in_part else (),
         traceback="" if rows_say_it_all else end.traceback,
     )
+
+
+def _frames(lane: Lane, end: End) -> tuple[Frame, ...]:
+    return lane.sites.get(end.site, ())
+
+
+def _place(lane: Lane, end: End) -> str:
+    return place_name(end.line, _frames(lane, end))
 
 
 def _error_text(lane: Lane, end: End) -> str:
     """The error in the recorder's words where it has some, for they are better than MPI's."""
     if end.in_call and lane.calls:
         call = lane.calls[-1]
-        if call.line == end.line and error_name(call.error) == error_name(end.error):
+        if call.place == _place(lane, end) and error_name(call.error) == error_name(end.error):
             return call.error
     return end.error
 

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from textwrap import fill
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mpikit.prose import name_ranks
+from mpikit.trace.events import Frame
+from mpikit.trace.places import callers, place_name
 
 Severity = Literal["error", "note"]
 
@@ -35,18 +38,21 @@ _WIDEST_CODE_COLUMN = 60  # a longer line of code pushes only its own note to th
 
 @dataclass(frozen=True)
 class FindingRow:
-    """One line of the learner's text, and what these ranks did there."""
+    """One place in the learner's code, and what these ranks did there."""
 
     ranks: tuple[int, ...]
-    line: int  # 0: no line
-    code: str
+    line: int  # in the main text; 0: no line
+    code: str  # at that line
     note: str
+    frames: tuple[Frame, ...] = ()  # the way into another file, as for a call
+    main: str = ""  # the name of the main text, if it is one file of several
 
     @property
     def place(self) -> str:
-        """Its ranks and its line in words: "ranks 0 and 1, line 4"."""
+        """Its ranks and its innermost line in words: "ranks 0 and 1, solver/halo.py, line 4"."""
         ranks = name_ranks(self.ranks)
-        return f"{ranks}, line {self.line}" if self.line else ranks
+        place = place_name(self.line, self.frames, self.main)
+        return f"{ranks}, {place}" if place else ranks
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,7 @@ class Finding:
         kind: a key of `KINDS`, such as "deadlock".
         title: what happened, in one line.
         ranks: the ranks that it concerns.
-        lines: the lines of the learner's text that it concerns.
+        lines: the lines of the main text that it concerns, or that led to its `places`.
         rows: those lines, each with what its ranks did there.
         traceback: the learner's frames, if an exception was raised.
         why: why it happened, or why it is a mistake.
@@ -65,6 +71,7 @@ class Finding:
         lesson: the notebook that teaches this, such as "02_deadlock".
         calls: the calls to mark in a timeline, as (rank, index in that lane's calls).
         waits_for: who waits for whom in a deadlock, as (waiting rank, awaited rank).
+        places: the lines that it concerns in the learner's other files and cells.
     """
 
     kind: str
@@ -78,6 +85,7 @@ class Finding:
     lesson: str = ""
     calls: tuple[tuple[int, int], ...] = ()
     waits_for: tuple[tuple[int, int], ...] = ()
+    places: tuple[Frame, ...] = ()
 
     @property
     def severity(self) -> Severity:
@@ -92,7 +100,7 @@ class Finding:
             prose.append(f"More: lesson {self.lesson}")
         blocks = [
             f"{self.kind}: {self.title}",
-            table(self.rows),
+            table(self.rows, with_callers=not self.traceback),
             self.traceback.rstrip(),
             "\n".join(fill(text, _TEXT_WIDTH, break_on_hyphens=False) for text in prose if text),
         ]
@@ -105,9 +113,34 @@ class Finding:
         return f"<{self.kind}: {self.title}>"
 
 
-def table(rows: Sequence[FindingRow]) -> str:
-    """The rows as plain text, in columns."""
-    place_width = max((len(row.place) for row in rows), default=0)
-    code_width = min(max((len(row.code) for row in rows), default=0), _WIDEST_CODE_COLUMN)
-    lines = (f"  {row.place:{place_width}}   {row.code:{code_width}}   {row.note}" for row in rows)
-    return "\n".join(line.rstrip() for line in lines)
+class TableLine(NamedTuple):
+    """A line of a finding's table: a row, or one of the lines that led to the rows above it."""
+
+    place: str
+    code: str
+    note: str = ""
+    is_caller: bool = False
+
+
+def table_lines(rows: Sequence[FindingRow], with_callers: bool = True) -> list[TableLine]:
+    """The rows at their innermost lines. Neighbours that came by one way have it once, below."""
+    lines = []
+    for frames, neighbours in groupby(rows, lambda row: row.frames):
+        for row in neighbours:
+            lines.append(TableLine(row.place, frames[-1].code if frames else row.code, row.note))
+        if with_callers:
+            lines += [TableLine(*caller, is_caller=True) for caller in callers(frames, row.main)]
+    return lines
+
+
+def table(rows: Sequence[FindingRow], with_callers: bool = True) -> str:
+    """The rows as plain text, in columns. See `table_lines`."""
+    lines = table_lines(rows, with_callers)
+    places = [f"  {line.place}" if line.is_caller else line.place for line in lines]
+    place_width = max(map(len, places), default=0)
+    noted = [line.code for line in lines if not line.is_caller]
+    code_width = min(max(map(len, noted), default=0), _WIDEST_CODE_COLUMN)
+    return "\n".join(
+        f"  {place:{place_width}}   {line.code:{code_width}}   {line.note}".rstrip()
+        for place, line in zip(places, lines, strict=True)
+    )

@@ -23,7 +23,7 @@ def lost_requests(trace: Trace) -> Iterator[Finding]:
         for op in lane.operations
         if op.done is None and op.nonblocking
     )
-    for repeats in group_repeats(lost, lambda op: op.start.line):
+    for repeats in group_repeats(lost, lambda op: op.start.place):
         ranks = [op.rank for op in repeats]
         one_sided = repeats[0].comm.is_window
         count = plural(len(repeats), "one-sided operation" if one_sided else "request")

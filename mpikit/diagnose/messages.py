@@ -40,14 +40,14 @@ def mismatches(trace: Trace) -> Iterator[Finding]:
             wrong_type.append(delivery)
         elif delivery.room.nbytes != UNLIMITED and sent.nbytes > delivery.room.nbytes:
             too_long.append(delivery)
-    for repeats in group_repeats(wrong_type, _both_lines):
+    for repeats in group_repeats(wrong_type, _both_places):
         yield _type_mismatch(trace, repeats)
-    for repeats in group_repeats(too_long, _both_lines):
+    for repeats in group_repeats(too_long, _both_places):
         yield _truncation(trace, repeats)
 
 
-def _both_lines(delivery: _Delivery) -> tuple[int, int]:
-    return delivery.message.send.start.line, delivery.receive.start.line
+def _both_places(delivery: _Delivery) -> tuple[str, str]:
+    return delivery.message.send.start.place, delivery.receive.start.place
 
 
 def _types_differ(delivery: _Delivery) -> bool:
@@ -132,7 +132,7 @@ def _truncation_advice(trace: Trace, delivery: _Delivery) -> Advice:
     if receive.index > 0:
         previous = trace.lanes[receive.rank].operations[receive.index - 1]
         if previous.kind == "probe" and previous.message not in (None, message):
-            return advice.PROBED_ANOTHER_MESSAGE.fill(line=previous.start.line)
+            return advice.PROBED_ANOTHER_MESSAGE.fill(place=previous.start.place)
     return advice.BUFFER_TOO_SMALL
 
 
@@ -167,7 +167,7 @@ def ready_too_soon(trace: Trace) -> Iterator[Finding]:
     order_is_known = trace.finished and all(call.kind != "opaque" for call in trace.calls)
     clocks = vector_clocks(trace) if order_is_known else None
     too_soon = [send for send in receives if _came_first(send.start, receives[send], clocks)]
-    for repeats in group_repeats(too_soon, lambda send: send.start.line):
+    for repeats in group_repeats(too_soon, lambda send: send.start.place):
         send = repeats[0]
         note = "promises that the receive is posted" + words.times(len(repeats))
         yield about_calls(
@@ -190,7 +190,7 @@ def _came_first(send: Call, receive: Call, clocks: list[list[VectorClock]] | Non
 def unreceived(trace: Trace) -> Iterator[Finding]:
     """Messages that no receive took."""
     strays = [message for message in trace.messages if not message.receive]
-    for repeats in group_repeats(strays, lambda message: message.send.start.line):
+    for repeats in group_repeats(strays, lambda message: message.send.start.place):
         sources = {message.source for message in repeats}
         dests = {message.dest for message in repeats}
         finding = about_calls(

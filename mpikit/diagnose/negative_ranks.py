@@ -7,6 +7,7 @@ the call works, differently on each, and only the learner's text shows that no c
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from mpikit.diagnose import advice
 from mpikit.diagnose.assemble import Remark, about_calls
@@ -22,17 +23,18 @@ _CONSTANTS = {ANY: "ANY_SOURCE", NOBODY: "PROC_NULL"}
 
 def negative_ranks(trace: Trace) -> Iterator[Finding]:
     """Calls whose peer MPI took for one of its constants, though the text computes a number."""
-    # By (line, method, parameter): each rank's first operation there with a constant for its peer.
-    suspects: dict[tuple[int, str, str], dict[int, Operation]] = defaultdict(dict)
+    # By (place, method, parameter): each rank's first operation there with a constant for its peer.
+    suspects: dict[tuple[str, str, str], dict[int, Operation]] = defaultdict(dict)
     for lane in trace.lanes:
         for op in lane.operations:
             if op.peer in _CONSTANTS and op.kind in ("send", "receive", "probe"):
-                suspects[op.start.line, op.start.name, _parameter(op)].setdefault(op.rank, op)
-    tree = parse(trace.source) if suspects else None
-    nodes = list(ast.walk(tree)) if tree else []
-    bindings = _bindings(nodes)
+                suspects[op.start.place, op.start.name, _parameter(op)].setdefault(op.rank, op)
+    syntax_of = cache(_syntax)
     for by_rank in suspects.values():
         first = next(iter(by_rank.values()))
+        frames = first.start.frames
+        text = trace.files.get(frames[-1].file, "") if frames else trace.source
+        nodes, bindings = syntax_of(text)
         arguments = [_peer_argument(call, first) for call in _calls_on_line(nodes, first.start)]
         if not arguments or not all(_is_difference(each, bindings) for each in arguments):
             continue
@@ -44,6 +46,13 @@ def negative_ranks(trace: Trace) -> Iterator[Finding]:
             [Remark(op.start, note) for op in by_rank.values()],
             advice.NEGATIVE_RANK,
         )
+
+
+def _syntax(text: str) -> tuple[list[ast.AST], dict[str, list[ast.expr | None]]]:
+    """All the nodes of a text, and their `_bindings`."""
+    tree = parse(text)
+    nodes = list(ast.walk(tree)) if tree else []
+    return nodes, _bindings(nodes)
 
 
 def _parameter(op: Operation) -> str:
@@ -64,11 +73,12 @@ def _position(op: Operation) -> int:
 
 def _calls_on_line(nodes: list[ast.AST], call: Call) -> list[ast.Call]:
     """The calls in the text that could be this one: those of its method, on its line."""
+    line = call.frames[-1].line if call.frames else call.line
     return [
         node
         for node in nodes
         if isinstance(node, ast.Call)
-        and node.lineno <= call.line <= (node.end_lineno or 0)
+        and node.lineno <= line <= (node.end_lineno or 0)
         and isinstance(node.func, ast.Attribute)
         and node.func.attr == call.name
     ]

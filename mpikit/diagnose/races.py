@@ -27,7 +27,7 @@ class Race:
 
 def races(trace: Trace) -> Iterator[Finding]:
     """A note for each line with a wildcard that could have matched another sender."""
-    for repeats in group_repeats(RaceFinder(trace).races(), lambda race: race.wildcard.start.line):
+    for repeats in group_repeats(RaceFinder(trace).races(), lambda race: race.wildcard.start.place):
         wildcard = repeats[0].wildcard
         rivals = [race.rival for race in repeats if race.wildcard is wildcard]
         times = words.times(len({race.wildcard for race in repeats}))
@@ -46,10 +46,11 @@ def blame(finding: Finding, race: Race) -> Finding:
     """The finding of a rerun in which the rival won this race, reworded to say so."""
     call = race.wildcard.start
     how = advice.RIVAL_WON.format(
-        line=call.line, rank=call.rank, rival=race.rival.source, winner=race.winner.source
+        place=call.place, rank=call.rank, rival=race.rival.source, winner=race.winner.source
     )
-    lines = tuple(dict.fromkeys((*finding.lines, call.line)))
-    return replace(finding, why=f"{how} {finding.why}".strip(), lines=lines)
+    lines = tuple(dict.fromkeys(filter(None, (*finding.lines, call.line))))
+    places = tuple(dict.fromkeys((*finding.places, *call.frames[-1:])))
+    return replace(finding, why=f"{how} {finding.why}".strip(), lines=lines, places=places)
 
 
 def wildcards(trace: Trace, rank: int) -> list[Operation]:

@@ -122,13 +122,13 @@ def faults(trace: Trace) -> Iterator[Finding]:
         for lane in trace.lanes
         for fault in lane.faults
     ]
-    reported_lines = set()
-    for repeats in group_repeats(occurrences, lambda one: (one.fault.problem, one.calls[0].line)):
+    reported_places = set()
+    for repeats in group_repeats(occurrences, lambda one: (one.fault.problem, one.calls[0].place)):
         wording = PROBLEMS[repeats[0].fault.problem]
         first_call = repeats[0].calls[0]
-        if first_call.line in reported_lines:  # a receive into a send's buffer also changes it
+        if first_call.place in reported_places:  # a receive into a send's buffer also changes it
             continue
-        reported_lines.add(first_call.line)
+        reported_places.add(first_call.place)
         remarks = []
         for fault, (*earlier, here) in repeats:
             remarks += [Remark(call, wording.earlier) for call in earlier]

@@ -51,7 +51,9 @@ def _c_code_communicated(trace: Trace) -> bool:
 def unchecked(trace: Trace, covered: Coverage) -> Iterator[Finding]:
     """One note on all that was not recorded, if there is any."""
     places = [
-        Place(lane.rank, event.line, event.what) for lane in trace.lanes for event in lane.unchecked
+        Place(lane.rank, event.line, event.what, lane.sites.get(event.site, ()))
+        for lane in trace.lanes
+        for event in lane.unchecked
     ]
     subjects = list(dict.fromkeys(place.note for place in places))
     if covered is Coverage.PYTHON_CALLS:
@@ -61,4 +63,5 @@ def unchecked(trace: Trace, covered: Coverage) -> Iterator[Finding]:
     title = "not checked: " + "; ".join(subjects)
     chosen = advice.UNCHECKED if covered >= Coverage.FIRST_CALLS else advice.NOTHING_CHECKED
     finding = about_places(trace, "unchecked", title, places, chosen)
-    yield replace(finding, rows=rows(trace, (place for place in places if place.line)))
+    known = [place for place in places if place.line or place.frames]
+    yield replace(finding, rows=rows(trace, known))

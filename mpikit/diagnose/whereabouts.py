@@ -17,19 +17,22 @@ def whereabouts(trace: Trace) -> tuple[FindingRow, ...]:
 def place_of(lane: Lane) -> Place:
     """One rank's line, and what it is doing there."""
     if lane.state in _OUTSIDE_THE_PROGRAM:
-        return Place(lane.rank, lane.line, _OUTSIDE_THE_PROGRAM[lane.state])
-    if lane.ending:
-        return Place(lane.rank, lane.line, f"raised {lane.ending.error}")
-    if lane.cut:
-        return Place(lane.rank, lane.line, "is here, and no longer recorded")
-    if call := lane.current:
+        note = _OUTSIDE_THE_PROGRAM[lane.state]
+    elif lane.ending:
+        note = f"raised {lane.ending.error}"
+    elif lane.cut:
+        note = "is here, and no longer recorded"
+    elif call := lane.current:
         awaited = _awaited(call)
-        return Place(lane.rank, call.line, f"waits {awaited}" if awaited else f"in {call.name}")
-    if lane.polling:
+        note = f"waits {awaited}" if awaited else f"in {call.name}"
+        return Place(lane.rank, call.line, note, call.frames)
+    elif lane.polling:
         call = lane.calls[-1]
         awaited = _awaited(call) or f"with {call.name}"
-        return Place(lane.rank, call.line, f"polls {awaited}")
-    return Place(lane.rank, lane.line, "computing" if lane.calls else "running")
+        return Place(lane.rank, call.line, f"polls {awaited}", call.frames)
+    else:
+        note = "computing" if lane.calls else "running"
+    return Place(lane.rank, lane.line, note, lane.frames)
 
 
 def _awaited(call: Call) -> str:

@@ -16,7 +16,7 @@ def outside_window(trace: Trace) -> Iterator[Finding]:
         for op in trace.operations("put", "get")
         if (note := _overreach(trace, op))
     ]
-    for repeats in group_repeats(remarks, lambda remark: remark.call.line):
+    for repeats in group_repeats(remarks, lambda remark: remark.call.place):
         title = "a one-sided call reaches outside the window"
         yield about_calls(trace, "invalid-argument", title, repeats, advice.OUTSIDE_WINDOW)
 

@@ -20,6 +20,7 @@ from mpikit.runs import runner
 from mpikit.runs.result import Run
 from mpikit.settings import settings
 from mpikit.source_files import parse
+from mpikit.trace.places import END_OF_ANSWER
 
 _NAMES_FOR_BEFORE = "from mpikit.record.marks import mark, traced\n"
 
@@ -178,7 +179,7 @@ def _run(exercise: Exercise, answer: str, case: Case, problem: Problem) -> Run:
     """Run the answer, between the exercise's `before` and `after`, on the problem's inputs."""
     each = {name: by_rank(name, inputs, case.n) for name, inputs in problem.each.items()}
     if exercise.after and parse(answer):  # or its syntax error would be found in `after`
-        answer = f"{answer.rstrip()}\n\n# The check goes on:\n{exercise.after}"
+        answer = f"{answer.rstrip()}\n\n{END_OF_ANSWER}\n{exercise.after}"
     outputs = [*problem.expected, *problem.outputs]
     return runner.run(
         answer,
@@ -192,4 +193,5 @@ def _run(exercise: Exercise, answer: str, case: Case, problem: Problem) -> Run:
         outputs=outputs,
         loads=partial(plain_data.load_outputs, outputs),
         setup=[_NAMES_FOR_BEFORE + exercise.before] if exercise.before else [],
+        main_only=True,
     )

@@ -12,7 +12,8 @@ from pathlib import Path
 from mpi4py import MPI
 
 from mpikit.errors import BadInput, working_folder
-from mpikit.job import Job, Manifest, rank_file
+from mpikit.job import Job, rank_file
+from mpikit.modules import find_module
 from mpikit.record import worker
 from mpikit.record.program import world
 from mpikit.record.reuse import leftovers
@@ -30,8 +31,8 @@ def main() -> None:
     if prepared is None:
         sys.exit(2)
     job, folder = prepared
-    sys.argv = [os.fspath(options.script), *options.args]
-    sys.path[0] = os.path.dirname(os.path.realpath(options.script))
+    sys.argv = list(job.argv)
+    sys.path[0] = job.files.root
     writer = LogWriter(rank_file(folder, private.rank, "log"))
     with worker.recording(job, writer, folder, in_notebook=False) as recorder:
         end = worker.run_program(recorder, private, Footprint())
@@ -48,20 +49,21 @@ def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m mpikit.record", description=__doc__)
     parser.add_argument("--logs", type=Path, help="a new folder that all hosts share")
     parser.add_argument("--strict", action="store_true", help="be the harshest MPI allowed")
-    parser.add_argument("script", type=Path)
+    parser.add_argument("-m", action="store_true", help="the script is a module, as for python -m")
+    parser.add_argument("script")
     parser.add_argument("args", nargs=argparse.REMAINDER, help="for the script")
     return parser.parse_args()
 
 
 def _prepare(options: argparse.Namespace, n: int) -> tuple[Job, Path] | None:
     """On rank 0, make the job and its folder. If that fails, print why and return None."""
-    script = options.script
+    name = options.script if options.m else Path(options.script).stem
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
     try:
-        folder = Path(working_folder(), options.logs or f"{script.stem}-logs-{stamp}")
-        job = Job(n, read_program(script), os.path.abspath(script), "script", strict=options.strict)
+        folder = Path(working_folder(), options.logs or f"{name}-logs-{stamp}")
+        job = _make_job(options, n)
         folder.mkdir(mode=0o700, parents=True)
-        Manifest(n, job.source, job.filename, job.strict, world.library()).write(folder)
+        job.manifest(world.library()).write(folder)
     except BadInput as error:
         print(error, file=sys.stderr)
         return None
@@ -70,6 +72,21 @@ def _prepare(options: argparse.Namespace, n: int) -> tuple[Job, Path] | None:
         return None
     print(f"mpikit: recording to {folder}", file=sys.stderr, flush=True)
     return job, folder
+
+
+def _make_job(options: argparse.Namespace, n: int) -> Job:
+    module = find_module(options.script) if options.m else None
+    script = os.fspath(module.file) if module else options.script
+    return Job(
+        n,
+        read_program(Path(script)),
+        os.path.abspath(script),
+        "script",
+        argv=(script, *options.args),
+        cwd=working_folder(),
+        strict=options.strict,
+        module=module.name if module else "",
+    )
 
 
 if __name__ == "__main__":

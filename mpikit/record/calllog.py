@@ -289,6 +289,10 @@ class CallLog:
         """The line of the main text that the calling thread is at, or 0; and its site."""
         return self.sites.of_caller(caller_frame(2))
 
+    def place(self) -> str:
+        """Where the calling thread is, in words that a later %%px cell can use; or nothing."""
+        return self.sites.name_of(caller_frame(1))
+
     def has_other_threads(self) -> bool:
         """Whether the program has threads, whose calls are not logged."""
         return thread_count() > self.threads_at_start

@@ -73,8 +73,9 @@ class Handles:
 
     def _made_where(self, call: Invocation) -> str:
         """The call and its line, as a later cell would name them."""
-        line, _ = call.position
-        return f"{call.method.logged_name} at {self._log.filename.strip('<>')}, line {line}"
+        name = call.method.logged_name
+        place = self._log.place()
+        return f"{name} at {place}" if place else name
 
     def describe_comms(self, in_use: set[int]) -> tuple[EarlierComm, ...]:
         """The communicators and windows that are alive, and the freed ones with these numbers."""

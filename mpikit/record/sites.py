@@ -15,8 +15,8 @@ from mpikit import origins
 from mpikit.origins import ProgramFiles
 from mpikit.record.failures import printable
 from mpikit.record.internals.cpython import caller_frame
-from mpikit.trace.events import Event, Site, Step
-from mpikit.trace.places import LONGEST_TEXT, shortened
+from mpikit.trace.events import Event, Frame, Site, Step
+from mpikit.trace.places import LONGEST_TEXT, frame_name, shortened
 
 Position = tuple[int, int]
 
@@ -108,6 +108,13 @@ class Sites:
         if len(self._numbers) >= _MOST_SITES:
             way = [Step("", line), way[-1]] if line else way[-1:]
         return line, self._number(line, shortened(way), filenames)
+
+    def name_of(self, frame: FrameType | None) -> str:
+        """The innermost of the learner's lines, with its file or cell: "cell [7], line 2"."""
+        for each, line in self._program_frames(frame):
+            if name := self._names[each.f_code.co_filename]:
+                return frame_name(Frame(name, line, ""))
+        return ""
 
     def _program_frames(self, frame: FrameType | None) -> list[tuple[FrameType, int]]:
         """This frame and its callers within the program, each with its line."""

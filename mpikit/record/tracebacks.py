@@ -23,7 +23,7 @@ from mpikit.trace.events import End
 _LONGEST_TRACEBACK = 20_000  # characters
 
 
-def ending(error: BaseException, filename: str = "") -> End:
+def ending(error: BaseException) -> End:
     """How the running program ends, if this exception stops it."""
     assert Recorder.current
     sites = Recorder.current.log.sites

@@ -75,12 +75,12 @@ def _alternatives(trace: Trace) -> Iterator[tuple[ForcedSenders, Race]]:
     if trace.blind or trace.cut:
         return
     finder = RaceFinder(trace)
-    seen: Counter[tuple[int, int]] = Counter()
+    seen: Counter[tuple[str, str]] = Counter()
     turns: dict[Race, int] = {}
     for race in finder.races():
         if race.wildcard.start.family is Family.START:
             continue  # a persistent request's source is fixed when the request is made
-        lines = (race.wildcard.start.line, race.rival.send.start.line)
+        lines = (race.wildcard.start.place, race.rival.send.start.place)
         turns[race] = seen[lines]
         seen[lines] += 1
     for race in sorted(turns, key=lambda race: turns[race])[:_MOST_RACES]:

@@ -10,10 +10,10 @@ from mpikit.diagnose.finding import KINDS, Finding
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import BadInput
 from mpikit.job import LOGS, MANIFEST, Manifest, rank_file
+from mpikit.runs.deaths import read_death
 from mpikit.runs.output import read_text
 from mpikit.runs.result import Run
 from mpikit.runs.storage import RUN, SavedRun
-from mpikit.runs.watch import read_death
 from mpikit.trace.build import build
 from mpikit.trace.events import Recording
 from mpikit.trace.logfile import LogReader
@@ -64,7 +64,7 @@ def _load_logs(folder: Path) -> Run:
     logs = [LogReader(rank_file(folder, rank, "log")).read() for rank in ranks]
     recording = Recording(manifest.source, logs)
     trace = _checked_trace(recording)
-    deaths = [read_death(folder, rank, manifest.filename) for rank in ranks]
+    deaths = [read_death(folder, rank, manifest) for rank in ranks]
     stop = Stop("killed", deaths=tuple(death for death in deaths if death.cause))
     return Run(
         recording=recording,

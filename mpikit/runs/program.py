@@ -1,10 +1,9 @@
-"""Turn what the learner passed (text, a file or a function) into a job for the ranks."""
+"""Turn what the learner passed (text, a file, a module or a function) into a job for the ranks."""
 
 import functools
 import inspect
 import io
 import linecache
-import marshal
 import os
 import sys
 import sysconfig
@@ -19,9 +18,11 @@ import cloudpickle
 
 from mpikit.errors import BadInput, working_folder
 from mpikit.job import Job
+from mpikit.modules import Module
+from mpikit.pickling import CodePickler
 from mpikit.source_files import read_program
 
-Program = str | Path | Callable[..., Any]
+Program = str | Path | Module | Callable[..., Any]
 
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
@@ -30,17 +31,27 @@ def make_job(program: Program, n: int, inputs: Mapping[str, Any], args: Sequence
     """The job that runs a program on `n` ranks, in this process's folder and with its sys.path."""
     folder = working_folder()
     import_path = tuple(os.path.abspath(entry) for entry in sys.path)
+    filenames: set[str] = set()  # of the code that is pickled
     cell = Job(
         n,
         source="",
         filename="<cell>",
         kind="cell",
-        inputs=pack(inputs),
-        texts=_defining_cells(inputs.values()),
+        inputs=pack(inputs, filenames),
         argv=("<cell>", *args),
         path=(folder, *import_path),
         cwd=folder,
     )
+    cell = _with_cells(cell, filenames)
+    if isinstance(program, Module):
+        return replace(
+            cell,
+            source=read_program(program.file),
+            filename=os.fspath(program.file),
+            kind="script",
+            module=program.name,
+            argv=(os.fspath(program.file), *args),
+        )
     if isinstance(program, str):
         return replace(cell, source=_normalised(program))
     if isinstance(program, os.PathLike):
@@ -58,9 +69,9 @@ def make_job(program: Program, n: int, inputs: Mapping[str, Any], args: Sequence
         kind = type(program).__name__
         raise BadInput(f"A program is source text, a pathlib.Path or a function, not a {kind}.")
     with _pickled_by_value(inspect.getmodule(function)):
-        pickled = _pickle(program, "the function")
+        pickled = _pickle(program, "the function", filenames)
     return replace(
-        cell,
+        _with_cells(cell, filenames),
         source=_text_of(code.co_filename),
         filename=code.co_filename,
         kind="function",
@@ -69,12 +80,15 @@ def make_job(program: Program, n: int, inputs: Mapping[str, Any], args: Sequence
     )
 
 
-def pack(inputs: Mapping[str, Any]) -> bytes:
-    """Pickle a program's inputs. Raises BadInput, with its name, for one that cannot be pickled."""
+def pack(inputs: Mapping[str, Any], filenames: set[str] | None = None) -> bytes:
+    """Pickle a program's inputs. Raises BadInput, with its name, for one that cannot be pickled.
+
+    The file names of all code among them are added to `filenames`.
+    """
     if not inputs:
         return b""
     try:
-        return _pickle(dict(inputs), "the inputs")
+        return _pickle(dict(inputs), "the inputs", filenames)
     except BadInput:
         for name, value in inputs.items():  # to name the one at fault
             _pickle(value, repr(name))
@@ -92,10 +106,27 @@ def _without_partials(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-def _defining_cells(values: Iterable[Any]) -> dict[str, str]:
-    """The cells that define these functions, which are in no file that a traceback could read."""
-    filenames = {value.__code__.co_filename for value in values if inspect.isfunction(value)}
-    return {filename: _text_of(filename) for filename in filenames if not os.path.exists(filename)}
+def _with_cells(job: Job, filenames: Iterable[str]) -> Job:
+    """The job, with the text and the name of each of the notebook's cells among these files."""
+    texts = {}
+    names: dict[str, str] = {}
+    for filename in sorted(filenames):
+        name = _cell_name(filename)
+        if name or not os.path.exists(filename):
+            texts[filename] = _text_of(filename)
+        if name in names.values():  # IPython does not count a cell that is run without history
+            name += f" ({len(names)})"
+        if name:
+            names[filename] = name
+    return replace(job, texts=texts, cells=names)
+
+
+def _cell_name(filename: str) -> str:
+    """The name of the notebook's cell with this file name, such as "cell [3]"; or nothing."""
+    ipython = sys.modules.get("IPython")  # slow to import, and a notebook has imported it
+    shell = ipython.get_ipython() if ipython else None
+    label = shell.compile.format_code_name(filename) if shell else None  # ("Cell", "In[3]")
+    return f"cell {label[1].removeprefix('In')}" if label else ""
 
 
 def _text_of(filename: str) -> str:
@@ -103,20 +134,24 @@ def _text_of(filename: str) -> str:
     return "".join(linecache.getlines(filename))
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """A pickler that keeps the file names in code, by which the ranks know the learner's lines."""
+class _Pickler(CodePickler):
+    """A pickler that adds to a set the file name of all code that it meets."""
+
+    def __init__(self, file: io.BytesIO, filenames: set[str]) -> None:
+        super().__init__(file)
+        self._filenames = filenames
 
     def reducer_override(self, obj: Any) -> Any:
-        """Pickle code with marshal, since cloudpickle would erase its file name."""
+        """Note the file of a piece of code, and pickle as usual."""
         if isinstance(obj, CodeType):
-            return marshal.loads, (marshal.dumps(obj),)
+            self._filenames.add(obj.co_filename)
         return super().reducer_override(obj)
 
 
-def _pickle(value: Any, description: str) -> bytes:
+def _pickle(value: Any, description: str, filenames: set[str] | None = None) -> bytes:
     file = io.BytesIO()
     try:
-        _Pickler(file).dump(value)
+        _Pickler(file, set() if filenames is None else filenames).dump(value)
     except Exception as error:
         raise BadInput(f"Cannot send {description} to the ranks: {error}") from None
     return file.getvalue()

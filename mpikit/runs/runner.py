@@ -41,6 +41,7 @@ def run(
     args: Sequence[str] = (),
     observer: Observer | None = None,
     loads: Loads = pickle.loads,
+    main_only: bool = False,
 ) -> Run:
     """Run a program on real MPI ranks. A faulty program gives findings, and raises nothing.
 
@@ -58,6 +59,7 @@ def run(
         args: the program's `sys.argv[1:]`.
         observer: is told of output and progress meanwhile.
         loads: unpickles what the ranks send back; a check passes one that runs no code.
+        main_only: show no line outside the program's own text; a check hides its code so.
     """
     n = cluster.check_ranks(cluster.default_ranks() if n is None else n)
     if raw and (strict or explore):
@@ -71,6 +73,7 @@ def run(
 
     job = make_job(program, n, inputs or {}, args)
     job = replace(job, strict=strict, raw=raw, outputs=tuple(outputs), setup=tuple(setup))
+    job = replace(job, main_only=main_only)
     packed_inputs = [pack(mapping) for mapping in rank_inputs]
     is_text = job.kind != "function"  # a function is compiled already
     if is_text and (finding := syntax_error(job.source, job.filename, job.setup)):
@@ -96,6 +99,7 @@ def run(
         "rank_inputs": rank_inputs,
         "outputs": outputs,
         "setup": setup,
+        "main_only": main_only,
     }
     return result
 

@@ -34,6 +34,7 @@ from mpikit.trace.garbage import collector_paused
 from mpikit.trace.match import match
 from mpikit.trace.model import Call, Communicator, Lane, Operation, RankNumbers, Trace
 from mpikit.trace.numbering import Numbering
+from mpikit.trace.places import frames_of
 from mpikit.trace.table import family_of
 
 _MANY_EVENTS = 400_000
@@ -271,7 +272,7 @@ class _LaneBuilder:
         trace.main = event.main
         for name, text in event.texts.items():
             trace.files.setdefault(name, text)
-        self._lane.sites[event.site] = trace.frames(event.way)
+        self._lane.sites[event.site] = frames_of(event.way, trace.source, trace.files)
         self._at(event)
 
     def _new_comm(self, event: NewComm) -> None:

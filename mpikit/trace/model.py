@@ -31,12 +31,11 @@ from mpikit.trace.events import (
     NewComm,
     OperationKind,
     Part,
-    Step,
     Unchecked,
 )
 from mpikit.trace.families import Family
 from mpikit.trace.numbering import Numbering
-from mpikit.trace.places import place_name, quote, shortened
+from mpikit.trace.places import place_name, quote
 from mpikit.trace.table import family_of
 
 LaneState = Literal["starting", "computing", "polling", "blocked", "finished", "raised", "aborted"]
@@ -439,14 +438,6 @@ class Trace:
     def quote(self, line: int, frames: Sequence[Frame] = ()) -> str:
         """The code at the end of these frames, or else at that line. A call is quoted whole."""
         return frames[-1].code if frames else quote(self.source, line)
-
-    def frames(self, way: Sequence[Step]) -> tuple[Frame, ...]:
-        """The steps of a way, each with its code if the trace has its file."""
-        frames = []
-        for step in shortened(way):
-            text = self.files.get(step.file, "") if step.file else self.source
-            frames.append(Frame(step.file, step.line, quote(text, step.line), step.function))
-        return tuple(frames)
 
     def operations(self, *kinds: OperationKind) -> Iterator[Operation]:
         """The operations of these kinds, except those with PROC_NULL and those withdrawn."""

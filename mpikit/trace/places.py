@@ -6,7 +6,7 @@ and cells. The texts come from the logs, so that a run is shown as it was, and w
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -52,6 +52,15 @@ def shortened(way: Sequence[Step]) -> tuple[Step, ...]:
     return tuple(steps)
 
 
+def frames_of(way: Sequence[Step], source: str, files: Mapping[str, str]) -> tuple[Frame, ...]:
+    """The steps of a way, each with its code from the main text or from one of these files."""
+    frames = []
+    for step in shortened(way):
+        text = files.get(step.file, "") if step.file else source
+        frames.append(Frame(step.file, step.line, quote(text, step.line), step.function))
+    return tuple(frames)
+
+
 def quote(text: str, line: int) -> str:
     """A line of a text, stripped. If a call there spans lines, they are all joined into one."""
     lines, spans = _outline(text)
@@ -67,6 +76,11 @@ def quote(text: str, line: int) -> str:
         if len(joined) > _LONGEST_QUOTE:
             return f"{joined[:_LONGEST_QUOTE]} ..."
     return joined
+
+
+def spans_lines(text: str, line: int) -> bool:
+    """Whether a call at this line of a text takes more than one line."""
+    return line in _outline(text).spans
 
 
 def _without_comment(line: str) -> str:

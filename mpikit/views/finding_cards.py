@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from mpikit.diagnose.finding import Finding, FindingRow
+from mpikit.diagnose.finding import Finding, FindingRow, TableLine, table_lines
 from mpikit.views import markup
 from mpikit.views.markup import cell, prose, tag
 from mpikit.views.rank_output import labelled_output
@@ -22,14 +22,9 @@ def cards(findings: Iterable[Finding], expected: Sequence[str] = ()) -> str:
     )
 
 
-def rows_table(rows: Sequence[FindingRow]) -> str:
+def rows_table(rows: Sequence[FindingRow], with_callers: bool = True) -> str:
     """Return a table of ranks, their line of the program and what they do there, or ""."""
-    cells = [
-        cell(escape(row.place), "white-space:nowrap")
-        + cell(escape(row.code), markup.MONO)
-        + cell(prose(row.note))
-        for row in rows
-    ]
+    cells = [_cells(line) for line in table_lines(rows, with_callers)]
     return markup.table(cells) if cells else ""
 
 
@@ -37,6 +32,14 @@ def printed(run: RunData) -> str:
     """Return what the ranks printed, with a rank's label on each line, or ""."""
     text = labelled_output(run.stdout, run.stderr)
     return markup.listing(text) if text else ""
+
+
+def _cells(line: TableLine) -> str:
+    if line.is_caller:
+        place = cell(escape(line.place), f"white-space:nowrap;padding-left:16px;{markup.QUIET}")
+        return place + cell(escape(line.code), f"{markup.MONO};{markup.QUIET}") + cell("")
+    place = cell(escape(line.place), "white-space:nowrap")
+    return place + cell(escape(line.code), markup.MONO) + cell(prose(line.note))
 
 
 def _error(finding: Finding, expected: bool) -> str:
@@ -55,7 +58,7 @@ def _note(finding: Finding) -> str:
 
 
 def _body(finding: Finding) -> str:
-    html = rows_table(finding.rows)
+    html = rows_table(finding.rows, with_callers=not finding.traceback)
     if finding.traceback:
         html += markup.listing(finding.traceback)
     if finding.why:

@@ -4,6 +4,7 @@ from mpikit.diagnose.words import contents, tag
 from mpikit.prose import name_ranks, plural
 from mpikit.trace.events import ANY, NOBODY
 from mpikit.trace.model import Call, Collective, Communicator, Message, Operation, Trace
+from mpikit.trace.places import callers
 
 LABEL_BREAK = "|"  # marks each place where a label may be cut short; it is never shown
 MOST_OPERATIONS = 4  # that the tip of one call describes
@@ -77,11 +78,9 @@ def operations_of(call: Call) -> tuple[Operation, ...]:
     return call.posts or call.completes or call.waits
 
 
-def call_tip(call: Call) -> str:
-    """Describe a call and its first few operations."""
-    title = f"{call.name} on rank {call.rank}"
-    if call.line:
-        title += f", line {call.line}"
+def call_tip(call: Call, main: str = "") -> str:
+    """Describe a call, its first few operations, and the way to it. `main` is `Trace.main`."""
+    title = f"{call.name} on rank {call.rank}{_at(call)}"
     operations = operations_of(call)
     lines = [title, *map(_operation_tip, operations[:MOST_OPERATIONS])]
     if len(operations) > MOST_OPERATIONS:
@@ -90,13 +89,14 @@ def call_tip(call: Call) -> str:
         lines.append(f"found nothing, {plural(call.count, 'time')}")
     if call.error or not call.returned:
         lines.append(call.error or "has not returned")
+    lines += [caller for caller, _ in callers(call.frames, main)]
     return "\n".join(lines)
 
 
 def request_tip(op: Operation) -> str:
     """Describe a request: which call started it, what it does, and which call ended it."""
-    ending = f"ended by {op.finish.name}, line {op.finish.line}" if op.finish else "not completed"
-    return f"Request of {op.start.name}, line {op.start.line}\n{_operation_tip(op)}\n{ending}"
+    ending = f"ended by {op.finish.name}{_at(op.finish)}" if op.finish else "not completed"
+    return f"Request of {op.start.name}{_at(op.start)}\n{_operation_tip(op)}\n{ending}"
 
 
 def message_tip(message: Message) -> str:
@@ -108,8 +108,8 @@ def message_tip(message: Message) -> str:
         f"Message from {_rank_in(comm, message.source)} to {_rank_in(comm, message.dest)}",
         f"tag {message.tag}, on {comm.name}",
         contents(send.data) if send.data else plural(message.nbytes, "byte"),
-        f"sent by {send.start.name}, line {send.start.line}",
-        f"received by {receiver.name}, line {receiver.line}" if receiver else "not received",
+        f"sent by {send.start.name}{_at(send.start)}",
+        f"received by {receiver.name}{_at(receiver)}" if receiver else "not received",
     ]
     return "\n".join(lines)
 
@@ -133,6 +133,11 @@ def envelope(op: Operation) -> str:
     if op.kind in ("put", "get"):
         return f"{peer}, at {op.tag}"  # their `tag` is the displacement
     return f"{peer}, {tag(op)}"
+
+
+def _at(call: Call) -> str:
+    """Say where a call is written, in words that follow its name: ", line 4"."""
+    return f", {call.place}" if call.place else ""
 
 
 def _operation_tip(op: Operation) -> str:

@@ -33,3 +33,24 @@ def test_the_page_works_offline_in_the_browsers_theme_and_keeps_text_as_text(chr
         page.emulate_media(color_scheme="light")
         expect(page.locator(".mpikit-dark")).to_have_count(0)
         assert errors == []
+
+
+def test_a_call_in_another_file_shows_its_code_and_the_way_there(chromium, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("halo.py").write_text("def swap(comm):\n    comm.sendrecv(\n  '<i>', 1 - comm.rank)")
+    Path("page.html").write_text(html(mpikit.run("import halo\nhalo.swap(comm)", 2)), "utf-8")
+    with chromium.new_context(offline=True) as context:
+        page = context.new_page()
+        errors = watch_errors(page)
+        page.goto((tmp_path / "page.html").as_uri())
+        drawn(page).press("n")
+        expect(page.locator(".mpikit-quote > div")).to_have_text(
+            [
+                "halo.py, line 2comm.sendrecv('<i>', 1 - comm.rank)",
+                "called from line 2halo.swap(comm)",
+            ]
+        )
+        page.get_by_text("Step through").click()
+        page.get_by_role("button", name="Next event").click()
+        expect(page.locator(".mpikit-stepper")).to_contain_text("in sendrecv, halo.py, line 2")
+        assert errors == []

@@ -73,6 +73,35 @@ def test_a_correct_script_gets_its_arguments_and_exits_0(script, tmp_path):
     assert json.loads((tmp_path / "p.json").read_text())["traceEvents"]
 
 
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "FILE, or mpikit run -m MODULE"),
+        (["-m", "timeit", "100"], "mpikit run -m timeit -- 100"),
+        (["-m", "absent"], "no module absent"),
+    ],
+)
+def test_a_command_without_exactly_one_program_exits_2(words, cause, capsys):
+    assert main(["run", *words]) == 2
+    assert cause in capsys.readouterr().err
+
+
+@pytest.mark.mpi
+def test_a_package_runs_as_under_python_m_and_its_crash_is_placed(tmp_path):
+    package = tmp_path / "heat"
+    package.mkdir()
+    (package / "__init__.py").write_text("from mpi4py import MPI")
+    (package / "fast.py").write_text("import ctypes\ndef solve():\n    ctypes.string_at(0)")
+    (package / "__main__.py").write_text(
+        "import sys\nfrom .fast import solve\n"
+        "print(__name__, __package__, __spec__.name, sys.argv, sys.path[0], flush=True)\nsolve()"
+    )
+    reply = mpikit_command("run", "-n", 1, "-m", "heat", "--", "-x", cwd=tmp_path)
+    argv = [str(package / "__main__.py"), "-x"]
+    assert reply.stdout == f"[0] __main__ heat heat.__main__ {argv} {tmp_path}\n"
+    assert "crash: rank 0 died" in reply.stderr
+
+
 @pytest.mark.mpi
 def test_a_faulty_script_is_explained_and_exits_1(script):
     path = script("comm.send(0, 1 - rank)\ncomm.recv(source=1 - rank)")

@@ -135,3 +135,20 @@ def test_interact_reruns_a_named_cell_with_its_own_options(shell):
     assert b"[1] 6" in board.content
     board.chosen = [2]
     assert b"[1] 30" in board.content
+
+
+@mpi
+def test_lines_of_other_cells_are_shown_with_their_cells_names(shell):
+    inner = "class Link:\n    def wait(self, comm):\n        comm.recv(source=1 - comm.rank)"
+    shell.run_cell(inner, store_history=True)
+    shell.run_cell("def wait(comm): Link().wait(comm)", store_history=True)
+    run(shell, "%%mpi -n 2 -i wait --name base\nhalf = comm.Split()\ndef go(): wait(half)")
+    run(shell, "%%mpi -n 2 --after base --name stuck\ngo()")
+    (finding,) = shell.user_ns["stuck"].errors
+    assert "from Split at cell base, line 2" in finding.message
+    assert [(frame.file, frame.line, frame.code) for frame in finding.rows[0].frames] == [
+        ("", 2, "go()"),
+        ("cell base", 3, "def go(): wait(half)"),
+        ("cell [2]", 1, "def wait(comm): Link().wait(comm)"),
+        ("cell [1]", 3, "comm.recv(source=1 - comm.rank)"),
+    ]

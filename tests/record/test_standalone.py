@@ -1,6 +1,7 @@
 """`python -m mpikit.record`, for jobs that have no notebook."""
 
 import contextlib
+import shutil
 
 import pytest
 from machine import eventually
@@ -42,4 +43,19 @@ def test_a_job_that_hung_and_was_killed_shows_its_deadlock(tmp_path):
         kill(launcher)
     assert [(f.kind, f.lines) for f in mpikit.load(tmp_path / "logs").findings] == [
         ("deadlock", (4,))
+    ]
+
+
+def test_the_logs_of_a_package_are_whole_without_its_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    package = tmp_path / "heat"
+    package.mkdir()
+    (package / "halo.py").write_text(HEAD + "def tell():\n    comm.send(1, 0)")
+    (package / "__main__.py").write_text("from . import halo\nif halo.comm.rank: halo.tell()")
+    assert mpiexec(2, "-m", "mpikit.record", "--logs", "logs", "-m", "heat").returncode == 0
+    shutil.rmtree(package)
+    (finding,) = mpikit.load("logs").findings
+    assert (finding.kind, finding.lines) == ("unreceived-message", (2,))
+    assert [(frame.file, frame.line, frame.code) for frame in finding.places] == [
+        ("heat/halo.py", 5, "comm.send(1, 0)")
     ]

@@ -73,7 +73,7 @@ class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         """Note a global name that the pickle refers to, and return its value."""
         found = super().find_class(module, name)
-        if found is marshal.loads:  # how runs/program.py sends code
+        if found is marshal.loads:  # how pickling.py sends code
             return self._load_code
         if not module.startswith("cloudpickle."):
             self._footprint.modules.add(module)

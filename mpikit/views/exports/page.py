@@ -20,14 +20,17 @@ _BODY = """\
 
 
 def html(run: RunData, clock: str = "logical") -> str:
-    """Return a page with the run's findings, all of its views, its output and its program."""
+    """Return a page with the run's findings, all of its views, its output and its code."""
     settings = ViewSettings(clock)
     scene = scene_of(run, settings)
-    sections = {"Output": finding_cards.printed(run), "Program": markup.numbered(run.trace.source)}
+    trace = run.trace
+    texts = [(trace.main or "Program", trace.source), *sorted(trace.files.items())]
+    sections = [("Output", finding_cards.printed(run))]
+    sections += [(name, markup.numbered(text)) for name, text in texts]
     body = _BODY.format(
         summary=escape(scene.summary),
         findings=finding_cards.cards(run.findings),
-        sections="".join(f"<h3>{title}</h3>{part}" for title, part in sections.items() if part),
+        sections="".join(f"<h3>{escape(title)}</h3>{part}" for title, part in sections if part),
         content=scripts.safe_in_script(scripts.content([scene], settings)),
         script=scripts.script("page.js"),
     )

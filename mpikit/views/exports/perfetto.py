@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from mpikit.trace import clocks
-from mpikit.trace.model import Trace
+from mpikit.trace.model import Call, Trace
+from mpikit.trace.places import frame_name
 from mpikit.views import labels
 
 _Event = dict[str, Any]
@@ -36,10 +37,22 @@ def _slices(trace: Trace, times: list[float]) -> Iterator[_Event]:
     for call in trace.calls:
         start = times[points.entry(call)]
         length = times[points.exit(call)] - start
-        details = {"line": call.line, "code": trace.code(call.line), "what": labels.call_tip(call)}
+        details = _details(trace, call)
         yield _event(
             _SLICE, call.name, call.rank, cat=call.kind, ts=start, dur=length, args=details
         )
+
+
+def _details(trace: Trace, call: Call) -> dict[str, Any]:
+    """Return what is shown for a slice. Its `line` and `code` are those of the main text."""
+    details: dict[str, Any] = {
+        "line": call.line,
+        "code": trace.quote(call.line),
+        "what": labels.call_tip(call, trace.main),
+    }
+    if call.frames:
+        details["way"] = [f"{frame_name(frame, trace.main)}: {frame.code}" for frame in call.frames]
+    return details
 
 
 def _flows(trace: Trace, times: list[float]) -> Iterator[_Event]:

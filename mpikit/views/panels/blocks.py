@@ -14,7 +14,7 @@ from mpikit.prose import name_ranks
 from mpikit.trace.events import PICKLE
 from mpikit.trace.families import Family
 from mpikit.trace.flows import transfers
-from mpikit.trace.model import Collective, Operation, Trace, Transfer
+from mpikit.trace.model import Call, Collective, Operation, Trace, Transfer
 from mpikit.views.markup import MONO, QUIET, caption, cell, table, tag, tile
 from mpikit.views.palette import GREY, series_ink
 
@@ -43,7 +43,7 @@ def before_and_after(trace: Trace) -> str:
     """Return a table for the first collective on each line whose values the ranks kept, or ""."""
     firsts: dict[Hashable, Collective] = {}
     for collective in trace.collectives:
-        place = (collective.name, collective.comm.id, _line(collective))
+        place = (collective.name, collective.comm.id, _first_call(collective).place)
         operations = collective.operations.values()
         if place not in firsts and any(_given(op) or _taken(op) for op in operations):
             firsts[place] = collective
@@ -86,9 +86,9 @@ def blocks_after(op: Operation, all_transfers: list[Transfer]) -> list[Block]:
     return [Block(values, None)]
 
 
-def _line(collective: Collective) -> int:
-    """Return the line on which the first member called a collective."""
-    return next(iter(collective.operations.values())).start.line
+def _first_call(collective: Collective) -> Call:
+    """Return the call of a collective's first member."""
+    return next(iter(collective.operations.values())).start
 
 
 def _given(op: Operation) -> Values:
@@ -130,9 +130,10 @@ def _share_out(values: Values, own_transfers: list[Transfer]) -> list[_Share]:
 def _table(trace: Trace, collective: Collective) -> str:
     """Return one collective's heading, its line of code, and a row for each member."""
     all_transfers = list(transfers(trace, collective))
-    line = _line(collective)
-    heading = f"<b>{escape(collective.name)}</b> at line {line}{escape(on(collective.comm))}"
-    code = tag("div", escape(trace.code(line)), f"{MONO};{QUIET}")
+    call = _first_call(collective)
+    where = f" at {call.place}" if call.place else ""
+    heading = f"<b>{escape(collective.name)}</b>{escape(where + on(collective.comm))}"
+    code = tag("div", escape(trace.quote(call.line, call.frames)), f"{MONO};{QUIET}")
     rows = ["".join(cell(title, QUIET) for title in ("", "before", "", "after"))]
     for rank, op in sorted(collective.operations.items()):
         name = f"rank&nbsp;{rank}"

@@ -32,19 +32,16 @@ export class Details {
     tooltip.style.top = `${Math.max(0, top)}px`;
   }
 
-  /** Show a hit's line of the program, between its neighbours. Without a hit, hide them. */
+  /** Show a hit's code. Without a hit, hide it. */
   showSource(hit) {
     this.source.hidden = !hit;
     if (!hit) return;
     const { source, diagram } = hit.scene;
-    const { line } = diagram.tips[hit.shape.tip];
-    const numbers = line ? [line - 1, line, line + 1] : [];
-    const rows = numbers.filter((number) => number > 0 && number <= source.length).map((number) => {
-      const attributes = { class: number === line ? "mpikit-here" : "" };
-      return element("div", attributes, element("span", {}, number), source[number - 1]);
-    });
-    const words = element("div", {}, this.#describe(hit).join(" · "));
-    this.source.replaceChildren(words, element("pre", {}, rows));
+    const { line, quote } = diagram.tips[hit.shape.tip];
+    const isQuoted = (words) => quote?.some(({ place }) => place === words);
+    const description = this.#describe(hit).filter((words) => !isQuoted(words));
+    const code = quote ? quotedLines(quote) : withNeighbours(source, line);
+    this.source.replaceChildren(element("div", {}, description.join(" · ")), code);
   }
 
   /** Return the lines of a shape's tip, with the measured time if it is an MPI call. */
@@ -56,4 +53,23 @@ export class Details {
     }
     return lines;
   }
+}
+
+/** Show a line of the main text between its neighbours. */
+function withNeighbours(source, line) {
+  const numbers = line ? [line - 1, line, line + 1] : [];
+  const rows = numbers.filter((number) => number > 0 && number <= source.length).map((number) => {
+    const attributes = { class: number === line ? "mpikit-here" : "" };
+    return element("div", attributes, element("span", {}, number), source[number - 1]);
+  });
+  return element("pre", {}, rows);
+}
+
+/** Show a whole call, and below it the lines that led to it. */
+function quotedLines(quote) {
+  const rows = quote.map(({ place, code }, depth) => {
+    const attributes = { class: depth === 0 ? "mpikit-here" : "" };
+    return element("div", attributes, element("span", {}, place), element("div", {}, code));
+  });
+  return element("pre", { class: "mpikit-quote" }, rows);
 }

@@ -23,7 +23,7 @@ export function readContent(json) {
     diagram.layers = readLayers(diagram.layers);
     diagram.lastArrivals = readLayers(diagram.lastArrivals);
     diagram.criticalPath = mapValues(diagram.criticalPath, readLayers);
-    diagram.tips = diagram.tips.map(readTip);
+    diagram.tips = diagram.tips.map((tip) => readTip(tip, diagram.quotes));
     diagram.modelRules = diagram.modelRules.map(readRule);
     scene.queueItems = scene.queueItems.map(readQueueItem);
   }
@@ -35,8 +35,12 @@ function readShape([start, startY, end, endY, ink, label, tip]) {
   return { start, startY, end, endY, ink, label, tip };
 }
 
-function readTip([text, line]) {
-  return { text, line };
+function readTip([text, line, quote], quotes) {
+  return { text, line, quote: quote ? quotes[quote].map(readQuotedLine) : null };
+}
+
+function readQuotedLine([place, code]) {
+  return { place, code };
 }
 
 function readRule([point, earlier, latencies, nbytes]) {

@@ -150,11 +150,11 @@ export class Stepper {
     return this.#hasHappened(item.start) && (item.end === null || !this.#hasHappened(item.end));
   }
 
-  /** Return the name and the line of the call that a point belongs to. */
+  /** Return the name and the tip of the call that a point belongs to. */
   #callAt(point) {
     const bar = this.#bars.get(entryOf(point));
     const [name] = bar.label.split(LABEL_BREAK);
-    return { name, line: this.#scene.diagram.tips[bar.tip].line };
+    return { name, tip: this.#scene.diagram.tips[bar.tip] };
   }
 
   #action(point) {
@@ -164,10 +164,17 @@ export class Stepper {
   /** Say where a rank is, whose latest event is this point. */
   #whereabouts(point) {
     if (point === undefined) return "before its first call";
-    const { name, line } = this.#callAt(point);
-    const place = line ? `${name}, line ${line}` : name;
-    const code = this.#scene.source[line - 1] ?? "";
-    return [`${isReturn(point) ? "after" : "in"} ${place} `, element("code", {}, code.trim())];
+    const { name, tip } = this.#callAt(point);
+    const quote = tip.quote ?? [this.#lineOfMainText(tip.line)];
+    const [{ place, code }] = quote;
+    const words = `${isReturn(point) ? "after" : "in"} ${name}${place ? `, ${place}` : ""} `;
+    const title = quote.map((line) => `${line.place}: ${line.code}`).join("\n");
+    return element("span", place ? { title } : {}, words, element("code", {}, code));
+  }
+
+  #lineOfMainText(line) {
+    if (!line) return { place: "", code: "" };
+    return { place: `line ${line}`, code: (this.#scene.source[line - 1] ?? "").trim() };
   }
 }
 

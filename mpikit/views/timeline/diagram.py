@@ -15,6 +15,7 @@ from msgspec import Struct
 from mpikit.trace.clocks import Constraint
 
 NO_TIP = 0
+NO_QUOTE = 0
 
 
 class Shape(Struct, array_like=True, gc=False):
@@ -36,7 +37,15 @@ class Tip(Struct, array_like=True, frozen=True, gc=False):
     """What the pointer shows over a shape, and the line of the program that a click shows."""
 
     text: str
-    line: int = 0  # 0: none
+    line: int = 0  # in the main text; 0: none
+    quote: int = NO_QUOTE  # an index into `Diagram.quotes`, if that line does not say it all
+
+
+class QuotedLine(Struct, array_like=True, frozen=True, gc=False):
+    """A whole call, or a line on the way to one."""
+
+    place: str  # "solver/halo.py, line 12", "called from line 4"
+    code: str
 
 
 class KeyEntry(Struct, frozen=True):
@@ -61,3 +70,4 @@ class Diagram(Struct, rename="camel"):
     critical_path: dict[str, Layers]  # by clock
     tips: list[Tip]
     key: list[KeyEntry]
+    quotes: list[tuple[QuotedLine, ...]]  # each from the innermost line outwards

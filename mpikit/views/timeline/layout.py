@@ -16,6 +16,7 @@ from mpikit.views import labels
 from mpikit.views.palette import ALARM, FOREGROUND, GREY, HIGHLIGHT, WORLD_BADGE, Badge, Badges
 from mpikit.views.timeline.diagram import NO_TIP, Diagram, KeyEntry, Layers, Shape, Tip
 from mpikit.views.timeline.looks import LOOKS
+from mpikit.views.timeline.quotes import Quotes
 
 # Heights, in pixels
 _TOP_MARGIN = 14
@@ -81,6 +82,7 @@ def lay_out(
         last_arrivals=last_arrivals,
         critical_path=critical_path,
         tips=list(layout.tips),
+        quotes=layout.quotes.all(),
         key=[*_key_to_looks(layout.layers), *_key_to_communicators(badges)],
     )
 
@@ -94,6 +96,7 @@ class _Layout:
         self.points = clocks.Points(trace)
         self.layers: Layers = defaultdict(list)
         self.tips = {Tip(""): NO_TIP}  # each tip, and its index
+        self.quotes = Quotes(trace)
         self._trace = trace
         self._live = live
         self._blind = trace.blind
@@ -205,14 +208,13 @@ class _Layout:
         else:
             return
         label, _, _ = cause.partition(":")  # an exception's class
-        tip = self._tip(f"Rank {lane.rank}: {cause}", lane.line)
+        tip = self._tip(f"Rank {lane.rank}: {cause}", lane)
         self.layers["failed"].append(Shape(end, y, end, y, ALARM, label, tip))
 
     def _add_request(self, op: Operation, track: int) -> None:
-        finish_line = op.finish.line if op.finish else None
-        facts = ("request", op.start.name, op.start.line, finish_line, _facts(op))
+        facts = ("request", op.start.name, _site(op.start), _site(op.finish), _facts(op))
         if facts not in self._known_tips:
-            self._known_tips[facts] = self._tip(labels.request_tip(op), op.start.line)
+            self._known_tips[facts] = self._tip(labels.request_tip(op), op.start)
         ink = self._badges[op.comm.id].ink
         if completer := _completer(op):
             look = "request"
@@ -232,10 +234,9 @@ class _Layout:
         receiver = message.receive.finish if message.receive else None
         if receiver and receiver.earlier:  # it is no part of this %%px cell
             return
-        receiver_line = receiver.line if receiver else None
-        facts = (message.source, sender.name, sender.line, receiver_line, _facts(message.send))
+        facts = (message.source, sender.name, _site(sender), _site(receiver), _facts(message.send))
         if facts not in self._known_tips:
-            self._known_tips[facts] = self._tip(labels.message_tip(message), sender.line)
+            self._known_tips[facts] = self._tip(labels.message_tip(message), sender)
         tip = self._known_tips[facts]
         ink = FOREGROUND if message.comm.id == WORLD else self._badges[message.comm.id].ink
         start = self.points.entry(sender)
@@ -278,9 +279,9 @@ class _Layout:
     def _add_collective(self, collective: Collective) -> None:
         """Join the call of each member to that of the next."""
         calls = [op.start for _, op in sorted(collective.operations.items())]
-        facts = (collective.name, collective.comm.id, calls[0].line, *collective.operations)
+        facts = (collective.name, collective.comm.id, _site(calls[0]), *collective.operations)
         if facts not in self._known_tips:
-            self._known_tips[facts] = self._tip(labels.collective_tip(collective), calls[0].line)
+            self._known_tips[facts] = self._tip(labels.collective_tip(collective), calls[0])
         tip = self._known_tips[facts]
         ink = self._badges[collective.comm.id].ink
         for upper, lower in pairwise(calls):
@@ -305,13 +306,13 @@ class _Layout:
         end_y = self.lane_ys[awaited] + self._half / 2
         start = self.points.exit(call)
         end = self.points.exit(lanes[awaited].current or call)
-        tip = self._tip(f"Rank {waiter} waits for rank {awaited}", call.line)
+        tip = self._tip(f"Rank {waiter} waits for rank {awaited}", call)
         self.layers["waits"].append(Shape(start, start_y, end, end_y, ALARM, "", tip))
 
     def _describe(self, call: Call) -> _Description:
         operations = labels.operations_of(call)
         facts = (
-            (call.rank, call.name, call.line, call.count, call.returned, call.error),
+            (call.rank, call.name, _site(call), call.count, call.returned, call.error),
             not call.completes,
             len(operations),
             *map(_facts, operations[: labels.MOST_OPERATIONS]),
@@ -320,14 +321,15 @@ class _Layout:
         if description is None:
             comm_ids = {op.comm.id for op in operations}
             badge = self._badges[comm_ids.pop()] if len(comm_ids) == 1 else Badge(GREY, "")
-            tip = self._tip(labels.call_tip(call), call.line)
+            tip = self._tip(labels.call_tip(call, self._trace.main), call)
             description = _Description(badge.ink, labels.call_label(call, badge.letter), tip)
             self._descriptions[facts] = description
         return description
 
-    def _tip(self, text: str, line: int = 0) -> int:
+    def _tip(self, text: str, where: Call | Lane | None = None) -> int:
         """Return the index of a tip, which is added if it is new."""
-        return self.tips.setdefault(Tip(text, line), len(self.tips))
+        tip = Tip(text, where.line, self.quotes.index(where)) if where else Tip(text)
+        return self.tips.setdefault(tip, len(self.tips))
 
     def _edges(self, source: int, dest: int) -> tuple[float, float]:
         """Return the heights at which a line leaves the bars of one lane and meets another's."""
@@ -353,6 +355,13 @@ def _is_helper(call: Call) -> bool:
     The logs of mpikit 0.1 have no families, so there such a name is merely not in the call table.
     """
     return call.family is Family.MARK or (call.family is Family.OTHER and not call.error)
+
+
+def _site(call: Call | None) -> Hashable:
+    """Return a key for a call's place and the way there. A rank's calls there share `frames`."""
+    if call is None:
+        return None
+    return id(call.frames) if call.frames else call.line
 
 
 def _facts(op: Operation) -> Hashable:
