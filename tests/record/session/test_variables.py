@@ -253,6 +253,7 @@ assert not hasattr(things[5], "__dict__") and Child().size() == 4 and proxy.size
     ),
     "MPI's objects come back or are named": Case(
         """
+from mpi4py.MPI import *
 from mpi4py.util import pkl5
 copy, large = MPI.Intracomm(comm), pkl5.Intracomm(comm)
 large.note = "mine"

@@ -37,6 +37,7 @@ _CONSTANTS = (ModuleType, CodeType, Enum, np.dtype, np.generic, np.ufunc)
 _SINGLETONS = (
     "dataclasses:MISSING",
     "matplotlib:rcParams",
+    "mpi4py.MPI:pickle",
     "numpy.random:rand.__self__",
     "os:environ",
     "random:random.__self__",
