@@ -37,8 +37,8 @@ def _spec(module: object) -> ModuleSpec | None:
     """Read past the module's `__getattribute__`, which would load a lazy module."""
     if not issubclass(type(module), ModuleType):
         return None
-    spec: ModuleSpec | None = object.__getattribute__(module, "__dict__").get("__spec__")
-    return spec
+    spec = object.__getattribute__(module, "__dict__").get("__spec__")
+    return spec if isinstance(spec, ModuleSpec) else None
 
 
 def _folder(spec: ModuleSpec) -> str:

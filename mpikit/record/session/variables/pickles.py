@@ -30,7 +30,7 @@ _MEMO_SIZE = 2**32  # a reference is `number * _MEMO_SIZE + index`
 _NAMESPACE = 0  # no pickle has the number 0, so these two references are free
 _FILE = 1
 
-# Nobody can tell these from a copy, so each pickle has its own. The first are tested most often.
+# Nobody can tell these from a copy, so each pickle has its own.
 _VALUES = frozenset({int, float, str, bool, type(None), bytes, complex, tuple, frozenset, range})
 _CONSTANTS = (ModuleType, CodeType, Enum, np.dtype, np.generic, np.ufunc)
 # Objects of which a process has one. A copy would be cut off from its library.
@@ -80,7 +80,7 @@ class Shared:
         self.owners: dict[int, Pickler | None] = {id(namespace): None, id(arrays.FILE): None}
         self.references = {id(namespace): _NAMESPACE, id(arrays.FILE): _FILE}
         self.blanks: dict[int, arrays.Blank] = {}
-        self.dispatch_table = dict(CodePickler.dispatch_table)  # ten times as fast as its ChainMap
+        self.dispatch_table = dict(CodePickler.dispatch_table)  # a ChainMap is slow to search
         self.singletons: dict[int, str] = {}
         for name in _SINGLETONS:
             module, attribute = name.split(":")
