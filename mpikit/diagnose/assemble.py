@@ -80,8 +80,9 @@ def rows(trace: Trace, places: Iterable[Place]) -> tuple[FindingRow, ...]:
     ranks_at: dict[tuple[int, str, tuple[Frame, ...]], dict[int, None]] = {}
     for rank, line, note, frames in places:
         ranks_at.setdefault((line, note, frames), {})[rank] = None
+    main = trace.main if any(frames for _, _, frames in ranks_at) else ""
     all_rows = [
-        FindingRow(tuple(ranks), line, trace.quote(line), note, frames, trace.main)
+        FindingRow(tuple(ranks), line, trace.quote(line), note, frames, main)
         for (line, note, frames), ranks in ranks_at.items()
     ]
     if len(all_rows) <= MOST_ROWS:

@@ -78,9 +78,10 @@ def crashes(trace: Trace, deaths: tuple[Death, ...]) -> Iterator[Finding]:
     ranks = [place.rank for place in places]
     calls = [trace.lanes[rank].current for rank in ranks]
     finding = about_places(trace, "crash", f"{name_ranks(ranks)} {happened}", places, chosen, calls)
-    # The trace knows of no other file if the rank died in the first one that it entered.
-    main = trace.main or next((death.main for death in deaths if death.way), "")
-    yield replace(finding, rows=tuple(replace(row, main=main) for row in finding.rows))
+    # The trace lacks this name if the rank died in the first other file that it entered.
+    if main := next((death.main for death in deaths if death.way), ""):
+        finding = replace(finding, rows=tuple(replace(row, main=main) for row in finding.rows))
+    yield finding
 
 
 def _place_of_death(trace: Trace, death: Death) -> Place:

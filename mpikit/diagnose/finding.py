@@ -45,7 +45,7 @@ class FindingRow:
     code: str  # at that line
     note: str
     frames: tuple[Frame, ...] = ()  # the way into another file, as for a call
-    main: str = ""  # the name of the main text, if it is one file of several
+    main: str = ""  # the name of the main text, if it is a file, and the table has others
 
     @property
     def place(self) -> str:

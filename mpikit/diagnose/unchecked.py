@@ -34,7 +34,8 @@ def coverage(trace: Trace) -> Coverage:
 
 def _c_code_communicated(trace: Trace) -> bool:
     """Whether a finished run shows that code outside Python sent or received messages."""
-    if any(collective.missing for collective in trace.collectives) and may_call_c(trace.source):
+    texts = (trace.source, *trace.files.values())
+    if any(each.missing for each in trace.collectives) and any(map(may_call_c, texts)):
         return True
     # A message came, though no send was recorded.
     if any(op.completed and not op.message for op in trace.operations("receive", "probe")):

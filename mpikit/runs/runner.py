@@ -73,7 +73,8 @@ def run(
 
     job = make_job(program, n, inputs or {}, args)
     job = replace(job, strict=strict, raw=raw, outputs=tuple(outputs), setup=tuple(setup))
-    job = replace(job, main_only=main_only)
+    if main_only:  # the cell that defines a function among the inputs may have the solution too
+        job = replace(job, main_only=True, texts={})
     packed_inputs = [pack(mapping) for mapping in rank_inputs]
     is_text = job.kind != "function"  # a function is compiled already
     if is_text and (finding := syntax_error(job.source, job.filename, job.setup)):
