@@ -22,12 +22,14 @@ from mpikit.modules import Module
 from mpikit.pickling import CodePickler
 from mpikit.source_files import read_program
 
-Program = str | Path | Module | Callable[..., Any]
+Program = str | Path | Callable[..., Any]
 
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
 
-def make_job(program: Program, n: int, inputs: Mapping[str, Any], args: Sequence[str]) -> Job:
+def make_job(
+    program: Program | Module, n: int, inputs: Mapping[str, Any], args: Sequence[str]
+) -> Job:
     """The job that runs a program on `n` ranks, in this process's folder and with its sys.path."""
     folder = working_folder()
     import_path = tuple(os.path.abspath(entry) for entry in sys.path)

@@ -12,6 +12,7 @@ from mpikit.diagnose.exceptions import syntax_error
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
 from mpikit.job import Job
+from mpikit.modules import Module
 from mpikit.observer import Observer
 from mpikit.runs.execution import Loads, execute
 from mpikit.runs.explore import explore_wildcards
@@ -27,7 +28,7 @@ _RERUN_MULTIPLE = 3
 
 
 def run(
-    program: Program,
+    program: Program | Module,
     n: int | None = None,
     *,
     strict: bool = False,
@@ -88,7 +89,7 @@ def run(
             return execute(replace(job, forced=forced), packed_inputs, seconds, Observer(), loads)
 
         result = explore_wildcards(result, rerun)
-    result.program = program
+    result.program = None if isinstance(program, Module) else program  # only `mpikit run` has one
     result.options = {
         "n": n,
         "strict": strict,

@@ -34,7 +34,7 @@ def descend(comm, depth):
     return descend(comm, depth - 1) if depth else comm.Barrier()
 def left(comm):
     peer = comm.rank - 1
-    comm.Sendrecv_replace(np.zeros(1), dest=peer, source=1 if comm.rank == 0 else MPI.PROC_NULL)
+    comm.iprobe(source=peer)
 def fail(comm):
     if comm.rank: raise KeyError(1)
     raise KeyError(0)
@@ -45,7 +45,6 @@ def spin(comm):
     while True: pass
 def abort(comm):
     comm.Abort(3)
-from mpi4py import MPI
 """
 STEP = "from solver import halo\ndef step(comm):\n    halo.wait(comm)\n"
 
@@ -116,7 +115,7 @@ def test_two_mistakes_behind_one_line_are_two_findings():
 @pytest.mark.parametrize(
     ("function", "kind", "lines", "quoted"),
     [
-        ("left", "invalid-argument", [17], "the dest is negative"),
+        ("left", "invalid-argument", [17], "the source is negative"),
         ("fail", "exception", [19, 20], "raise KeyError("),
         ("refuse", "invalid-argument", [22], "comm.Send(np.zeros(1), dest=9)"),
         ("abort", "crash", [27], "comm.Abort(3)"),
