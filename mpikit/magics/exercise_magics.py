@@ -16,6 +16,7 @@ from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.model import Case, Exercise
 from mpikit.exercises.progress import Entry
 from mpikit.magics.cells import CellFailed, LineNumbering, MisplacedMagic, show
+from mpikit.magics.completion import answer_question
 from mpikit.magics.learner_progress import LearnerProgress
 from mpikit.runs.result import Interrupted
 from mpikit.views import markup
@@ -47,6 +48,8 @@ class ExerciseMagics(Magics):
         %%exercise NAME
         """
         exercise = self._named_exercise("%%exercise", line)
+        if answer_question(cell):  # such as `comm.Send?`, which is no try
+            return
         self._last_run = exercise.id
         self._passes.pop(exercise.id, None)
         if exercise.obstacle:
