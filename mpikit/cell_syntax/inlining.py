@@ -90,7 +90,7 @@ class _Inliner(ast.NodeTransformer):
             return self._capture(magic)
         if magic.name.startswith("%%"):
             arguments = (name, magic.arguments, magic.body)
-            return self._left_to_the_shell(magic.line, "run_cell_magic", *arguments)
+            return _Code([], self._call(magic.line, f"run_cell_magic{arguments!r}"))
         return self._left_to_the_shell(magic.line, "run_line_magic", name, magic.arguments)
 
     def _left_to_the_shell(self, line: int, method: str, *arguments: str) -> _Code:

@@ -3,6 +3,7 @@
 import symtable
 from collections.abc import Container, Mapping
 
+from mpikit.cell_syntax import as_python
 from mpikit.diagnose import advice
 from mpikit.diagnose.assemble import with_advice
 from mpikit.diagnose.finding import Finding
@@ -42,7 +43,7 @@ def advise_answer(finding: Finding, trace: Trace) -> Finding:
 def assigned_names(source: str) -> set[str]:
     """The global names that a program binds; none if Python cannot read it."""
     try:
-        symbols = symtable.symtable(source, "cell", "exec").get_symbols()
+        symbols = symtable.symtable(as_python(source), "cell", "exec").get_symbols()
     except SyntaxError:
         return set()
     return {symbol.get_name() for symbol in symbols if symbol.is_local()}

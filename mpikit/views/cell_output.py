@@ -15,6 +15,7 @@ from mpikit.views.progress_lines import ProgressLines, start_of_rewriting
 from mpikit.views.rank_output import LineLabeller, labelled
 
 _BETWEEN_REDRAWS = 0.1  # seconds; Jupyter drops output that comes in a flood of messages
+_TIME_FOR_A_FRAME = 0.3  # seconds after `clear_output`; half a frame on the page would flicker
 
 
 class _Text(NamedTuple):
@@ -44,7 +45,7 @@ class CellOutput:
     """Shows what the ranks write and display. Call `refresh` often, and `close` at the end.
 
     A rank's `clear_output` removes only its own output. Jupyter can clear only a whole cell, so
-    the rest is shown again, and `after_clearing` is called.
+    `after_clearing` is called, and the rest is shown again.
     """
 
     def __init__(self, after_clearing: Callable[[], None]) -> None:
@@ -53,12 +54,14 @@ class CellOutput:
         self._shown: list[_Text | _Rich] = []
         self._by_id: dict[str, _Rich] = {}
         self._changed: dict[str, _Rich] = {}  # since the last redraw, by id
-        self._bars: dict[tuple[int, str], tuple[ProgressLines, _Rich]] = {}  # by rank and stream
+        # By rank and stream: those that may still move, and the id of their display.
+        self._bars: dict[tuple[int, str], tuple[ProgressLines, str]] = {}
         self._clears_at_next_output: set[int] = set()
         self._have_cleared: set[int] = set()
         self._must_clear = False
         self._unflushed = ""  # the name of a stream
         self._redrawn = -inf
+        self._cleared = -inf  # when `_must_clear` was set
 
     def write(self, rank: int, stream: str, text: str) -> None:
         """Take more of what a rank wrote to "stdout" or "stderr"."""
@@ -71,6 +74,8 @@ class CellOutput:
 
     def show(self, rank: int, event: Display) -> None:
         """Carry out a rank's `display`, an update of one, or its `clear_output`."""
+        if event.action.startswith("clear"):
+            self._redraw_if_due()  # the rank's last frame is whole now
         if event.action == "clear-at-next-output":
             self._clears_at_next_output.add(rank)
             return
@@ -96,8 +101,8 @@ class CellOutput:
 
     def refresh(self) -> None:
         """Send the new lines to the notebook, and what has changed if that is due."""
-        if monotonic() > self._redrawn + _BETWEEN_REDRAWS:
-            self._redraw()
+        if not self._must_clear or monotonic() > self._cleared + _TIME_FOR_A_FRAME:
+            self._redraw_if_due()
         self._flush()
 
     def close(self) -> None:
@@ -128,20 +133,20 @@ class CellOutput:
             return ""
         begun = self._labeller(rank).give_up_line(rank, stream)
         if not self._labeller(rank).is_cut_short(rank):
-            rich = _Rich(rank, {}, display_id=uuid4().hex)
-            self._bars[rank, stream] = ProgressLines(), rich
-            self._append(rich)
+            self._bars[rank, stream] = ProgressLines(), uuid4().hex
         return begun + text[start:]
 
     def _write_bars(self, rank: int, stream: str, text: str) -> str:
         """Move the stream's bars, and return the text that comes after their end."""
-        bars, rich = self._bars[rank, stream]
+        bars, display_id = self._bars[rank, stream]
         rest = bars.write(text)
         if rest:
             del self._bars[rank, stream]
-        self._update(
-            _Rich(rank, {"text/plain": labelled(rank, bars.lines())}, None, rich.display_id)
-        )
+        rich = _Rich(rank, {"text/plain": labelled(rank, bars.lines())}, None, display_id)
+        if display_id in self._by_id:
+            self._update(rich)
+        else:
+            self._append(rich)
         return rest
 
     def _update(self, new: _Rich) -> None:
@@ -159,7 +164,9 @@ class CellOutput:
         self._by_id = {key: rich for key, rich in self._by_id.items() if rich.rank != rank}
         self._bars = {key: bars for key, bars in self._bars.items() if key[0] != rank}
         self._have_cleared.add(rank)
-        self._must_clear = True
+        if not self._must_clear:
+            self._must_clear = True
+            self._cleared = monotonic()
 
     def _append(self, output: _Text | _Rich) -> None:
         self._shown.append(output)
@@ -169,6 +176,10 @@ class CellOutput:
         if not self._must_clear:
             self._send(output)
 
+    def _redraw_if_due(self) -> None:
+        if monotonic() > self._redrawn + _BETWEEN_REDRAWS:
+            self._redraw()
+
     def _redraw(self) -> None:
         if self._must_clear or self._changed:
             self._redrawn = monotonic()
@@ -176,11 +187,10 @@ class CellOutput:
         if self._must_clear:
             self._must_clear = False
             clear_output(wait=bool(self._shown))  # type: ignore[no-untyped-call]
+            self._after_clearing()
             self._shown.sort(key=self._place)
             for output in self._shown:
                 self._send(output)
-            self._flush()
-            self._after_clearing()
         for rich in self._changed.values():
             rich.send(update=True)
         self._changed.clear()

@@ -3,6 +3,7 @@
 import builtins
 import resource
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from time import perf_counter
@@ -14,11 +15,12 @@ from mpikit.record.program.displays import engines_shell as ipython
 from mpikit.record.program.timeit import timeit
 from mpikit.record.recorder import Recorder
 
-__all__ = ["capture_output", "ipython", "start_timing", "stop_timing", "timeit"]
+__all__ = ["capture_output", "ipython", "run_cell_magic", "start_timing", "stop_timing", "timeit"]
 
 # It stays, because a function from a %%px cell may be called at any later time.
 setattr(builtins, HELPERS, sys.modules[__name__])
 
+_TIME_TO_STOP = 1.0  # seconds
 _UNITS = (("s", 1.0), ("ms", 1e-3), ("μs", 1e-6), ("ns", 1e-9))
 
 
@@ -63,6 +65,25 @@ def capture_output(stdout: bool, stderr: bool, display: bool) -> Any:
     from IPython.utils import capture
 
     return capture.capture_output(stdout, stderr, display)
+
+
+def run_cell_magic(name: str, line: str, body: str) -> Any:
+    """Run one of the shell's cell magics, and end the thread that `%%bash` and its like start.
+
+    Any thread might still send a message, so no deadlock could be proved beside that one.
+    """
+    shell = ipython()
+    before = set(threading.enumerate())
+    try:
+        return shell.run_cell_magic(name, line, body)
+    finally:
+        scripts = shell.magics_manager.registry.get("ScriptMagics")
+        new_threads = set(threading.enumerate()) - before
+        if new_threads and scripts and scripts.event_loop and not scripts.bg_processes:
+            scripts.event_loop.call_soon_threadsafe(scripts.event_loop.stop)
+            scripts.event_loop = None
+            for thread in new_threads:
+                thread.join(_TIME_TO_STOP)
 
 
 @contextmanager

@@ -29,7 +29,7 @@ _IN_PART = {
 }
 # Names that run code that cannot be read beforehand, or change state that cannot be compared:
 # of Python, NumPy, mpi4py, matplotlib, cloudpickle (which remembers the classes it loads), and
-# IPython (whose magics a cell reaches through the second name).
+# IPython (whose magics a cell reaches through the last two).
 _OUT_OF_SIGHT = """
     __closure__ __code__ __defaults__ __globals__ __import__ __kwdefaults__ __spec__ __subclasses__
     breakpoint eval exec help register tzset field_size_limit register_dialect unregister_dialect
@@ -38,7 +38,7 @@ _OUT_OF_SIGHT = """
     INFO_ENV Op Register_datarep Set_name
     addfont set_loglevel unregister
     _make_skeleton_class _make_skeleton_enum
-    get_ipython ipython
+    get_ipython ipython run_cell_magic
 """
 # Parts that are imported only on first use, which would count as a change.
 _LATE_PARTS = ("numpy.fft", "numpy.ma", "numpy.random")
