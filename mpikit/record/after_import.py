@@ -14,7 +14,7 @@ from mpikit import origins
 @contextmanager
 def after_import(package: str, action: Callable[[], None]) -> Iterator[None]:
     """Call `action` as soon as the block has imported this installed package."""
-    finder = _Finder(package, action)
+    finder = AfterImport(package, action)
     sys.meta_path.insert(0, finder)
     try:
         yield
@@ -22,8 +22,8 @@ def after_import(package: str, action: Callable[[], None]) -> Iterator[None]:
         sys.meta_path.remove(finder)
 
 
-class _Finder(MetaPathFinder):
-    """Finds one package, and no other."""
+class AfterImport(MetaPathFinder):
+    """In `sys.meta_path`, calls `action` once an installed package has been imported."""
 
     def __init__(self, package: str, action: Callable[[], None]) -> None:
         self._package = package

@@ -39,6 +39,9 @@ Namespace = dict[str, Any]
 
 _LIBC = ctypes.CDLL(None)
 
+# Now, because a %%px cell may find tqdm imported already, with the variables of earlier ranks.
+progress_bars.adapt_tqdm()
+
 
 def execute(recorder: Recorder, footprint: Footprint) -> End:
     """Run the job's program as `__main__`, and return how its main thread ended.
@@ -88,7 +91,6 @@ def _surroundings(recorder: Recorder) -> Iterator[None]:
         stack.callback(_LIBC.fflush, None)  # what C code printed
         stack.enter_context(tracebacks.warnings_at_learners_lines(recorder.log))
         stack.enter_context(tracebacks.stacks_from_the_program())
-        stack.enter_context(progress_bars.adapting_tqdm())
         if recorder.in_notebook:
             stack.enter_context(displays.published())
             stack.enter_context(magics.printing_help(recorder))

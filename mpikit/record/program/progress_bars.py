@@ -1,16 +1,16 @@
 """Fit tqdm to a rank, when the program imports it."""
 
 import sys
-from contextlib import AbstractContextManager
 
-from mpikit.record.after_import import after_import
+from mpikit.record.after_import import AfterImport
 
 
-def adapting_tqdm() -> AbstractContextManager[None]:
-    """Within the block, tqdm starts no thread, and all its bars are text."""
+def adapt_tqdm() -> None:
+    """From now on, tqdm starts no thread in this process, and all its bars are text."""
     if "tqdm" in sys.modules:
         _adapt()
-    return after_import("tqdm", _adapt)
+    else:
+        sys.meta_path.insert(0, AfterImport("tqdm", _adapt))
 
 
 def _adapt() -> None:
