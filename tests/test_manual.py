@@ -115,12 +115,15 @@ def test_a_learners_cells_run_in_a_notebook(tmp_path):
         *examples("README", "python"),
         *examples("reference", "python"),
         "total",
+        *examples("cells", "python"),
         example("clusters", "mpikit.client()"),
         example("trace", "call.posts"),
         "%progress fair_share",
     )
     assert "rank 0 got 3" in shown
     assert "[60, 60, 60, 60]" in shown
+    assert "[2] my turn\n[1] my turn\n[0] my turn" in shown
+    assert "100 loops each" in shown and "[0] I am rank 0" in shown
     assert "stdout of rank 1: hello" in shown
     assert "[4, 4, 4, 4]" in shown
     assert "send 1 standard" in shown
