@@ -5,6 +5,8 @@ import nbformat
 import pytest
 from ipyparallel import CompositeError
 
+from mpikit import cluster
+
 pytestmark = pytest.mark.mpi
 
 
@@ -88,17 +90,15 @@ def test_a_notebooks_variable_is_offered_with_a_cure_that_works(cell, px):
     assert px("print(only_here)", "-t 0").lines == ["[0] 3"]
 
 
-def test_a_courses_last_cell_and_second_start_work(px, cell):
+def test_a_courses_last_cell_and_second_start_work(px, cell, monkeypatch):
+    monkeypatch.setattr(cluster._pool, "_default_ranks", None)  # to undo `%cluster -n`
     px("old = 1")
     assert cell("rc = mpikit.client()\nrc.cluster.stop_cluster_sync()\nrc.close()").error is None
     assert "were replaced" not in px("assert 'old' not in globals()\nold = 2").text
-    try:
-        assert "without those variables" in cell("%cluster -n 2").text
-        after = px("print('old' in globals())")
-        assert after.lines == ["[0] False", "[1] False"]
-        assert "number of ranks is now 2" in after.text
-    finally:
-        cell("%cluster -n 4")
+    assert "without those variables" in cell("%cluster -n 2").text
+    after = px("print('old' in globals())")
+    assert after.lines == ["[0] False", "[1] False"]
+    assert "number of ranks is now 2" in after.text
 
 
 def test_a_stock_cluster_in_the_same_notebook_keeps_its_px(tmp_path, monkeypatch):

@@ -45,7 +45,7 @@ class Names:
     def restore(self) -> list[tuple[str, str, str]]:
         """Take in what the rank before left. Return the name, reason and cell of each loss.
 
-        All ranks must call this together. The reason is empty if that rank saved nothing about the name.
+        The reason is empty if that rank saved nothing. All ranks must call this together.
         """
         made_in: dict[str, str] = {}
         if self._list_file.exists():
