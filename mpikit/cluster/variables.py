@@ -1,6 +1,7 @@
 """Carry the variables of the client's ranks from one launch to the next, and say what is lost."""
 
 import logging
+import math
 import os
 import sys
 import tempfile
@@ -14,12 +15,18 @@ from mpikit.cluster.launch import Launch
 from mpikit.errors import ClusterError, working_folder
 from mpikit.job import Job
 from mpikit.prose import listing, name_ranks, verb
+from mpikit.stopwatch import Stopwatch
 
 _log = logging.getLogger(__name__)
 
 _BEGIN = "mpikit.record.engine.begin_long_program"
 _SECONDS_TO_HALT = 3  # a rank that takes longer is in C code that holds Python's lock
 _SECONDS_TO_SAVE = 20
+_SECONDS_BEFORE_A_HINT = 15
+_SLOW_TO_RESTORE = (
+    "The new ranks are still taking in the variables and importing the modules of earlier cells."
+    " To go on without those, press the stop button and run %cluster restart."
+)
 _POLL_SECONDS = 0.002
 _MOST_NAMES = 20  # in one line of the notice
 
@@ -102,7 +109,12 @@ class Variables:
 
     def _wait_for_losses(self, launch: Launch) -> list[Loss]:
         """Wait until every rank has begun. After an interrupt, the next call goes on waiting."""
+        stopwatch = Stopwatch()
+        patience: float = _SECONDS_BEFORE_A_HINT
         while True:
+            if stopwatch.elapsed() > patience:
+                print(_SLOW_TO_RESTORE, file=sys.stderr, flush=True)
+                patience = math.inf
             with interrupts.deferred():
                 answers = [call.result() for call in self._beginning if call.done()]
                 errors = [str(answer) for answer in answers if isinstance(answer, Exception)]

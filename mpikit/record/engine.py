@@ -73,7 +73,7 @@ def begin_long_program(folder: str) -> list[tuple[str, str, str]]:
     from mpikit.record.session.program import LongProgram  # other ranks never need it
 
     _long_program = LongProgram(Job.read(Path(folder)), Path(folder))
-    return _long_program.names.restore()
+    return _long_program.restore()
 
 
 def run(folder: str, waiting: str | None) -> None:

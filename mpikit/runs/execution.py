@@ -14,7 +14,7 @@ from mpikit.diagnose.endings import Stop
 from mpikit.diagnose.exceptions import with_unset_outputs
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import ClusterError, MpikitError
-from mpikit.job import Job, Manifest, rank_file
+from mpikit.job import Job, rank_file
 from mpikit.observer import Observer
 from mpikit.runs.budget import MemoryBudget
 from mpikit.runs.reader import RunReader
@@ -109,7 +109,7 @@ def _write_job(job: Job, rank_inputs: list[bytes], ranks: Ranks) -> None:
             if inputs:
                 rank_file(folder, rank, "inputs").write_bytes(inputs)
         if ranks.keeps_folder:  # then `mpikit.load` can open it
-            Manifest(job.n, job.source, job.filename, job.strict, ranks.library).write(folder)
+            job.manifest(ranks.library).write(folder)
     except OSError as error:
         raise ClusterError(f"Cannot write to {folder}: {error.strerror}.") from None
 

@@ -1,5 +1,6 @@
 """Run %%px cells, each as the next part of one long program on the client's ranks."""
 
+import linecache
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -59,6 +60,8 @@ class LongProgram:
         )
         if finding := syntax_error(source, job.filename, ()):
             return never_started(job, finding)
+        # A later cell may crash in one of this cell's functions, and then quotes it from here.
+        linecache.cache[job.filename] = (0, None, source.splitlines(keepends=True), job.filename)
         return self._run_job(job, ranks, observer)
 
     def look_for_unrecorded_work(self, ranks: PartRanks) -> None:

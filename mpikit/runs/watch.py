@@ -2,20 +2,17 @@
 
 import gc
 import logging
-import re
-import signal
 import time
-from pathlib import Path
 
 from mpikit.cluster.debug import Reminders
 from mpikit.cluster.ranks import Ranks
 from mpikit.diagnose.endings import Death, Stop
 from mpikit.diagnose.rules import root_causes
 from mpikit.diagnose.stuck_calls import deadlocked
-from mpikit.job import Job, rank_file
+from mpikit.job import Job
 from mpikit.observer import Observer
 from mpikit.runs.budget import MemoryBudget
-from mpikit.runs.output import read_text
+from mpikit.runs.deaths import read_death
 from mpikit.runs.reader import RankProgress, RunReader
 from mpikit.trace.build import build
 from mpikit.trace.events import At, Enter, Polls, Unchecked
@@ -221,7 +218,7 @@ class Watch:
 
     def _death(self, rank: int) -> Death:
         status = self._ranks.exit_status(rank)
-        death = read_death(self._ranks.folder, rank, self._job.filename, status)
+        death = read_death(self._ranks.folder, rank, self._job, status)
         _log.debug("rank %d died: %s", rank, death.cause or "cause unknown")
         return death
 
@@ -235,26 +232,3 @@ def _whereabouts(progress: RankProgress) -> str:
         return "has not begun"
     latest = progress.log.events[-1]
     return f"is at line {latest.line}" if isinstance(latest, At) else "is running"
-
-
-def read_death(folder: Path, rank: int, filename: str, status: int | None = None) -> Death:
-    """Work out how a rank died, and at which line of the program.
-
-    Args:
-        folder: The run's folder, where faulthandler may have written a report.
-        rank: The rank that died.
-        filename: The name that the program's own frames have.
-        status: The exit code, or minus the signal's number. None if unknown.
-    """
-    report = read_text(rank_file(folder, rank, "fault"))
-    if fatal := re.search(r"Fatal Python error: (.*)", report):
-        cause = fatal[1]
-    elif status is None:
-        cause = ""
-    elif status >= 0:
-        cause = f"exit status {status}"
-    else:
-        cause = signal.strsignal(-status) or ""
-    escaped = filename.encode("ascii", "backslashreplace").decode()  # as faulthandler writes it
-    frame = re.search(rf'File "{re.escape(escaped)}", line (\d+)', report)
-    return Death(rank, cause, int(frame[1]) if frame else 0)

@@ -4,6 +4,7 @@ One recorder lasts for the rank's whole life, because requests and communicators
 wrappers: a cell may keep a method, as in `bcast = comm.bcast`.
 """
 
+import contextvars
 import importlib
 import os
 import signal
@@ -47,12 +48,12 @@ class LongProgram:
         self._shell = InteractiveShell.instance()
         ready_made = {"MPI": MPI, "comm": comm, "rank": comm.rank, "size": comm.size, "np": np}
         self._shell.push(ready_made, interactive=False)  # type: ignore[no-untyped-call]
-        self.names = Names(self._shell, folder, comm.rank)
+        self._names = Names(self._shell, folder, comm.rank)
         self._running_cell = ""
+        self._context = contextvars.Context()  # of all cells: NumPy keeps its settings there
 
         recorder = Recorder(job, LogWriter(rank_file(folder, comm.rank, "log")), folder)
         recorder.log.threads_at_start += 1  # for the one that samples lines during each part
-        recorder.log.end_part()
         self._recorder = recorder
         self._for_life = ExitStack()
         self._for_life.enter_context(world.simulated_life_cycle(recorder))
@@ -63,12 +64,21 @@ class LongProgram:
         ipyparallel_engine.answer_beside_the_program("mpikit_halt", self._halt)
         ipyparallel_engine.answer_beside_the_program("mpikit_save", self._save)
 
+    def restore(self) -> list[tuple[str, str, str]]:
+        """Take in the variables of the rank before, as `Names.restore` does. Call this first.
+
+        A module may make a communicator as it is imported, so the recorder is on meanwhile.
+        """
+        losses = self._context.run(self._names.restore)
+        self._recorder.log.end_part()
+        return losses
+
     def run_part(self, folder: Path) -> None:
         """Run the job in this folder, and wait until every rank has."""
         job = Job.read(folder)
         recorder = self._recorder
         writer = LogWriter(rank_file(folder, recorder.rank, "log"))
-        self.names.note_changes("")  # made through the client
+        self._names.note_changes("")  # made through the client
         self._running_cell = job.filename.strip("<>")
         with ExitStack() as stack:
             stack.enter_context(streams.captured(folder, recorder.rank))
@@ -76,9 +86,9 @@ class LongProgram:
             stack.enter_context(worker.sampling(writer))
             stack.enter_context(cpython.outside_event_loop())
             self._begin_log(job, writer, folder)
-            end = self._execute(job)
+            end = self._context.run(self._execute, job)
             self._end_log(end)
-        self.names.note_changes(self._running_cell)
+        self._names.note_changes(self._running_cell)
         self._running_cell = ""
         if recorder.early_end:
             return  # with no `Swept` in the log, the kernel replaces the ranks
@@ -124,7 +134,7 @@ class LongProgram:
         signal.pthread_kill(main_thread, _HALT)
 
     def _save(self) -> None:
-        self.names.save(self._running_cell)
+        self._context.copy().run(self._names.save, self._running_cell)
 
 
 def _open_transfer(recorder: Recorder, empty: tuple[int, ...]) -> str | None:
