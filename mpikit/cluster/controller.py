@@ -10,6 +10,7 @@ import socket
 import threading
 from typing import Any, ClassVar
 
+from ipyparallel.controller import broadcast_scheduler
 from ipyparallel.controller.app import IPController
 from ipyparallel.controller.task_scheduler import TaskScheduler
 
@@ -27,6 +28,16 @@ class Scheduler(TaskScheduler):  # type: ignore[misc]
         """
         if name not in self.targets:
             super()._register_engine(name)
+
+
+class Broadcaster(broadcast_scheduler.BroadcastScheduler):  # type: ignore[misc]
+    """One node of the tree that carries a broadcast view's calls."""
+
+    def __init__(self, **options: Any) -> None:
+        """Give this node its own tables: ipyparallel's class has one pair for all our threads."""
+        super().__init__(**options)
+        self.accumulated_replies: dict[str, Any] = {}
+        self.accumulated_targets: dict[str, Any] = {}
 
 
 class Controller(IPController):  # type: ignore[misc]
@@ -65,4 +76,5 @@ class Controller(IPController):  # type: ignore[misc]
 if __name__ == "__main__":
     libraries.require("ipyparallel", TaskScheduler, "_register_engine targets")
     libraries.require("ipyparallel", IPController, "next_port init_hub launch_python_scheduler")
+    broadcast_scheduler.BroadcastScheduler = Broadcaster
     Controller.launch_instance()

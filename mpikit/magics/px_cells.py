@@ -12,6 +12,7 @@ from mpikit.cluster.clients import RankView
 from mpikit.cluster.finished_result import Reply, finished_result
 from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.parts import advise_part, still_open
+from mpikit.errors import BadInput
 from mpikit.magics.cells import CellFailed
 from mpikit.observer import Observer
 from mpikit.prose import listing, name_ranks, verb
@@ -107,7 +108,13 @@ class PxCells:
     def _run(self, source: str, view: RankView, shows_output: bool) -> _Ran | None:
         from mpikit.views import report
 
-        targets = view.client.ranks_of(view.targets)
+        try:
+            targets = view.client.ranks_of(view.targets)
+        except (IndexError, KeyError):
+            engines = listing(map(str, view.client.ids))
+            raise BadInput(
+                f"The targets are {view.targets}, but the engines are {engines}."
+            ) from None
         if targets is None:
             self.say(_OTHER_ENGINES)
             return None

@@ -33,6 +33,9 @@ _BEFORE_MEASURING_CPU = 0.03
 _AFTER_EXCEPTION = 1.0
 _IDLE_IN_A_CALL = 0.05  # but not if they have all been in a call for this long
 
+# A %%px cell has no time-out. This ends a deadlock that cannot be proved, as beside a thread.
+_LONGEST_STANDSTILL = 120.0
+
 # Building a trace takes a core from the ranks. So after one is built, the next has to wait for a
 # multiple of the time that it took.
 _PAUSE_AFTER_DEADLOCK_CHECK = 5
@@ -120,6 +123,8 @@ class Watch:
             return Stop("stuck")
         if timeout is not None and now > timeout:
             return Stop("timeout", timeout)
+        if self._job.kind == "part" and self._stands_still(now):
+            return Stop("timeout", round(now))
         return None
 
     def _report_progress(self, now: float) -> None:
@@ -173,6 +178,13 @@ class Watch:
         ]
         return all(still)
 
+    def _stands_still(self, now: float) -> bool:
+        """Whether each rank has ended or waits for another, and nothing has happened for long."""
+        return all(
+            now - progress.step_seen > _LONGEST_STANDSTILL and (progress.end or _waits(progress))
+            for progress in self._progress
+        )
+
     def _is_stuck(self, now: float) -> bool:
         """Whether a deadlock is proved, or all ranks stand still and an error explains why."""
         blocked = {rank for rank in range(self._job.n) if self._blocked_long_enough(rank, now)}
@@ -221,6 +233,11 @@ class Watch:
         death = read_death(self._ranks.folder, rank, self._job, status)
         _log.debug("rank %d died: %s", rank, death.cause or "cause unknown")
         return death
+
+
+def _waits(progress: RankProgress) -> bool:
+    """Whether the rank is in a call that waits for other ranks, and not, say, for a disk."""
+    return progress.in_call and isinstance(progress.step, Enter) and progress.step.kind != "opaque"
 
 
 def _whereabouts(progress: RankProgress) -> str:

@@ -49,8 +49,10 @@ def test_a_view_that_is_kept_works_on_the_next_ranks(kind):
     assert view.map_async(abs, range(-20, 0)).get(60) == list(range(20, 0, -1))
 
 
-def test_a_broadcast_reaches_every_rank():
-    assert mpikit.client().broadcast_view().apply_async(abs, -1).get(60) == [1] * 4
+@pytest.mark.parametrize("is_coalescing", [False, True])
+def test_a_broadcast_reaches_every_rank(is_coalescing):
+    view = mpikit.client().broadcast_view(is_coalescing=is_coalescing)
+    assert view.apply_async(abs, -1).get(60) == [1] * 4
 
 
 def test_queued_tasks_fail_with_their_ranks_and_never_reach_the_next(tmp_path):

@@ -8,6 +8,7 @@ from machine import eventually
 
 from mpikit import cluster
 from mpikit.magics.cells import CellFailed
+from mpikit.runs import watch
 
 pytestmark = pytest.mark.mpi
 DEADLOCK = "comm.recv(source=(rank + 1) % size)"
@@ -75,6 +76,12 @@ def test_an_interrupt_keeps_the_variables_as_they_were_at_one_moment(px, cell, t
     begin = f"counts = np.zeros(10**6)\nopen('{tmp_path}/%d' % rank, 'w').close()\n"
     fails(cell, begin + "while True: counts += 1", "timeout")
     px("assert counts.min() == counts.max()\ndel counts")
+
+
+def test_a_deadlock_that_a_thread_keeps_from_being_proved_still_ends(cell, monkeypatch):
+    monkeypatch.setattr(watch, "_LONGEST_STANDSTILL", 0.3)
+    start = "import threading\nthreading.Thread(target=threading.Event().wait).start()\n"
+    assert "waits for rank 1 to send" in fails(cell, start + DEADLOCK, "timeout").text
 
 
 def test_a_crash_says_what_was_lost_and_keeps_the_rest(px, cell):

@@ -26,6 +26,7 @@ def test_views_and_cells_share_their_variables(px, cell, shell):
 
 def test_targets_and_pxconfig_choose_the_ranks(cell):
     assert cell("%%px --targets ::2\nprint('x')").lines == ["[0] x", "[2] x"]
+    assert "the engines are 0, 1, 2 and 3" in str(cell("%%px --targets 1,9\nprint('x')").error)
     assert cell("%pxconfig --targets 1\n%px print('x')").lines == ["[1] x"]
     assert len(cell("%pxconfig --targets all\n%px print('x')").lines) == 4
     assert cell("mpikit.client().activate(3, '_last')\n%px_last print('x')").lines == ["[3] x"]
