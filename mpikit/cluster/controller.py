@@ -10,8 +10,8 @@ import socket
 import threading
 from typing import Any, ClassVar
 
-from ipyparallel.controller import broadcast_scheduler
 from ipyparallel.controller.app import IPController
+from ipyparallel.controller.broadcast_scheduler import BroadcastScheduler
 from ipyparallel.controller.task_scheduler import TaskScheduler
 
 from mpikit import libraries
@@ -30,11 +30,11 @@ class Scheduler(TaskScheduler):  # type: ignore[misc]
             super()._register_engine(name)
 
 
-class Broadcaster(broadcast_scheduler.BroadcastScheduler):  # type: ignore[misc]
+class Broadcaster(BroadcastScheduler):  # type: ignore[misc]
     """One node of the tree that carries a broadcast view's calls."""
 
     def __init__(self, **options: Any) -> None:
-        """Give this node its own tables: ipyparallel's class has one pair for all our threads."""
+        """Give this node its own tables: ipyparallel's class has one pair for all in a process."""
         super().__init__(**options)
         self.accumulated_replies: dict[str, Any] = {}
         self.accumulated_targets: dict[str, Any] = {}
@@ -64,9 +64,10 @@ class Controller(IPController):  # type: ignore[misc]
         self.heartmonitor_process = threading.Thread()  # which does nothing when started
         self.hub.query_handlers["registration_request"] = self._register_at_once
 
-    def launch_python_scheduler(self, name: str, options: dict[str, Any], children: Any) -> None:
-        """Start our `Scheduler` in place of ipyparallel's."""
-        super().launch_python_scheduler(name, options | {"scheduler_class": Scheduler}, children)
+    def get_python_scheduler_args(self, name: str, theirs: type, *rest: Any, **options: Any) -> Any:
+        """Have our classes of scheduler take the place of ipyparallel's."""
+        ours = {TaskScheduler: Scheduler, BroadcastScheduler: Broadcaster}[theirs]
+        return super().get_python_scheduler_args(name, ours, *rest, **options)
 
     def _register_at_once(self, sender: Any, request: dict[str, Any]) -> None:
         self.hub.register_engine(sender, request)
@@ -75,6 +76,5 @@ class Controller(IPController):  # type: ignore[misc]
 
 if __name__ == "__main__":
     libraries.require("ipyparallel", TaskScheduler, "_register_engine targets")
-    libraries.require("ipyparallel", IPController, "next_port init_hub launch_python_scheduler")
-    broadcast_scheduler.BroadcastScheduler = Broadcaster
+    libraries.require("ipyparallel", IPController, "next_port init_hub get_python_scheduler_args")
     Controller.launch_instance()
