@@ -239,13 +239,20 @@ def growth(folder):
 
 def pictures(folder):
     """Time the pictures in JupyterLab."""
-    import drawing  # only this part needs Playwright
+    import drawing  # needs Playwright
 
     return drawing.measure(folder)
 
 
+def px(folder):
+    """Time %%px cells in JupyterLab, beside stock ipyparallel's."""
+    import px_cells  # needs Playwright too
+
+    return px_cells.measure(folder)
+
+
 # Each part takes a temporary folder, and yields Comparisons.
-PARTS = {part.__name__: part for part in (start, cells, recording, growth, pictures)}
+PARTS = {part.__name__: part for part in (start, cells, recording, growth, pictures, px)}
 
 
 def main(names):
