@@ -99,7 +99,8 @@ def test_a_package_runs_as_under_python_m_and_its_crash_is_placed(tmp_path):
     reply = mpikit_command("run", "-n", 1, "-m", "heat", "--", "-x", cwd=tmp_path)
     argv = [str(package / "__main__.py"), "-x"]
     assert reply.stdout == f"[0] __main__ heat heat.__main__ {argv} {tmp_path}\n"
-    assert "crash: rank 0 died" in reply.stderr
+    assert "rank 0, heat/fast.py, line 3 ctypes.string_at(0)" in " ".join(reply.stderr.split())
+    assert "called from heat/__main__.py, line 4" in reply.stderr
 
 
 @pytest.mark.mpi
