@@ -3,6 +3,7 @@
 import ast
 import inspect
 import textwrap
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,8 +11,11 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from mpikit import cluster
-from mpikit.cluster.cores import cpu_quota, usable_cores
+from mpikit.cluster import processes
+from mpikit.cluster.cores import ForeignLoad, cpu_quota, usable_cores
 from mpikit.errors import BadInput
 from mpikit.experiments.subjects import program_and_options
 from mpikit.runs import runner
@@ -25,10 +29,10 @@ from mpikit.views.scaling import Scaling
 # All times here are in seconds.
 _TIMEOUT = 120.0  # of one run, as for a cell
 _LONGEST_CHECK = 10.0  # of the recorded run that looks for mistakes
-_LONGEST_WARM_UP = 1.0  # a longer first run counts, since its cold start is a small part of it
-_TIME_FOR_REPEATS = 2.0  # on each number of ranks, unless the fewest repeats need more
+_WATCHING_THE_LOAD = 0.35
+_TIME_FOR_REPEATS = 3.0  # on each number of ranks, unless the fewest repeats need more
 _FEWEST_REPEATS = 3
-_MOST_REPEATS = 15
+_MOST_REPEATS = 9
 
 # This runs on the ranks just before the program. A rank pickles its outputs as soon as the program
 # has ended, even by `sys.exit`, and before mpikit cleans up. That stops the clock.
@@ -84,7 +88,7 @@ def scaling(
         n: the numbers of ranks. The others are compared with the smallest that works.
         weak: the program gives each rank the same work whatever their number, so its ideal time
             is constant.
-        repeats: how many runs to time on each number of ranks. By default 3 to 15.
+        repeats: how many runs to time on each number of ranks. By default 3 to 9.
         timeout: seconds after which one run is stopped. By default 120, or the named cell's.
         inputs: as in `mpikit.run`. They are added to a named cell's own.
         setup: as in `mpikit.run`. Their time does not count.
@@ -106,6 +110,8 @@ def scaling(
         repeats=repeats,
         checked=not options.get("raw"),
     )
+    cores = _cores()
+    busy_cores = _busy_cores() if cores else 0
     times = {}
     failures = {}
     for size in sizes:
@@ -113,7 +119,7 @@ def scaling(
             times[size] = _measure(plan, size)
         except _Failed as failure:
             failures[size] = failure.run.errors
-    return Scaling(times, failures, weak, _cores())
+    return Scaling(times, failures, weak, cores, busy_cores)
 
 
 def _sizes(n: Iterable[int]) -> list[int]:
@@ -132,6 +138,18 @@ def _cores() -> float | None:
     return min(len(usable_cores()), cpu_quota())
 
 
+def _busy_cores() -> float:
+    """Return how many cores other programs keep busy now."""
+
+    def own_cpu_seconds() -> float:
+        own = processes.with_descendants(psutil.Process())
+        return sum(processes.cpu_seconds(process) or 0 for process in own)
+
+    load = ForeignLoad(own_cpu_seconds)
+    time.sleep(_WATCHING_THE_LOAD)
+    return load.busy_cores()
+
+
 class _Failed(Exception):
     """A run had an error, so its number of ranks gets no time."""
 
@@ -143,8 +161,7 @@ def _measure(plan: _Plan, n: int) -> list[float]:
     """Return the time of each repeat on `n` ranks."""
     if plan.checked:
         _check(plan, n)
-    first = _time_once(plan, n)
-    times = [first] if first > _LONGEST_WARM_UP else []
+    times: list[float] = []
     stopwatch = Stopwatch()
     while len(times) < (plan.repeats or _MOST_REPEATS):
         has_enough = not plan.repeats and len(times) >= _FEWEST_REPEATS

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _SHORT_SECONDS = 0.01  # less than the system may give to another process in one turn
 _UNSTEADY = 0.25  # the share of the median by which a repeat may differ from it without a note
+_NEGLIGIBLE_CORES = 0.5
 _MILLISECONDS = 1000
 _HEADINGS = ["ranks", "time", "fastest to slowest", "runs", "speed-up", "ideal", "efficiency", ""]
 _CROWDED = "more ranks than cores"
@@ -37,12 +38,14 @@ class Scaling:
         failures: The errors, where a run failed. Those numbers of ranks have no times.
         weak: Whether the work grows with the ranks.
         cores: How many cores the ranks could use; None if they were not started on this machine.
+        busy_cores: How many of those other programs were using at the start.
     """
 
     times: dict[int, list[float]]
     failures: dict[int, list[Finding]]
     weak: bool
     cores: float | None
+    busy_cores: float = 0
 
     @property
     def ok(self) -> bool:
@@ -171,6 +174,11 @@ def _notes(scaling: Scaling) -> list[str]:
         )
     if scaling.times and scaling.cores is None:
         notes.append("mpikit does not know whether each rank of this cluster has its own core.")
+    if scaling.times and scaling.busy_cores >= _NEGLIGIBLE_CORES:
+        notes.append(
+            f"Other programs were using {_cores(round(scaling.busy_cores, 1))} of this machine, so"
+            " the ranks may have had to wait for them."
+        )
     if short := [n for n, seconds in scaling.seconds.items() if seconds < _SHORT_SECONDS]:
         notes.append(
             f"With {_ranks(short)}, a run takes less than {_duration(_SHORT_SECONDS)}, which is too"
@@ -178,10 +186,7 @@ def _notes(scaling: Scaling) -> list[str]:
         )
     unsteady = [n for n, times in scaling.times.items() if _is_unsteady(times) and n not in short]
     if unsteady:
-        notes.append(
-            f"With {_ranks(unsteady)}, the times differ much from run to run. Other programs may"
-            " be using the cores."
-        )
+        notes.append(f"With {_ranks(unsteady)}, the times differ much from run to run.")
     return notes
 
 

@@ -15,6 +15,11 @@ time.perf_counter = itertools.count().__next__
 """
 
 
+@pytest.fixture(autouse=True)
+def no_wait_for_the_load(monkeypatch):
+    monkeypatch.setattr(timing, "_WATCHING_THE_LOAD", 0)
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -53,15 +58,14 @@ def test_only_the_imports_that_begin_a_program_are_made_before_the_clock_starts(
 
 
 @pytest.mark.parametrize(
-    ("seconds", "repeats", "counted"), [(0.5, None, 15), (0.5, 4, 4), (9, 4, 4)]
+    ("seconds", "repeats", "count"), [(0.01, None, 9), (0.7, None, 5), (60, None, 3), (60, 20, 20)]
 )
-def test_a_short_first_run_is_only_a_warm_up(monkeypatch, seconds, repeats, counted):
-    times = iter([seconds] + [0.1] * 20)
+def test_a_quick_program_is_repeated_more_often(monkeypatch, seconds, repeats, count):
+    runs = []
     monkeypatch.setattr(timing, "_check", lambda plan, n: None)
-    monkeypatch.setattr(timing, "_time_once", lambda plan, n: next(times))
-    measured = mpikit.scaling("pass", [1], repeats=repeats).times[1]
-    assert len(measured) == counted
-    assert (seconds in measured) == (seconds > 1)
+    monkeypatch.setattr(timing, "_time_once", lambda plan, n: runs.append(seconds) or seconds)
+    monkeypatch.setattr(timing.Stopwatch, "elapsed", lambda self: sum(runs))
+    assert len(mpikit.scaling("pass", [1], repeats=repeats).times[1]) == count
 
 
 @pytest.mark.mpi
@@ -93,7 +97,7 @@ def test_a_function_gets_its_inputs_and_only_its_first_run_is_recorded(tmp_path)
     result = mpikit.scaling(nap, [1], repeats=2, inputs={"seconds": 0.02, "log": log})
     assert result.ok
     assert min(result.times[1]) >= 0.02
-    assert log.read_text().split() == ["True", "False", "False", "False"]
+    assert log.read_text().split() == ["True", "False", "False"]
 
 
 @pytest.mark.mpi

@@ -52,6 +52,11 @@ def test_a_note_says_why_the_numbers_may_mislead(times, cores, words):
     assert words in scaling._html(result)
 
 
+def test_a_busy_machine_gets_a_note():
+    assert "Other programs were using 1.5 cores" in repr(Scaling(TIMES, {}, False, 8, 1.52))
+    assert "Other programs" not in repr(Scaling(TIMES, {}, False, 8, 0.1))
+
+
 def test_the_picture_starts_at_zero_and_no_line_reaches_a_failed_or_crowded_run():
     result = Scaling(TIMES | {8: [0.5]}, {3: ERRORS}, weak=False, cores=4)
     for axes, highest in zip(result.plot().axes, (16, 200), strict=True):
