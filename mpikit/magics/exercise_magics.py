@@ -187,16 +187,18 @@ class ExerciseMagics(Magics):
 def _check_with_status(exercise: Exercise, source: str) -> checker.Verdict | None:
     """Check an answer. Return None if that was interrupted.
 
-    One output names each case as it runs, and then holds the verdict.
+    One output names each case as it runs, and then holds the verdict. VS Code gets only the
+    verdict, because it may lose the updates of an output that comes as soon as a cell starts.
     """
-    from mpikit.views import report  # slow to import, and %load_ext should return at once
+    from mpikit.views import report, widget  # slow to import, and %load_ext should return at once
 
     blank = {"text/plain": ""}
-    status = display(blank, raw=True, display_id=True)
+    status = None if widget.in_vs_code() else display(blank, raw=True, display_id=True)
 
     def announce(case: Case) -> None:
         text = f"Case {exercise.cases.index(case) + 1} of {len(exercise.cases)}: {case}."
-        status.update(feedback.card("Checking…", text, markup.BLUE), raw=True)
+        if status:
+            status.update(feedback.card("Checking…", text, markup.BLUE), raw=True)
 
     final_status = blank
     try:
@@ -208,7 +210,10 @@ def _check_with_status(exercise: Exercise, source: str) -> checker.Verdict | Non
             report.display_run(interrupt.run)
         return None
     finally:
-        status.update(final_status, raw=True)
+        if status:
+            status.update(final_status, raw=True)
+        else:
+            show(final_status)
 
 
 def _show_run(verdict: checker.Verdict) -> None:

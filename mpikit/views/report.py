@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from html import escape
+from typing import Any
 
 from IPython.display import DisplayHandle, display
 
@@ -17,7 +18,7 @@ from mpikit.views.run_data import RunData
 from mpikit.views.scene import ViewSettings, build_scene, scene_of
 from mpikit.views.timeline.looks import SIZES
 from mpikit.views.timeline.png import draw_png
-from mpikit.views.widget import Board
+from mpikit.views.widget import PICTURE_METADATA, Board, in_vs_code
 
 _Bundle = dict[str, str]  # one output, by MIME type
 
@@ -99,16 +100,18 @@ def _bytes_kept() -> int:
 class _LiveOutput:
     """An output that is rewritten while the cell runs, and is blank once it has ended."""
 
-    def __init__(self) -> None:
+    def __init__(self, metadata: dict[str, Any] | None = None) -> None:
         self._handle: DisplayHandle | None = None
+        # If an update changes this, VS Code writes all the cell's outputs again, and may lose some.
+        self._metadata = metadata
 
     def show(self, content: _Bundle | Board) -> None:
         """Show something in place of what was shown before."""
-        raw = isinstance(content, dict)
+        options = {"raw": isinstance(content, dict), "metadata": self._metadata}
         if self._handle:
-            self._handle.update(content, raw=raw)  # type: ignore[no-untyped-call]
+            self._handle.update(content, **options)  # type: ignore[no-untyped-call]
         else:
-            self._handle = display(content, raw=raw, display_id=True)  # type: ignore[no-untyped-call]
+            self._handle = display(content, display_id=True, **options)  # type: ignore[no-untyped-call]
 
     def clear(self) -> None:
         """Make the output blank, if anything was shown. Jupyter cannot remove just one output."""
@@ -123,12 +126,14 @@ class CellObserver(Observer):
         self._settings = None if view == "none" else ViewSettings(clock)
         self._labeller = LineLabeller(write_to_console)
         self._status = _LiveOutput()
-        self._picture = _LiveOutput()
+        self._picture = _LiveOutput(PICTURE_METADATA)
         self._board: Board | None = None
         self._bundles: defaultdict[int, list[_Bundle]] = defaultdict(list)  # by rank
 
     def starting(self) -> None:
         """Say that the ranks are starting."""
+        if in_vs_code():  # it may lose the updates of an output that comes as soon as a cell starts
+            return
         self._status.show({"text/html": markup.caption("Starting the ranks…"), "text/plain": "…"})
 
     def output(self, rank: int, stream: str, text: str) -> None:

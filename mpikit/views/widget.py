@@ -32,6 +32,8 @@ from mpikit.views.timeline.png import draw_png
 _KEY_BYTES = slice(33, 81)
 _NAME_LENGTH = 40  # enough to fill the rest of those bytes
 
+PICTURE_METADATA = {"image/png": {"width": SIZES.width}}
+
 
 class Slider(TypedDict):
     """A slider of `interact`: its name, and a text for each of its places."""
@@ -97,15 +99,15 @@ class Board(AnyWidget):
 
     def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """Give IPython the picture or the table. Only VS Code gets a reference to the widget."""
-        ordinary = super()._repr_mimebundle_(**kwargs) if _in_vs_code() else None
+        ordinary = super()._repr_mimebundle_(**kwargs) if in_vs_code() else None
         bundle = (ordinary[0] if ordinary else {}) | {"text/plain": repr(self)}
         if self._panel_html:
             return bundle | {"text/html": self._panel_html}, {}
         bundle["image/png"] = b64encode(self._png).decode()
-        return bundle, {"image/png": {"width": SIZES.width}}
+        return bundle, dict(PICTURE_METADATA)
 
 
-def _in_vs_code() -> bool:
+def in_vs_code() -> bool:
     """Whether VS Code's Jupyter extension started this kernel, in which it then sets a variable."""
     shell = get_ipython()
     return shell is not None and "__vsc_ipynb_file__" in shell.user_ns
