@@ -1,6 +1,5 @@
 """Lesson 14 shows what its prose says."""
 
-import re
 import shlex
 import subprocess
 import sys
@@ -21,6 +20,7 @@ def test_the_cell_saved_as_a_script_runs_under_plain_mpiexec(lesson):
     assert lesson.run("pi").stdout[0] == f"{PI} 2\n"
     script = (lesson.folder / "pi.py").read_text()
     assert script.endswith(lesson.cells["pi"].source.partition("\n")[2] + "\n")
+    assert "points = 1000000" in script
     assert "mpikit" not in script
     assert lesson.output("mpiexec").count("pi is") == 1
     assert f"{PI} 3" in lesson.output("mpiexec")
@@ -60,6 +60,8 @@ def test_stock_ipyparallel_engines_are_the_ranks_of_one_world(lesson):
 
 def test_px_engines_remember_names_from_cell_to_cell(lesson):
     assert "count is 4" in lesson.output("px-again")
+    assert lesson.shows_figure("px-again")
+    assert lesson.output("px-view") == "[4, 4, 4, 4]"
 
 
 def test_a_late_root_is_on_the_others_stopwatches_until_a_barrier_hides_it(lesson):
@@ -86,11 +88,12 @@ def test_latency_and_bandwidth_come_from_the_measured_round_trips(lesson):
 
 
 def test_scaling_is_measured_repeatedly_and_says_how_many_cores_there_are(lesson):
-    for study in (lesson.variable("strong"), lesson.variable("weak")):
-        assert list(study) == [1, 2, 4]
-        assert all(len(seconds) == 7 and min(seconds) > 0 for seconds in study.values())
-    assert re.search(r"cores for this notebook: \d", lesson.output("scaling"))
-    assert lesson.shows_figure("scaling")
+    for name, cell in (("strong", "scaling"), ("weak", "weak")):
+        study = lesson.variable(name)
+        assert list(study.times) == [1, 2, 4]
+        assert all(len(seconds) == 3 and min(seconds) > 0 for seconds in study.times.values())
+        assert f"{name.title()} scaling on {study.cores:g} core" in lesson.output(cell)
+        assert lesson.shows_figure(cell)
 
 
 def test_every_rank_waits_in_mpi_for_the_overloaded_one(lesson):
