@@ -131,8 +131,23 @@ def test_a_learners_cells_run_in_a_notebook(tmp_path):
 
 
 @pytest.mark.mpi
-def test_the_experiments_run_in_a_notebook(tmp_path):
-    assert "Which line comes first?" in shown_by(tmp_path, *examples("views", "python"))
+def test_the_experiments_run_in_a_notebook_and_a_cell_becomes_a_script(tmp_path):
+    pages = ("views", "scripts", "scaling")
+    shown = shown_by(tmp_path, *(cell for page in pages for cell in examples(page, "python")))
+    assert "Which line comes first?" in shown
+    assert "[0] 3.1416" in shown
+    assert shell(tmp_path, example("scripts", "mpiexec")) == "3.1416\n"
+    assert re.search(r"^2 +[\d.]+ m?s ", shown, re.M)
+
+
+@pytest.mark.mpi
+def test_pytest_passes_the_right_code_and_explains_a_deadlock(tmp_path):
+    (tmp_path / "ring.py").write_text(example("pytest", "def shift"))
+    stuck = "def test_stuck():\n    run_or_fail(lambda comm: comm.recv(source=1 - comm.rank), 2)"
+    (tmp_path / "test_ring.py").write_text(example("pytest", "import pytest") + stuck)
+    said = shell(tmp_path, example("pytest", "-m pytest").strip() + " || true")
+    assert "1 failed, 5 passed" in said
+    assert "deadlock: ranks 0 and 1 wait for each other" in said
 
 
 @pytest.mark.mpi
