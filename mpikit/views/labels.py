@@ -41,7 +41,7 @@ def summary(trace: Trace) -> str:
     """Count what a run has: "2 ranks, 4 calls, 2 messages"."""
     counts = {
         "rank": trace.size,
-        "call": len(trace.calls),
+        "call": sum(not call.earlier for call in trace.calls),
         "message": len(trace.messages),
         "collective": len(trace.collectives),
     }
@@ -54,6 +54,8 @@ def call_label(call: Call, letter: str = "") -> str:
     `letter` is that of the call's communicator.
     """
     name = f"{letter}: {call.name}" if letter else call.name
+    if call.earlier:
+        name = f"earlier {name}"
     return LABEL_BREAK.join([name, *_label_details(call)])
 
 

@@ -186,3 +186,12 @@ def test_the_canvas_follows_the_theme(notebook):
     expect(cell.locator(".mpikit-dark")).to_have_count(1)
     notebook.theme("Light")
     expect(cell.locator(".mpikit-dark")).to_have_count(0)
+
+
+def test_a_px_cell_sets_the_calls_of_earlier_cells_apart(notebook):
+    first = notebook.run("%%px\nrequest = comm.irecv(source=(rank - 1) % size)")
+    assert ask(first, "timeline.scenes[0].diagram.layers.unfinished.length") == 4
+    second = notebook.run("%%px\ncomm.send(rank, (rank + 1) % size)\nrequest.wait();")
+    drawn(second).hover(position=middle(second, "earlier"))
+    expect(second).to_contain_text("request = comm.irecv")
+    assert ask(second, "timeline.scenes[0].diagram.layers.message.length") == 4

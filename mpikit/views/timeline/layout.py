@@ -186,6 +186,9 @@ class _Layout:
             elif blamed:
                 look = "blamed"
                 ink = ALARM
+            elif call.earlier:
+                look = "earlier"
+                ink = GREY
             elif call.kind == "local" and _is_helper(call):
                 look = "work"
             else:
@@ -254,7 +257,8 @@ class _Layout:
     def _add_unreceived(self, message: Message, tip: int) -> None:
         """Add a line that stops short of the lane that a message was sent to."""
         sender = message.send.start
-        may_yet_be_received = message.receive or self._live or self._trace.continues
+        goes_on = self._live or (self._trace.continues and self._trace.finished)
+        may_yet_be_received = message.receive or goes_on
         look = "sent" if may_yet_be_received else "unreceived"
         blamed = self._blame_unreceived or (sender.rank, sender.index) in self._blamed
         ink = ALARM if look == "unreceived" and blamed else GREY
@@ -313,7 +317,7 @@ class _Layout:
         operations = labels.operations_of(call)
         facts = (
             (call.rank, call.name, _site(call), call.count, call.returned, call.error),
-            not call.completes,
+            (call.earlier, not call.completes),
             len(operations),
             *map(_facts, operations[: labels.MOST_OPERATIONS]),
         )

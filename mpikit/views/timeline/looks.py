@@ -78,6 +78,7 @@ LOOKS: dict[str, Look] = {
     "blocked": Look("bar", "blocking call", fill=0.3, stroke=1, is_call=True),
     "local": Look("bar", "returns at once", stroke=1, is_call=True),
     "polling": Look("bar", "polling", fill=0.1, stroke=1.4, dashed=True, is_call=True),
+    "earlier": Look("bar", "call of an earlier cell", GREY, stroke=1, dashed=True, is_call=True),
     "work": Look("bar", fill=0.2, is_call=True),  # the start of an exercise's own function
     "blamed": Look("bar", "named by a finding", ALARM, fill=0.2, stroke=2.6, is_call=True),
     "stuck": Look("bar", "never returned", ALARM, fill=1, is_call=True),
