@@ -46,6 +46,7 @@ def test_code_keeps_its_place_in_the_cell(source, place, magics):
         ("%%capture a b\nx", 1, "%%capture takes"),
         ("%%time\nx = 1\ny = = 2", 3, "invalid syntax"),
         ("!ls\n%time f(", 2, "never closed"),
+        ("x = 1\n???", 2, "invalid syntax"),
         ("x = 1\n/f 2", 2, "invalid syntax"),
         ("if x:\n    y\n  %time z", 3, "unindent"),
     ],

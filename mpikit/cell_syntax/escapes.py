@@ -64,6 +64,8 @@ def translated(source: str) -> Translation:
         # IPython also reads a line that starts with a comma or a slash as a call. That is a typo.
         if index is None or "get_ipython()" not in new[index] or index + 1 in numbers:
             break
+        if not lines[index].strip("? \t\n"):  # a gap to fill in, such as `???`
+            break
         joined = len(lines) - len(new)  # by backslashes
         lines = [*new[: index + 1], *["\n"] * joined, *new[index + 1 :]]
         numbers.append(index + 1)

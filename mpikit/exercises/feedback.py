@@ -11,8 +11,10 @@ from mpikit.exercises.model import Attempt, Exercise, by_rank
 from mpikit.exercises.progress import Entries, Entry
 from mpikit.exercises.values import Satisfies, brief
 from mpikit.prose import listing, plural
+from mpikit.trace.events import Display
 from mpikit.views import finding_cards, markup
 from mpikit.views.markup import cell, prose, tag
+from mpikit.views.rank_output import labelled_output
 
 MimeBundle = dict[str, str]  # one output in each of its MIME types, as IPython's `display` takes it
 _MOST_RANKS = 8  # rows in the table of values, besides that of the rank whose value is wrong
@@ -76,7 +78,22 @@ def details(failure: Failure) -> str:
         html = tag("details", tag("summary", "The inputs", "cursor:pointer") + html)
     if printed := finding_cards.printed(attempt.run):
         html += markup.caption("Your program printed:") + printed
+    if displayed := _displayed(attempt):
+        html += markup.caption("Your program displayed:") + markup.listing(displayed)
     return html
+
+
+def _displayed(attempt: Attempt) -> str:
+    """What the answer gave to `display`. Only as text, because a teacher may open this."""
+    texts = [
+        "".join(
+            f"{event.bundle['text/plain']}\n"
+            for event in log
+            if type(event) is Display and not event.is_result and "text/plain" in event.bundle
+        )
+        for log in attempt.run.recording.logs
+    ]
+    return labelled_output(texts, [""] * len(texts))
 
 
 def _monospace(text: str) -> str:

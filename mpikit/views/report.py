@@ -1,7 +1,7 @@
 """What appears under a cell: output as it comes, where the ranks are, findings and the timeline."""
 
 from base64 import b64encode
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -11,9 +11,10 @@ from IPython.display import DisplayHandle, display
 from mpikit.diagnose.finding import Finding, table
 from mpikit.diagnose.whereabouts import whereabouts
 from mpikit.observer import Observer
+from mpikit.trace.events import Display
 from mpikit.trace.model import Trace
 from mpikit.views import finding_cards, labels, markup
-from mpikit.views.rank_output import LineLabeller, write_to_console
+from mpikit.views.cell_output import CellOutput
 from mpikit.views.run_data import RunData
 from mpikit.views.scene import ViewSettings, build_scene, scene_of
 from mpikit.views.timeline.looks import SIZES
@@ -102,16 +103,24 @@ class _LiveOutput:
 
     def __init__(self, metadata: dict[str, Any] | None = None) -> None:
         self._handle: DisplayHandle | None = None
+        self._content: _Bundle | Board = {}
         # If an update changes this, VS Code writes all the cell's outputs again, and may lose some.
         self._metadata = metadata
 
     def show(self, content: _Bundle | Board) -> None:
         """Show something in place of what was shown before."""
+        self._content = content
         options = {"raw": isinstance(content, dict), "metadata": self._metadata}
         if self._handle:
             self._handle.update(content, **options)  # type: ignore[no-untyped-call]
         else:
             self._handle = display(content, display_id=True, **options)  # type: ignore[no-untyped-call]
+
+    def show_again(self) -> None:
+        """Show it anew, after the whole cell's output was cleared."""
+        if self._handle:
+            self._handle = None
+            self.show(self._content)
 
     def clear(self) -> None:
         """Make the output blank, if anything was shown. Jupyter cannot remove just one output."""
@@ -124,11 +133,10 @@ class CellObserver(Observer):
 
     def __init__(self, clock: str = "logical", view: str = "timeline") -> None:
         self._settings = None if view == "none" else ViewSettings(clock)
-        self._labeller = LineLabeller(write_to_console)
+        self._output = CellOutput(self._after_clearing)
         self._status = _LiveOutput()
         self._picture = _LiveOutput(PICTURE_METADATA)
         self._board: Board | None = None
-        self._bundles: defaultdict[int, list[_Bundle]] = defaultdict(list)  # by rank
 
     def starting(self) -> None:
         """Say that the ranks are starting."""
@@ -137,12 +145,20 @@ class CellObserver(Observer):
         self._status.show({"text/html": markup.caption("Starting the ranks…"), "text/plain": "…"})
 
     def output(self, rank: int, stream: str, text: str) -> None:
-        """Print each line that the rank has now ended."""
-        self._labeller.add(rank, stream, text)
+        """Print each line that the rank has now ended, and move its progress bars."""
+        self._output.write(rank, stream, text)
 
     def display(self, rank: int, bundle: _Bundle) -> None:
-        """Keep a trailing expression or a figure, for `close` to show in the order of the ranks."""
-        self._bundles[rank].append(bundle)
+        """Show a bundle under the rank's label."""
+        self._output.show(rank, Display(bundle))
+
+    def display_event(self, rank: int, event: Display) -> None:
+        """Show, update or clear, as the rank did."""
+        self._output.show(rank, event)
+
+    def caught_up(self) -> None:
+        """Send what is new to the notebook."""
+        self._output.refresh()
 
     def progress(self, trace: Trace) -> None:
         """Show where the ranks are, and the timeline so far."""
@@ -160,18 +176,13 @@ class CellObserver(Observer):
 
     def close(self) -> None:
         """Remove what was shown of the run's progress, and show the rest of its output."""
-        self._labeller.flush()
+        self._output.close()
         self._status.clear()
         self._picture.clear()
         if self._board:
             self._board.release()
-        for rank in sorted(self._bundles):
-            for bundle in self._bundles[rank]:
-                self._show_bundle(rank, bundle)
 
-    def _show_bundle(self, rank: int, bundle: _Bundle) -> None:
-        if bundle.keys() <= {"text/plain"}:
-            self._labeller.add(rank, "stdout", bundle.get("text/plain", "") + "\n")
-        else:
-            write_to_console("stdout", f"[{rank}]\n")
-            _display(bundle)
+    def _after_clearing(self) -> None:
+        """Bring back where the ranks are. The timeline would flicker, and waits for the end."""
+        self._status.show_again()
+        self._settings = None

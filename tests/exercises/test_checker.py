@@ -35,6 +35,14 @@ def test_the_smallest_failing_case_is_shown_with_its_values(mirror):
 
 
 @mpi
+def test_an_answer_with_magics_is_checked_to_the_end_and_its_displays_are_shown(mirror):
+    doubled = replace(mirror, cases=mirror.cases[:1], after="theirs = 2 * theirs")
+    verdict = check(doubled, f"%%time\ndisplay('<look>')\n{mirror.solution}")
+    assert verdict.failure.reason == "value"
+    assert "[0] &#x27;&lt;look&gt;" in feedback.verdict(doubled, verdict)["text/html"]
+
+
+@mpi
 def test_inputs_are_new_unless_a_seed_is_given(mirror):
     def drawn(**seed):
         return check(mirror, "theirs = 0", **seed).failure.attempt.problem.each["mine"][0][0]

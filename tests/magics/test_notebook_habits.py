@@ -108,3 +108,25 @@ def test_the_notebooks_own_comm_comes_first(client):
         assert "uppercase" in run(client, "comm.upper?")
     finally:
         run(client, "del comm")
+
+
+def test_a_bar_and_a_display_are_shown_while_the_cell_runs(client, tmp_path):
+    """The rank goes on only once both have reached the front end."""
+    seen = tmp_path / "seen"
+    cell = f"""%%mpi -n 1 --timeout 60
+import os, time
+display({{"text/html": "<b>live</b>"}}, raw=True)
+print("\\r10%", end="")
+while not os.path.exists({str(seen)!r}):
+    time.sleep(0.01)
+print("\\r100%")
+"""
+    shown = []
+
+    def take(message):
+        shown.extend(message["content"].get("data", {}).values())
+        if "<b>live</b>" in shown and "[0] 10%" in shown:
+            seen.touch()
+
+    reply = client.execute_interactive(cell, output_hook=take, timeout=120)
+    assert reply["content"]["status"] == "ok" and "[0] 100%" in shown
