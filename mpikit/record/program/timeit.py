@@ -49,6 +49,7 @@ def timeit(
     from IPython.core.magics.execution import TimeitResult
 
     timed.__globals__.pop(TIMED_FUNCTION, None)
+    timed.__code__ = timed.__code__.replace(co_name="<module>")  # findings show no call of ours
     clock = time.process_time if processor_time else time.perf_counter
 
     def measure(loops: int) -> float:
@@ -79,6 +80,8 @@ def _time_runs(measure: _Measure, line: int, loops: int, runs: int) -> tuple[int
     company = _roll_call(recorder, meeting, has_called or recorder.job.raw)
     # `strict` changes what calls do, so it must see all of them. Its times mean little anyway.
     may_pause = not recorder.strict and not recorder.job.raw
+    if company == _APART and not loops:
+        may_pause = False  # there are few loops, and a partner may leave this rank waiting
     with ExitStack() as stack:
         if may_pause and (has_called or company == _TOGETHER):
             stack.enter_context(_unrecorded(recorder, company))
@@ -126,8 +129,8 @@ def _choose_loops(measure: _Measure, meeting: Meeting, company: str) -> int:
     """Return the first power of ten for which the slowest rank takes long enough."""
     if company == _APART:
         print(
-            f"Not all ranks are in this %timeit, so it makes {_LOOPS_UNLESS_AGREED} loops."
-            " Give -n for more."
+            f"Not all ranks are in this %timeit, so it makes only {_LOOPS_UNLESS_AGREED} loops,"
+            " and its times are rough. Give -n for exact ones."
         )
         measure(1)
         return _LOOPS_UNLESS_AGREED

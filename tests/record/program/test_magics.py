@@ -55,13 +55,19 @@ elif rank == 1:
     %timeit -r1 comm.recv()
 """
     run = mpikit.run(cell, 3, timeout=60)
-    assert run.ok and "%timeit" in run.findings[0].title
+    assert run.findings == []
     assert all("Give -n" in text and "10 loops each" in text for text in run.stdout[:2])
 
 
-def test_a_deadlock_within_timeit_is_explained_at_its_line():
-    run = mpikit.run("%%timeit\nx = 1\ncomm.recv()", 2, timeout=60)
-    assert kinds(run) == [("deadlock", (3,))]
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "%%timeit\nx = 1\ncomm.recv()",
+        "if rank: comm.send(1, 0)  # only once\nelse:\n    %timeit comm.recv()",
+    ],
+)
+def test_a_deadlock_within_timeit_is_explained_at_its_line(cell):
+    assert kinds(mpikit.run(cell, 2, timeout=60)) == [("deadlock", (3,))]
 
 
 def test_the_shells_magics_work_and_leave_nothing_for_the_next_cell():
