@@ -25,11 +25,9 @@ def write_script(
     path = Path(name).expanduser()
     script = assemble(source, setup, inputs, path)
     files.write(path, f"# Run it with: {_command(n, path.name)}\n{script.text}")
-    note = f"Wrote {path}. Run it with: {_command(n, str(path))}"
-    if script.modules:
-        modules = listing(module.name for module in script.modules)
-        note += f" It imports {modules}, so copy the script and that together."
-    return note
+    modules = listing(module.name for module in script.modules)
+    needs = f", which needs your {modules} too" if modules else ""
+    return f"Wrote {path}{needs}. Run it with: {_command(n, str(path))}"
 
 
 def _command(n: int, script: str) -> str:
