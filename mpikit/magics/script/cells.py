@@ -118,6 +118,8 @@ def _shows_nothing(expression: ast.expr) -> bool:
             return name in ("print", "display", "_shell", "_time_it", "_show_output")
         case ast.Call(func=ast.Attribute(value=ast.Name(id="plt"), attr="show" | "savefig")):
             return True
+        case ast.Call(func=ast.Attribute(attr="Free" | "Finalize")):
+            return True
         case ast.Call(func=ast.Attribute(attr=name)) if row := row_named(name):
             gives_data = row.pickled and row.family not in (Family.SEND, Family.BARRIER)
             chooses = name.endswith(("any", "some"))  # as `Waitany` does
