@@ -8,6 +8,7 @@ Read the modules in this order:
     provisioner.py  carries out the pool's orders in a background thread
     launch.py       one set of ranks: local_launch.py here, remote_launch.py on other hosts
     services.py     what outlasts the ranks: a folder, the keepers, the controller, our clients
+    clients.py      those clients; rank_view.py and finished_result.py have what the learner's returns
     debug.py        shows the log of all these steps
 
 keeper.py, stub.py and controller.py each run as a process of their own.

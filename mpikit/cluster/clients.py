@@ -1,14 +1,13 @@
 """ipyparallel's Client, adapted to engines that are killed and replaced.
 
-This is the only module in the kernel that uses ipyparallel's private names.
+This is the only module that uses the Client's private names.
 """
 
-import contextlib
 import functools
 import logging
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -19,6 +18,7 @@ import zmq
 from traitlets.log import get_logger
 
 from mpikit import libraries
+from mpikit.cluster.rank_view import RankView
 
 # The Client's methods that we override or call. They are checked before we connect.
 _METHODS = """
@@ -184,40 +184,6 @@ class ClusterOfClient:
     async def stop_cluster(self) -> None:
         """Do the same, for `await`."""
         self._pool.shut_down()
-
-
-class RankView(ipyparallel.DirectView):  # type: ignore[misc]
-    """ipyparallel's view of some engines, whose magics are recorded.
-
-    Attributes:
-        block_was_set: Whether the learner has set `block`. Until then, %%px blocks.
-    """
-
-    block_was_set = False
-
-    def __init__(self, client: Any, socket: Any, targets: Any, **flags: Any) -> None:
-        super().__init__(client=client, socket=socket, targets=targets, **flags)
-        self.block_was_set = "block" in flags
-
-    @traitlets.validate("block")
-    def _note_block(self, proposal: Any) -> Any:
-        self.block_was_set = True
-        return proposal.value
-
-    @contextlib.contextmanager
-    def temp_flags(self, **flags: Any) -> Iterator[None]:
-        """Set flags for the length of a block, as `map_sync` does, and leave no trace of that."""
-        was_set = self.block_was_set
-        try:
-            with super().temp_flags(**flags):
-                yield
-        finally:
-            self.block_was_set = was_set
-
-    def activate(self, suffix: str = "") -> None:
-        """Let %%px and its relatives run on this view's engines."""
-        # By name: the magics are in a layer above this one.
-        traitlets.import_item("mpikit.magics.px_magics.activate")(self, suffix)
 
 
 class LearnerClient(KernelClient):

@@ -1,15 +1,17 @@
 """Run a blocking `%%px` cell on the client's ranks, and show what happened."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
 from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 
 from mpikit import cluster
-from mpikit.cluster.clients import RankView
+from mpikit.cluster.client_pool import PartRanks
 from mpikit.cluster.finished_result import Reply, finished_result
+from mpikit.cluster.rank_view import RankView
 from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.parts import advise_part, still_open
 from mpikit.errors import BadInput
@@ -22,9 +24,7 @@ from mpikit.trace.events import Display
 
 _OTHER_ENGINES = "Not recorded or checked, because some of this cell's targets are not mpikit's."
 _OPEN_WORK_IS_GONE = "The ranks are new: the requests and messages that were open are gone."
-_REPLACED = (
-    "The ranks are being replaced. The next cell has their variables, or says which it lacks."
-)
+_REPLACED = "The ranks are being replaced. The next %%px cell lists any variable that is not kept."
 
 
 class _Ran(NamedTuple):
@@ -122,7 +122,7 @@ class PxCells:
             return None
         observer = report.CellObserver() if shows_output else None
         interrupted = False
-        with cluster.lease_for_part() as ranks:
+        with self._lease() as ranks:
             try:
                 run = self._program.run(
                     ranks, source, self._cell_name, targets, observer or Observer()
@@ -139,11 +139,16 @@ class PxCells:
         findings = [advise_part(each, run.trace, targets, notebook, lost) for each in run.findings]
         return _Ran(run, findings, targets, interrupted, replaces_ranks)
 
-    def _prepare(self, targets: list[int]) -> bool:
-        """Catch up with what has happened since the last cell. Return whether to record this."""
+    @contextmanager
+    def _lease(self) -> Iterator[PartRanks]:
         with cluster.lease_for_part() as ranks:
             if self._program.forget_if_replaced(ranks):
                 self.say(_OPEN_WORK_IS_GONE)
+            yield ranks
+
+    def _prepare(self, targets: list[int]) -> bool:
+        """Catch up with what has happened since the last cell. Return whether to record this."""
+        with self._lease() as ranks:
             busy = wait_briefly_for_earlier_calls(ranks)
             if not busy:
                 if ranks.client.has_sent_code:

@@ -11,7 +11,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic_arguments import parse_argstring
 
 from mpikit import cluster, libraries
-from mpikit.cluster.clients import KernelClient, RankView
+from mpikit.cluster.clients import KernelClient
+from mpikit.cluster.rank_view import RankView
 from mpikit.magics.px_cells import PxCells, px_cells
 
 libraries.require("ipyparallel", ParallelMagics, "cell_px parallel_execute pxrun_nodes")
@@ -61,8 +62,7 @@ class PxMagics(ParallelMagics):  # type: ignore[misc]
 
     def cell_px(self, line: str = "", cell: str = "") -> Any:
         """Run the cell on the ranks."""
-        options = parse_argstring(ParallelMagics.cell_px, line)
-        options.groups_outputs = options.groupby != "type" or "--group" in line
+        options = _parse_options(line)
         self._options = options
         try:
             result = super().cell_px(line, cell)
@@ -75,7 +75,7 @@ class PxMagics(ParallelMagics):  # type: ignore[misc]
 
     def parallel_execute(self, cell: str, **given: Any) -> Any:
         """Run a cell, a %px line or a cell under %autopx."""
-        options = self._options or parse_argstring(ParallelMagics.cell_px, "")
+        options = self._options or _parse_options("")
         self._options = None  # with --local, the cell may have %px lines of its own
         view = self.view
         if not isinstance(view, RankView):
@@ -85,7 +85,6 @@ class PxMagics(ParallelMagics):  # type: ignore[misc]
             return super().parallel_execute(cell, **given)
 
         streams = self.stream_output if options.stream is None else options.stream
-        streams = streams and not getattr(options, "groups_outputs", False)
         shown_later = options.local and (view.block or options.block)  # by ipyparallel's cell_px
         if self.verbose:
             print(f"Parallel execution on engine(s): {view.targets}")
@@ -120,6 +119,14 @@ class PxMagics(ParallelMagics):  # type: ignore[misc]
         if option is not None:
             return option
         return bool(view.block) or (isinstance(view, RankView) and not view.block_was_set)
+
+
+def _parse_options(line: str) -> Namespace:
+    """Read the first line of a %%px cell. Output that is to be grouped cannot be streamed."""
+    options: Namespace = parse_argstring(ParallelMagics.cell_px, line)
+    if options.groupby != "type" or "--group" in line:
+        options.stream = False
+    return options
 
 
 def _client_of_another_cluster(shell: InteractiveShell) -> Any:

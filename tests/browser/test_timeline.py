@@ -193,5 +193,5 @@ def test_a_px_cell_sets_the_calls_of_earlier_cells_apart(notebook):
     assert ask(first, "timeline.scenes[0].diagram.layers.unfinished.length") == 4
     second = notebook.run("%%px\ncomm.send(rank, (rank + 1) % size)\nrequest.wait();")
     drawn(second).hover(position=middle(second, "earlier"))
-    expect(second).to_contain_text("request = comm.irecv")
+    expect(second.get_by_role("tooltip")).to_contain_text("irecv on rank 0, cell [")
     assert ask(second, "timeline.scenes[0].diagram.layers.message.length") == 4
