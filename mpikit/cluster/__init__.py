@@ -8,7 +8,7 @@ Read the modules in this order:
     provisioner.py  carries out the pool's orders in a background thread
     launch.py       one set of ranks: local_launch.py here, remote_launch.py on other hosts
     services.py     what outlasts the ranks: a folder, the keepers, the controller, our clients
-    clients.py      those clients; rank_view.py and finished_result.py have what the learner's returns
+    clients.py      those clients, with their views (rank_view.py) and results (finished_result.py)
     debug.py        shows the log of all these steps
 
 keeper.py, stub.py and controller.py each run as a process of their own.
@@ -46,6 +46,11 @@ def restart() -> None:
     """Stop the cluster, and start it in the background with the settings as they are now."""
     stop()
     start()
+
+
+def replace_px_ranks() -> None:
+    """Give %%px new ranks, with the same variables and nothing open. This does not wait."""
+    _client_pool.replace_ranks()
 
 
 def status() -> ClusterStatus:

@@ -99,6 +99,12 @@ class ClientPool(Pool):
         order = self._place(Order(0, self._order.settings), "the learner shuts the engines down")
         interrupts.wait(order.done)
 
+    def replace_ranks(self) -> None:
+        """Order new ranks, if there are any now. They get the variables."""
+        with self._turn:
+            if launch := self._order.launch:
+                self._replace(launch)
+
     def ranks_with_variables(self) -> int:
         """Return how many ranks have variables, in memory or copied out. 0 if there are none."""
         return self._variables.size
@@ -131,6 +137,11 @@ class ClientPool(Pool):
     def _replace(self, launch: Launch) -> None:
         """Leave the killing to the order's thread, since the variables are copied out first."""
         self._place(Order(launch.size, launch.services.settings), "for the next %%px cell")
+
+    def _stop_idle_ranks(self, reason: str) -> None:
+        """Keep the controller, which the learner's client needs, and the variables' folder."""
+        self._variables.why_replaced = f"{reason} (MPIKIT_IDLE_SECONDS)"
+        self._place(Order(0, self._order.settings), reason)
 
     def _settings(self) -> Settings:
         """Keep the settings while there are variables: a new controller would lose them."""

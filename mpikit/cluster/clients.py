@@ -19,6 +19,7 @@ from traitlets.log import get_logger
 
 from mpikit import libraries
 from mpikit.cluster.rank_view import RankView
+from mpikit.errors import ClusterError
 
 # The Client's methods that we override or call. They are checked before we connect.
 _METHODS = """
@@ -64,7 +65,7 @@ class KernelClient(ipyparallel.Client):  # type: ignore[misc]
     @property
     def closed(self) -> bool:
         """Whether `close` has been called."""
-        return bool(self._closed)
+        return is_closed(self)
 
     def activate(self, *args: Any, **kwargs: Any) -> Any:
         """Register %%px, unless this is the call that every new Client makes by itself.
@@ -134,6 +135,11 @@ class KernelClient(ipyparallel.Client):  # type: ignore[misc]
         awaited = message["parent_header"].get("msg_id") in self.outstanding
         if awaited or message["metadata"].get("is_broadcast"):
             super()._handle_apply_reply(message)
+
+
+def is_closed(client: ipyparallel.Client) -> bool:
+    """Whether any client, ours or the learner's own, has been closed."""
+    return bool(client._closed)
 
 
 def _is_not_about_signing(record: logging.LogRecord) -> bool:
@@ -302,6 +308,11 @@ class LearnerClient(KernelClient):
 
     def _build_targets(self, targets: Any) -> Any:
         """Look up engines, once there are some. Every view comes through here before it sends."""
+        if self.closed:
+            raise ClusterError(
+                "This client was closed, or its cluster was stopped. Get a new one from"
+                " mpikit.client(), and make its views again."
+            )
         self._wait_for_ranks()
         if isinstance(targets, int):
             targets = self._present_id(targets)

@@ -270,10 +270,11 @@ class Pool:
             if reason := launch.lost_process():
                 self._place(Order(launch.size, services.settings), reason)
         elif time.monotonic() - self._last_use > self._idle_seconds:
-            self._recent_sizes.clear()
-            # The learner may still hold the client, which needs its controller.
-            order = Order(0, services.settings if client else None)
-            self._place(order, f"the ranks have been idle for {self._idle_seconds:g} s")
+            self._stop_idle_ranks(f"the ranks had been idle for {self._idle_seconds:g} s")
+
+    def _stop_idle_ranks(self, reason: str) -> None:
+        self._recent_sizes.clear()
+        self._place(Order(0, None), reason)
 
     @contextlib.contextmanager
     def _turn_if_free(self) -> Iterator[bool]:

@@ -46,11 +46,13 @@ class Variables:
     Attributes:
         size: How many ranks have them. 0 until the client's first use, and after `forget`.
         losses: All that replacements of the ranks have lost, the latest last.
+        why_replaced: For the next notice, if no cell has said why.
     """
 
     def __init__(self) -> None:
         self.size = 0
         self.losses: list[Loss] = []
+        self.why_replaced = ""
         self._folder: Path | None = None
         self._launch: Launch | None = None
         self._beginning: list[Any] = []  # by rank, a future for its losses
@@ -84,7 +86,11 @@ class Variables:
             return notice
         losses = self._wait_for_losses(launch)
         self.losses += losses
-        return notice or describe_losses(losses, launch.size)
+        because = f", because {self.why_replaced}" if self.why_replaced else ""
+        self.why_replaced = ""
+        if notice or not losses:
+            return notice
+        return f"The ranks were replaced{because}. {_describe(losses, launch.size)}"
 
     def halt(self) -> None:
         """Ask the ranks to stand still, without waiting for them."""
@@ -161,17 +167,15 @@ class Variables:
         }
 
 
-def describe_losses(losses: list[Loss], size: int) -> str:
-    """List the variables that new ranks did not get, for the learner. "" if there are none."""
-    if not losses:
-        return ""
+def _describe(losses: list[Loss], size: int) -> str:
+    """List the variables that new ranks did not get, for the learner."""
     ranks_of: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for rank, name, reason, made_in in losses:
         ranks_of[name, reason, made_in].append(rank)
     names_of: dict[tuple[str, str, tuple[int, ...]], list[str]] = defaultdict(list)
     for (name, reason, made_in), ranks in ranks_of.items():
         names_of[reason, made_in, tuple(ranks)].append(name)
-    lines = ["The ranks were replaced. Their variables are back, except for these:"]
+    lines = ["Their variables are back, except for these:"]
     for (reason, made_in, losers), names in names_of.items():
         if len(names) > _MOST_NAMES:
             names[_MOST_NAMES:] = [f"{len(names) - _MOST_NAMES:,} more"]

@@ -389,8 +389,9 @@ DIFFERENT_SHAPES = Advice(
 UNUSABLE_BUFFER = Advice(
     "Uppercase calls need a contiguous buffer of numbers, writable if MPI is to fill it, whose"
     " length fits the call.",
-    "Use a NumPy array, and np.ascontiguousarray for a column or a strided slice. Lowercase calls"
-    " take any object.",
+    "Use a NumPy array. To send a column or a strided slice, use np.ascontiguousarray. To receive"
+    " one, receive into a new array, and then assign that to the slice. Lowercase calls take any"
+    " object.",
     Lesson.SEND_RECV,
 )
 RANK_OUTSIDE_GROUP = Advice(
@@ -463,6 +464,25 @@ NAME_NOT_PUSHED = Advice(
 LATER_CELL_CANNOT_HELP = (
     "A %%px cell ends only when all its ranks have finished it, so a later cell cannot help."
 )
+NOT_IN_TARGETS = Advice(
+    "{ranks} did not run this cell, because of `--targets`, `%pxconfig` or the view's targets.",
+    "Run it on every rank that takes part, for example with `%%px --targets all`.",
+)
+TAKEN_BY_EARLIER_RECEIVE = Advice(
+    "A message goes to the first receive that fits it. Rank {rank} still had one open from {place},"
+    " which took the message from rank {source}. Each run of that cell starts another receive.",
+    "That receive is gone now. Run the cell that starts it only once, and then this cell.",
+    Lesson.NONBLOCKING,
+)
+BUSY_WITH_EARLIER_CODE = Advice(
+    "{ranks} never began this cell. Earlier code that did not block was still running there: a"
+    " --noblock cell, or a call through a view. That code is not recorded.",
+    "If it should have ended, run it in a %%px cell that blocks, where a deadlock is explained.",
+)
+ONE_CELL_BEHIND = (
+    "This cell took what {place} had left open, and left its own in its place. If you did not mean"
+    " that, run %cluster replace, and then this cell again."
+)
 NAME_NOT_IN_TASK = Advice(
     "{why}", "An answer sees only what its task gives it: define everything else in this cell."
 )
@@ -477,15 +497,15 @@ DIED = Advice(
     " because the machine ran out of memory.",
     "Check the counts, datatypes and array sizes at and before this line.",
 )
-_MORE_TIME = "A %%mpi cell that only needs longer takes --timeout."
+MORE_TIME = "A %%mpi cell that only needs longer takes --timeout."
 STILL_RUNNING = Advice(
     "No deadlock could be proved: a rank that computes or polls might yet have gone on.",
     "Look for a loop that never ends, such as one that polls for a rank that is waiting itself."
-    f" {_MORE_TIME}",
+    f" {MORE_TIME}",
 )
 STILL_RUNNING_UNRECORDED = Advice(
     "It made more calls than mpikit records, so a deadlock after those would not show.",
-    f"Try it with fewer rounds. {_MORE_TIME}",
+    f"Try it with fewer rounds. {MORE_TIME}",
 )
 _KEPT_RUNS = "Large variables and runs that a notebook keeps use the same memory."
 RANKS_FILL_MEMORY = Advice(

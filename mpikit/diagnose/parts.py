@@ -1,7 +1,7 @@
 """What is different to say about a %%px cell, which is one part of a long program."""
 
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import replace
 
 from mpikit.diagnose import advice
@@ -37,27 +37,93 @@ def advise_part(
         return with_advice(finding, advice.NAME_WAS_LOST.fill(name=name, maker=maker))
     if name and name in notebook:
         return with_advice(finding, advice.NAME_NOT_PUSHED.fill(name=name))
-    awaited = {rank for _, rank in finding.waits_for if trace.lanes[rank].state == "finished"}
-    if finding.kind != "deadlock" or not awaited:
+    if finding.kind == "timeout":
+        return _advise_timeout(finding, trace)
+    if finding.kind not in ("deadlock", "collective-mismatch"):
         return finding
-    why = [finding.why, advice.LATER_CELL_CANNOT_HELP]
+    awaited = _finished_ranks_waited_for(finding, trace)
     if idle := awaited.difference(targets):
-        why.append(f"{name_ranks(idle).capitalize()} {verb(idle, 'is', 'are')} not in its targets.")
-    return replace(finding, why=" ".join(why))
+        return with_advice(finding, advice.NOT_IN_TARGETS.fill(ranks=name_ranks(idle).capitalize()))
+    if finding.kind == "deadlock" and (thief := _receive_that_came_first(trace)):
+        assert thief.message
+        facts = {"rank": thief.rank, "place": thief.start.place, "source": thief.message.source}
+        return with_advice(finding, advice.TAKEN_BY_EARLIER_RECEIVE.fill(**facts))
+    if awaited:
+        return replace(finding, why=f"{finding.why} {advice.LATER_CELL_CANNOT_HELP}")
+    return finding
+
+
+def _advise_timeout(finding: Finding, trace: Trace) -> Finding:
+    """Name the ranks that never began. A %%px cell has no --timeout to recommend."""
+    if late := [lane.rank for lane in trace.lanes if lane.state == "starting"]:
+        ranks = name_ranks(late).capitalize()
+        return with_advice(finding, advice.BUSY_WITH_EARLIER_CODE.fill(ranks=ranks))
+    return replace(finding, advice=finding.advice.removesuffix(advice.MORE_TIME).rstrip())
+
+
+def _finished_ranks_waited_for(finding: Finding, trace: Trace) -> set[int]:
+    """The ranks that have ended the cell, though a blocked call of this finding needs them."""
+    awaited = {rank for _, rank in finding.waits_for}
+    for rank, index in finding.calls:
+        call = trace.lanes[rank].calls[index]
+        collectives = (op.collective for op in call.waits if op.collective and not call.returned)
+        awaited.update(rank for collective in collectives for rank in collective.missing)
+    return {rank for rank in awaited if trace.lanes[rank].state == "finished"}
+
+
+def _receive_that_came_first(trace: Trace) -> Operation | None:
+    """A receive of an earlier cell, never waited for, with a message that a blocked rank wants."""
+    for lane in trace.lanes:
+        waits = lane.current.waits if lane.current else ()
+        starved = [op for op in waits if op.kind in ("receive", "probe") and not op.message]
+        for op in lane.operations:
+            is_open = op.start.earlier and op.kind == "receive" and not op.done
+            taken = op.message if is_open and op not in waits else None
+            if taken and any(each.accepts(taken.send) for each in starved):
+                return op
+    return None
 
 
 def still_open(trace: Trace) -> str:
     """Say what a cell has started and left for a later one. "" if there is nothing, or doubt."""
     if trace.blind or trace.cut:
         return ""
-    counts = Counter(_describe(op) for op in open_operations(trace) if not op.start.earlier)
+    left = [op for op in open_operations(trace) if not op.start.earlier]
+    counts = Counter(map(_describe, left))
     phrases = [f"{plural(count, noun)}{rest}" for (noun, rest), count in counts.items()]
     if not phrases:
         return ""
     if len(phrases) > _MOST_PHRASES:
         phrases[_MOST_PHRASES:] = ["more"]
-    them = "it" if counts.total() == 1 else "them"
-    return f"Still open: {listing(phrases)}. A later %%px cell may complete {them}."
+    if stale := _taken_in_place_of(left, trace):
+        outlook = advice.ONE_CELL_BEHIND.format(place=stale.start.place)
+    else:
+        outlook = f"A later %%px cell may complete {verb(left, 'it', 'them')}."
+    return f"Still open: {listing(phrases)}. {outlook}"
+
+
+def _taken_in_place_of(left: list[Operation], trace: Trace) -> Operation | None:
+    """A send or a collective of an earlier cell that this one took, while one just like it is left.
+
+    That is what a mended cell does, if the faulty one had left its message behind.
+    """
+    likes = {
+        _likeness(op) for op in left if op.kind in ("send", "collective") and _lacks_partner(op)
+    }
+    for op in trace.operations("send", "collective"):
+        if op.start.earlier and not _lacks_partner(op) and _likeness(op) in likes:
+            return op
+    return None
+
+
+def _likeness(op: Operation) -> Hashable:
+    return op.rank, op.family, op.comm, op.peer, op.tag
+
+
+def _lacks_partner(op: Operation) -> bool:
+    if op.collective:
+        return bool(op.collective.missing)
+    return op.message is not None and op.message.receive is None
 
 
 def _describe(op: Operation) -> tuple[str, str]:
@@ -69,6 +135,8 @@ def _describe(op: Operation) -> tuple[str, str]:
         return "call", f" of {op.collective.name} that {name_ranks(absent)} {have} not made{line}"
     if op.kind == "lock":
         return "lock", line
+    if op.mode == "signal":
+        return "signal", f" of a window's epoch{line}"
     if op.comm.is_window:
         return "one-sided operation", line
     if op.done is None:

@@ -8,7 +8,7 @@ from mpikit import cluster
 from mpikit.errors import BadInput
 from mpikit.prose import suggest
 
-_ACTIONS = ("status", "start", "stop", "restart")
+_ACTIONS = ("status", "start", "stop", "restart", "replace")
 
 
 @magics_class
@@ -27,7 +27,7 @@ class ClusterMagics(Magics):
             unknown = next((word for word in line.split() if word not in _ACTIONS), "")
             hint = suggest(unknown, _ACTIONS)
             raise BadInput(
-                f"%cluster takes start, stop, restart or -n N, not {line.strip()!r}.{hint}"
+                f"%cluster takes start, stop, restart, replace or -n N, not {line.strip()!r}.{hint}"
             ) from None
         if arguments.n is not None:
             cluster.set_default_ranks(arguments.n)
@@ -38,4 +38,6 @@ class ClusterMagics(Magics):
                 cluster.stop()
             case "restart":
                 cluster.restart()
+            case "replace":
+                cluster.replace_px_ranks()
         print(cluster.status())

@@ -1,6 +1,7 @@
 """Run a blocking `%%px` cell on the client's ranks, and show what happened."""
 
 import re
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -89,7 +90,7 @@ class PxCells:
             False, with nothing run, if the cell cannot be recorded. The learner is told why.
         """
         try:
-            ran = self._run(self._numbered(code), view, shows_output)
+            ran = self._run(textwrap.dedent(self._numbered(code)), view, shows_output)
         except KeyboardInterrupt:  # it came too early or too late to give a Run
             raise CellFailed("Interrupted.") from None
         if not ran:

@@ -11,7 +11,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic_arguments import parse_argstring
 
 from mpikit import cluster, libraries
-from mpikit.cluster.clients import KernelClient
+from mpikit.cluster.clients import KernelClient, is_closed
 from mpikit.cluster.rank_view import RankView
 from mpikit.magics.px_cells import PxCells, px_cells
 
@@ -42,18 +42,25 @@ class PxMagics(ParallelMagics):  # type: ignore[misc]
         self._cells: PxCells = px_cells(shell)
         self._options: Namespace | None = None  # of the %%px cell that is running
         self._view: Any = None
+        # The view's targets if they are all the ranks, as in `client[:]`.
+        self._all_ids = (
+            view.targets if view is not None and view.targets == view.client.ids else None
+        )
         super().__init__(shell, view, suffix)
 
     @property
     def view(self) -> Any:
-        """The view. One of mpikit's is made again, with the same flags, if its client is closed."""
+        """The view. If its client is closed, a new one takes its place."""
         old = self._view
-        if old is None:
+        is_another_clusters = old is not None and not isinstance(old, RankView)
+        if old is None or (is_another_clusters and is_closed(old.client)):
             self._view = (_client_of_another_cluster(self.shell) or cluster.client()).direct_view()
             self._view.block = True
         elif isinstance(old, RankView) and old.client.closed:
             flags = {"block": old.block} if old.block_was_set else {}
-            self._view = cluster.client().direct_view(old.targets, **flags)
+            self._view = cluster.client().direct_view(**flags)
+            self._view.targets = old.targets
+        self._follow_number_of_ranks()
         return self._view
 
     @view.setter
@@ -113,6 +120,12 @@ class PxMagics(ParallelMagics):  # type: ignore[misc]
             return True
         return False
 
+    def _follow_number_of_ranks(self) -> None:
+        """Let a view of all the ranks stay one after `%cluster -n`."""
+        ids = self._all_ids
+        if ids and len(ids) != cluster.default_ranks() and self._view.targets == ids:
+            self._view.targets = self._all_ids = self._view.client.ids
+
     def _blocks(self, option: bool | None) -> bool:
         """Whether a cell blocks. Only such a cell is recorded, so that is the default here."""
         view = self.view
@@ -137,6 +150,6 @@ def _client_of_another_cluster(shell: InteractiveShell) -> Any:
     for value in list(shell.user_ns.values()):
         client = value.client if issubclass(type(value), View) else value
         is_client = issubclass(type(client), ipyparallel.Client)
-        if is_client and not isinstance(client, KernelClient) and client.ids:
+        if is_client and not isinstance(client, KernelClient) and not is_closed(client):
             return client
     return None

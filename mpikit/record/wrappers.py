@@ -108,6 +108,8 @@ def _make_undescribed(
 
 def _make_aside(recorder: Recorder, method: Method, target: Any, args: Args, kwargs: Kwargs) -> Any:
     """Make a call that comes from another thread, or from within another call."""
+    if aside.needs_nothing(recorder, method):
+        return method.real(target, *args, **kwargs)
     with suppress(ArgumentsDoNotFit):
         arguments = method.parameters.bind(args, kwargs)
         return aside.make(recorder, Invocation(recorder.log, method, target, arguments))

@@ -90,10 +90,13 @@ class LongProgram:
         if logs := without_bystanders(trace, recording.logs):
             recording = Recording(job.source, logs, recording.until, recording.settled)
             trace = _trace_of(recording)
+        findings = diagnose(trace, followed.stop)
+        if not trace.calls:  # then nothing was left unchecked
+            findings = [finding for finding in findings if finding.kind != "unchecked"]
         run = Run(
             recording,
             trace,
-            findings=diagnose(trace, followed.stop),
+            findings,
             stdout=followed.stdout,
             stderr=followed.stderr,
             results=[None] * job.n,

@@ -48,10 +48,12 @@ def test_after_a_deadlock_the_variables_are_back_and_the_losses_are_named(px, ce
     assert f"Run {maker} again" in fails(cell, "team.Barrier()", "exception").text
 
 
-def test_a_lost_comm_does_not_turn_into_the_world(px, cell):
+def test_a_lost_comm_does_not_turn_into_the_world_and_a_file_keeps_its_text(px, cell, tmp_path):
+    px(f"diary = open('{tmp_path}/diary', 'w')\ndiary.write('precious')", "-t 0")
     px("kept = 1\ncomm = comm.Split(rank % 2)")
     fails(cell, "if rank == 0: comm.allreduce(1)", "collective-mismatch")  # its first on `comm`
     assert px("print(kept, 'comm' in globals())").lines == [f"[{i}] 1 False" for i in range(4)]
+    assert (tmp_path / "diary").read_text() == "precious"
     px("comm = MPI.COMM_WORLD")
 
 
@@ -61,10 +63,34 @@ def test_a_mended_cell_does_not_get_the_failed_ones_message(px, cell):
     assert px(exchange.format("'new'", "print")).lines == ["[1] new"]
 
 
-def test_a_rank_outside_the_targets_is_named_as_the_cause(cell):
-    shown = cell("%%px --targets 0\ncomm.recv(source=1)")
+@pytest.mark.parametrize("call", ["comm.recv(source=3)", "comm.Barrier()"])
+def test_a_rank_outside_the_targets_is_named_as_the_cause(cell, call):
+    shown = cell(f"%%px --targets :3\n{call}")
     assert isinstance(shown.error, CellFailed)
-    assert "Rank 1 is not in its targets" in " ".join(shown.text.split())
+    assert "Rank 3 did not run this cell" in shown.text
+
+
+def test_a_receive_from_running_a_cell_twice_is_named_and_the_cure_works(px, cell, shell):
+    start = "twice = comm.irecv(source=(rank - 1) % size)"
+    finish = "comm.send(0, (rank + 1) % size)\ntwice.wait()"
+    px(start)
+    first = f"open from cell [{shell.execution_count - 1}], line 2"
+    px(start)
+    assert first in " ".join(fails(cell, finish, "deadlock").text.split())
+    px(start)
+    assert "Still open" not in px(finish).text
+
+
+@pytest.mark.parametrize(
+    ("give", "take"), [("comm.send({}, 1)", "comm.recv()"), ("comm.bcast({})", "comm.bcast(0)")]
+)
+def test_a_cell_that_is_one_message_behind_says_so_and_the_cure_works(px, cell, give, take):
+    px(f"if rank == 0: {give.format(1)}")
+    takers = "rank == 1" if "send" in give else "rank"
+    mended = f"if rank == 0: {give.format(2)}\nif {takers}: print({take})"
+    assert "run %cluster replace" in px(mended).text
+    cell("%cluster replace")
+    assert "[1] 2" in px(mended).lines
 
 
 def test_an_interrupt_keeps_the_variables_as_they_were_at_one_moment(px, cell, tmp_path):
@@ -84,6 +110,16 @@ def test_a_deadlock_that_a_thread_keeps_from_being_proved_still_ends(cell, monke
     assert "waits for rank 1 to send" in fails(cell, start + DEADLOCK, "timeout").text
 
 
+def test_a_cell_that_waits_behind_unrecorded_code_says_so(cell, monkeypatch):
+    def press_stop(*_):
+        raise KeyboardInterrupt
+
+    cell(f"%%px --noblock\n{DEADLOCK}")
+    monkeypatch.setattr(watch.Watch, "_report_progress", press_stop)
+    shown = fails(cell, "print(1)", "timeout")
+    assert "Ranks 0 to 3 never began this cell" in shown.text
+
+
 def test_a_crash_says_what_was_lost_and_keeps_the_rest(px, cell):
     px("precious = rank")
     fails(cell, "import os\nif rank == 1: os._exit(3)\ncomm.Barrier()", "crash")
@@ -96,10 +132,11 @@ def test_an_idle_stop_keeps_the_variables_and_says_that_a_message_is_gone(px, mo
     before = pids(px)
     with monkeypatch.context() as patch:
         patch.setenv("MPIKIT_IDLE_SECONDS", "0.2")
-        px("rested = rank\ncomm.send(0, (rank + 1) % size)")
+        px("rested = rank\nMPI.Attach_buffer(bytearray(999))\ncomm.send(0, (rank + 1) % size)")
         eventually(lambda: cluster._client_pool.status().state == "stopped")
     after = px("print(rested)")
     assert after.lines == [f"[{rank}] {rank}" for rank in range(4)]
+    assert "had been idle for 0.2 s" in after.text and "MPI.Attach_buffer" in after.text
     assert "messages that were open are gone" in after.text
     assert pids(px) != before
 

@@ -83,6 +83,11 @@ def test_lines_are_those_beside_the_cell(cell, source, line):
     assert f"line {line}, in <module>" in cell(source).text
 
 
+def test_a_cell_may_be_indented_and_may_read_its_arguments(px):
+    source = "  import argparse\n  print(argparse.ArgumentParser().parse_args())"
+    assert px(source, "-t 0").lines == ["[0] Namespace()"]
+
+
 def test_a_notebooks_variable_is_offered_with_a_cure_that_works(cell, px):
     cell("only_here = 3")
     cure = "mpikit.client()[:]['only_here'] = only_here"
@@ -93,9 +98,12 @@ def test_a_notebooks_variable_is_offered_with_a_cure_that_works(cell, px):
 
 def test_a_courses_last_cell_and_second_start_work(px, cell, monkeypatch):
     monkeypatch.setattr(cluster._pool, "_default_ranks", None)  # to undo `%cluster -n`
-    px("old = 1")
+    px("old = 1\n%reset -f")
+    px("old = comm.allreduce(rank)")
     assert cell("rc = mpikit.client()\nrc.cluster.stop_cluster_sync()\nrc.close()").error is None
     assert "were replaced" not in px("assert 'old' not in globals()\nold = 2").text
+    assert "mpikit.client()" in str(cell("view['old']").error)
+    cell("mpikit.client()[:].activate()")
     assert "without those variables" in cell("%cluster -n 2").text
     after = px("print('old' in globals())")
     assert after.lines == ["[0] False", "[1] False"]

@@ -79,7 +79,7 @@ def test_a_thread_may_receive_after_its_cell_has_ended(px):
     start = "import threading\nlater = threading.Timer(0.4, comm.Recv, [np.ones(10**5)])\n"
     source = start + "later.start() if rank else comm.Ssend(np.ones(10**5), 1)"
     px(source, "-t 0,1", findings=["unchecked"])
-    px("later.join()", "-t 1", findings=["unchecked"])
+    px("later.join()", "-t 1")
     px("comm.Barrier()")
 
 

@@ -12,8 +12,9 @@ from mpi4py import MPI
 from mpikit.record import strict
 from mpikit.record.calllog import NO_THREAD, Invocation
 from mpikit.record.calls import communicators, datatypes, requests, spawning, windows
+from mpikit.record.methods import Method
 from mpikit.record.recorder import Recorder
-from mpikit.trace.families import COMPLETIONS, CONSTRUCTORS, Family
+from mpikit.trace.families import COLLECTIVES, COMPLETIONS, CONSTRUCTORS, Family
 
 # The families for which there is more to do than to make the call. These functions log nothing.
 _UNLOGGED_HANDLERS: dict[Family, Callable[[Recorder, Invocation], Any]] = {
@@ -33,12 +34,22 @@ _UNLOGGED_HANDLERS: dict[Family, Callable[[Recorder, Invocation], Any]] = {
 _FREES_A_COMM = frozenset({Family.FREE_COMM, Family.DISCONNECT})
 # A callback, such as an attribute's, may make these without a note, since they move no data.
 _ON_HANDLES = CONSTRUCTORS | _FREES_A_COMM | {Family.COMMIT, Family.FREE_DATATYPE}
+_TRANSFERS = COLLECTIVES | {Family.SEND, Family.RECEIVE, Family.SENDRECV}
+
+
+def needs_nothing(recorder: Recorder, method: Method) -> bool:
+    """Whether it is a further transfer between two %%px cells, which may be being timed."""
+    log = recorder.log
+    return log.thread == NO_THREAD and bool(log.unchecked_notes) and method.family in _TRANSFERS
 
 
 def make(recorder: Recorder, call: Invocation) -> Any:
     """Note that calls are missing from the log, and make this one."""
     family = call.method.family
-    if get_ident() != recorder.log.thread:
+    if recorder.log.thread == NO_THREAD:
+        if family not in _ON_HANDLES:
+            recorder.log.unchecked("MPI calls between two %%px cells", blind=True)
+    elif get_ident() != recorder.log.thread:
         recorder.log.unchecked("MPI calls from other threads", blind=True)
     elif family not in _ON_HANDLES:
         recorder.log.unchecked("MPI calls from a callback", blind=True)

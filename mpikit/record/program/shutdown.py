@@ -64,11 +64,12 @@ def finalise(names: dict[str, Any]) -> None:
 
 def collect_garbage() -> None:
     """Finalise the objects in cycles now, and not during a later program."""
-    _flush_files()  # in a cycle, a file may be closed before its buffer is written
+    flush_files()  # in a cycle, a file may be closed before its buffer is written
     gc.collect()
 
 
-def _flush_files() -> None:
+def flush_files() -> None:
+    """Write out what the open files still hold in their buffers."""
     for each in gc.get_objects():
         if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
             with suppress(ValueError, OSError):  # it is closed

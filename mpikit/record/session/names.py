@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,10 +38,19 @@ class Names:
         self._identities = identities
         self._write_list()
 
-    def save(self, cell_name: str) -> None:
-        """Copy the variables to the folder. `cell_name` is that of the running cell, if any."""
+    def save(self, cell_name: str, also_lost: Sequence[str]) -> None:
+        """Copy the variables to the folder.
+
+        Args:
+            cell_name: That of the running cell, if there is one.
+            also_lost: Things that are no variables, for `restore` to list among the losses.
+        """
         self.note_changes(cell_name)
-        variables.save(self._shell.user_ns, list(self._made_in), self._values_file)
+        names = list(self._made_in)
+        if also_lost:
+            self._made_in |= dict.fromkeys(also_lost, "an earlier cell")
+            self._write_list()
+        variables.save(self._shell.user_ns, names, self._values_file)
 
     def restore(self) -> list[tuple[str, str, str]]:
         """Take in what the rank before left. Return the name, reason and cell of each loss.

@@ -24,7 +24,7 @@ from mpikit.record import worker, wrappers
 from mpikit.record.calls import communicators
 from mpikit.record.internals import cpython, ipyparallel_engine
 from mpikit.record.methods import Unwrapped
-from mpikit.record.program import streams, world
+from mpikit.record.program import shutdown, streams, world
 from mpikit.record.program.execute import execute_part
 from mpikit.record.recorder import Recorder
 from mpikit.record.reuse import leftovers
@@ -46,8 +46,7 @@ class LongProgram:
         self._private = Unwrapped.Dup(comm)  # for mpikit's own messages
         communicators.prepare_for_objects(comm)
         self._shell = InteractiveShell.instance()
-        ready_made = {"MPI": MPI, "comm": comm, "rank": comm.rank, "size": comm.size, "np": np}
-        self._shell.push(ready_made, interactive=False)  # type: ignore[no-untyped-call]
+        self._provide_names()
         self._names = Names(self._shell, folder, comm.rank)
         self._running_cell = ""
         self._context = contextvars.Context()  # of all cells: NumPy keeps its settings there
@@ -78,6 +77,7 @@ class LongProgram:
         job = Job.read(folder)
         recorder = self._recorder
         writer = LogWriter(rank_file(folder, recorder.rank, "log"))
+        self._provide_names()
         self._names.note_changes("")  # made through the client
         self._running_cell = job.filename.strip("<>")
         with ExitStack() as stack:
@@ -96,6 +96,15 @@ class LongProgram:
         empty = leftovers.empty_communicators(recorder)
         obstacle = _open_transfer(recorder, empty)
         writer.write(Swept(not obstacle, empty, obstacle or ""))
+
+    def _provide_names(self) -> None:
+        """Define the names that a %%mpi cell has too: at the start, and after a `%reset`."""
+        comm = MPI.COMM_WORLD
+        ready_made = {"MPI": MPI, "comm": comm, "rank": comm.rank, "size": comm.size, "np": np}
+        if "comm" not in self._shell.user_ns_hidden:
+            self._shell.user_ns_hidden.update(ready_made)
+            for name, value in ready_made.items():
+                self._shell.user_ns.setdefault(name, value)
 
     def _begin_log(self, job: Job, writer: LogWriter, folder: Path) -> None:
         recorder = self._recorder
@@ -134,7 +143,10 @@ class LongProgram:
         signal.pthread_kill(main_thread, _HALT)
 
     def _save(self) -> None:
-        self._context.copy().run(self._names.save, self._running_cell)
+        has_buffer = self._recorder.handles.buffer_attached
+        also_lost = ["the buffer of MPI.Attach_buffer"] if has_buffer else []
+        self._context.copy().run(self._names.save, self._running_cell, also_lost)
+        shutdown.flush_files()  # last, since the halted thread may hold a file's lock
 
 
 def _open_transfer(recorder: Recorder, empty: tuple[int, ...]) -> str | None:
@@ -160,6 +172,7 @@ def _settle(job: Job) -> None:
     with suppress(OSError):
         os.chdir(job.cwd)
     sys.path[:] = job.path
+    sys.argv[:] = ["<cell>"]
     for name, value in {**job.environ, "MPLBACKEND": _INLINE_FIGURES}.items():
         if value is None:
             os.environ.pop(name, None)
