@@ -27,11 +27,11 @@ def parse_cell(source: str, filename: str = "<cell>") -> ast.Module:
         raise escapes.in_the_cell(error, source, filename) from None
 
 
-def compile_cell(tree: ast.Module | ast.Expression, filename: str) -> CodeType:
+def compile_cell(tree: ast.Module | ast.Expression, filename: str, flags: int = 0) -> CodeType:
     """Compile a cell or its trailing expression. With `await` in it, running gives a coroutine."""
     mode = "exec" if isinstance(tree, ast.Module) else "eval"
     code: CodeType = compile(
-        tree, filename, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True
+        tree, filename, mode, flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True
     )
     return code
 

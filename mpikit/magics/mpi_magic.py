@@ -1,5 +1,6 @@
 """`%%mpi`: run a cell as one MPI program, and show what happened."""
 
+import textwrap
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
@@ -99,7 +100,7 @@ class MpiMagics(Magics):
         if missing := [name for name in options.needs if not is_installed(name)]:
             print(f"Skipped: this cell needs {listing(missing)}, which is not installed.")
             return
-        source = self._numbering.source(f"%%mpi {line}", cell)
+        source = self._numbering.source(f"%%mpi {line}", textwrap.dedent(cell))
         findings, interrupted = self._run_and_show(source, options)
         if interrupted:
             raise CellFailed("Interrupted.", findings)

@@ -9,7 +9,10 @@ from collections.abc import Callable, Sequence
 
 _MOST_LINES = 400  # for each rank
 _LINE_LENGTH = 100  # each so many characters of a long line count as one more line
-_CUT_SHORT = "... output cut short here. A run's .stdout and .stderr hold more."
+_CUT_SHORT = (
+    "... output cut short here. For more, read run.stdout after %%mpi --name run,"
+    " or ar.stdout after %%px --out ar."
+)
 
 
 class LineLabeller:

@@ -44,6 +44,12 @@ def test_no_picture_without_communication_or_when_declined(shell, cell):
 
 
 @mpi
+def test_a_cell_may_be_indented_as_a_whole(shell):
+    error, shown = run(shell, "%%mpi -n 1\n    if True:\n        print('pasted')")
+    assert (error, shown.stdout) == (None, "[0] pasted\n")
+
+
+@mpi
 def test_after_brings_earlier_cells_and_their_inputs_quietly(shell):
     shell.user_ns["base"] = 5
     run(shell, "%%mpi -n 2 -i base --name one\na = base + rank\nprint('one')")

@@ -25,3 +25,8 @@ def test_timeit_does_not_wait_for_ranks_that_are_no_targets(px):
 
 def test_bash_leaves_no_thread_that_would_go_unchecked(px):
     assert px("%%bash\necho hello", "-t 1").lines == ["[1] hello"]
+
+
+def test_postponed_annotations_last_to_the_next_cell(px):
+    px("from __future__ import annotations", "-t 2")
+    assert px("def annotated(x: NotYet): ...\nannotated(1)", "-t 2").lines == []

@@ -1,5 +1,7 @@
 """Run the learner's text or function, and say how it ended."""
 
+import __future__
+
 import ast
 import asyncio
 import ctypes
@@ -159,7 +161,9 @@ def _evaluate(
     tree: ast.Module | ast.Expression, filename: str, footprint: Footprint, names: Namespace
 ) -> Any:
     """Run a part of a cell, which may use `await`."""
-    code = compile_cell(tree, filename)
+    # As in IPython, an earlier cell's `from __future__ import annotations` still applies.
+    is_postponed = isinstance(names.get("annotations"), type(__future__.annotations))
+    code = compile_cell(tree, filename, __future__.annotations.compiler_flag if is_postponed else 0)
     footprint.add(code)
     if not code.co_flags & inspect.CO_COROUTINE:
         return eval(code, names)
