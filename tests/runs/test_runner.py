@@ -31,3 +31,12 @@ def test_a_syntax_error_is_reported_before_any_rank_runs(monkeypatch):
 def test_bad_arguments_get_a_clear_error(program, options, words):
     with pytest.raises(BadInput, match=words):
         mpikit.run(program, **options)
+
+
+@pytest.mark.mpi
+def test_a_cached_function_of_the_notebook_can_be_an_input():
+    notebook = {"__name__": "__main__"}
+    fibonacci = "def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)"
+    exec(f"from functools import cache\n@cache\n{fibonacci}", notebook)
+    run = mpikit.run("print(fib(80))", 1, inputs={"fib": notebook["fib"]})
+    assert run.stdout == ["23416728348467685\n"]

@@ -7,17 +7,9 @@ from enum import Enum
 from types import CellType, FunctionType, MethodType
 from typing import Any
 
+from mpikit.pickling import is_importable
+
 _FUNCTION_ATTRIBUTES = (*functools.WRAPPER_ASSIGNMENTS, "__defaults__", "__kwdefaults__")
-CachedFunction = type(functools.cache(print))
-
-
-def is_importable(definition: Any) -> bool:
-    """Whether a module other than the cells' own has this object, under the object's name."""
-    module = getattr(definition, "__module__", None)
-    found: Any = sys.modules.get(module or "")
-    for name in getattr(definition, "__qualname__", "").split("."):
-        found = getattr(found, name, None)
-    return found is definition and module != "__main__"
 
 
 def reduce_function(function: FunctionType, namespace: dict[str, Any]) -> Any:
@@ -72,17 +64,6 @@ def reduce_method(method: MethodType) -> Any:
 def reduce_partial(function: Any) -> Any:
     """Pickle by name the `partial` that wraps a function of mpi4py, such as `Attach_buffer`."""
     return function.__qualname__ if is_importable(function) else NotImplemented
-
-
-def reduce_cached(function: Any) -> Any:
-    """Pickle a function that has `functools.cache`. It comes back with an empty cache."""
-    if is_importable(function):
-        return NotImplemented
-    return _with_cache, (function.__wrapped__, function.cache_parameters())
-
-
-def _with_cache(function: FunctionType, parameters: dict[str, Any]) -> Any:
-    return functools.lru_cache(**parameters)(function)
 
 
 def complete_class(kind: type, reduced: Any) -> Any:

@@ -19,7 +19,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from mpi4py import MPI
 
-from mpikit.pickling import CodePickler
+from mpikit.pickling import CachedFunction, CodePickler, is_importable
 from mpikit.record.internals import cpython
 from mpikit.record.session.variables import arrays, definitions, reasons, resources
 from mpikit.record.session.variables.file import Entry
@@ -116,7 +116,7 @@ def _is_constant(obj: Any) -> bool:
     if type(obj) in (MPI.Datatype, MPI.Op):
         return bool(obj) and obj.is_predefined
     is_definition = issubclass(type(obj), type | FunctionType | type(len) | type(MPI.Wtime))
-    return is_definition and definitions.is_importable(obj)
+    return is_definition and is_importable(obj)
 
 
 class _Output:
@@ -202,7 +202,7 @@ class Pickler(CodePickler):
             CodeType: super().reducer_override,
             FunctionType: self._reduce_function,
             MethodType: definitions.reduce_method,
-            definitions.CachedFunction: definitions.reduce_cached,
+            CachedFunction: super().reducer_override,
             partial: definitions.reduce_partial,
         }
         if reducer := reducers.get(kind) or resources.reducer_for(kind):
@@ -221,7 +221,7 @@ class Pickler(CodePickler):
                 return by_name
 
     def _reduce_function(self, function: FunctionType) -> Any:
-        if definitions.is_importable(function):
+        if is_importable(function):
             return NotImplemented
         reduced = definitions.reduce_function(function, self._shared.namespace)
         return super().reducer_override(function) if reduced is NotImplemented else reduced
