@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 _BEGIN = "mpikit.record.engine.begin_long_program"
 _SECONDS_TO_HALT = 3  # a rank that takes longer is in C code that holds Python's lock
 _SECONDS_TO_SAVE = 20
-_SECONDS_BEFORE_A_HINT = 15
+_SECONDS_BEFORE_A_HINT = 8
 _SLOW_TO_RESTORE = (
     "The new ranks are still taking in the variables and importing the modules of earlier cells."
     " To go on without those, press the stop button and run %cluster restart."

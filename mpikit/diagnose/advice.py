@@ -479,6 +479,10 @@ BUSY_WITH_EARLIER_CODE = Advice(
     " --noblock cell, or a call through a view. That code is not recorded.",
     "If it should have ended, run it in a %%px cell that blocks, where a deadlock is explained.",
 )
+REQUEST_WAS_DROPPED = (
+    "No variable holds the request any more, so no later cell can complete it. A receive stays"
+    " open, and takes the next message that fits: %cluster replace drops it."
+)
 ONE_CELL_BEHIND = (
     "This cell took what {place} had left open, and left its own in its place. If you did not mean"
     " that, run %cluster replace, and then this cell again."

@@ -15,13 +15,16 @@ _HANDLES = {Family.COMMIT: "datatype", Family.CREATE_WINDOW: "window"}
 
 
 def lost_requests(trace: Trace) -> Iterator[Finding]:
-    """Nonblocking operations that were started and never completed."""
+    """Nonblocking operations that were started and never completed.
+
+    In a %%px cell, only those that no later cell can complete.
+    """
     lost = (
         op
         for lane in trace.lanes
         if lane.made_last_call
         for op in lane.operations
-        if op.done is None and op.nonblocking
+        if op.done is None and op.nonblocking and (op.dropped or not trace.continues)
     )
     for repeats in group_repeats(lost, lambda op: op.start.place):
         ranks = [op.rank for op in repeats]

@@ -37,6 +37,8 @@ def advise_part(
         return with_advice(finding, advice.NAME_WAS_LOST.fill(name=name, maker=maker))
     if name and name in notebook:
         return with_advice(finding, advice.NAME_NOT_PUSHED.fill(name=name))
+    if finding.kind == "lost-request":
+        return replace(finding, why=f"{finding.why} {advice.REQUEST_WAS_DROPPED}")
     if finding.kind == "timeout":
         return _advise_timeout(finding, trace)
     if finding.kind not in ("deadlock", "collective-mismatch"):
@@ -88,7 +90,7 @@ def still_open(trace: Trace) -> str:
     """Say what a cell has started and left for a later one. "" if there is nothing, or doubt."""
     if trace.blind or trace.cut:
         return ""
-    left = [op for op in open_operations(trace) if not op.start.earlier]
+    left = [op for op in open_operations(trace) if not (op.start.earlier or op.dropped)]
     counts = Counter(map(_describe, left))
     phrases = [f"{plural(count, noun)}{rest}" for (noun, rest), count in counts.items()]
     if not phrases:

@@ -51,7 +51,7 @@ ROOT_CAUSES = (
 # For a run in which every rank finished.
 AFTER_THE_END = (
     FindingRule(messages.unreceived, Coverage.ALL_CALLS, needs_whole_program=True),
-    FindingRule(leftovers.lost_requests, Coverage.PYTHON_CALLS, needs_whole_program=True),
+    FindingRule(leftovers.lost_requests, Coverage.PYTHON_CALLS),
     FindingRule(deadlock.needs_buffering, Coverage.ALL_CALLS, last_resort=True),
     FindingRule(races.races, Coverage.ALL_CALLS),
     FindingRule(leftovers.leaks, Coverage.PYTHON_CALLS),

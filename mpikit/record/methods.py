@@ -105,6 +105,7 @@ class Unwrapped:
     Free_comm = MPI.Comm.Free
     Free_datatype = MPI.Datatype.Free
     Free_request = MPI.Request.Free
+    Get_status = MPI.Request.Get_status
     Iprobe = MPI.Comm.Iprobe
     Irecv = MPI.Comm.Irecv
     Isend = MPI.Comm.Isend

@@ -59,6 +59,7 @@ class Pending:
     request: Any = None  # kept, so that its id stays its own and its buffers stay alive
     first: int | None = None  # the number of its first operation, while it is active
     cancelling: bool = False  # Cancel was called since it was started
+    is_dropped: bool = False  # a %%px cell has let its request go, and that has been logged
 
     @property
     def is_active(self) -> bool:

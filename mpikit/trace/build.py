@@ -332,6 +332,8 @@ class _LaneBuilder:
 
     def _end(self, event: End) -> None:
         self._lane.ending = event
+        for op in filter(None, map(self._operations.__getitem__, event.dropped)):
+            op.dropped = True
         self._lane.end = event.time - self._origin
         self._at(event)
 

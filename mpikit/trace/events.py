@@ -271,6 +271,7 @@ class End(Record, frozen=True, tag=True):
     missing: str = ""  # the name, if it was a NameError
     leaks: tuple[int, ...] = ()  # the calls that made what was never freed
     site: int = 0
+    dropped: tuple[int, ...] = ()  # in a %%px cell: pending operations whose requests it let go
 
 
 class Swept(Record, frozen=True, tag=True):

@@ -160,6 +160,7 @@ class Operation:
         collective: the collective of which it is a part, if it is one.
         cancelling: Cancel was called on it, whether that succeeded or not.
         claim: for Message.Recv, the matched probe that took its message.
+        dropped: this %%px cell let its request go, so no later one can complete it.
     """
 
     rank: int
@@ -179,6 +180,7 @@ class Operation:
     collective: Collective | None = field(default=None, repr=False)
     cancelling: bool = False
     claim: Operation | None = field(default=None, repr=False)
+    dropped: bool = field(default=False, repr=False)
 
     @property
     def family(self) -> Family:

@@ -47,6 +47,7 @@ def without_bystanders(trace: Trace, logs: list[list[Event]]) -> list[list[Event
         op
         for op in earlier
         if op in used
+        or op.dropped
         or op.start in faulty
         or any(not partner.start.earlier for partner in _partners(op))
         or (is_stuck and _is_open(op) and not _is_delivered(op))

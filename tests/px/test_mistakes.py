@@ -75,7 +75,7 @@ def test_a_receive_from_running_a_cell_twice_is_named_and_the_cure_works(px, cel
     finish = "comm.send(0, (rank + 1) % size)\ntwice.wait()"
     px(start)
     first = f"open from cell [{shell.execution_count - 1}], line 2"
-    px(start)
+    px(start, findings=["lost-request"])
     assert first in " ".join(fails(cell, finish, "deadlock").text.split())
     px(start)
     assert "Still open" not in px(finish).text
@@ -121,11 +121,13 @@ def test_a_cell_that_waits_behind_unrecorded_code_says_so(cell, monkeypatch):
 
 
 def test_a_crash_says_what_was_lost_and_keeps_the_rest(px, cell):
-    px("precious = rank")
+    px("precious = rank\nimport colorsys, tempfile\nscratch = tempfile.mkdtemp()")
     fails(cell, "import os\nif rank == 1: os._exit(3)\ncomm.Barrier()", "crash")
     after = px("print(globals().get('precious'))")
     assert after.lines == ["[0] 0", "[1] None", "[2] 2", "[3] 3"]
-    assert "precious on rank 1 (its process died)" in after.text
+    assert "scratch on rank 1 (its process died)" in after.text
+    px("assert os.path.isdir(scratch)", "-t 0")
+    px("import sys\nassert 'colorsys' in sys.modules", "-t 1")  # its import might be collective
 
 
 def test_an_idle_stop_keeps_the_variables_and_says_that_a_message_is_gone(px, monkeypatch):

@@ -63,8 +63,19 @@ def test_a_ready_send_may_rely_on_an_earlier_cell(px):
 
 
 def test_sends_that_are_never_waited_for_do_not_fill_later_cells(px):
-    px("for i in range(300):\n    comm.isend(i, (rank + 1) % size, 7)\n    comm.recv(tag=7)")
+    px(
+        "for i in range(300):\n    comm.isend(i, (rank + 1) % size, 7)\n    comm.recv(tag=7)",
+        findings=["lost-request"],
+    )
     assert calls(px("comm.Barrier()")) == [[("Barrier", False)]] * 4
+
+
+def test_a_forgotten_wait_is_an_error_and_the_mended_cell_has_none(px):
+    px("into = np.zeros(3)\nout = np.ones(3)")
+    calls = ["comm.Irecv(into, (rank - 1) % size)", "comm.Isend(out, (rank + 1) % size)"]
+    forgotten = px("\n".join(calls), findings=["lost-request"] * 2)
+    assert "Still open" not in forgotten.text
+    px(f"MPI.Request.Waitall([{', '.join(calls)}])")
 
 
 def test_what_unrecorded_code_leaves_open_gives_no_false_alarm(px, cell):
@@ -109,3 +120,9 @@ def test_a_correct_program_has_no_finding_wherever_it_is_cut_into_cells(px):
         received |= {each.tag for each in done}
     assert len(received) == messages
     assert "Still open" not in shown.text
+
+
+def test_a_copy_of_a_request_keeps_it(px, cell):
+    px("twin_request = MPI.Request(comm.Ibarrier())")
+    px("twin_request.Wait()")
+    cell("%cluster restart")  # after such a cell, no request counts as dropped

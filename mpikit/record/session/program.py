@@ -10,6 +10,7 @@ import os
 import signal
 import socket
 import sys
+import tempfile
 import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from time import monotonic
 import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 from mpi4py import MPI
+from msgspec.structs import replace
 
 from mpikit.job import Job, rank_file
 from mpikit.record import worker, wrappers
@@ -28,6 +30,7 @@ from mpikit.record.program import shutdown, streams, world
 from mpikit.record.program.execute import execute_part
 from mpikit.record.recorder import Recorder
 from mpikit.record.reuse import leftovers
+from mpikit.record.session.dropped import dropped_requests
 from mpikit.record.session.names import Names
 from mpikit.trace.events import Begin, End, Resume, Swept
 from mpikit.trace.logfile import LogWriter
@@ -42,7 +45,7 @@ class LongProgram:
     def __init__(self, job: Job, folder: Path) -> None:
         """Take the working folder, path and environment of `job`. `folder` is for the variables."""
         comm = MPI.COMM_WORLD
-        _settle(job)
+        _settle(job, folder)
         self._private = Unwrapped.Dup(comm)  # for mpikit's own messages
         communicators.prepare_for_objects(comm)
         self._shell = InteractiveShell.instance()
@@ -133,6 +136,8 @@ class LongProgram:
         if log.has_other_threads():  # so another rank's call may yet be matched
             log.unchecked("what threads do after the cell's end", cut=True)
         log.end_part()
+        if end.how == "finished":
+            end = replace(end, dropped=dropped_requests(self._recorder))
         if not self._recorder.early_end:
             log.writer.write(end)
 
@@ -159,7 +164,8 @@ def _open_transfer(recorder: Recorder, empty: tuple[int, ...]) -> str | None:
     if handles.messages or len(empty) < len(handles.comms):
         return "a message was not received"
     for pending in recorder.requests.live.values():
-        if pending.is_active and pending.posts[-1].kind != "send":
+        may_match = pending.is_active and pending.posts[-1].kind != "send"
+        if may_match and not Unwrapped.Get_status(pending.request):
             return "a request is still pending"
     for window in handles.windows.values():
         if window.started or (window.exposure and window.exposure.is_active):
@@ -167,13 +173,17 @@ def _open_transfer(recorder: Recorder, empty: tuple[int, ...]) -> str | None:
     return None
 
 
-def _settle(job: Job) -> None:
+def _settle(job: Job, folder: Path) -> None:
     """Work as the kernel does: in its folder, with its path and its environment."""
     with suppress(OSError):
         os.chdir(job.cwd)
     sys.path[:] = job.path
     sys.argv[:] = ["<cell>"]
-    for name, value in {**job.environ, "MPLBACKEND": _INLINE_FIGURES}.items():
+    temporary = folder / "tmp"  # the launch's own goes when the ranks are replaced
+    temporary.mkdir(exist_ok=True)
+    tempfile.tempdir = None
+    own = {"MPLBACKEND": _INLINE_FIGURES, "TMPDIR": str(temporary)}
+    for name, value in (job.environ | own).items():
         if value is None:
             os.environ.pop(name, None)
         else:

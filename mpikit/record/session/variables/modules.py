@@ -51,11 +51,19 @@ def _folder(spec: ModuleSpec) -> str:
 
 
 def of_all_ranks(modules: Sequence[Module]) -> list[Module]:
-    """Those that every rank had, in rank 0's order. All ranks must call this."""
-    missing = {module.name: module for module in modules if module.name not in sys.modules}
-    first, *others = METHODS["Comm.allgather"].real(MPI.COMM_WORLD, list(missing))
-    common = set(first).intersection(*others)
-    return [missing[name] for name in first if name in common]
+    """Those that every rank had, in one order. All ranks must call this.
+
+    A rank that saved nothing passes none, and is taken to have had what all the others had. They
+    may need it to import those too: PETSc starts with a collective call in C.
+    """
+    missing = [module for module in modules if module.name not in sys.modules]
+    gathered = METHODS["Comm.allgather"].real(MPI.COMM_WORLD, missing if modules else None)
+    lists: list[list[Module]] = [each for each in gathered if each is not None]
+    if not lists:
+        return []
+    common = set.intersection(*({module.name for module in each} for each in lists))
+    own = {module.name: module for module in missing}
+    return [own.get(module.name, module) for module in lists[0] if module.name in common]
 
 
 def import_each(modules: Iterable[Module]) -> None:
