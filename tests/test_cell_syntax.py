@@ -1,4 +1,5 @@
 import ast
+import tokenize
 
 import pytest
 
@@ -22,6 +23,7 @@ def place_of(name, source):
         ("%%capture --no-stderr kept\n%%time\nhere", (3, 0), [1]),
         ("!echo a \\\n  b\nfiles = !ls\nhere", (4, 0), [1, 3]),
         ("text = '''\n%time\n!ls\x0c'''\nlen?\nhere", (5, 0), [4]),
+        ("x = [  # why?\n    1]\n!echo don't (\nif x:  # \\\n    %time here", (5, 10), [3, 5]),
         ("x = (1\n%here)", (2, 1), []),
     ],
 )
@@ -61,3 +63,18 @@ def test_what_cannot_work_is_explained_at_its_line(source, line, words):
 def test_a_script_is_plain_python(source):
     assert syntax_error(source, "<cell>", []) is None
     assert syntax_error(source, "script.py", []).lines == (1,)
+
+
+@pytest.mark.parametrize("source", ["%%capture\nlambda a=%'''", ",get_ipython().system(x)", "?\f"])
+def test_text_that_confuses_ipython_is_a_syntax_error(source):
+    with pytest.raises(SyntaxError):
+        parse_cell(source)
+
+
+def test_each_line_of_a_cell_with_many_magics_is_read_only_a_few_times(monkeypatch):
+    tokens = []
+    generate = tokenize.generate_tokens
+    counting = lambda read: (tokens.append(each) or each for each in generate(read))  # noqa: E731
+    monkeypatch.setattr(tokenize, "generate_tokens", counting)
+    assert len(magic_lines("!echo (\nx = 1\n" * 100)) == 100
+    assert len(tokens) < 5000

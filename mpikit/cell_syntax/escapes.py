@@ -1,7 +1,9 @@
 """Find the lines of a cell that are IPython's and not Python's, and keep their numbers."""
 
+import ast
 import re
 import tokenize
+from contextlib import suppress
 from typing import NamedTuple
 
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*%%(\w+)(?: (.*))?(?:\n|$)")
@@ -13,7 +15,8 @@ class Magic(NamedTuple):
     """One use of a magic.
 
     Attributes:
-        name: With its per cent signs, such as "%time" or "%%time".
+        name: With its per cent signs, such as "%time" or "%%time". A shell command has "!",
+            or "!!" if its output is a value.
         arguments: The rest of its line.
         line: That line's number.
         body: For a cell magic, the lines below.
@@ -48,28 +51,59 @@ def cell_magic(source: str) -> Magic | None:
 
 
 def translated(source: str) -> Translation:
-    """Have IPython translate one magic after the other, and keep every line in its place."""
+    """Have IPython translate each statement that is a magic, and keep every line in its place."""
+    lines = [line + "\n" for line in source.split("\n")]
+    numbers = []
+    start = 0
+    while start < len(lines):
+        if not lines[start].partition("#")[0].strip():
+            start += 1
+            continue
+        end = start + 1
+        while end < len(lines) and lines[end - 1].endswith("\\\n"):
+            end += 1
+        if call := _call_for(lines[start:end]):
+            lines[start:end] = [call, *["\n"] * (end - start - 1)]
+            numbers.append(start + 1)
+        else:
+            end = _end_of_statement(lines, start)
+        start = end
+    return Translation("".join(lines)[:-1], numbers)
+
+
+def _call_for(lines: list[str]) -> str | None:
+    """Return IPython's line of Python for a line and its continuations, if they are a magic."""
     from IPython.core.inputtransformer2 import TransformerManager  # a script never needs IPython
 
-    transformers = TransformerManager()  # type: ignore[no-untyped-call]
-    lines = [line + "\n" for line in source.split("\n")]
-    numbers: list[int] = []
-    while True:
-        try:
-            _, new = transformers.do_one_token_transform(lines)  # type: ignore[no-untyped-call]
-        except (SyntaxError, tokenize.TokenError):  # Python will say it better
-            break
-        changed = (index for index, line in enumerate(new) if line != lines[index])
-        index = next(changed, None)
-        # IPython also reads a line that starts with a comma or a slash as a call. That is a typo.
-        if index is None or "get_ipython()" not in new[index] or index + 1 in numbers:
-            break
-        if not lines[index].strip("? \t\n"):  # a gap to fill in, such as `???`
-            break
-        joined = len(lines) - len(new)  # by backslashes
-        lines = [*new[: index + 1], *["\n"] * joined, *new[index + 1 :]]
-        numbers.append(index + 1)
-    return Translation("".join(lines)[:-1], numbers)
+    # IPython would read the first as a call, and the second as a call for help.
+    is_typo = lines[0].lstrip().startswith((",", ";", "/"))
+    is_gap = not lines[0].replace("?", "").strip()  # to fill in, such as `???`
+    if is_typo or is_gap:
+        return None
+    try:
+        changed, new = TransformerManager().do_one_token_transform(lines)  # type: ignore[no-untyped-call]
+    except (SyntaxError, tokenize.TokenError, IndexError):  # Python will say it better
+        return None
+    return str(new[0]) if changed and len(new) == 1 else None
+
+
+def _end_of_statement(lines: list[str], start: int) -> int:
+    """Return the index of the line after a statement. One with a syntax error may have no end."""
+    following = (lines[index] for index in range(start, len(lines)))
+    with suppress(SyntaxError, tokenize.TokenError):
+        for token in tokenize.generate_tokens(following.__next__):
+            if token.type == tokenize.NEWLINE:
+                return start + token.start[0]
+    return len(lines)
+
+
+def magic_in(call: ast.Call, line: int) -> Magic:
+    """Return the use of a magic for which `translated` has put this call on a line."""
+    assert isinstance(call.func, ast.Attribute)
+    first, *rest = map(ast.literal_eval, call.args)
+    if call.func.attr == "run_line_magic":
+        return Magic(f"%{first}", rest[0].strip(), line)
+    return Magic("!!" if call.func.attr == "getoutput" else "!", first, line)
 
 
 def in_the_cell(error: SyntaxError, source: str, filename: str) -> SyntaxError:

@@ -26,6 +26,7 @@ _TIMEIT_OPTION = re.compile(r"-(?=\w)([tcqo]*)(?:([nrpv])\s*(\S+))?(?:\s+|$)")
 _TIMEIT_NUMBERS = {"n": "loops", "r": "runs", "p": "precision"}
 _TIMEIT_FLAGS = {"c": "processor_time", "q": "quiet", "o": "returns"}  # -t is the default
 _Node = TypeVar("_Node", bound=ast.AST)
+_SHELL_COMMANDS = {"!": "system", "!!": "getoutput"}  # the methods of the shell
 _CAPTURED = ("stdout", "stderr", "display")
 
 
@@ -48,19 +49,19 @@ def statements(source: str, filename: str) -> list[ast.stmt]:
 
 
 class _Inliner(ast.NodeTransformer):
-    """Replaces the calls of `get_ipython()` that IPython has put on these lines."""
+    """Replaces the calls of `get_ipython()` that IPython has put on the numbered lines."""
 
-    def __init__(self, source: str, filename: str, lines: list[int]) -> None:
-        self._source = source
+    def __init__(self, source: str, filename: str, numbers: list[int]) -> None:
+        self._lines = source.split("\n")
         self._filename = filename
-        self._lines = lines
+        self._numbers = set(numbers)
 
     def visit(self, node: ast.AST) -> Any:
         """Return what takes the place of a node."""
         match node:
             case ast.Expr() | ast.Assign() | ast.AnnAssign() if _is_shell_call(node.value):
                 assert isinstance(node.value, ast.Call)
-                if node.value.lineno in self._lines:
+                if node.value.lineno in self._numbers:
                     code = self._replace_call(node.value)
                     node.value = code.value
                     node.end_col_offset = code.value.end_col_offset
@@ -68,12 +69,9 @@ class _Inliner(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def _replace_call(self, call: ast.Call) -> _Code:
-        assert isinstance(call.func, ast.Attribute)
-        arguments = [ast.literal_eval(argument) for argument in call.args]
-        if call.func.attr != "run_line_magic":  # a shell command
-            return self._left_to_the_shell(call.lineno, call.func.attr, *arguments)
-        name, rest = arguments
-        magic = Magic(f"%{name}", rest.strip(), call.lineno)
+        magic = escapes.magic_in(call, call.lineno)
+        if method := _SHELL_COMMANDS.get(magic.name):
+            return self._left_to_the_shell(magic.line, method, magic.arguments)
         refusals.check(magic)
         if magic.name.startswith("%%"):
             raise magic.error(f"{magic.name} must come before all code in its cell.")
@@ -112,7 +110,7 @@ class _Inliner(ast.NodeTransformer):
         timed = self._below(magic) if is_cell else on_its_line
         if not timed:
             raise magic.error(f"{magic.name} needs a statement to time.")
-        function = _at_line(ast.parse(_TIMED_FUNCTION).body[0], magic.line, self._source)
+        function = _at_line(ast.parse(_TIMED_FUNCTION).body[0], magic.line, self._lines)
         assert isinstance(function, ast.FunctionDef) and isinstance(function.body[1], ast.For)
         function.body[1].body = timed
         if is_cell:
@@ -128,15 +126,15 @@ class _Inliner(ast.NodeTransformer):
             raise magic.error("%%capture takes --no-stdout, --no-stderr, --no-display and a name.")
         target = f" as {names[0]}" if names else ""
         text = f"with {HELPERS}.capture_output(**{options!r}){target}: pass"
-        block = _at_line(ast.parse(text).body[0], magic.line, self._source)
+        block = _at_line(ast.parse(text).body[0], magic.line, self._lines)
         assert isinstance(block, ast.With)
         block.body = self._below(magic) or block.body
-        return _Code([block], _at_line(ast.Constant(None), magic.line, self._source))
+        return _Code([block], _at_line(ast.Constant(None), magic.line, self._lines))
 
     def _on_its_line(self, magic: Magic, code: str) -> list[ast.stmt]:
         """The statements of the code at the end of a magic's line, with their columns there."""
         found = statements("\n" * (magic.line - 1) + code, self._filename)
-        line = self._source.split("\n")[magic.line - 1]
+        line = self._lines[magic.line - 1]
         shift = len(line[: max(0, line.rfind(code))].encode())
         for node in (node for statement in found for node in ast.walk(statement)):
             if isinstance(node, ast.stmt | ast.expr) and node.end_col_offset:
@@ -145,13 +143,13 @@ class _Inliner(ast.NodeTransformer):
         return found
 
     def _below(self, magic: Magic) -> list[ast.stmt]:
-        return statements("\n" * magic.line + magic.body, self._filename)
+        return statements("\n" * magic.line + magic.body, self._filename) if magic.body else []
 
     def _call(self, line: int, text: str) -> ast.Call:
         """The call of a helper, at this line."""
         call = ast.parse(f"{HELPERS}.{text}", mode="eval").body
         assert isinstance(call, ast.Call)
-        return _at_line(call, line, self._source)
+        return _at_line(call, line, self._lines)
 
 
 def _is_shell_call(node: ast.expr | None) -> bool:
@@ -178,9 +176,9 @@ def timeit_options(magic: Magic) -> tuple[dict[str, Any], str]:
     return options, code
 
 
-def _at_line(tree: _Node, line: int, source: str) -> _Node:
+def _at_line(tree: _Node, line: int, lines: list[str]) -> _Node:
     """Give every node the whole of this line as its place."""
-    text = source.split("\n")[line - 1]
+    text = lines[line - 1]
     for node in ast.walk(tree):
         if isinstance(node, ast.stmt | ast.expr | ast.arg | ast.keyword):
             node.lineno = node.end_lineno = line

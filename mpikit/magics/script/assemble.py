@@ -6,7 +6,6 @@ import os
 import re
 import symtable
 import sys
-import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -46,7 +45,7 @@ def assemble(source: str, setup: Sequence[str], inputs: Mapping[str, Any], path:
         futures += found
         texts.append(text.strip("\n"))
     texts[-1] = cells.showing_its_value(texts[-1])
-    program = _parse("\n".join(texts))
+    program = cells.parse_script("\n".join(texts))
     names = _names(program)
     written = write_inputs(inputs, names)
 
@@ -57,7 +56,7 @@ def assemble(source: str, setup: Sequence[str], inputs: Mapping[str, Any], path:
         imports.append("import numpy as np")
     if needs_world or _needs("MPI", program, values):
         imports.append("from mpi4py import MPI")
-    modules = _imported_modules([*_parse("\n".join(imports) + "\n" + values).body, program])
+    modules = _imported_modules([cells.parse_script("\n".join([*imports, values])), program])
     _refuse_to_hide_a_module(path, modules)
     own = _own_modules(modules)
     draws = "matplotlib" in modules or any(map(_mentions_pyplot, own))
@@ -70,26 +69,16 @@ def assemble(source: str, setup: Sequence[str], inputs: Mapping[str, Any], path:
         texts[-1],
         "_save_figures()" if draws else "",
     ]
-    defined = {*names.assigned, *names.imported, *inputs}
+    # The helper would replace a `display` that is imported above it.
+    is_imported = any(statement.endswith(" display") for statement in imports)
+    needs_display = not is_imported and _needs("display", program, values)
     sections = [
         _imports(imports, own, path),
-        *helpers.needed_by("\n".join(body), defined),
+        *helpers.needed_by("\n".join(body), needs_display),
         *body,
         *(_stored(number, data) for number, data in enumerate(written.stored, 1)),
     ]
     return Script("\n\n\n".join(filter(None, sections)) + "\n", own)
-
-
-def _parse(text: str) -> ast.Module:
-    """Parse a part of the script. A cell may hold what a script may not, such as `await`."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
-            statements = [each for each in tree.body if getattr(each, "module", "") != "__future__"]
-            compile(ast.Module(statements, []), "<script>", "exec", dont_inherit=True)
-    except SyntaxError as error:
-        raise BadInput(f"%%mpi --script: this cell cannot be a script: {error.msg}.") from None
-    return tree
 
 
 def _names(program: ast.Module) -> CellNames:

@@ -24,20 +24,27 @@ def without_magics(source: str) -> str:
     if magic := escapes.cell_magic(source):
         above = source.split("\n")[: magic.line - 1]
         return "\n".join([*above, _replace(magic, "")])
-    try:
-        _parse(source)
-        return source
-    except SyntaxError:
-        text, numbers = escapes.translated(source)
+    text, numbers = escapes.translated(source)
     lines = text.split("\n")
     for number in numbers:
         lines[number - 1] = _replace_line(lines[number - 1], number)
     return "\n".join(lines)
 
 
-def _parse(text: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):  # the ranks will give them
-        return ast.parse(text)
+def parse_script(text: str) -> ast.Module:
+    """Parse a part of the script. Raise BadInput for what only a cell may hold, such as `await`."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # the ranks will give them
+            tree = ast.parse(text)
+            statements = [each for each in tree.body if not _is_future(each)]
+            compile(ast.Module(statements, []), "<script>", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        raise BadInput(f"%%mpi --script: this cell cannot be a script: {error.msg}.") from None
+    return tree
+
+
+def _is_future(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
 
 
 def _replace_line(line: str, number: int) -> str:
@@ -46,25 +53,21 @@ def _replace_line(line: str, number: int) -> str:
     assert parts
     indent, target, text = parts.groups()
     call = ast.parse(text, mode="eval").body
-    assert isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
-    first, *rest = map(ast.literal_eval, call.args)
-    if call.func.attr == "run_line_magic":
-        code = _replace(Magic(f"%{first}", rest[0].strip(), number), target)
-    elif call.func.attr == "getoutput":
-        code = f"{target}_shell({first!r}, capture=True)"
-    else:
-        code = f"{target}_shell({first!r})"
-    return textwrap.indent(code, indent)
+    assert isinstance(call, ast.Call)
+    return textwrap.indent(_replace(escapes.magic_in(call, number), target), indent)
 
 
 def _replace(magic: Magic, target: str) -> str:
     """Return the code for a magic. `target` is what comes before it on its line, such as "x = "."""
+    if magic.name in ("!", "!!"):
+        capture = ", capture=True" if magic.name == "!!" else ""
+        return f"{target}_shell({magic.arguments!r}{capture})"
     use = f"{magic.name} {magic.arguments}".rstrip()
     if _ONLY_FOR_NOTEBOOKS.match(use):
         return f"pass  # {use}"
     body = without_magics("\n" * magic.line + magic.body).strip("\n")
     if magic.name.lstrip("%") == "time":
-        timed = body or target + without_magics(magic.arguments)
+        timed = body or target + (without_magics(magic.arguments) or "None")
         return f"_print_times = _start_timing()\n{timed}\n{_STOP_TIMING}"
     if magic.name.lstrip("%") == "timeit" and not target:
         options, code = inlining.timeit_options(magic)
@@ -91,8 +94,8 @@ def _timeit(loops: int, runs: int, on_its_line: str, body: str) -> str:
 def without_futures(text: str) -> tuple[str, list[str]]:
     """Return the text without its `__future__` imports, and those. They must begin a script."""
     futures = []
-    for statement in reversed(_parse(text).body):
-        if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
+    for statement in reversed(parse_script(text).body):
+        if _is_future(statement):
             futures.append(ast.unparse(statement))
             before, _, after = _split(text, statement)
             text = before + after.lstrip("; \t").removeprefix("\n")
@@ -101,7 +104,7 @@ def without_futures(text: str) -> tuple[str, list[str]]:
 
 def showing_its_value(text: str) -> str:
     """Have a cell print its trailing expression, unless that is known to show nothing."""
-    statements = [each for each in _parse(text).body if ast.unparse(each) != _STOP_TIMING]
+    statements = [each for each in parse_script(text).body if ast.unparse(each) != _STOP_TIMING]
     if not statements or not isinstance(last := statements[-1], ast.Expr):
         return text
     before, expression, after = _split(text, last)

@@ -115,10 +115,10 @@ def _shell(command, capture=False):
 }
 
 
-def needed_by(text: str, defined: set[str]) -> list[str]:
-    """Return the helpers that a text names, without those that it has `defined` itself."""
+def needed_by(text: str, with_display: bool) -> list[str]:
+    """Return the helpers that a text names. It may have a `display` of its own."""
     return [
         source.strip()
         for name, source in _HELPERS.items()
-        if name not in defined and re.search(rf"(?<![\w.]){name}[(,)]", text)
+        if (with_display or name != "display") and re.search(rf"(?<![\w.]){name}[(,)]", text)
     ]

@@ -22,6 +22,8 @@ def script_of(cell):
         ("x = 'é'; x, 2  # a comment", r"\('é', 2\)\n"),
         ("1 + 1;", ""),
         ("display(1, 'a')", "1\n'a'\n"),
+        ("display(1)\nfrom pprint import pp as display\ndisplay('a')", "1\n'a'\n"),
+        ("x = %time\nprint(x)", "CPU .*\nWall time: .*\nNone\n"),
         ("text = '''\n%time\n!ls'''\nprint(text)", "\n%time\n!ls\n"),
         ("if True:\n    x = %time 1 + 1\n    %matplotlib inline\nx", "CPU .*\nWall time: .*\n2\n"),
         ("# %%mpi\n%%time\nx = 3\n%time x += 1\nx", "CPU .*\nWall .*\n4\nCPU .*\nWall .*\n"),
