@@ -11,6 +11,7 @@ from mpikit.stamps import Stamp, StampReader, without_stamps
 
 _CHUNK_BYTES = 1 << 20  # read at a time: all that a pipe can hold
 _CUT_NOTICE = f"\n[mpikit keeps {MAX_OUTPUT:,} bytes of a rank's output: the rest is cut]\n"
+_MOST_FILE_BYTES = 20 * MAX_OUTPUT  # with the stamps, which may be most of a file
 _Decoder = codecs.getincrementaldecoder("utf-8")
 
 Stamped = tuple[Stamp, str]  # text, and the last stamp before it
@@ -39,7 +40,7 @@ class Output:
     @property
     def text(self) -> str:
         """What is kept for the Run."""
-        notice = _CUT_NOTICE if self._bytes_written > MAX_OUTPUT else ""
+        notice = _CUT_NOTICE if self._is_cut() or self._bytes_written > MAX_OUTPUT else ""
         return self._kept.decode("utf-8", "replace") + notice
 
     def read(self) -> list[Stamped]:
@@ -50,12 +51,14 @@ class Output:
         chunk = self._read_bytes(_CHUNK_BYTES)
         if not chunk:
             return []
-        self._bytes_read += len(chunk)
         pieces = []
         for stamp, data in self._stamps.split(chunk):
             pieces.append((stamp, self._take(data)))
             if self._is_cut():
-                return [*pieces, (stamp, _CUT_NOTICE)]
+                break
+        self._bytes_read += len(chunk)
+        if self._is_cut():
+            pieces.append((self._stamps.latest, _CUT_NOTICE))
         return pieces
 
     def remainder(self) -> Iterator[Stamped]:
@@ -71,7 +74,7 @@ class Output:
 
     def _is_cut(self) -> bool:
         """Whether no more is passed on."""
-        return self._bytes_written > MAX_OUTPUT
+        return self._bytes_written > MAX_OUTPUT or self._bytes_read > _MOST_FILE_BYTES
 
     def _take(self, data: bytes) -> str:
         """Keep what there is room for, and return the text to pass on."""

@@ -6,6 +6,7 @@ _UP = "\x1b[A"  # moves the cursor, for a bar below another
 _TOKEN = re.compile(r"\r|\n|\x1b\[A|[^\r\n\x1b]+|\x1b")
 _RETURN = re.compile(r"\r(?![\r\n])")  # and not as part of a line's end
 _MOST_ROWS = 20  # after which the next bar begins a new set
+_MOST_ROWS_WITH_BLANKS = 300  # tqdm's `position=rank` puts blank rows above a bar
 _LONGEST_ROW = 10_000  # characters
 
 
@@ -60,6 +61,8 @@ class ProgressLines:
         return ""
 
     def _is_full(self) -> bool:
+        if self._cursor >= _MOST_ROWS_WITH_BLANKS:
+            return True
         return sum(map(bool, self._rows[: self._cursor])) >= _MOST_ROWS
 
     def lines(self) -> list[str]:

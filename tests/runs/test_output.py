@@ -4,6 +4,7 @@ import pytest
 
 from mpikit.job import MAX_OUTPUT
 from mpikit.runs.output import Output, PipedOutput, WholeOutput
+from mpikit.stamps import Stamp
 
 
 def rest(output):
@@ -35,3 +36,11 @@ def test_a_rank_cannot_write_far_ahead_of_the_reader(tmp_path):
     os.close(rank)
     assert rest(output) == "x" * written
     output.close()
+
+
+def test_a_flood_of_stamps_is_cut_too(tmp_path, monkeypatch):
+    monkeypatch.setattr("mpikit.runs.output._MOST_FILE_BYTES", 1000)
+    output = Output(tmp_path / "out")
+    (tmp_path / "out").write_bytes(b"x" + Stamp(1).encode() * 100)
+    assert rest(output) == output.text and output.text.endswith("the rest is cut]\n")
+    assert output.read() == [] and (tmp_path / "out").stat().st_size == 0

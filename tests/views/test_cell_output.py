@@ -116,3 +116,8 @@ def test_a_bar_with_a_position_leaves_one_line():
 def test_a_flood_of_bars_is_cut_short_too():
     page = Page().play(*[(0, "\rbar\nline\n")] * 1000)
     assert len(page.lines()) == 401 and "cut short" in page.lines()[-1]
+
+
+def test_a_flood_of_blank_lines_ends_a_bar():
+    lines = Page().play((0, "\rbar" + "\n" * 100_000)).lines()
+    assert lines[0] == "[0] bar" and "cut short" in lines[-1]
