@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from keyword import iskeyword
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from mpikit.cluster import processes
 from mpikit.cluster.cores import ForeignLoad, cpu_quota, usable_cores
 from mpikit.errors import BadInput
 from mpikit.experiments.subjects import program_and_options
+from mpikit.prose import listing
 from mpikit.runs import runner
 from mpikit.runs.program import Program
 from mpikit.runs.result import Run
@@ -34,23 +36,20 @@ _TIME_FOR_REPEATS = 3.0  # on each number of ranks, unless the fewest repeats ne
 _FEWEST_REPEATS = 3
 _MOST_REPEATS = 9
 
-# This runs on the ranks just before the program. A rank pickles its outputs as soon as the program
-# has ended, even by `sys.exit`, and before mpikit cleans up. That stops the clock.
+# This runs on the ranks just before the program. Its `atexit` function is called after the
+# program's own, even after `sys.exit`, and before mpikit pickles the result and cleans up.
 _ELAPSED = "_mpikit_elapsed"
 _START_THE_CLOCK = f"""
-class _MpikitClock:
-    def __init__(self):
-        from time import perf_counter
-        from mpi4py import MPI
+def _mpikit_start_the_clock():
+    from atexit import register
+    from time import perf_counter
+    from mpi4py import MPI
 
-        MPI.COMM_WORLD.Barrier()
-        self.read = perf_counter
-        self.start = perf_counter()
+    register(lambda: globals().update({_ELAPSED}=perf_counter() - start))
+    MPI.COMM_WORLD.Barrier()
+    start = perf_counter()
 
-    def __reduce__(self):
-        return float, (self.read() - self.start,)
-
-{_ELAPSED} = _MpikitClock()
+_mpikit_start_the_clock()
 """
 
 _Start = Callable[..., Run]  # `mpikit.run`, with the program and its inputs filled in
@@ -90,7 +89,7 @@ def scaling(
             is constant.
         repeats: how many runs to time on each number of ranks. By default 3 to 9.
         timeout: seconds after which one run is stopped. By default 120, or the named cell's.
-        inputs: as in `mpikit.run`. They are added to a named cell's own.
+        inputs: as in `mpikit.run`. They replace a named cell's values of the same names.
         setup: as in `mpikit.run`. Their time does not count.
         args: as in `mpikit.run`.
     """
@@ -99,7 +98,11 @@ def scaling(
         raise BadInput(f"repeats must be a whole number, 1 or more, not {repeats!r}.")
     if isinstance(setup, str):
         raise BadInput("setup takes a list of strings.")
+    if isinstance(program, str) and program.isidentifier() and not iskeyword(program):
+        raise BadInput(f"To time the cell with --name {program}, leave out the quotes.")
     program, options = program_and_options(program)
+    if options and isinstance(program, str):
+        _refuse_new_names(inputs or {}, options.get("inputs") or {})
     if options.get("rank_inputs"):
         raise BadInput("A run with rank_inputs cannot be repeated on another number of ranks.")
     all_inputs = {**(options.get("inputs") or {}), **(inputs or {})}
@@ -129,6 +132,13 @@ def _sizes(n: Iterable[int]) -> list[int]:
     if not sizes:
         raise BadInput(f"n must list the numbers of ranks, as in n=[1, 2, 4], and not be {n!r}.")
     return sizes
+
+
+def _refuse_new_names(inputs: Mapping[str, Any], cells_inputs: Mapping[str, Any]) -> None:
+    """A misspelt input would have no effect, and the wrong thing would be timed."""
+    if unknown := [name for name in inputs if name not in cells_inputs]:
+        known = f"Its inputs are {listing(cells_inputs)}." if cells_inputs else "Name it after -i."
+        raise BadInput(f"The cell has no input {unknown[0]}. {known}")
 
 
 def _cores() -> float | None:

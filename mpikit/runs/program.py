@@ -5,6 +5,7 @@ import inspect
 import io
 import linecache
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -24,6 +25,7 @@ from mpikit.source_files import read_program
 
 Program = str | Path | Callable[..., Any]
 
+_FILE_NAME = re.compile(r"[\w./~-]+\.py")
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
 
@@ -55,6 +57,8 @@ def make_job(
             argv=(os.fspath(program.file), *args),
         )
     if isinstance(program, str):
+        if _FILE_NAME.fullmatch(program):
+            raise BadInput(f"A string is a program's text. For a file, pass Path({program!r}).")
         return replace(cell, source=_normalised(program))
     if isinstance(program, os.PathLike):
         return replace(

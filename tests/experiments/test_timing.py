@@ -1,4 +1,4 @@
-"""`mpikit.scaling` on real ranks. Times are only ever compared with a sleep that they include."""
+"""`mpikit.scaling` on real ranks. Their clock is replaced wherever a time is checked."""
 
 import re
 
@@ -35,6 +35,14 @@ def no_wait_for_the_load(monkeypatch):
 def test_bad_arguments_are_refused_before_anything_runs(arguments, words):
     with pytest.raises(BadInput, match=re.escape(words)):
         mpikit.scaling("pass", **arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("grid", "leave out the quotes"), ("jobs/grid.py", "Path('jobs/grid.py')")]
+)
+def test_a_name_in_quotes_is_not_taken_for_a_program(name, words):
+    with pytest.raises(BadInput, match=re.escape(words)):
+        mpikit.scaling(name, [1])
 
 
 def function_with_imports(comm):
@@ -89,14 +97,21 @@ def test_a_function_gets_its_inputs_and_only_its_first_run_is_recorded(tmp_path)
     def nap(comm, seconds, log):
         import time
 
-        time.sleep(seconds)
+        for _ in range(seconds):
+            time.perf_counter()
         with open(log, "a") as file:
             print(type(type(comm).Barrier).__name__ == "function", file=file)  # a wrapper
 
+        class SlowToSendBack:
+            def __reduce__(self):
+                return int, (time.perf_counter(),)
+
+        return SlowToSendBack()
+
     log = tmp_path / "log"
-    result = mpikit.scaling(nap, [1], repeats=2, inputs={"seconds": 0.02, "log": log})
-    assert result.ok
-    assert min(result.times[1]) >= 0.02
+    inputs = {"seconds": 3, "log": log}
+    result = mpikit.scaling(nap, [1], repeats=2, inputs=inputs, setup=[FAKE_CLOCK])
+    assert result.times == {1: [4, 4]}
     assert log.read_text().split() == ["True", "False", "False"]
 
 
@@ -104,6 +119,8 @@ def test_a_function_gets_its_inputs_and_only_its_first_run_is_recorded(tmp_path)
 def test_a_run_is_repeated_with_its_inputs_and_a_deadlock_gets_no_time():
     program = "if size == stuck_at + extra:\n    comm.recv(source=1 - rank)"
     run = mpikit.run(program, 1, inputs={"stuck_at": 2}, setup=["extra = 0"])
+    with pytest.raises(BadInput, match=r"no input stuck\. Its inputs are stuck_at"):
+        mpikit.scaling(run, inputs={"stuck": 3})
     result = mpikit.scaling(run, [2, 1], repeats=1)
     assert list(result.seconds) == [1]
     assert [(error.kind, error.lines) for error in result.failures[2]] == [("deadlock", (2,))]
