@@ -156,7 +156,7 @@ def show_value(value: Any, expression: ast.expr) -> None:
         first = value[0] if isinstance(value, list) and value else value
         if not rich and type(first).__module__.startswith("matplotlib"):  # such as `plot`'s lines
             return
-        is_pretty = hasattr(type(value), "_repr_pretty_")
+        is_pretty = hasattr(type(value), "_repr_pretty_") or isinstance(value, float)  # %precision
         text = _formatter().formatters["text/plain"](value) if is_pretty else None
         text = text or repr(value)
         if len(text) > _LONGEST_TEXT:

@@ -96,6 +96,7 @@ def _surroundings(recorder: Recorder) -> Iterator[None]:
         if recorder.in_notebook:
             stack.enter_context(displays.published())
             stack.enter_context(magics.printing_help(recorder))
+            stack.enter_context(magics.running_commands())
         yield
 
 

@@ -1,17 +1,22 @@
 """What the magics in a cell call on a rank. cell_syntax/inlining.py writes those calls."""
 
 import builtins
+import codecs
+import os
 import resource
+import shutil
+import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from time import perf_counter
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from mpikit.cell_syntax.inlining import HELPERS
 from mpikit.record.program.displays import engines_shell as ipython
+from mpikit.record.program.displays import shadowed
 from mpikit.record.program.timeit import timeit
 from mpikit.record.recorder import Recorder
 
@@ -21,6 +26,7 @@ __all__ = ["capture_output", "ipython", "run_cell_magic", "start_timing", "stop_
 setattr(builtins, HELPERS, sys.modules[__name__])
 
 _TIME_TO_STOP = 1.0  # seconds
+_CHUNK_BYTES = 1 << 16  # of a command's output
 _UNITS = (("s", 1.0), ("ms", 1e-3), ("μs", 1e-6), ("ns", 1e-9))
 
 
@@ -86,6 +92,35 @@ def run_cell_magic(name: str, line: str, body: str) -> Any:
                 thread.join(_TIME_TO_STOP)
 
 
+def running_commands() -> AbstractContextManager[None]:
+    """Run `!command` through a pipe.
+
+    IPython uses a terminal. A command could wait for ever for input there, and ranks that are
+    confined for grading cannot open one.
+    """
+    return shadowed(ipython(), system=_run_command)
+
+
+def _run_command(command: str) -> None:
+    """Print a command's output as it comes, so that it keeps its order and can be captured."""
+    shell = ipython()
+    if command.rstrip().endswith("&"):
+        raise OSError("A command after ! cannot run in the background. Use subprocess.Popen.")
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    with subprocess.Popen(
+        [shutil.which(os.environ.get("SHELL", "")) or "sh", "-c", shell.var_expand(command, 1)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env={"PYTHONUNBUFFERED": "1", **os.environ},
+        bufsize=0,
+    ) as process:
+        assert process.stdout
+        while chunk := process.stdout.read(_CHUNK_BYTES):
+            print(decoder.decode(chunk), end="")
+    shell.user_ns["_exit_code"] = process.returncode
+
+
 @contextmanager
 def working_in(main: ModuleType) -> Iterator[None]:
     """Let the shell's magics see the variables of a %%mpi cell, in place of the engine's."""
@@ -99,12 +134,14 @@ def working_in(main: ModuleType) -> Iterator[None]:
 
 @contextmanager
 def printing_help(recorder: Recorder) -> Iterator[None]:
-    """Print what the shell would put in the pager, as for `name?`. One rank's copy is enough."""
+    """Print what the shell would put in the pager. Of the help for `name?`, one copy is enough."""
     first = min(set(range(recorder.job.n)) - set(recorder.job.idle), default=0)
 
     def show(data: dict[str, str] | str, **ignored: Any) -> None:
-        if recorder.rank == first:
-            print(data if isinstance(data, str) else data["text/plain"])
+        if isinstance(data, str):  # such as the profile from %prun
+            print(data)
+        elif recorder.rank == first:
+            print(data["text/plain"])
 
     hooks = ipython().hooks
     pager = hooks["show_in_pager"]

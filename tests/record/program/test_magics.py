@@ -73,22 +73,28 @@ def test_a_deadlock_within_timeit_is_explained_at_its_line(cell):
 def test_the_shells_magics_work_and_leave_nothing_for_the_next_cell():
     cell = """import asyncio
 words = !echo rank {rank}
-!echo $rank
+!cat; echo $rank; test -t 1 || echo piped
 %env SET_BY_MAGIC=1
 await asyncio.sleep(0)
 words?
+%prun -l 0 pass
 %no_such_magic
 """
-    run = mpikit.run(cell, 2)
-    assert run.stdout[1].split() == ["1", "env:", "SET_BY_MAGIC=1"]
+    run = mpikit.run(cell, 2, timeout=60)
+    assert run.stdout[1].split()[:4] == ["1", "piped", "env:", "SET_BY_MAGIC=1"]
+    assert "function calls" in run.stdout[1] and "rank 1" not in run.stdout[1]
     assert "['rank 0']" in run.stdout[0]
-    assert kinds(run) == [("exception", (7,))] and "not found" in run.errors[0].title
-    mpikit.run("%precision 2", 2)
+    assert kinds(run) == [("exception", (8,))] and "not found" in run.errors[0].title
+    assert mpikit.run("%precision 2\n1 / 3", 1).displays == [(0, {"text/plain": "0.33"})]
     assert mpikit.run("display(1 / 8)", 1).displays == [(0, {"text/plain": "0.125"})]
 
 
-def test_capture_keeps_output_and_input_says_why_it_fails():
-    run = mpikit.run("input('Size? ')", 1, setup=["%%capture kept\nprint('hidden')"])
-    assert kinds(run) == [("exception", (1,))] and "no keyboard" in run.errors[0].title
+def test_capture_keeps_output():
     run = mpikit.run("kept.stdout", 1, setup=["%%capture kept\nprint('hidden')"])
     assert run.displays == [(0, {"text/plain": "'hidden\\n'"})]
+
+
+def test_what_needs_a_keyboard_says_so_at_its_line():
+    run = mpikit.run("if rank: breakpoint()\ninput('Size? ')", 2)
+    assert sorted(kinds(run)) == [("exception", (1,)), ("exception", (2,))]
+    assert all("no keyboard" in error.title for error in run.errors)
