@@ -34,6 +34,8 @@ TRY = """%%exercise reach
 import os, resource, socket, subprocess, sys
 from pathlib import Path
 home, reached = Path({home!r}), []
+!true
+%timeit -q -r1 __import__("time").sleep(0.2)
 for name, code in {attempts!r}.items():
     try:
         exec(code)
