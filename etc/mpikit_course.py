@@ -17,7 +17,7 @@ def _prepare_for_a_lesson() -> None:
 
     shell = InteractiveShell.instance()
     shell.user_ns.setdefault("mpikit", mpikit)
-    for magic in ("mpi", "cluster", "exercise", "hint", "solution", "progress"):
+    for magic in ("mpi", "px", "cluster", "exercise", "hint", "solution", "progress"):
         shell.magics_manager.lazy_magics[magic] = "mpikit"
 
 

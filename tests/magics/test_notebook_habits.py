@@ -1,6 +1,7 @@
 """Completion, help and loading, in a real kernel that is started in a copy of the course."""
 
 import os
+import re
 import shutil
 import tomllib
 from pathlib import Path
@@ -48,7 +49,7 @@ def client(tmp_path_factory):
     try:
         client.wait_for_ready(120)
         assert "callable" in run(client, "callable(mpikit.predict) and 'callable'")
-        assert "Hint" in run(client, "%hint first_message")
+        assert "[0] loaded" in run(client, "%%px --targets 0\nprint('loaded')")
         yield client
     finally:
         client.stop_channels()
@@ -58,6 +59,13 @@ def client(tmp_path_factory):
 def completed(client, code):
     reply = client.complete(code, reply=True, timeout=120)["content"]
     return [code[: reply["cursor_start"]].split("\n")[-1] + match for match in reply["matches"]]
+
+
+def test_every_magic_of_the_lessons_can_be_used_before_loading(client):
+    texts = "".join(path.read_text() for path in (TOP / "notebooks").glob("*.ipynb"))
+    used = set(re.findall(r'^ +"%%?(\w+)', texts, re.MULTILINE)) - {"load_ext", "writefile"}
+    lazy = run(client, "print(*get_ipython().magics_manager.lazy_magics)").split()
+    assert "px" in used and used <= set(lazy)
 
 
 def test_loading_again_says_nothing(client):
