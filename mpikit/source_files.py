@@ -3,6 +3,7 @@
 import ast
 import codecs
 import contextlib
+import os
 import re
 import tokenize
 import warnings
@@ -39,6 +40,8 @@ def read_script(path: Path) -> str:
 
 def read_program(path: Path) -> str:
     """Read a script that is to be run, and raise BadInput if it is in another language."""
+    if os.path.isfile(path / "__main__.py"):
+        raise BadInput(f"{path} is a package. Run it with mpikit run -m and its name.")
     suffix = path.suffix.lower()
     if suffix == ".ipynb":
         raise BadInput(

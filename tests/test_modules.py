@@ -7,6 +7,7 @@ import pytest
 
 from mpikit.errors import BadInput
 from mpikit.modules import find_module
+from mpikit.source_files import read_program
 
 FILES = [
     "alone.py",
@@ -61,3 +62,9 @@ def test_an_installed_module_is_found():
 def test_a_name_that_python_could_not_run_is_explained(typed, cause):
     with pytest.raises(BadInput, match=re.escape(cause)):
         find_module(typed)
+
+
+def test_a_package_that_is_given_as_a_file_gets_advice(tmp_path):
+    (tmp_path / "__main__.py").touch()
+    with pytest.raises(BadInput, match=r"is a package.*-m"):
+        read_program(tmp_path)
