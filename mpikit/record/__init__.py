@@ -9,6 +9,7 @@ A job passes through these, from the outside in:
     calls/        one handler for each family of calls, which describes the call
     calllog.py    logs the call, makes it, and logs how it ended
     sites.py      finds the learner's line, and logs the way to it if it is in another file
+    edits.py      tells whether code that runs is older than its file
     memory/       reads buffers, and watches those that MPI owns
     reuse/        looks for a reason why this rank must not run another program
 

@@ -13,6 +13,7 @@ from types import CodeType, FrameType
 
 from mpikit import origins
 from mpikit.origins import ProgramFiles
+from mpikit.record.edits import Edits
 from mpikit.record.failures import printable
 from mpikit.record.internals.cpython import caller_frame
 from mpikit.trace.events import Event, Frame, Site, Step
@@ -21,6 +22,7 @@ from mpikit.trace.places import LONGEST_TEXT, frame_name, shortened
 Position = tuple[int, int]
 
 _TOP_LEVEL = "<module>"  # the name of code outside any function
+_BEFORE_THE_EDIT = " (as it was before your edit)"  # its text is gone, so none is quoted
 _MOST_STACKS = 20_000  # that are remembered; a recursion can have any number
 _MOST_SITES = 20_000  # after these, a way has only its innermost line and that of the main text
 
@@ -36,7 +38,8 @@ class Sites:
         self._names = _Names(files)
         self._numbers: dict[tuple[Step, ...], int] = {}
         self._new_numbers = count(1)
-        self._logged_files = {files.main}
+        self._logged_files: set[str] = set()
+        self._edits = Edits()
         # A stack is known by the ids of its code, which is kept so that no other code gets them.
         self._stacks: dict[tuple[int, ...], tuple[Position, list[CodeType]]] = {}
         # The functions that run the program. Beyond them there is only the engine.
@@ -93,7 +96,7 @@ class Sites:
         """The position that these frames and their lines lead to, from the outermost."""
         line = 0
         way = []
-        filenames = []
+        filenames = {}  # by the name to show
         for frame, frame_line in frames:
             filename = frame.f_code.co_filename
             function = "" if frame.f_code.co_name == _TOP_LEVEL else frame.f_code.co_name
@@ -101,8 +104,11 @@ class Sites:
                 line = frame_line or 0
                 way.append(Step("", line, function))
             elif name := self._names[filename]:
+                if self._edits.is_outdated(frame.f_code):
+                    name += _BEFORE_THE_EDIT
+                else:
+                    filenames[name] = filename
                 way.append(Step(name, frame_line or 0, function))
-                filenames.append(filename)
         if not way or not way[-1].file:
             return line, 0
         if len(self._numbers) >= _MOST_SITES:
@@ -121,12 +127,12 @@ class Sites:
         frames = walk_stack(frame) if frame else ()
         return list(takewhile(lambda each: id(each[0].f_code) not in self._runners, frames))
 
-    def _number(self, line: int, way: tuple[Step, ...], filenames: list[str]) -> int:
+    def _number(self, line: int, way: tuple[Step, ...], filenames: dict[str, str]) -> int:
         """The number of the site with this way, which is logged if it is new."""
         if way not in self._numbers:
             number = next(self._new_numbers)
-            new_files = set(filenames) - self._logged_files
-            texts = {self._names[filename]: _text(filename) for filename in sorted(new_files)}
+            new_files = filenames.keys() - self._logged_files
+            texts = {name: _text(filenames[name]) for name in sorted(new_files)}
             self._write(Site(line, number, way, texts, self._names.main))
             self._logged_files |= new_files
             self._numbers[way] = number
