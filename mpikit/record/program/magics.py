@@ -15,8 +15,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from mpikit.cell_syntax.inlining import HELPERS
-from mpikit.record.program.displays import engines_shell as ipython
-from mpikit.record.program.displays import shadowed
+from mpikit.record.program.displays import engines_shell, shadowed
 from mpikit.record.program.timeit import timeit
 from mpikit.record.recorder import Recorder
 
@@ -37,6 +36,16 @@ class _Clocks(NamedTuple):
 
 
 _starts: dict[int, _Clocks] = {}  # by the line of the %time
+
+
+def ipython() -> Any:
+    """Return the shell, to run a magic. Some, such as `%cd`, need its history among the names."""
+    shell = engines_shell()
+    history = shell.history_manager
+    shell.user_ns.setdefault("_dh", history.dir_hist)
+    shell.user_ns.setdefault("_ih", history.input_hist_parsed)
+    shell.user_ns.setdefault("_oh", history.output_hist)
+    return shell
 
 
 def start_timing(line: int) -> None:
@@ -98,12 +107,12 @@ def running_commands() -> AbstractContextManager[None]:
     IPython uses a terminal. A command could wait for ever for input there, and ranks that are
     confined for grading cannot open one.
     """
-    return shadowed(ipython(), system=_run_command)
+    return shadowed(engines_shell(), system=_run_command)
 
 
 def _run_command(command: str) -> None:
     """Print a command's output as it comes, so that it keeps its order and can be captured."""
-    shell = ipython()
+    shell = engines_shell()
     if command.rstrip().endswith("&"):
         raise OSError("A command after ! cannot run in the background. Use subprocess.Popen.")
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -124,7 +133,7 @@ def _run_command(command: str) -> None:
 @contextmanager
 def working_in(main: ModuleType) -> Iterator[None]:
     """Let the shell's magics see the variables of a %%mpi cell, in place of the engine's."""
-    shell = ipython()
+    shell = engines_shell()
     with ExitStack() as stack:
         for name, value in (("user_module", main), ("user_ns", vars(main))):
             stack.callback(setattr, shell, name, getattr(shell, name))
@@ -143,7 +152,7 @@ def printing_help(recorder: Recorder) -> Iterator[None]:
         elif recorder.rank == first:
             print(data["text/plain"])
 
-    hooks = ipython().hooks
+    hooks = engines_shell().hooks
     pager = hooks["show_in_pager"]
     hooks["show_in_pager"] = show
     try:
@@ -157,7 +166,7 @@ def as_a_cell_of_the_shell(source: str) -> Iterator[None]:
     """Tell the shell's extensions, such as autoreload, that a cell runs within the block."""
     from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
 
-    events = ipython().events
+    events = engines_shell().events
     info = ExecutionInfo(source, False, False, True, None)  # type: ignore[no-untyped-call]
     events.trigger("pre_execute")
     events.trigger("pre_run_cell", info)

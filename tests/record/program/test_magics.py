@@ -78,13 +78,14 @@ words = !echo rank {rank}
 await asyncio.sleep(0)
 words?
 %prun -l 0 pass
+%cd -q /
 %no_such_magic
 """
     run = mpikit.run(cell, 2, timeout=60)
     assert run.stdout[1].split()[:4] == ["1", "piped", "env:", "SET_BY_MAGIC=1"]
     assert "function calls" in run.stdout[1] and "rank 1" not in run.stdout[1]
     assert "['rank 0']" in run.stdout[0]
-    assert kinds(run) == [("exception", (8,))] and "not found" in run.errors[0].title
+    assert kinds(run) == [("exception", (9,))] and "not found" in run.errors[0].title
     assert mpikit.run("%precision 2\n1 / 3", 1).displays == [(0, {"text/plain": "0.33"})]
     assert mpikit.run("display(1 / 8)", 1).displays == [(0, {"text/plain": "0.125"})]
 
