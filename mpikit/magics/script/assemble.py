@@ -43,7 +43,7 @@ def assemble(source: str, setup: Sequence[str], inputs: Mapping[str, Any], path:
     for cell in (*setup, source):
         text, found = cells.without_futures(cells.without_magics(cell))
         futures += found
-        texts.append(text.strip("\n"))
+        texts.append(cells.without_ipythons_display(text).strip("\n"))
     texts[-1] = cells.showing_its_value(texts[-1])
     program = cells.parse_script("\n".join(texts))
     names = _names(program)

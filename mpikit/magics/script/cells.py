@@ -97,9 +97,29 @@ def without_futures(text: str) -> tuple[str, list[str]]:
     for statement in reversed(parse_script(text).body):
         if _is_future(statement):
             futures.append(ast.unparse(statement))
-            before, _, after = _split(text, statement)
-            text = before + after.lstrip("; \t").removeprefix("\n")
+            text = _without(text, statement)
     return text, futures
+
+
+def without_ipythons_display(text: str) -> str:
+    """Take out the import of `display`. The script has its own, which works without a notebook."""
+    for statement in reversed(parse_script(text).body):
+        if not (isinstance(statement, ast.ImportFrom) and statement.module == "IPython.display"):
+            continue
+        others = [alias for alias in statement.names if ast.unparse(alias) != "display"]
+        if not others:
+            text = _without(text, statement)
+        elif others != statement.names:
+            before, _, after = _split(text, statement)
+            text = before + ast.unparse(ast.ImportFrom(statement.module, others, 0)) + after
+    return text
+
+
+def _without(text: str, statement: ast.stmt) -> str:
+    """Return the text without one of its top-level statements."""
+    before, _, after = _split(text, statement)
+    rest = after.lstrip("; \t")
+    return before + (rest.removeprefix("\n") if statement.col_offset == 0 else rest)
 
 
 def showing_its_value(text: str) -> str:

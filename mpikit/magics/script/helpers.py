@@ -51,8 +51,12 @@ def _show(value):
     "display": '''
 def display(*values, **options):
     """Print what a notebook would show."""
+    import types
+
     for value in values:
         print(repr(value))
+    if options.get("display_id"):
+        return types.SimpleNamespace(display=display, update=display)
 ''',
     "_save_figures": '''
 def _save_figures(saved=[]):

@@ -23,6 +23,10 @@ def script_of(cell):
         ("1 + 1;", ""),
         ("display(1, 'a')", "1\n'a'\n"),
         ("display(1)\nfrom pprint import pp as display\ndisplay('a')", "1\n'a'\n"),
+        (
+            "x = 1; from IPython.display import display\ndisplay(x, display_id=1).update(2)",
+            "1\n2\n",
+        ),
         ("x = %time\nprint(x)", "CPU .*\nWall time: .*\nNone\n"),
         ("text = '''\n%time\n!ls'''\nprint(text)", "\n%time\n!ls\n"),
         ("if True:\n    x = %time 1 + 1\n    %matplotlib inline\nx", "CPU .*\nWall time: .*\n2\n"),
