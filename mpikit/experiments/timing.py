@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from typing import Any
 import psutil
 
 from mpikit import cluster
+from mpikit.cell_syntax.inlining import HELPERS
 from mpikit.cluster import processes
 from mpikit.cluster.cores import ForeignLoad, cpu_quota, usable_cores
 from mpikit.errors import BadInput
@@ -51,6 +53,9 @@ def _mpikit_start_the_clock():
 
 _mpikit_start_the_clock()
 """
+
+# A magic that belongs with the imports, as cell_syntax/inlining.py writes it.
+_SETTING = re.compile(rf"{HELPERS}\..*?run_line_magic\('(matplotlib|config|load_ext|autoreload)'")
 
 _Start = Callable[..., Run]  # `mpikit.run`, with the program and its inputs filled in
 
@@ -219,6 +224,10 @@ def _opening_imports(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
             case ast.ImportFrom(module="__future__") | ast.Expr(value=ast.Constant()):
                 continue
             case ast.Import() | ast.ImportFrom():
+                yield statement
+            case ast.Expr() if ast.unparse(statement).startswith(f"{HELPERS}.start_timing("):
+                continue
+            case ast.Expr() if _SETTING.match(ast.unparse(statement)):
                 yield statement
             case _:
                 return

@@ -58,6 +58,7 @@ def function_with_imports(comm):
     [
         '"""Say nothing."""\nfrom __future__ import annotations\nimport json\nf()\nimport csv',
         "# %%mpi\nimport json\n%time f()\nimport csv",
+        "%%time\n%matplotlib inline\nimport json\n%env A=1\nimport csv",
         function_with_imports,
     ],
 )
