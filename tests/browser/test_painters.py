@@ -96,12 +96,15 @@ def runs():
 
 
 def all_scenes(runs, settings):
-    """A scene of each run, and one of a run as it is while it goes on, with a log that is full."""
+    """A scene of each run, and one of a run as it is while it goes on.
+
+    That one has a log that is full, and a call of an earlier %%px cell.
+    """
     scenes = [scene_of(run, settings, name) for name, run in runs.items()]
     trace = runs["stuck"].trace
-    trace.lanes[3].cut = True
+    trace.lanes[3].cut = trace.calls[0].earlier = True
     scenes.append(build_scene(trace, settings, live=True))
-    trace.lanes[3].cut = False
+    trace.lanes[3].cut = trace.calls[0].earlier = False
     return scenes
 
 

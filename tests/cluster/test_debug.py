@@ -115,5 +115,5 @@ def test_a_killed_kernel_leaves_its_logs_and_output_but_no_key_and_no_process(tm
     assert key.encode() not in everything_in(folder)
     (run_folder,) = folder.rglob("run-*")
     assert not (run_folder / "job").exists()
-    assert (run_folder / "0.stdout").read_text() == "going\n"
+    assert mpikit.load(run_folder).stdout[0] == "going\n"
     assert [finding.kind for finding in mpikit.load(run_folder).findings] == ["timeout"]
