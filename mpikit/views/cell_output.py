@@ -15,6 +15,7 @@ from mpikit.views.progress_lines import ProgressLines, start_of_rewriting
 from mpikit.views.rank_output import LineLabeller, labelled
 
 _BETWEEN_REDRAWS = 0.1  # seconds; Jupyter drops output that comes in a flood of messages
+_PAUSE_AFTER_REDRAW = 5  # times what it took, if that is longer: it may send all output again
 _TIME_FOR_A_FRAME = 0.3  # seconds after `clear_output`; half a frame on the page would flicker
 
 
@@ -60,7 +61,7 @@ class CellOutput:
         self._have_cleared: set[int] = set()
         self._must_clear = False
         self._unflushed = ""  # the name of a stream
-        self._redrawn = -inf
+        self._next_redraw = -inf
         self._cleared = -inf  # when `_must_clear` was set
 
     def write(self, rank: int, stream: str, text: str) -> None:
@@ -159,7 +160,8 @@ class CellOutput:
 
     def _clear(self, rank: int) -> None:
         self._clears_at_next_output.discard(rank)
-        self._labellers.pop(rank, None)
+        if self._labellers.pop(rank, None) is None and rank in self._have_cleared:
+            return  # it has had no output since
         self._shown = [output for output in self._shown if output.rank != rank]
         self._by_id = {key: rich for key, rich in self._by_id.items() if rich.rank != rank}
         self._bars = {key: bars for key, bars in self._bars.items() if key[0] != rank}
@@ -177,13 +179,14 @@ class CellOutput:
             self._send(output)
 
     def _redraw_if_due(self) -> None:
-        if monotonic() > self._redrawn + _BETWEEN_REDRAWS:
+        start = monotonic()
+        if start > self._next_redraw and (self._must_clear or self._changed):
             self._redraw()
+            end = monotonic()
+            self._next_redraw = end + max(_BETWEEN_REDRAWS, _PAUSE_AFTER_REDRAW * (end - start))
 
     def _redraw(self) -> None:
-        if self._must_clear or self._changed:
-            self._redrawn = monotonic()
-            self._flush()
+        self._flush()
         if self._must_clear:
             self._must_clear = False
             clear_output(wait=bool(self._shown))  # type: ignore[no-untyped-call]

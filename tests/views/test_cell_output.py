@@ -121,3 +121,11 @@ def test_a_flood_of_bars_is_cut_short_too():
 def test_a_flood_of_blank_lines_ends_a_bar():
     lines = Page().play((0, "\rbar" + "\n" * 100_000)).lines()
     assert lines[0] == "[0] bar" and "cut short" in lines[-1]
+
+
+def test_a_rank_that_clears_often_does_not_resend_the_others_displays_each_time(monkeypatch):
+    page = Page()
+    monkeypatch.setattr(cell_output, "monotonic", lambda: page.messages / 100)  # each takes 10 ms
+    frame = [(0, Display({}, action="clear")), (0, "frame\n"), (1, html("<b>"))]
+    assert page.play(*frame * 200).lines().count("<b>") == 200
+    assert page.messages < 2000
