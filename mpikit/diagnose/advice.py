@@ -511,6 +511,12 @@ STILL_RUNNING_UNRECORDED = Advice(
     "It made more calls than mpikit records, so a deadlock after those would not show.",
     f"Try it with fewer rounds. {MORE_TIME}",
 )
+RECORD_ALL_LOOPS = "%%mpi --strict records every loop of %timeit, and explains a mistake in any."
+STILL_RUNNING_IN_TIMEIT = Advice(
+    "%timeit records only its first loop, so a deadlock in a later one would not show.",
+    "It repeats its code for each of its runs, 7 by default, and the other ranks must match every"
+    f" call. {RECORD_ALL_LOOPS} {MORE_TIME}",
+)
 _KEPT_RUNS = "Large variables and runs that a notebook keeps use the same memory."
 RANKS_FILL_MEMORY = Advice(
     "The ranks had taken {size}, and almost nothing was left of the {limit} that {place} has.",

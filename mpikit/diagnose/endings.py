@@ -8,6 +8,7 @@ from mpikit.diagnose import advice
 from mpikit.diagnose.advice import Advice
 from mpikit.diagnose.assemble import Place, about_places
 from mpikit.diagnose.finding import Finding
+from mpikit.diagnose.unchecked import timeit_lines
 from mpikit.diagnose.whereabouts import place_of
 from mpikit.prose import name_ranks
 from mpikit.trace.events import Step
@@ -133,6 +134,8 @@ def _timeout_advice(stop: Stop, unfinished: list[Lane]) -> Advice:
         )
     if any(lane.cut for lane in unfinished):
         return advice.STILL_RUNNING_UNRECORDED
+    if any(map(timeit_lines, unfinished)):
+        return advice.STILL_RUNNING_IN_TIMEIT
     return advice.STILL_RUNNING
 
 

@@ -9,7 +9,7 @@ from mpikit.diagnose.assemble import Place, about_places, rows
 from mpikit.diagnose.finding import Finding
 from mpikit.trace.foreign import may_call_c
 from mpikit.trace.match import takes_message
-from mpikit.trace.model import Trace
+from mpikit.trace.model import Lane, Trace
 
 
 class Coverage(IntEnum):
@@ -49,6 +49,11 @@ def _c_code_communicated(trace: Trace) -> bool:
     )
 
 
+def timeit_lines(lane: Lane) -> list[int]:
+    """The lines of the `%timeit` loops in which a rank's calls were not recorded."""
+    return [event.line for event in lane.unchecked if "%timeit" in event.what]
+
+
 def unchecked(trace: Trace, covered: Coverage) -> Iterator[Finding]:
     """One note on all that was not recorded, if there is any."""
     places = [
@@ -63,6 +68,8 @@ def unchecked(trace: Trace, covered: Coverage) -> Iterator[Finding]:
         return
     title = "not checked: " + "; ".join(subjects)
     chosen = advice.UNCHECKED if covered >= Coverage.FIRST_CALLS else advice.NOTHING_CHECKED
+    if any(map(timeit_lines, trace.lanes)):
+        chosen = replace(chosen, cure=advice.RECORD_ALL_LOOPS)
     finding = about_places(trace, "unchecked", title, places, chosen)
     known = [place for place in places if place.line or place.frames]
     yield replace(finding, rows=rows(trace, known))

@@ -4,6 +4,7 @@ from mpikit.diagnose.assemble import Place, rows
 from mpikit.diagnose.deadlock import waits_for
 from mpikit.diagnose.finding import FindingRow
 from mpikit.diagnose.stuck_calls import Moment
+from mpikit.diagnose.unchecked import timeit_lines
 from mpikit.trace.model import Call, Lane, Trace
 
 _OUTSIDE_THE_PROGRAM = {"starting": "starting", "finished": "finished", "aborted": "called Abort"}
@@ -30,6 +31,8 @@ def place_of(lane: Lane) -> Place:
         call = lane.calls[-1]
         awaited = _awaited(call) or f"with {call.name}"
         return Place(lane.rank, call.line, f"polls {awaited}", call.frames)
+    elif lane.line in timeit_lines(lane):
+        note = "in a loop of %timeit that is not recorded"
     else:
         note = "computing" if lane.calls else "running"
     return Place(lane.rank, lane.line, note, lane.frames)

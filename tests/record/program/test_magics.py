@@ -5,6 +5,7 @@ import re
 import pytest
 
 import mpikit
+from mpikit.observer import Observer
 
 pytestmark = pytest.mark.mpi
 
@@ -68,6 +69,22 @@ elif rank == 1:
 )
 def test_a_deadlock_within_timeit_is_explained_at_its_line(cell):
     assert kinds(mpikit.run(cell, 2, timeout=60)) == [("deadlock", (3,))]
+
+
+def test_a_hang_in_a_later_loop_of_timeit_gets_advice_that_finds_it():
+    cell = "if rank: comm.send(1, 0)\nelse:\n    %timeit -n 2 comm.recv()"
+
+    class StopOnceUnrecorded(Observer):
+        def progress(self, trace):
+            if trace.blind:
+                raise KeyboardInterrupt
+
+    with pytest.raises(mpikit.Interrupted) as stopped:
+        mpikit.run(cell, 2, timeout=60, observer=StopOnceUnrecorded())
+    timeout, note = stopped.value.run.findings
+    assert "loop of %timeit that is not recorded" in timeout.message
+    assert "--strict" in timeout.advice and "--strict" in note.advice
+    assert mpikit.run(cell, 2, strict=True, timeout=60).errors[0].kind == "deadlock"
 
 
 def test_the_shells_magics_work_and_leave_nothing_for_the_next_cell():
