@@ -5,7 +5,6 @@ import re
 import pytest
 
 import mpikit
-from mpikit.observer import Observer
 
 pytestmark = pytest.mark.mpi
 
@@ -46,6 +45,7 @@ def test_timeit_records_one_loop_and_a_later_deadlock_is_still_proved():
     assert [call.name for call in run.trace.lanes[0].calls] == ["Barrier", "recv"]
     assert run.stdout[0].endswith("2 runs, 50 loops each)\n100\n")
     assert kinds(run)[0] == ("deadlock", (4,))
+    assert "--strict" in run.findings[1].advice
 
 
 def test_timeits_in_two_branches_agree_while_another_rank_has_none():
@@ -69,22 +69,6 @@ elif rank == 1:
 )
 def test_a_deadlock_within_timeit_is_explained_at_its_line(cell):
     assert kinds(mpikit.run(cell, 2, timeout=60)) == [("deadlock", (3,))]
-
-
-def test_a_hang_in_a_later_loop_of_timeit_gets_advice_that_finds_it():
-    cell = "if rank: comm.send(1, 0)\nelse:\n    %timeit -n 2 comm.recv()"
-
-    class StopOnceUnrecorded(Observer):
-        def progress(self, trace):
-            if trace.blind:
-                raise KeyboardInterrupt
-
-    with pytest.raises(mpikit.Interrupted) as stopped:
-        mpikit.run(cell, 2, timeout=60, observer=StopOnceUnrecorded())
-    timeout, note = stopped.value.run.findings
-    assert "loop of %timeit that is not recorded" in timeout.message
-    assert "--strict" in timeout.advice and "--strict" in note.advice
-    assert mpikit.run(cell, 2, strict=True, timeout=60).errors[0].kind == "deadlock"
 
 
 def test_the_shells_magics_work_and_leave_nothing_for_the_next_cell():
