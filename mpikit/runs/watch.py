@@ -171,7 +171,7 @@ class Watch:
             return now - max(progress.step_seen for progress in self._progress) > _AFTER_EXCEPTION
         is_overdue = since_failure > _AFTER_EXCEPTION  # for a rank that polls, or is not recorded
         still = [
-            progress.end
+            (progress.end and now - progress.step_seen > _GRACE)  # it may just have freed others
             or self._blocked_long_enough(rank, now)
             or (is_overdue and isinstance(progress.step, Polls | Unchecked))
             for rank, progress in enumerate(self._progress)
