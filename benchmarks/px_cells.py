@@ -33,11 +33,12 @@ shell.run_cell("%px assert data.sum() == total").raise_error()
 clear_output()
 print(seconds)
 """
-# Seconds from Ctrl+Enter to the frame in which the cell has ended, with its timeline if it has one.
+# Seconds from Ctrl+Enter until a frame has shown the cell as ended, with its timeline if any.
 _STOPWATCH = """(drawn) => {
     const cell = document.querySelector(".jp-Cell.jp-mod-active");
     const prompt = () => cell.querySelector(".jp-InputPrompt").textContent;
     const before = prompt();
+    const afterFrame = (act) => requestAnimationFrame(() => setTimeout(act));
     window.elapsed = new Promise((done) => document.addEventListener("keydown", function go(event) {
         if (event.key !== "Enter") return;
         document.removeEventListener("keydown", go, true);
@@ -45,9 +46,9 @@ _STOPWATCH = """(drawn) => {
             const ended = prompt() !== before && /\\d/.test(prompt());
             const shown = !drawn || cell.querySelector("canvas[data-drawn]");
             if (ended && shown) done((performance.now() - event.timeStamp) / 1000);
-            else requestAnimationFrame(look);
+            else afterFrame(look);
         };
-        look();
+        afterFrame(look);
     }, true));
 }"""
 

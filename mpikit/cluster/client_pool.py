@@ -136,7 +136,8 @@ class ClientPool(Pool):
 
     def _replace(self, launch: Launch) -> None:
         """Leave the killing to the order's thread, since the variables are copied out first."""
-        self._place(Order(launch.size, launch.services.settings), "for the next %%px cell")
+        order = Order(launch.size, launch.services.settings, for_runs=False)
+        self._place(order, "for the next %%px cell")
 
     def _stop_idle_ranks(self, reason: str) -> None:
         """Keep the controller, which the learner's client needs, and the variables' folder."""

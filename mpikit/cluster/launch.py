@@ -51,6 +51,7 @@ class Launch(ABC):
         processes: The ranks' processes, by rank. Empty unless they run on this machine.
         library: The MPI's name and version. Empty until the ranks have started.
         last_run: The outcome of the latest run, for `reuse.why_not`.
+        for_runs: False if they will only run %%px cells, which lets them start sooner.
         before_kill: Copies their variables out, if they have any to keep.
     """
 
@@ -64,6 +65,7 @@ class Launch(ABC):
         self.library = ""
         self._environment_at_start = dict(os.environ)
         self.last_run: reuse.Outcome | None = None
+        self.for_runs = True
         self.before_kill: Callable[[], None] | None = None
         self._cancelled = cancelled
         self._killed = False
@@ -274,7 +276,7 @@ class Launch(ABC):
                 interval = min(2 * interval, _LONGEST_RESEND_SECONDS)
                 next_resend = time.monotonic() + interval
                 for rank in silent:
-                    calls.append((rank, self.call(rank, IDENTIFY)))
+                    calls.append((rank, self.call(rank, IDENTIFY, self.for_runs)))
             return f"{name_ranks(silent)} to answer a first call"
 
         self._wait_for(unanswered)

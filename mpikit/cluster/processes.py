@@ -66,8 +66,16 @@ def kill_with_descendants(parent: psutil.Process) -> None:
     """
     children = descendants(parent)
     kill(children)
-    _wait_while(lambda: any(child.is_running() for child in children), _SECONDS_TO_REAP)
+    if _reaps_all(parent):
+        _wait_while(lambda: any(child.is_running() for child in children), _SECONDS_TO_REAP)
     kill(with_descendants(parent))
+
+
+def _reaps_all(parent: psutil.Process) -> bool:
+    """Whether it is worth waiting for. MPICH's gforker reaps one killed child, and then sleeps."""
+    with contextlib.suppress(psutil.Error):
+        return "gforker" not in parent.exe()
+    return False
 
 
 def _wait_while(condition: Callable[[], bool], seconds: float) -> None:

@@ -29,6 +29,7 @@ class Order:
         size: How many ranks to start. It may be 0.
         settings: Those of the new cluster. None stops the controller as well as the ranks.
         delay: Seconds to wait first, in case a run that follows at once wants another size.
+        for_runs: As for a `Launch`.
         cancelled: Set when a later order takes this one's place.
         done: Set when the order has been carried out, has failed, or has been given up.
         launch: The new ranks, once they are ready.
@@ -38,6 +39,7 @@ class Order:
     size: int
     settings: Settings | None
     delay: float = 0
+    for_runs: bool = True
     cancelled: threading.Event = field(default_factory=threading.Event)
     done: threading.Event = field(default_factory=threading.Event)
     launch: Launch | None = None
@@ -85,6 +87,7 @@ class Provisioner:
             client_file = remote_launch.client_file(setting) if kind == "profile" else None
             self._services = Services(order.settings, client_file)
         self._launch = _LAUNCH_CLASSES[kind](self._services, order.size, order.cancelled)
+        self._launch.for_runs = order.for_runs
         self._launch.start()
         order.launch = self._launch
 

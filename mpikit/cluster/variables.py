@@ -10,7 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mpikit.cluster import folders, interrupts
+from mpikit.cluster import cores, folders, interrupts, processes
 from mpikit.cluster.launch import Launch
 from mpikit.errors import ClusterError, working_folder
 from mpikit.job import Job
@@ -158,8 +158,16 @@ class Variables:
         halting = self._halting
         wait_for(halting, _SECONDS_TO_HALT)
         halted = [rank for rank, call in halting.items() if call.done()]
-        wait_for({rank: launch.ask(rank, "mpikit_save") for rank in halted}, _SECONDS_TO_SAVE)
         gone = launch.gone_ranks()
+        # A copy needs as much memory again. In turns, each takes what the one before gave up.
+        can_take_turns = launch.services.forks  # otherwise mpiexec kills all when one dies
+        at_once = len(cores.usable_cores()) if can_take_turns else launch.size
+        for start in range(0, len(halted), at_once):
+            turn = halted[start : start + at_once]
+            wait_for({rank: launch.ask(rank, "mpikit_save") for rank in turn}, _SECONDS_TO_SAVE)
+            _log.debug("copied those of %s", name_ranks(turn))
+            if can_take_turns:
+                processes.kill(launch.processes[rank] for rank in turn)
         self._saved_nothing = {
             rank: "its process died" if rank in gone else "it did not answer"
             for rank in range(launch.size)

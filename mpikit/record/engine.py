@@ -57,10 +57,14 @@ def main(arguments: list[str]) -> None:
     engine.start()
 
 
-def identify() -> tuple[int, str]:
-    """Get ready for jobs, and return the process id and the MPI library's name."""
+def identify(for_runs: bool = False) -> tuple[int, str]:
+    """Get ready for jobs, and return the process id and the MPI library's name.
+
+    `for_runs` says that they will be whole programs, and not %%px cells.
+    """
     confinement.give_up_the_rest(MPI.COMM_WORLD.rank)
-    worker.new_process()  # now, while the learner reads, and not in the first run
+    if for_runs:
+        worker.new_process()  # now, while the learner reads, and not in the first run
     return os.getpid(), library()
 
 

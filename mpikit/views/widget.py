@@ -24,7 +24,7 @@ from mpikit.views import markup, scripts
 from mpikit.views.panels import PANELS
 from mpikit.views.scene import Scene, ViewSettings
 from mpikit.views.timeline.looks import SIZES
-from mpikit.views.timeline.png import draw_png
+from mpikit.views.timeline.png import draw_png, empty_png
 
 # A board's key is these bytes of its PNG, in base64: the chunk that follows the header, which holds
 # a random name. Both ends are multiples of 3, so static/jupyter_page.js finds the same characters
@@ -77,13 +77,14 @@ class Board(AnyWidget):
         self.settings = settings
         self._summary = "; ".join(map(_summary, scenes))
         name = uuid4().hex.ljust(_NAME_LENGTH, "-")
-        diagrams = [scene.diagram for scene in scenes]
-        self._png = draw_png(diagrams, settings.clock, settings.with_path, name)
-        key = b64encode(self._png[_KEY_BYTES]).decode()
+        key = b64encode(empty_png(name)[_KEY_BYTES]).decode()
         self._panel_html = _saved_panels(scenes, settings.view, key)
         content = scripts.content(scenes, settings, report)
         # With the key as its id, static/widget_model.js can ask the widget manager for the model.
         super().__init__(model_id=key, key=key, content=content, **traits)
+        # Last, so that the browser makes the widget meanwhile.
+        diagrams = [scene.diagram for scene in scenes]
+        self._png = draw_png(diagrams, settings.clock, settings.with_path, name)
 
     def update(self, scenes: Sequence[Scene], report: str = "") -> None:
         """Show other scenes, or none, above this HTML. The saved picture stays the first."""

@@ -24,7 +24,7 @@ from msgspec.structs import replace
 from mpikit.job import Job, rank_file
 from mpikit.record import worker, wrappers
 from mpikit.record.calls import communicators
-from mpikit.record.internals import cpython, ipyparallel_engine
+from mpikit.record.internals import cpython, ipyparallel_engine, mpi_libraries
 from mpikit.record.methods import Unwrapped
 from mpikit.record.program import shutdown, streams, world
 from mpikit.record.program.execute import execute_part
@@ -146,6 +146,7 @@ class LongProgram:
         main_thread = threading.main_thread().ident
         assert main_thread
         signal.pthread_kill(main_thread, _HALT)
+        mpi_libraries.set_waiting("sleep")  # if it is in MPI, it leaves its core to the copying
 
     def _save(self) -> None:
         has_buffer = self._recorder.handles.buffer_attached

@@ -45,10 +45,26 @@ def draw_png(diagrams: Sequence[Diagram], clock: str, with_path: bool, name: str
             _draw_text(pen, item)
         else:
             _draw_outline(pen, item)
-    image = image.quantize(_COLOURS, Image.Quantize.FASTOCTREE)
+    return _encode(image.quantize(palette=_palette(image), dither=Image.Dither.NONE), name)
+
+
+def empty_png(name: str) -> bytes:
+    """Return a PNG of one pixel, which has `name` where `draw_png` puts it."""
+    return _encode(Image.new("P", (1, 1)), name)
+
+
+def _palette(image: Image.Image) -> Image.Image:
+    """Choose the colours from a sample of the pixels: this is the slowest step of drawing."""
+    size = (image.width // _SCALE, image.height // _SCALE)  # no line but a hairline is missed
+    sample = image.resize(size, Image.Resampling.NEAREST)
+    sample = sample.quantize(_COLOURS, Image.Quantize.FASTOCTREE)
     # That leaves the background slightly grey, so make it white again.
-    levels = image.getpalette() or []
-    image.putpalette([255 if level > _NEARLY_WHITE else level for level in levels])
+    levels = sample.getpalette() or []
+    sample.putpalette([255 if level > _NEARLY_WHITE else level for level in levels])
+    return sample
+
+
+def _encode(image: Image.Image, name: str) -> bytes:
     notes = PngImagePlugin.PngInfo()
     notes.add_text("mpikit", name)
     file = BytesIO()

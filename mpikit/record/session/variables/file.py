@@ -10,8 +10,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+import numpy as np
+
 from mpikit.record.session.variables.modules import Module
 from mpikit.record.session.variables.process import Surroundings
+
+# For one large write, Linux takes huge pages. In a virtual machine, that was ten times as slow.
+_PIECE_BYTES = 1 << 16
 
 
 class Header(NamedTuple):
@@ -39,10 +44,17 @@ def append(path: Path, description: Header | Entry, contents: Sequence[Any] = ()
     try:
         with path.open("ab") as file:
             pickle.dump(description, file)
-            file.writelines(contents)
+            for buffer in contents:
+                file.writelines(_in_pieces(buffer))
     except OSError:
         os.truncate(path, start)
         raise
+
+
+def _in_pieces(buffer: Any) -> Iterator[Any]:
+    """Cut up bytes, or an array of one dimension, without copying."""
+    data = np.frombuffer(buffer, np.uint8)
+    return (data[start : start + _PIECE_BYTES] for start in range(0, len(data), _PIECE_BYTES))
 
 
 def read_header(path: Path) -> tuple[Header, int]:
