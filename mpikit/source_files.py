@@ -3,6 +3,7 @@
 import ast
 import codecs
 import contextlib
+import linecache
 import os
 import re
 import tokenize
@@ -71,6 +72,11 @@ def parse(program: str | bytes) -> ast.Module | None:
             return parse_cell(program) if isinstance(program, str) else ast.parse(program)
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # the last two: deep nesting
         return None
+
+
+def remember_text(filename: str, text: str) -> None:
+    """Let tracebacks and findings quote a text that is in no file, such as a cell."""
+    linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
 
 
 def _not_python(path: Path, kind: str) -> BadInput:

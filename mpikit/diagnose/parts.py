@@ -46,9 +46,9 @@ def advise_part(
     awaited = _finished_ranks_waited_for(finding, trace)
     if idle := awaited.difference(targets):
         return with_advice(finding, advice.NOT_IN_TARGETS.fill(ranks=name_ranks(idle).capitalize()))
-    if finding.kind == "deadlock" and (thief := _receive_that_came_first(trace)):
-        assert thief.message
-        facts = {"rank": thief.rank, "place": thief.start.place, "source": thief.message.source}
+    if finding.kind == "deadlock" and (first := _receive_that_came_first(trace)):
+        assert first.message
+        facts = {"rank": first.rank, "place": first.start.place, "source": first.message.source}
         return with_advice(finding, advice.TAKEN_BY_EARLIER_RECEIVE.fill(**facts))
     if awaited:
         return replace(finding, why=f"{finding.why} {advice.LATER_CELL_CANNOT_HELP}")
@@ -77,11 +77,11 @@ def _receive_that_came_first(trace: Trace) -> Operation | None:
     """A receive of an earlier cell, never waited for, with a message that a blocked rank wants."""
     for lane in trace.lanes:
         waits = lane.current.waits if lane.current else ()
-        starved = [op for op in waits if op.kind in ("receive", "probe") and not op.message]
+        unmatched = [op for op in waits if op.kind in ("receive", "probe") and not op.message]
         for op in lane.operations:
             is_open = op.start.earlier and op.kind == "receive" and not op.done
             taken = op.message if is_open and op not in waits else None
-            if taken and any(each.accepts(taken.send) for each in starved):
+            if taken and any(each.accepts(taken.send) for each in unmatched):
                 return op
     return None
 

@@ -19,7 +19,7 @@ from mpikit.errors import BadInput
 from mpikit.magics.cells import CellFailed
 from mpikit.observer import Observer
 from mpikit.prose import listing, name_ranks, verb
-from mpikit.runs.parts import LongProgram, wait_briefly_for_earlier_calls
+from mpikit.runs.parts import PartRunner, wait_briefly_for_earlier_calls
 from mpikit.runs.result import Interrupted, Run
 from mpikit.trace.events import Display
 
@@ -51,7 +51,7 @@ class PxCells:
 
     def __init__(self, shell: InteractiveShell) -> None:
         self._shell = shell
-        self._program = LongProgram()
+        self._runner = PartRunner()
         self._whole_cell = ""
         self._cell_name = "an earlier cell"
 
@@ -125,7 +125,7 @@ class PxCells:
         interrupted = False
         with self._lease() as ranks:
             try:
-                run = self._program.run(
+                run = self._runner.run(
                     ranks, source, self._cell_name, targets, observer or Observer()
                 )
             except Interrupted as interrupt:
@@ -143,7 +143,7 @@ class PxCells:
     @contextmanager
     def _lease(self) -> Iterator[PartRanks]:
         with cluster.lease_for_part() as ranks:
-            if self._program.forget_if_replaced(ranks):
+            if self._runner.forget_if_replaced(ranks):
                 self.say(_OPEN_WORK_IS_GONE)
             yield ranks
 
@@ -153,7 +153,7 @@ class PxCells:
             busy = wait_briefly_for_earlier_calls(ranks)
             if not busy:
                 if ranks.client.has_sent_code:
-                    self._program.look_for_unrecorded_work(ranks)
+                    self._runner.look_for_unrecorded_work(ranks)
                 return True
         are_busy = f"{name_ranks(busy)} {verb(busy, 'is', 'are')} still busy with earlier code"
         if not set(busy) <= set(targets):  # a recorded cell would have to wait for them

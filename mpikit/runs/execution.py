@@ -20,7 +20,7 @@ from mpikit.runs.budget import MemoryBudget
 from mpikit.runs.reader import RunReader
 from mpikit.runs.result import Interrupted, Run
 from mpikit.runs.watch import Watch
-from mpikit.trace.build import build
+from mpikit.trace.build import trace_of
 from mpikit.trace.events import Recording
 
 _log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ def execute(
         recording, stdout, stderr, stop, outcome, budget = follow(
             job, rank_inputs, ranks, timeout, observer
         )
-        trace = build(job.source, recording.logs, recording.until, recording.settled)
+        trace = trace_of(recording)
         run = Run(
             recording,
             trace,

@@ -14,7 +14,7 @@ from mpikit.runs.deaths import read_death
 from mpikit.runs.output import read_text
 from mpikit.runs.result import Run
 from mpikit.runs.storage import RUN, SavedRun
-from mpikit.trace.build import build
+from mpikit.trace.build import trace_of
 from mpikit.trace.events import Recording
 from mpikit.trace.logfile import LogReader
 from mpikit.trace.model import Trace
@@ -83,7 +83,7 @@ def _checked_trace(recording: Recording) -> Trace:
     """Build the trace, and raise ValueError if it refers to a rank that it does not have."""
     if not recording.logs:
         raise ValueError("it has no ranks")
-    trace = build(recording.source, recording.logs, recording.until, recording.settled)
+    trace = trace_of(recording)
     named = {rank for comm in trace.communicators + trace.windows for rank in comm.members}
     named |= {message.dest for message in trace.messages}
     named |= {rank for collective in trace.collectives for rank in collective.ranks}

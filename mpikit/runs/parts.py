@@ -1,6 +1,5 @@
 """Run %%px cells, each as the next part of one long program on the client's ranks."""
 
-import linecache
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -16,17 +15,17 @@ from mpikit.observer import Observer
 from mpikit.runs.execution import follow
 from mpikit.runs.result import Interrupted, Run
 from mpikit.runs.runner import never_started
-from mpikit.trace.build import build
+from mpikit.source_files import remember_text
+from mpikit.trace.build import trace_of
 from mpikit.trace.events import Recording
-from mpikit.trace.model import Trace
 from mpikit.trace.open_work import OpenWork, open_operations, open_work, without_bystanders
 
 _SECONDS_FOR_EARLIER_CALLS = 0.5  # such as a `push` that did not block
 _POLL_SECONDS = 0.002
 
 
-class LongProgram:
-    """What the kernel remembers from one %%px cell to the next."""
+class PartRunner:
+    """Runs %%px cells, and remembers what each leaves open for the next."""
 
     def __init__(self) -> None:
         self._launch_name = ""
@@ -61,7 +60,7 @@ class LongProgram:
         if finding := syntax_error(source, job.filename, ()):
             return never_started(job, finding)
         # A later cell may crash in one of this cell's functions, and then quotes it from here.
-        linecache.cache[job.filename] = (0, None, source.splitlines(keepends=True), job.filename)
+        remember_text(job.filename, source)
         return self._run_job(job, ranks, observer)
 
     def look_for_unrecorded_work(self, ranks: PartRanks) -> None:
@@ -78,7 +77,7 @@ class LongProgram:
     def _run_job(self, job: Job, ranks: PartRanks, observer: Observer) -> Run:
         followed = follow(replace(job, earlier=self._open), [], ranks, None, observer)
         recording = followed.recording
-        trace = _trace_of(recording)
+        trace = trace_of(recording)
         now_open: OpenWork | None
         if unchecked.coverage(trace) is unchecked.Coverage.ALL_CALLS:
             left_open = any(not op.start.earlier for op in open_operations(trace))
@@ -89,7 +88,7 @@ class LongProgram:
 
         if logs := without_bystanders(trace, recording.logs):
             recording = Recording(job.source, logs, recording.until, recording.settled)
-            trace = _trace_of(recording)
+            trace = trace_of(recording)
         findings = diagnose(trace, followed.stop)
         if not trace.calls:  # then nothing was left unchecked
             findings = [finding for finding in findings if finding.kind != "unchecked"]
@@ -118,7 +117,3 @@ def wait_briefly_for_earlier_calls(ranks: PartRanks) -> list[int]:
     while (busy := ranks.client.busy_ranks()) and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
     return busy
-
-
-def _trace_of(recording: Recording) -> Trace:
-    return build(recording.source, recording.logs, recording.until, recording.settled)

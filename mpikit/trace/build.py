@@ -24,6 +24,7 @@ from mpikit.trace.events import (
     NewComm,
     Polls,
     Post,
+    Recording,
     Resume,
     Site,
     Swept,
@@ -73,6 +74,11 @@ def build(
     trace.messages.sort(key=lambda message: message.send.start.start)
     trace.collectives.sort(key=lambda each: min(op.start.start for op in each.operations.values()))
     return trace
+
+
+def trace_of(recording: Recording) -> Trace:
+    """Build the trace of a run that is over."""
+    return build(recording.source, recording.logs, recording.until, recording.settled)
 
 
 def _in_use(trace: Trace, known: dict[Hashable, Communicator]) -> list[Communicator]:

@@ -1,4 +1,4 @@
-"""Keep Python's garbage collector from slowing the building of a trace or a picture."""
+"""Keep Python's garbage collector from slowing work that makes many objects, or is timed."""
 
 import gc
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from contextlib import contextmanager
 def collector_paused() -> Iterator[None]:
     """Pause the garbage collector.
 
-    Building makes millions of objects and no garbage. Searching them again and again would double
-    the time.
+    Building a trace makes millions of objects and no garbage. Searching them again and again would
+    double the time.
     """
     collecting = gc.isenabled()
     gc.disable()

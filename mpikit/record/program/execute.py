@@ -7,7 +7,6 @@ import asyncio
 import ctypes
 import functools
 import inspect
-import linecache
 import sys
 import types
 from collections.abc import Iterator
@@ -35,6 +34,7 @@ from mpikit.record.program import (
 )
 from mpikit.record.recorder import Recorder
 from mpikit.record.reuse.footprint import Footprint
+from mpikit.source_files import remember_text
 from mpikit.trace.events import End
 
 Namespace = dict[str, Any]
@@ -74,7 +74,7 @@ def execute(recorder: Recorder, footprint: Footprint) -> End:
 def execute_part(recorder: Recorder, names: Namespace) -> End:
     """Run a %%px cell in the engine's namespace, and return how it ended. Nothing is finalised."""
     job = recorder.job
-    linecache.cache[job.filename] = (0, None, job.source.splitlines(keepends=True), job.filename)
+    remember_text(job.filename, job.source)
     with _surroundings(recorder), magics.as_a_cell_of_the_shell(job.source):
         try:
             with callbacks.reporting_exceptions(), shutdown.allowing_exit():
@@ -100,15 +100,21 @@ def _surroundings(recorder: Recorder) -> Iterator[None]:
         yield
 
 
+def ready_made_names() -> Namespace:
+    """The names that a cell of either kind has without an import."""
+    comm = MPI.COMM_WORLD
+    return {"MPI": MPI, "comm": comm, "rank": comm.rank, "size": comm.size, "np": np}
+
+
 def _run(recorder: Recorder, footprint: Footprint, names: Namespace) -> Any:
     """Run the program in this namespace, and return a function's result."""
     job = recorder.job
     setups = job.setup_by_filename
     for filename, text in {**job.texts, **setups, job.filename: job.source}.items():
-        linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+        remember_text(filename, text)
 
     comm = MPI.COMM_WORLD
-    ready_made = {"MPI": MPI, "comm": comm, "rank": comm.rank, "size": comm.size, "np": np}
+    ready_made = ready_made_names()
     inputs = _load_inputs(recorder, footprint)
     function = footprint.unpickle(job.function) if job.function else None
     for value in (function, *inputs.values()):

@@ -1,6 +1,5 @@
 """`%timeit` on the ranks: all repeat equally often, and only the first repeat is recorded."""
 
-import gc
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +12,7 @@ from mpikit.cell_syntax.inlining import TIMED_FUNCTION
 from mpikit.record import wrappers
 from mpikit.record.program.meetings import Meeting
 from mpikit.record.recorder import Recorder
+from mpikit.trace.garbage import collector_paused
 
 _Clock = Callable[[], float]
 _Timed = Callable[[Iterable[None], _Clock], float]  # runs the code for each item, and times that
@@ -53,7 +53,7 @@ def timeit(
     clock = time.process_time if processor_time else time.perf_counter
 
     def measure(loops: int) -> float:
-        with _without_collections():
+        with collector_paused():
             return timed(repeat(None, loops), clock)
 
     loops, seconds = _time_runs(measure, line, loops, runs)
@@ -160,14 +160,3 @@ def _unrecorded(recorder: Recorder, company: str) -> Iterator[None]:
         recorder.log.unchecked("the later loops of %timeit", blind=True)
     with wrappers.removed():
         yield
-
-
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -6,17 +6,15 @@ wrappers: a cell may keep a method, as in `bcast = comm.bcast`.
 
 import contextvars
 import importlib
-import os
 import signal
 import socket
 import sys
 import tempfile
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from time import monotonic
 
-import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 from mpi4py import MPI
 from msgspec.structs import replace
@@ -27,11 +25,12 @@ from mpikit.record.calls import communicators
 from mpikit.record.internals import cpython, ipyparallel_engine, mpi_libraries
 from mpikit.record.methods import Unwrapped
 from mpikit.record.program import shutdown, streams, world
-from mpikit.record.program.execute import execute_part
+from mpikit.record.program.execute import execute_part, ready_made_names
 from mpikit.record.recorder import Recorder
 from mpikit.record.reuse import leftovers
 from mpikit.record.session.dropped import dropped_requests
 from mpikit.record.session.names import Names
+from mpikit.record.session.variables.process import Surroundings
 from mpikit.trace.events import Begin, End, Resume, Swept
 from mpikit.trace.logfile import LogWriter
 
@@ -102,9 +101,8 @@ class LongProgram:
 
     def _provide_names(self) -> None:
         """Define the names that a %%mpi cell has too: at the start, and after a `%reset`."""
-        comm = MPI.COMM_WORLD
-        ready_made = {"MPI": MPI, "comm": comm, "rank": comm.rank, "size": comm.size, "np": np}
         if "comm" not in self._shell.user_ns_hidden:
+            ready_made = ready_made_names()
             self._shell.user_ns_hidden.update(ready_made)
             for name, value in ready_made.items():
                 self._shell.user_ns.setdefault(name, value)
@@ -176,17 +174,10 @@ def _open_transfer(recorder: Recorder, empty: tuple[int, ...]) -> str | None:
 
 def _settle(job: Job, folder: Path) -> None:
     """Work as the kernel does: in its folder, with its path and its environment."""
-    with suppress(OSError):
-        os.chdir(job.cwd)
-    sys.path[:] = job.path
     sys.argv[:] = ["<cell>"]
     temporary = folder / "tmp"  # the launch's own goes when the ranks are replaced
     temporary.mkdir(exist_ok=True)
     tempfile.tempdir = None
     own = {"MPLBACKEND": _INLINE_FIGURES, "TMPDIR": str(temporary)}
-    for name, value in (job.environ | own).items():
-        if value is None:
-            os.environ.pop(name, None)
-        else:
-            os.environ[name] = value
+    Surroundings(job.cwd, list(job.path), job.environ | own, texts={}).enter()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a forked child would inherit the engine's

@@ -11,7 +11,6 @@
     process.py     the folder, the environment, random states and other settings
     reasons.py     why a variable is not back, in a learner's words
     isolation.py   keeping the learner's code from communicating meanwhile
-    collector.py   pausing the garbage collector
 
 Import this package before the first cell runs: process.py notes the environment as it is imported.
 """

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from mpikit.record.session.variables import file, isolation, modules, process, reasons
-from mpikit.record.session.variables.collector import paused_collector
 from mpikit.record.session.variables.pickles import Loader
+from mpikit.trace.garbage import collector_paused
 
 _PATIENCE_SECONDS = 10.0  # for any variable; a large pickle gets more
 _SLOWEST_BYTES_PER_SECOND = 10**6
@@ -23,7 +23,7 @@ def restore(namespace: dict[str, Any], path: Path) -> dict[str, str]:
     header, position = file.read_header(path)
     if header.surroundings:
         header.surroundings.enter()
-    with paused_collector():
+    with collector_paused():
         # A module may communicate as it is imported, which is safe only if all ranks import it.
         modules.import_each(modules.of_all_ranks(header.modules))
         lost = dict.fromkeys(header.names, reasons.NOT_REACHED)

@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mpikit.record.session.variables import file, isolation, modules, process, reasons
-from mpikit.record.session.variables.collector import paused_collector
 from mpikit.record.session.variables.pickles import Pickler, Risky, Shared, TooLarge
+from mpikit.trace.garbage import collector_paused
 
 _FIRST = (ModuleType, type, FunctionType, np.ndarray)
 _SMALL_BYTES = 10**6
@@ -50,7 +50,7 @@ def save(namespace: dict[str, Any], names: Sequence[str], path: Path) -> None:
     variables: dict[int, _Variable] = {}
     for name, value in values.items():
         variables.setdefault(id(value), _Variable([], value)).names.append(name)
-    with paused_collector(), isolation.refusing_to_communicate(_is_beside_the_program):
+    with collector_paused(), isolation.refusing_to_communicate(_is_beside_the_program):
         _Saver(namespace, path).save_all(sorted(variables.values(), key=_precedence))
 
 
