@@ -99,8 +99,9 @@ def test_an_interrupt_keeps_the_variables_as_they_were_at_one_moment(px, cell, t
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
     threading.Thread(target=interrupt).start()
-    begin = f"counts = np.zeros(10**6)\nopen('{tmp_path}/%d' % rank, 'w').close()\n"
-    fails(cell, begin + "while True: counts += 1", "timeout")
+    begin = f"counts = np.zeros(3 * 10**6)\nopen('{tmp_path}/%d' % rank, 'w').close()\n"
+    slow_step = "np.logaddexp(counts, 1, out=counts)"  # other threads run meanwhile
+    fails(cell, f"{begin}while True: {slow_step}", "timeout")
     px("assert counts.min() == counts.max()\ndel counts")
 
 

@@ -35,6 +35,7 @@ from mpikit.trace.events import Begin, End, Resume, Swept
 from mpikit.trace.logfile import LogWriter
 
 _HALT = signal.SIGUSR2
+_SECONDS_TO_LEAVE_C_CODE = 3
 _INLINE_FIGURES = "module://matplotlib_inline.backend_inline"
 
 
@@ -61,7 +62,9 @@ class LongProgram:
         self._for_life.enter_context(recorder.as_current())
         self._for_life.enter_context(wrappers.installed(recorder))
 
-        signal.signal(_HALT, lambda *_: threading.Event().wait())
+        self._is_halted = threading.Event()
+        self._halt_deadline = 0.0
+        signal.signal(_HALT, self._stand_still)
         ipyparallel_engine.answer_beside_the_program("mpikit_halt", self._halt)
         ipyparallel_engine.answer_beside_the_program("mpikit_save", self._save)
 
@@ -143,10 +146,21 @@ class LongProgram:
         """Stop the main thread for good, at its next line of Python, so that nothing changes."""
         main_thread = threading.main_thread().ident
         assert main_thread
+        self._halt_deadline = monotonic() + _SECONDS_TO_LEAVE_C_CODE
         signal.pthread_kill(main_thread, _HALT)
         mpi_libraries.set_waiting("sleep")  # if it is in MPI, it leaves its core to the copying
 
+    def _stand_still(self, *_: object) -> None:
+        self._is_halted.set()
+        threading.Event().wait()
+
     def _save(self) -> None:
+        """Copy the variables once the main thread has halted: NumPy may be half way through one.
+
+        It may never return from an MPI call, or from other C code.
+        """
+        if not self._recorder.log.in_call:
+            self._is_halted.wait(self._halt_deadline - monotonic())
         has_buffer = self._recorder.handles.buffer_attached
         also_lost = ["the buffer of MPI.Attach_buffer"] if has_buffer else []
         self._context.copy().run(self._names.save, self._running_cell, also_lost)
