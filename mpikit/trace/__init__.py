@@ -1,7 +1,7 @@
 """From the ranks' logs to a trace, and what follows from a trace.
 
 - What a rank logs: `events`, `logfile`; and what each call means: `table`, `families`.
-- The trace: `model`. `build` makes it, with `match` and `skew`.
+- The trace: `model`. `build` makes it, with `match` and `skew`. `variables` has its values.
 - Where something happened, in words and quoted: `places`.
 - What follows from it: `order`, `clocks`, `flows`, `queues`, `time_use`.
 - Which bytes an access reaches, and which accesses meet: `byte_sets`, `file_bytes`, `overlaps`.

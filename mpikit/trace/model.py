@@ -42,6 +42,7 @@ from mpikit.trace.families import Family
 from mpikit.trace.numbering import Numbering
 from mpikit.trace.places import place_name, quote
 from mpikit.trace.table import family_of
+from mpikit.trace.variables import Change, Snapshot
 
 LaneState = Literal["starting", "computing", "polling", "blocked", "finished", "raised", "aborted"]
 
@@ -176,6 +177,7 @@ class Operation:
         access: for a put or a get, what it does to its target's window.
         promises: the assertions of a call that synchronises a window, such as "NOPUT".
         file: for a read or a write, also a collective one, what it does to its file.
+        preview: for a small send among a run's first calls, the start of its message as a text.
     """
 
     rank: int
@@ -199,6 +201,7 @@ class Operation:
     access: Access | None = field(default=None, repr=False)
     promises: tuple[str, ...] = field(default=(), repr=False)
     file: FileAccess | None = field(default=None, repr=False)
+    preview: str = field(default="", repr=False)
 
     @property
     def family(self) -> Family:
@@ -388,6 +391,10 @@ class Lane:
         persistent: the persistent requests that it made, started or waited for.
         regions: for each window, the memory that it has put there at any time.
         local_accesses: those of its loads and stores in that memory that were seen, in order.
+        variables: its variables where it stopped or ended, if they could be read.
+        breakpoints: its variables at each `breakpoint()`.
+        changes: how its variables changed from call to call, in order.
+        changes_until: the moment from which `changes` no longer follows them; None if never.
     """
 
     rank: int
@@ -413,6 +420,10 @@ class Lane:
     persistent: list[PersistentRequest] = field(default_factory=list, repr=False)
     regions: dict[Communicator, list[Region]] = field(default_factory=dict, repr=False)
     local_accesses: list[LocalAccess] = field(default_factory=list, repr=False)
+    variables: Snapshot | None = field(default=None, repr=False)
+    breakpoints: list[Snapshot] = field(default_factory=list, repr=False)
+    changes: list[Change] = field(default_factory=list, repr=False)
+    changes_until: int | None = field(default=None, repr=False)
 
     @property
     def current(self) -> Call | None:

@@ -1,0 +1,42 @@
+"""What a rank's variables held during a run. Every value is a short text, such as "78".
+
+A **moment** says how far a rank has come: 2i is the entry of its call i, and 2i + 1 the return.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from mpikit.trace.events import Frame
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """All the variables that a rank's code could see at one line.
+
+    Attributes:
+        values: by name. A function's own variables come first, and hide the global ones.
+        calls: how many calls the rank had entered.
+        line: in the main text, as for a call.
+        frames: the way to that line, as for a call.
+        function: the function that the line is in; empty outside any function.
+    """
+
+    values: dict[str, str]
+    calls: int
+    line: int = 0
+    frames: tuple[Frame, ...] = ()
+    function: str = ""
+
+
+class Value(NamedTuple):
+    """A variable's text, and whether MPI owns some of its memory, to fill it or to send it."""
+
+    text: str
+    owned: Literal["", "receive", "send"] = ""
+
+
+class Change(NamedTuple):
+    """The variables that differ at a moment from the change before. None: it is out of sight."""
+
+    moment: int
+    values: dict[str, Value | None]
