@@ -88,7 +88,7 @@ def run_program(recorder: Recorder, private: MPI.Intracomm, footprint: Footprint
     """Run the program between a `Begin` and an `End` in the log, with the wrappers in place."""
     writer = recorder.log.writer
     private.Barrier()  # so that the lanes start together, by which hosts' clocks are aligned
-    writer.write(Begin(monotonic(), socket.gethostname()))
+    writer.write(Begin(monotonic(), socket.gethostname(), recorder.job.raw))
     strict.turn_off_if_unsafe(recorder)
     with ExitStack() as stack:
         stack.enter_context(recorder.as_current())

@@ -185,6 +185,7 @@ class _LaneBuilder:
     def _begin(self, event: Begin) -> None:
         self._lane.start = self._lane.end = event.time - self._origin
         self._lane.host = event.host
+        self._lane.raw = event.raw
 
     def _resume(self, event: Resume) -> None:
         lane = self._lane

@@ -23,6 +23,10 @@ UNLIMITED = -1  # the capacity of a lowercase recv, which allocates what it need
 DYNAMIC = -1  # the size of a window from Create_dynamic
 COMPARE_AND_SWAP = "compare and swap"  # in place of a reduction
 
+# The values of a collective are logged only within these limits.
+MOST_VALUES = 256  # in one buffer
+MOST_COLLECTIVES_WITH_VALUES = 100  # on each rank
+
 CallKind = Literal[
     "all",  # blocks until all that it waits for is done: Send, Bcast, Waitall
     "any",  # blocks until one is done: Waitany, Waitsome
@@ -146,6 +150,9 @@ class Part(Record, frozen=True):
     common: tuple[
         tuple[str, str], ...
     ] = ()  # (parameter, value) on which a file's ranks must agree
+    # Which of `values`, and of `Done.values`, MPI uses, block after block. None: all, in order.
+    sent_from: tuple[int, ...] | None = None
+    received_into: tuple[int, ...] | None = None
 
 
 class Post(Record, frozen=True):
@@ -223,6 +230,7 @@ class Begin(Record, frozen=True, tag=True):
 
     time: float
     host: str = ""
+    raw: bool = False  # its calls are not recorded
 
 
 class Enter(Record, frozen=True, tag=True):

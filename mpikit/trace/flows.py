@@ -24,7 +24,7 @@ def transfers(trace: Trace, collective: Collective) -> Iterator[Transfer]:
         if giver and taker and giver.data:
             room = received(taker)
             expected = _block_size(room, slot) if room and room.dtype != PICKLE else None
-            yield Transfer(giver, taker, _block_size(giver.data, block), expected)
+            yield Transfer(giver, taker, _block_size(giver.data, block), expected, block, slot)
 
 
 def must_wait(taker: Operation, giver: Operation) -> bool:

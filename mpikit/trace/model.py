@@ -273,12 +273,16 @@ class Transfer:
         taker: the operation of the member that receives.
         sent: how many bytes the giver sends.
         expected: how many bytes the taker expects; None where it names no size.
+        block: which block of the giver's buffer it is.
+        slot: which block of the taker's buffer it fills.
     """
 
     giver: Operation
     taker: Operation
     sent: int
     expected: int | None
+    block: int
+    slot: int
 
 
 @dataclass(eq=False, slots=True)
@@ -384,6 +388,7 @@ class Lane:
         line: where it was last seen in the main text.
         frames: the way to where it was last seen, as for a call.
         sites: the frames for each number that an event gives as its `site`.
+        raw: none of its calls were logged, as the run was raw.
         cut: its later calls were not logged, as there were too many.
         endless_loop: the loop in which its log ends, if that can only end when a poll succeeds.
         steered: the polls that `strict` or `explore` made to fail.
@@ -411,6 +416,7 @@ class Lane:
     topologies: dict[Communicator, NewComm] = field(default_factory=dict, repr=False)
     windows: dict[Communicator, tuple[int, int]] = field(default_factory=dict, repr=False)
     line: int = 0
+    raw: bool = field(default=False, repr=False)
     cut: bool = False
     endless_loop: PollingLoop | None = field(default=None, repr=False)
     steered: list[Call] = field(default_factory=list, repr=False)
