@@ -104,6 +104,11 @@ def drawn(place):
     return canvas
 
 
+def open_tools(place):
+    """Bring all the tabs and tools of a board into sight."""
+    place.get_by_role("button", name="More tabs and tools", expanded=False).click()
+
+
 def ask(place, expression):
     """The value of some JavaScript about `timeline`, as it is drawn now."""
     script = f"""canvas => {{

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from browser.harness import ask, drawn, middle
+from browser.harness import ask, drawn, middle, open_tools
 
 pytestmark = [pytest.mark.browser, pytest.mark.mpi]
 
@@ -59,6 +59,7 @@ def test_keys_zoom_pan_and_choose_without_commanding_the_notebook(notebook):
 
 def test_the_filter_dims_what_does_not_match(notebook):
     cell = notebook.run("ring.show()")
+    open_tools(cell)
     cell.get_by_role("searchbox").press_sequentially("tag 7")
     assert ask(cell, FAINT_MESSAGES) == [False, True, True]
 
@@ -88,6 +89,7 @@ def test_stepping_shows_each_ranks_queues(notebook):
 
 def test_the_model_follows_its_sliders_and_tabs_switch(notebook):
     cell = notebook.run("ring.show()")
+    open_tools(cell)
     press(cell, "model")
     assert ask(cell, "timeline.viewport.length") == pytest.approx(3 * (1e-6 + 40 / 1e9))
     cell.get_by_role("slider", name="latency").fill("-4")
@@ -117,6 +119,7 @@ def test_a_slider_turns_an_exchange_into_a_deadlock_and_back(notebook):
     report = cell.locator(".mpikit-report")
     slider.fill("1")
     expect(report).to_contain_text("ranks 0 and 1 wait for each other")
+    open_tools(cell)
     press(cell, "deadlock")
     assert ask(cell, "timeline.scenes[0].diagram.layers.waits.length") == 2
     assert ask(cell, "timeline.emphasis.finding.entries.length") == 2

@@ -122,6 +122,7 @@ export class Timeline {
     this.#drawMarkers();
     canvas.style.cursor = viewport.zoom > 1 ? "grab" : "";
     canvas.dataset.drawn = ""; // tests and benchmarks wait for this
+    canvas.dispatchEvent(new Event("draw")); // the toolbar follows the zoom and the emphasis
   }
 
   /** Draw a line at the time that "Step through" has reached, and an edge round the chosen shape. */
