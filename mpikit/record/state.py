@@ -134,6 +134,7 @@ class Window:
 
     context: Context
     memory: WindowMemory
+    addresses: range = range(0)  # of this rank's memory in it, unless it is dynamic
     fenced: bool = False  # a Fence has opened an epoch
     first_fenced: int | None = None  # the first access in that epoch
     last_fence: int | None = None  # a Fence that has promised, by NOSUCCEED, to be the last

@@ -52,7 +52,9 @@ def create(recorder: Recorder, call: Invocation) -> Any:
         region = region_of(call.arguments.get("memory"), address, size)
         made = NewComm(parent.number, parent.ranks, window=(size, unit), region=region)
     context = recorder.handles.new_context(call, win, made)
-    window = Window(context, WindowMemory(recorder.log, context.number))
+    window = Window(
+        context, WindowMemory(recorder.log, context.number), range(address, address + size)
+    )
     recorder.handles.windows[win.handle] = window
     # In a shared window, ranks may order their loads and stores in ways that nothing records.
     if made.region and win.flavor != MPI.WIN_FLAVOR_SHARED:

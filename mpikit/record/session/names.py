@@ -1,7 +1,6 @@
 """The learner's names in the engine's namespace, and the cell that made each."""
 
 import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,8 @@ from typing import Any
 from IPython.core.interactiveshell import InteractiveShell
 
 from mpikit.record.session import variables
+from mpikit.record.variables.visible import NOT_THE_LEARNERS
 
-# Python's own names, and those that ipyparallel sets for the length of a call.
-_NOT_THE_LEARNERS = re.compile(r"__\w+__|_\w+_\d+_\d+_(f|args|kwargs|result)")
 _ABSENT = object()
 
 
@@ -77,7 +75,7 @@ class Names:
         return {
             name: value
             for name, value in self._shell.user_ns.copy().items()  # a thread may change it
-            if hidden.get(name, _ABSENT) is not value and not _NOT_THE_LEARNERS.fullmatch(name)
+            if hidden.get(name, _ABSENT) is not value and not NOT_THE_LEARNERS.fullmatch(name)
         }
 
     def _write_list(self) -> None:

@@ -1,0 +1,217 @@
+"""Turn a value into a short text, in a bounded time.
+
+None of the program's code runs here, because a `__repr__` may call MPI, or never return. So only
+exact built-in types and NumPy's are read, and a type is looked up by its `id`: a metaclass may
+define `__hash__`. Any other object is named by its type. No MPI function is called either, so any
+thread may use this.
+"""
+
+import array
+import math
+from collections import deque
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from mpi4py import MPI
+from numpy.typing import NDArray
+
+from mpikit.record.state import Window
+
+LONGEST = 200  # characters of any summary
+
+_ROOM = 80  # characters, after which a container shows no more items
+_MOST_ITEMS = 16
+_LAST_ITEMS = 2  # of a long array, since a halo is at both ends
+_LONGEST_NAME = 40
+_MOST_BITS = 256  # of an integer that is written out
+_MORE = "…"
+
+_BRACKETS = {
+    id(list): ("[", "]"),
+    id(tuple): ("(", ")"),
+    id(dict): ("{", "}"),
+    id(set): ("{", "}"),
+    id(frozenset): ("frozenset({", "})"),
+    id(deque): ("deque([", "])"),
+    id(array.array): ("array([", "])"),
+}
+_VIEWS = {id(np.ndarray): "base", id(memoryview): "obj"}  # each with the way to what it shows
+_OWNERS_OF_MEMORY = frozenset(map(id, (bytes, bytearray, array.array)))
+_name_of_type = vars(type)["__name__"].__get__
+
+
+def summarise(value: Any, windows: Iterable[Window] = ()) -> str:
+    """A short text for any value, such as "78" or "[0.0, 1.5] float64, shape (2,)".
+
+    An array in memory that is not Python's shows its values only if one of these `windows` holds
+    it. Other such memory may have been freed, and reading it would end the rank.
+    """
+    if type(value) is np.ndarray:
+        text = f"{_array_values(value, _ROOM, windows)} {_array_kind(value)}"
+    else:
+        text = _text(value, _ROOM)
+    return text if len(text) <= LONGEST else text[: LONGEST - 1] + _MORE
+
+
+def _text(value: Any, room: int) -> str:
+    """The text of a value, of about `room` characters at most."""
+    kind = id(type(value))
+    if write := _SIMPLE.get(kind):
+        return write(value)
+    if kind in _BRACKETS:
+        return _container(value, room)
+    if type(value) is np.ndarray:
+        return f"array({_array_values(value, room, ())})"
+    return _type_name(value)
+
+
+def _type_name(value: Any) -> str:
+    return f"<{str.__getitem__(_name_of_type(type(value)), slice(_LONGEST_NAME))}>"
+
+
+def _integer(value: int) -> str:
+    bits = value.bit_length()
+    return repr(value) if bits <= _MOST_BITS else f"<int of {bits} bits>"
+
+
+def _string(value: str | bytes | bytearray) -> str:
+    start = repr(value[:_ROOM])
+    if len(value) <= _ROOM:
+        return start
+    return f"{start}{_MORE} ({len(value)} {'characters' if isinstance(value, str) else 'bytes'})"
+
+
+def _range(value: Any) -> str:
+    """A range or a slice, whose parts may be any object."""
+    parts = (value.start, value.stop, value.step)
+    texts = [_type_name(part) if type(part) is slice else _text(part, 0) for part in parts]
+    if texts[-1] in ("1", "None"):
+        texts.pop()
+    return f"{type(value).__name__}({', '.join(texts)})"
+
+
+def _status(status: MPI.Status) -> str:
+    fields = status.tomemory()  # `status.source` is an MPI call
+    return f"Status(source={fields[MPI.F_SOURCE]}, tag={fields[MPI.F_TAG]})"
+
+
+def _handle(null: str) -> Callable[[Any], str]:
+    """What writes one of mpi4py's objects, whose null handle has this name."""
+    return lambda value: _type_name(value) if value else null
+
+
+def _container(value: Any, room: int) -> str:
+    """The first items. Those within them get less room, so a list may contain itself."""
+    opening, closing = _BRACKETS[id(type(value))]
+    is_dict = type(value) is dict
+    length = len(value)
+    if not length:
+        return "set()" if type(value) is set else opening + closing
+    try:
+        items = list(islice(value.items() if is_dict else value, _MOST_ITEMS))
+    except RuntimeError:  # another thread has changed it
+        return _type_name(value)
+    texts = []
+    left = room
+    for item in items:
+        if left <= 0:
+            break
+        if is_dict:
+            texts.append(f"{_text(item[0], left // 2)}: {_text(item[1], left // 2)}")
+        else:
+            texts.append(_text(item, left // 2))
+        left -= len(texts[-1]) + len(", ")
+    if len(texts) < length:
+        count = f" ({length} items)" if room == _ROOM else ""
+        return f"{opening}{', '.join([*texts, _MORE])}{closing}{count}"
+    comma = "," if type(value) is tuple and length == 1 else ""
+    return f"{opening}{', '.join(texts)}{comma}{closing}"
+
+
+# Arrays. NumPy's own `repr` takes 90 µs, and obeys the program's print options.
+
+
+def _array_kind(values: NDArray[Any]) -> str:
+    dtype = values.dtype
+    name = "structured" if dtype.names else _dtype_name(dtype.str)
+    return f"{name}, shape {values.shape}"
+
+
+@lru_cache(maxsize=256)
+def _dtype_name(code: str) -> str:
+    try:
+        return str(np.dtype(code))
+    except TypeError:  # a library's own type
+        return code
+
+
+def _array_values(values: NDArray[Any], room: int, windows: Iterable[Window]) -> str:
+    """All the values of a small array, in rows; or the first and the last ones, without rows."""
+    size = values.size
+    if not size:
+        return "[]"
+    if room <= 0 or values.itemsize > LONGEST or not _is_readable(values, windows):
+        return f"[{_MORE}]"
+    texts = _items(values, range(min(size, _MOST_ITEMS)), room)
+    if len(texts) == size:
+        for length in reversed(values.shape):
+            rows = range(0, len(texts), length)
+            texts = [f"[{', '.join(texts[start : start + length])}]" for start in rows]
+        return texts[0]
+    first = texts[: math.ceil(len(texts) / 2)]
+    last = _items(values, range(max(size - _LAST_ITEMS, len(first) + 1), size), room)
+    return f"[{', '.join([*first, _MORE, *last])}]"
+
+
+def _items(values: NDArray[Any], indices: range, room: int) -> list[str]:
+    """The texts of the items at these places in the flattened array, as far as they have room."""
+    dtype = values.dtype
+    if dtype.char in "efFgG":  # as a Python float, 0.1 would be 0.10000000149011612
+        texts = (str(dtype.type(values.item(index))) for index in indices)
+    elif dtype.kind in "biufc":
+        texts = (repr(values.item(index)) for index in indices)
+    else:
+        texts = (_text(values.item(index), room // 2) for index in indices)
+    shown = []
+    for text in texts:
+        shown.append(text)
+        room -= len(text) + len(", ")
+        if room <= 0 and len(indices) > _LAST_ITEMS:
+            break
+    return shown
+
+
+def _is_readable(values: NDArray[Any], windows: Iterable[Window]) -> bool:
+    """Whether the array's items are plain, and its memory is certain to be still there."""
+    if values.dtype.kind not in "biufcSUO" and not values.dtype.names:
+        return False
+    owner: Any = values
+    while id(type(owner)) in _VIEWS:
+        if getattr(owner, "base", values) is None:
+            return bool(owner.flags.owndata)
+        try:
+            owner = getattr(owner, _VIEWS[id(type(owner))])
+        except ValueError:  # a memoryview that has been released
+            return False
+    if id(type(owner)) in _OWNERS_OF_MEMORY:
+        return True
+    address = values.__array_interface__["data"][0]
+    return any(address in window.addresses for window in list(windows))
+
+
+_NUMPY_NUMBERS = {np.dtype(code).type for code in "?" + np.typecodes["AllInteger"] + "efgFG"}
+_SIMPLE: dict[int, Callable[[Any], str]] = {
+    **dict.fromkeys(map(id, (bool, float, complex, type(None), type(...))), repr),
+    **dict.fromkeys(map(id, (str, bytes, bytearray, np.str_, np.bytes_)), _string),
+    **dict.fromkeys(map(id, _NUMPY_NUMBERS), str),
+    **dict.fromkeys(map(id, (range, slice)), _range),
+    **dict.fromkeys(map(id, (MPI.Comm, MPI.Intracomm, MPI.Cartcomm)), _handle("MPI.COMM_NULL")),
+    id(int): _integer,
+    id(np.float64): float.__repr__,
+    id(np.complex128): complex.__repr__,
+    id(MPI.Request): _handle("MPI.REQUEST_NULL"),
+    id(MPI.Status): _status,
+}

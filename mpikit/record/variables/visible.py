@@ -1,0 +1,93 @@
+"""List the learner's variables that a frame can see."""
+
+import __future__
+
+import inspect
+import re
+import types
+from collections.abc import Callable
+from functools import lru_cache
+from types import FrameType
+from typing import Any
+
+import numpy as np
+from mpi4py import MPI
+
+from mpikit.job import Job
+from mpikit.record.internals.cpython import variables_of
+
+# Python's own names, and those that ipyparallel sets for the length of a call.
+NOT_THE_LEARNERS = re.compile(r"__\w+__|_\w+_\d+_\d+_(f|args|kwargs|result)")
+_OF_THE_SHELL = re.compile(r"In|Out|exit|quit|_+|_i+\d*|_\d+|_[iod]h|_exit_code")
+_CODE = (
+    type,
+    types.ModuleType,
+    types.FunctionType,
+    types.BuiltinFunctionType,
+    types.MethodType,
+    np.ufunc,
+    type(np.sum),
+    type(MPI.Wtime),
+    type(__future__.annotations),
+)
+
+
+def visible_variables(frame: FrameType, job: Job) -> dict[str, Any]:
+    """The variables by name: a function's own, then the global ones that they do not hide.
+
+    Modules, functions, classes and the ready-made `comm` are left out. So is all that an exercise
+    keeps to itself. Use the values at once, so that nothing is kept alive.
+    """
+    is_shown = _name_filter(job.source if job.main_only else None, job.kind == "part")
+    variables: dict[str, Any] = {}
+    hidden: set[str] = set()
+    for scope in _function_scopes(frame):
+        code = scope.f_code
+        own = variables_of(scope)
+        is_plain = type(own) is dict or code.co_flags & inspect.CO_OPTIMIZED  # a class may differ
+        if is_plain and own is not scope.f_globals:
+            items = [item for item in list(own.items()) if type(item[0]) is str]
+            variables |= {name: value for name, value in items if name not in hidden}
+        hidden.update(variables)
+        if code.co_name != "<module>":  # a local name hides the global one even before it is set
+            hidden.update(code.co_varnames, code.co_cellvars, code.co_freevars)
+    for name, value in dict.copy(frame.f_globals).items():  # a thread may change it
+        if type(name) is str and name not in hidden:
+            variables[name] = value
+    if variables.get("comm") is MPI.COMM_WORLD:
+        del variables["comm"]
+    return {
+        name: value
+        for name, value in variables.items()
+        if is_shown(name) and not issubclass(type(value), _CODE)
+    }
+
+
+def _function_scopes(frame: FrameType) -> list[FrameType]:
+    """The frame. For a comprehension or a lambda, also the frame of the line that it is in."""
+    scopes = [frame]
+    while frame.f_code.co_name.startswith("<") and (caller := frame.f_back):
+        if not any(constant is frame.f_code for constant in caller.f_code.co_consts):
+            break
+        frame = caller
+        scopes.append(frame)
+    return scopes
+
+
+@lru_cache(maxsize=4)
+def _name_filter(answer: str | None, is_part: bool) -> Callable[[str], bool]:
+    """What tells whether a name is shown. `answer` is the text of an answer to an exercise.
+
+    An exercise's `before` and `after` share the answer's namespace, and their names are their own
+    unless the answer uses them. A name that begins with "_" is always theirs.
+    """
+    used = None if answer is None else set(re.findall(r"\b[^\W_]\w*", answer))
+
+    @lru_cache(maxsize=4096)
+    def is_shown(name: str) -> bool:
+        if used is not None:
+            return name in used
+        is_foreign = NOT_THE_LEARNERS.fullmatch(name) or (is_part and _OF_THE_SHELL.fullmatch(name))
+        return name.isidentifier() and not is_foreign
+
+    return is_shown
