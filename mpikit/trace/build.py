@@ -356,6 +356,7 @@ class _LaneBuilder:
         call = lane.calls[-1]
         name = f"{call.name} at {call.place}" if call.place else call.name
         self._add_comm(self._next_comm, self._key(event, parent), name, event, parent)
+        call.made = self._comms[self._next_comm]
         self._next_comm += 1
 
     def _add_comm(

@@ -119,6 +119,7 @@ class Call:
         posts: the operations that it started.
         waits: the operations that it waited or polled for; a blocking call's own are among them.
         completes: the operations that it brought to an end, if only by cancelling or freeing them.
+        made: the communicator, window or file that it gave this rank, if any.
     """
 
     rank: int
@@ -139,6 +140,7 @@ class Call:
     posts: tuple[Operation, ...] = field(default=(), repr=False)
     waits: tuple[Operation, ...] = field(default=(), repr=False)
     completes: tuple[Operation, ...] = field(default=(), repr=False)
+    made: Communicator | None = field(default=None, repr=False)
 
     @property
     def place(self) -> str:

@@ -24,15 +24,34 @@ class Theme(NamedTuple):
     colours: list[str]
 
 
-# The series starts from Okabe and Ito's colours, which colour-blind readers can tell apart.
-_LIGHT = "#1c2128 #6e7781 #cf2a1f #ffd84d #0072b2 #d68f00 #009e73 #c4669c #6a58c4 #8a8a1f #3ba7e0"
-_DARK = "#eef1f4 #9aa4af #ff6b5e #806600 #56b4e9 #f0b429 #2fc79b #e391be #a598f0 #c4c44a #3d8fd1"
+# The first row has the fixed inks and COMM_WORLD's. The series starts from Okabe and Ito's colours,
+# which colour-blind readers can tell apart. From the sixth on, each is the colour that is furthest
+# from all before it, in the Oklab space and in both themes. None is near red, grey or that blue.
+_LIGHT = """
+    #1c2128 #6e7781 #cf2a1f #ffd84d #0072b2
+    #d68f00 #009e73 #c4669c #6a58c4 #8a8a1f #760357 #1a06c4 #ca06db #25d43a #3d3975 #17d0d8
+    #0a5954 #7900a7 #267010 #ba116d #95572e #611af8 #b994f8 #844c7c #90c88f #d7a48b #33a803
+    #d363de #b77c5e #a04ab3 #5f3244 #0063eb #4610a5 #6aada3 #a0c934 #047b62 #cdb75b #0a46a2
+    #d93ba6 #676635 #0b5112 #0cd890 #99138f #9916e1 #6b2e04 #6b2c81 #60b561 #e28cb2 #5b5392
+    #a8a06d #922b5b #4f8d2b #17c2f9 #6c02cf #2517f8 #9e7112 #844ae3 #4c3ea6 #b34a77 #2bbe9b
+    #b481c8 #759864 #7a47a2 #9b61a1 #ca7312 #455326 #af60ea #4407ce #b82cac
+"""
+_DARK = """
+    #eef1f4 #9aa4af #ff6b5e #806600 #56b4e9
+    #f0b429 #2fc79b #e391be #a598f0 #c4c44a #9e3379 #2d45ee #ef53fe #5bfb63 #5d5a9a #57f5fd
+    #377c76 #9e3cce #4b943a #e4458f #bb7950 #7c6afc #d6c3fc #a96ea0 #b3edb2 #fdc8ae #5dcd41
+    #f48efe #dd9f80 #c56ed9 #835264 #4c8efb #6441ce #8ed1c7 #c4ee60 #3d9f84 #f2db80 #316aca
+    #ff69c9 #898957 #347435 #54feb3 #c143b4 #ba59fe #90502c #8e50a6 #84da84 #ffb6d5 #7d75b8
+    #ccc48f #ba4f7d #72b151 #9de0ff #8d44f8 #4468fa #c29540 #a379fb #6c62cd #db6d9a #5ce4bf
+    #d9a5ee #97bc86 #9e6bc8 #c084c6 #f19744 #667647 #cc90ff #5e46f9 #e056d2
+"""
 THEMES = {"light": Theme("#ffffff", _LIGHT.split()), "dark": Theme("#111111", _DARK.split())}
 INKS = range(len(THEMES["light"].colours))
+BADGE_INKS = INKS[_FIRST_SERIES_INK + 1 :]  # for all communicators but COMM_WORLD
 
 
 def series_ink(index: int) -> int:
-    """Return the ink of the index-th communicator or rank. After seven, the inks repeat."""
+    """Return the ink of the index-th rank or other item. After 65, the inks repeat."""
     series = INKS[_FIRST_SERIES_INK:]
     return series[index % len(series)]
 
@@ -64,10 +83,11 @@ Badges = dict[Communicator, Badge]
 WORLD_BADGE = Badge(series_ink(0), "")
 
 
-def assign_badges(trace: Trace) -> Badges:
+def assign_badges(trace: Trace, taken: int = 0) -> Badges:
     """Give a badge to each communicator, window and file that the run made or used, but COMM_WORLD.
 
-    Those that one line made, such as the parts of a `Split`, get neighbouring letters.
+    Those that one line made, such as the parts of a `Split`, get neighbouring letters. `taken` is
+    the number of badges that other runs in the same picture have.
     """
     comms = {comm.id: comm for comm in trace.communicators if comm.parent}
     comms |= {op.comm.id: op.comm for lane in trace.lanes for op in lane.operations}
@@ -76,7 +96,10 @@ def assign_badges(trace: Trace) -> Badges:
         if not comm.is_world:
             by_name.setdefault(comm.name, []).append(comm)
     ordered = [comm for siblings in by_name.values() for comm in siblings]
-    return {comm: Badge(series_ink(i + 1), _letter(i)) for i, comm in enumerate(ordered)}
+    return {
+        comm: Badge(BADGE_INKS[index % len(BADGE_INKS)], _letter(index))
+        for index, comm in enumerate(ordered, taken)
+    }
 
 
 def _letter(index: int) -> str:
