@@ -101,7 +101,7 @@ def _keep(board: Board) -> None:
 
 
 def _bytes_kept() -> int:
-    return sum(len(board.content) for board in _boards)
+    return sum(board.nbytes for board in _boards)
 
 
 class _LiveOutput:

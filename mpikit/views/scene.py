@@ -16,6 +16,7 @@ from mpikit.trace.model import Trace
 from mpikit.views import labels
 from mpikit.views.palette import assign_badges
 from mpikit.views.panels import PANELS, render_panels
+from mpikit.views.private import Private, private_part
 from mpikit.views.run_data import RunData
 from mpikit.views.timeline.diagram import Diagram
 from mpikit.views.timeline.layout import lay_out
@@ -89,6 +90,7 @@ class Scene(Struct, rename="camel"):
     steps: list[int]  # the points to step through, causes first
     queue_items: list[QueueItem]
     panels: dict[str, str]  # the HTML of those that have something to show
+    private: Private | None  # None while the run goes on
 
 
 def scene_of(run: RunData, settings: ViewSettings, title: str = "") -> Scene:
@@ -127,6 +129,7 @@ def build_scene(
         steps=_steps(trace, order) if with_steps else [],
         queue_items=[_queue_item(stay) for stay in queues.stays(trace)] if with_steps else [],
         panels=render_panels(trace, badges, time_spent),
+        private=None if live else private_part(trace),
     )
 
 

@@ -33,9 +33,21 @@ def script(entry: str) -> str:
     )
 
 
-def content(scenes: Sequence[Scene], settings: ViewSettings, report: str = "") -> bytes:
-    """Return the JSON that static/scene.js reads. `report` is HTML to go under the scenes."""
-    return msgspec.json.encode({"settings": settings, "scenes": scenes, "report": report})
+def content(
+    scenes: Sequence[Scene], settings: ViewSettings, report: str = "", version: int = 0
+) -> bytes:
+    """Return the JSON that static/scene.js reads, without the scenes' private parts.
+
+    `report` is HTML to go under the scenes. `version` counts the contents of one widget.
+    """
+    public = [msgspec.structs.replace(scene, private=None) for scene in scenes]
+    parts = {"settings": settings, "scenes": public, "report": report, "version": version}
+    return msgspec.json.encode(parts)
+
+
+def private_content(scenes: Sequence[Scene]) -> bytes:
+    """Return the JSON of the scenes' private parts, which a notebook must never save."""
+    return msgspec.json.encode([scene.private for scene in scenes])
 
 
 def safe_in_script(json: bytes) -> str:

@@ -7,6 +7,10 @@ picture, and it is interactive whenever it can be, after a page reload too.
 
 VS Code is the exception. It hides a picture's bytes from the page, so the key cannot be read. But
 it shows the picture by itself when a widget has gone, so there the output has both.
+
+A notebook can also save a widget's state. So the values of variables (private.py) are not in it.
+They go to the page in a custom message: at once, since the kernel may be busy later, and again
+whenever a reloaded page asks.
 """
 
 from base64 import b64encode
@@ -80,15 +84,31 @@ class Board(AnyWidget):
         key = b64encode(empty_png(name)[_KEY_BYTES]).decode()
         self._panel_html = _saved_panels(scenes, settings.view, key)
         content = scripts.content(scenes, settings, report)
+        self._private = (0, scripts.private_content(scenes))  # with the content's version
         # With the key as its id, static/widget_model.js can ask the widget manager for the model.
         super().__init__(model_id=key, key=key, content=content, **traits)
+        self._send_private()
+        self.on_msg(self._send_private)
         # Last, so that the browser makes the widget meanwhile.
         diagrams = [scene.diagram for scene in scenes]
         self._png = draw_png(diagrams, settings.clock, settings.with_path, name)
 
     def update(self, scenes: Sequence[Scene], report: str = "") -> None:
         """Show other scenes, or none, above this HTML. The saved picture stays the first."""
-        self.content = scripts.content(scenes, self.settings, report)
+        version = self._private[0] + 1
+        self._private = (version, scripts.private_content(scenes))
+        self._send_private()
+        self.content = scripts.content(scenes, self.settings, report, version)
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it takes, in the kernel and in the page."""
+        return len(self.content) + len(self._private[1])
+
+    def _send_private(self, *_request: object) -> None:
+        """Send the values. JupyterLab asks from another thread, so read them in one step."""
+        version, json = self._private
+        self.send({"version": version}, [json])
 
     def release(self) -> None:
         """Free the widget in the kernel and in the page. After a reload, its picture is shown."""

@@ -131,6 +131,7 @@ def painted_in_browser(chromium, scenes, settings):
     content = scripts.safe_in_script(scripts.content(scenes, settings))
     body = f"""<div id="board"></div>
         <script type="application/json" id="content">{content}</script>
+        <script type="application/json" id="private">[]</script>
         <script type="module">{scripts.script("page.js")}</script>"""
     with chromium.new_context(color_scheme="light") as context:
         page = context.new_page()

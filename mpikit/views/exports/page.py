@@ -2,17 +2,20 @@
 
 from html import escape
 
+from mpikit.trace.secret_values import without_secrets
 from mpikit.views import finding_cards, markup, scripts
+from mpikit.views.private import private_part
 from mpikit.views.run_data import RunData
 from mpikit.views.scene import ViewSettings, scene_of
 
-# static/page.js finds the two elements that have an id.
+# static/page.js finds the elements that have an id.
 _BODY = """\
 <h2>{summary}</h2>
 {findings}
 <div id="board"></div>
 {sections}
 <script type="application/json" id="content">{content}</script>
+<script type="application/json" id="private">{private}</script>
 <script type="module">
 {script}
 </script>
@@ -24,6 +27,7 @@ def html(run: RunData, clock: str = "logical") -> str:
     settings = ViewSettings(clock)
     scene = scene_of(run, settings)
     trace = run.trace
+    scene.private = private_part(without_secrets(trace))  # a page is made to be shared
     texts = [(trace.main or "Program", trace.source), *sorted(trace.files.items())]
     sections = [("Output", finding_cards.printed(run))]
     sections += [(name, markup.numbered(text)) for name, text in texts]
@@ -32,6 +36,7 @@ def html(run: RunData, clock: str = "logical") -> str:
         findings=finding_cards.cards(run.findings),
         sections="".join(f"<h3>{escape(title)}</h3>{part}" for title, part in sections if part),
         content=scripts.safe_in_script(scripts.content([scene], settings)),
+        private=scripts.safe_in_script(scripts.private_content([scene])),
         script=scripts.script("page.js"),
     )
     style = markup.tag("style", scripts.read_static("board.css"))

@@ -3,7 +3,7 @@
 import { Board } from "./board.js";
 import { element } from "./dom.js";
 import { savedOutputs, watchOutputs } from "./jupyter_page.js";
-import { readContent } from "./scene.js";
+import { addPrivateParts, readContent } from "./scene.js";
 import { interactSliders } from "./sliders.js";
 
 // One page can hold many notebooks and kernels, and runs these modules again for each. All that
@@ -36,20 +36,35 @@ function replaceSavedOutputs() {
 }
 
 /** Make one view of a widget. The signal `ended` is aborted once its kernel has gone. */
-function createView(tables, { model, ended }) {
-  const read = () => readContent(new TextDecoder().decode(model.get("content")));
-  const first = read();
-  const board = new Board(tables, first.settings);
+function createView(tables, widget) {
+  const { model, ended } = widget;
+  const decode = (bytes) => new TextDecoder().decode(bytes);
+  let content = readContent(decode(model.get("content")));
+  let lacksValues = true;
+  const board = new Board(tables, content.settings);
   const report = element("div", { class: "mpikit-report", "aria-live": "polite" });
 
-  function load(content) {
+  function load() {
+    lacksValues = widget.private?.version !== content.version;
+    if (!lacksValues) addPrivateParts(content.scenes, decode(widget.private.json));
+    else for (const scene of content.scenes) scene.lack = ended.aborted ? "gone" : "waiting";
     board.element.hidden = content.scenes.length === 0;
     if (!board.element.hidden) board.load(content.scenes);
     report.innerHTML = content.report; // Python has escaped what the program wrote
   }
 
-  load(first);
-  model.on("change:content", () => load(read()));
+  function loadIfLacking() {
+    if (lacksValues) load();
+  }
+
+  load();
+  model.on("change:content", () => {
+    content = readContent(decode(model.get("content")));
+    load();
+  });
+  model.on("msg:custom", loadIfLacking);
+  ended.addEventListener("abort", loadIfLacking);
+  if (lacksValues && !ended.aborted) model.send("values");
   const sliders = model.get("sliders").length ? interactSliders(model, ended) : null;
   return element("div", { class: "mpikit-host" }, sliders, board.element, report);
 }

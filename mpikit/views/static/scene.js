@@ -30,6 +30,16 @@ export function readContent(json) {
   return content;
 }
 
+/** Give each scene its part of the JSON from `private_content` in scripts.py. */
+export function addPrivateParts(scenes, json) {
+  JSON.parse(json).forEach((part, index) => {
+    const scene = scenes[index];
+    scene.private = part;
+    scene.lack = part ? null : "running";
+    Object.assign(scene.panels, part?.panels);
+  });
+}
+
 /** @returns {Shape} */
 function readShape([start, startY, end, endY, ink, label, tip]) {
   return { start, startY, end, endY, ink, label, tip };

@@ -8,7 +8,8 @@
 const registry = (globalThis.mpikitBoards ??= { live: new Map() });
 
 /** Keep a widget in the registry while its kernel can answer for it, and then abort `life`. */
-async function register(model, life) {
+async function register(widget, life) {
+  const { model } = widget;
   const key = model.get("key");
   const end = () => life.abort();
   const fullModel = await model.widget_manager.get_model(key); // anywidget's own hides comm_live
@@ -26,7 +27,6 @@ async function register(model, life) {
   kernel?.disposed.connect(end);
   kernel?.iopubMessage.connect(endOnShutdown);
 
-  const widget = { model, ended: life.signal };
   life.signal.addEventListener("abort", () => {
     kernel?.disposed.disconnect(end);
     kernel?.iopubMessage.disconnect(endOnShutdown);
@@ -39,13 +39,19 @@ async function register(model, life) {
 /** Give anywidget its hooks. `render` runs only where it is shown as an ordinary widget. */
 export default function () {
   const life = new AbortController();
+  // `private` is the latest message with the values of variables: see widget.py.
+  const widget = { model: null, ended: life.signal, private: null };
   return {
     initialize({ model }) {
-      register(model, life);
+      widget.model = model;
+      model.on("msg:custom", ({ version }, [json]) => {
+        widget.private = { version, json };
+      });
+      register(widget, life);
       return () => life.abort();
     },
-    render({ model, el }) {
-      const show = () => el.append(registry.createView({ model, ended: life.signal }));
+    render({ el }) {
+      const show = () => el.append(registry.createView(widget));
       if (registry.createView) show();
       else document.addEventListener("mpikit-boards-ready", show, { once: true });
     },
