@@ -22,7 +22,7 @@ _LONGEST_TEXT = 40  # characters of a slider's value
 def compare(
     *programs: Run | Program,
     n: int | None = None,
-    clock: str = "logical",
+    clock: str = "auto",
     view: str = "timeline",
     latency: float = LATENCY,
     bandwidth: float = BANDWIDTH,
@@ -54,7 +54,7 @@ def _default_titles(count: int) -> list[str]:
 def interact(
     program: Run | Program,
     *,
-    clock: str = "logical",
+    clock: str = "auto",
     view: str = "timeline",
     latency: float = LATENCY,
     bandwidth: float = BANDWIDTH,

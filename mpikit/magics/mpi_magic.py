@@ -27,7 +27,7 @@ from mpikit.prose import listing, suggest
 from mpikit.runs import runner
 from mpikit.runs.result import Interrupted, Run
 from mpikit.source_files import parse
-from mpikit.views.scene import CLOCKS, VIEWS, ViewSettings
+from mpikit.views.scene import CLOCK_CHOICES, VIEWS, ViewSettings
 
 _TIMEOUT_SECONDS = 120.0
 _VIEWS_OR_NONE = (*VIEWS, "none")
@@ -88,7 +88,7 @@ class MpiMagics(Magics):
         action="store_true",
         help="record and check nothing: for timing, and for libraries such as PETSc",
     )
-    @argument("--clock", type=one_of(CLOCKS), default="logical", help=", ".join(CLOCKS))
+    @argument("--clock", type=one_of(CLOCK_CHOICES), default="auto", help=", ".join(CLOCK_CHOICES))
     @argument(
         "--view", type=one_of(_VIEWS_OR_NONE), default="timeline", help=", ".join(_VIEWS_OR_NONE)
     )

@@ -67,7 +67,7 @@ class Run:
 
     def show(
         self,
-        clock: str = "logical",
+        clock: str = "auto",
         *,
         view: str = "timeline",
         latency: float = LATENCY,
@@ -76,7 +76,8 @@ class Run:
         """Return the interactive timeline, with the other views as tabs. End a cell with this call.
 
         Args:
-            clock: "logical", "wall" or "model".
+            clock: "logical", "wall" or "model". "auto" is "wall" if ranks waited while others
+                computed, and otherwise "logical".
             view: the one shown first: "timeline", "steps", "path", "data", "groups", "bytes" or
                 "time".
             latency: for the model clock, in seconds.
@@ -90,7 +91,7 @@ class Run:
 
     def plot(
         self,
-        clock: str = "logical",
+        clock: str = "auto",
         *,
         view: str = "timeline",
         latency: float = LATENCY,

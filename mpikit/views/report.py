@@ -48,7 +48,7 @@ def display_findings(found: Sequence[Finding], expected: Sequence[str] = ()) -> 
 
 
 def display_timeline(
-    run: RunData, clock: str = "logical", view: str = "timeline", can_be_named: bool = True
+    run: RunData, clock: str = "auto", view: str = "timeline", can_be_named: bool = True
 ) -> None:
     """Show a run's widget, unless the run did not communicate or `view` is "none".
 
@@ -78,7 +78,7 @@ def run_html(run: RunData) -> str:
     if _communicated(run.trace) and len(run.trace.calls) <= _MOST_CALLS:
         settings = ViewSettings()
         scene = scene_of(run, settings)
-        png = b64encode(draw_png([scene.diagram], settings.clock, settings.with_path)).decode()
+        png = b64encode(draw_png([scene.diagram], scene.clock, settings.with_path)).decode()
         alt = escape(f"Timeline of {scene.summary}")
         style = f"width:{SIZES.width}px;max-width:100%"
         html += f'<img alt="{alt}" style="{style}" src="data:image/png;base64,{png}">'
@@ -137,7 +137,7 @@ class _LiveOutput:
 class CellObserver(Observer):
     """Follows a run under its cell. Call `close` afterwards."""
 
-    def __init__(self, clock: str = "logical", view: str = "timeline") -> None:
+    def __init__(self, clock: str = "auto", view: str = "timeline") -> None:
         self._settings = None if view == "none" else ViewSettings(clock)
         self._output = CellOutput(self._after_clearing)
         self._status = _LiveOutput()

@@ -11,6 +11,7 @@ from msgspec import Struct
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
 from mpikit.trace import clocks, queues, time_use
+from mpikit.trace.clock_choice import suitable_clock
 from mpikit.trace.garbage import collector_paused
 from mpikit.trace.model import Trace
 from mpikit.views import labels
@@ -23,6 +24,7 @@ from mpikit.views.timeline.layout import lay_out
 from mpikit.views.timeline.looks import AXIS_NAMES
 
 CLOCKS = tuple(AXIS_NAMES)
+CLOCK_CHOICES = ("auto", *CLOCKS)
 TIMELINE_VIEWS = ("timeline", "steps", "path")
 VIEWS = (*TIMELINE_VIEWS, *PANELS)
 
@@ -33,13 +35,13 @@ MOST_DETAILED_CALLS = 5_000
 class ViewSettings(Struct, frozen=True):
     """The clock and the view that a picture starts with, and the numbers of the model clock."""
 
-    clock: str = "logical"
+    clock: str = "auto"  # `first_clock` says which one that is
     view: str = "timeline"
     latency: float = clocks.LATENCY  # seconds
     bandwidth: float = clocks.BANDWIDTH  # bytes a second
 
     def __post_init__(self) -> None:
-        _check_choice("clock", self.clock, CLOCKS)
+        _check_choice("clock", self.clock, CLOCK_CHOICES)
         _check_choice("view", self.view, VIEWS)
         _check_positive("latency", self.latency)
         _check_positive("bandwidth", self.bandwidth)
@@ -84,6 +86,7 @@ class Scene(Struct, rename="camel"):
     """All the views of one run."""
 
     diagram: Diagram
+    clock: str  # the one that was asked for, or else the one that suits this run
     summary: str
     source: list[str]  # the program's lines
     findings: list[FindingButton]
@@ -91,6 +94,11 @@ class Scene(Struct, rename="camel"):
     queue_items: list[QueueItem]
     panels: dict[str, str]  # the HTML of those that have something to show
     private: Private | None  # None while the run goes on
+
+
+def first_clock(scenes: Sequence[Scene]) -> str:
+    """Return the clock on which these scenes are first shown. static/scene.js does the same."""
+    return next((scene.clock for scene in scenes if scene.clock != "logical"), "logical")
 
 
 def scene_of(run: RunData, settings: ViewSettings, title: str = "") -> Scene:
@@ -123,6 +131,7 @@ def build_scene(
     time_spent = time_use.time_spent(trace, order, diagram.clocks["wall"])
     return Scene(
         diagram=diagram,
+        clock=suitable_clock(trace, order) if settings.clock == "auto" else settings.clock,
         summary=labels.summary(trace),
         source=trace.text,
         findings=[_finding_button(trace, finding) for finding in findings],

@@ -26,7 +26,7 @@ from IPython.core.getipython import get_ipython
 
 from mpikit.views import markup, scripts
 from mpikit.views.panels import PANELS
-from mpikit.views.scene import Scene, ViewSettings
+from mpikit.views.scene import Scene, ViewSettings, first_clock
 from mpikit.views.timeline.looks import SIZES
 from mpikit.views.timeline.png import draw_png, empty_png
 
@@ -91,7 +91,7 @@ class Board(AnyWidget):
         self.on_msg(self._send_private)
         # Last, so that the browser makes the widget meanwhile.
         diagrams = [scene.diagram for scene in scenes]
-        self._png = draw_png(diagrams, settings.clock, settings.with_path, name)
+        self._png = draw_png(diagrams, first_clock(scenes), settings.with_path, name)
 
     def update(self, scenes: Sequence[Scene], report: str = "") -> None:
         """Show other scenes, or none, above this HTML. The saved picture stays the first."""

@@ -22,7 +22,7 @@ def parse(line):
 
 def test_defaults():
     options = parse("")
-    assert (options.n, options.timeout, options.clock, options.inputs) == (None, 120, "logical", [])
+    assert (options.n, options.timeout, options.clock, options.inputs) == (None, 120, "auto", [])
 
 
 def test_a_comment_may_follow_the_options():

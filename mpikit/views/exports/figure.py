@@ -33,8 +33,8 @@ def plot(run: RunData, settings: ViewSettings) -> Figure:
     """Draw a run's timeline as a Figure, whose coordinates are the pixels of the saved picture."""
     if settings.view not in TIMELINE_VIEWS:
         raise BadInput(f"plot() draws timelines only. Use show(view={settings.view!r}).")
-    diagram = scene_of(run, settings).diagram
-    picture = paint([diagram], settings.clock, settings.with_path, measure)
+    scene = scene_of(run, settings)
+    picture = paint([scene.diagram], scene.clock, settings.with_path, measure)
     inches = (SIZES.width / _DPI, picture.height / _DPI)
     figure = NotebookFigure(inches, _DPI, facecolor=THEMES["light"].background)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, SIZES.width), ylim=(picture.height, 0))

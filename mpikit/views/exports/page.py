@@ -22,7 +22,7 @@ _BODY = """\
 """
 
 
-def html(run: RunData, clock: str = "logical") -> str:
+def html(run: RunData, clock: str = "auto") -> str:
     """Return a page with the run's findings, all of its views, its output and its code."""
     settings = ViewSettings(clock)
     scene = scene_of(run, settings)

@@ -3,6 +3,7 @@
 
 import { element } from "./dom.js";
 import { watchTheme } from "./jupyter_page.js";
+import { firstClock } from "./scene.js";
 import { modelSliders } from "./sliders.js";
 import { Stepper } from "./stepper.js";
 import { Timeline } from "./timeline.js";
@@ -40,6 +41,8 @@ export class Board {
     this.#stepper?.pause();
     this.#stepper = null;
 
+    const hasDefaultClock = this.#settings.clock === firstClock(this.#scenes);
+    if (hasDefaultClock) this.#settings.clock = firstClock(scenes);
     this.#scenes = scenes;
     if (!this.#clocks.includes(this.#settings.clock)) this.#settings.clock = "logical";
     if (!this.#tabs.includes(this.#tab)) this.#settings.view = "timeline";
@@ -84,7 +87,7 @@ export class Board {
       const inSight = view in TIMELINE_TABS || (view === "variables" && wantsVariables);
       return { view, title: titles[view], chosen: view === this.#tab, inSight };
     });
-    const defaultClock = "logical";
+    const defaultClock = firstClock(this.#scenes);
     return { tabs, clocks: this.#clocks, defaultClock, showsTimeline: this.#showsTimeline };
   }
 

@@ -69,6 +69,12 @@ function mapValues(object, change) {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
 }
 
+/** Return the clock on which these scenes are first shown, as `first_clock` in scene.py does. */
+export function firstClock(scenes) {
+  if (scenes.length === 0) return "auto";
+  return scenes.find((scene) => scene.clock !== "logical")?.clock ?? "logical";
+}
+
 /** Return the time of each point on the chosen clock. The model's rules are from clocks.py. */
 export function timesOf(diagram, { clock, latency, bandwidth }) {
   if (clock !== "model") return diagram.clocks[clock];
