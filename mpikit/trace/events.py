@@ -26,6 +26,7 @@ COMPARE_AND_SWAP = "compare and swap"  # in place of a reduction
 # The values of a collective are logged only within these limits.
 MOST_VALUES = 256  # in one buffer
 MOST_COLLECTIVES_WITH_VALUES = 100  # on each rank
+CHECKSUM_MARK = "\n"  # in a value's text that leaves something out, a checksum follows this
 
 CallKind = Literal[
     "all",  # blocks until all that it waits for is done: Send, Bcast, Waitall

@@ -17,7 +17,7 @@ from mpikit.record.memory.buffers import Buffer
 from mpikit.record.memory.holds import holds_for
 from mpikit.record.recorder import Recorder
 from mpikit.record.state import Context, Pending
-from mpikit.trace.events import PICKLE, Data, Done, Part, Post
+from mpikit.trace.events import MOST_COLLECTIVES_WITH_VALUES, PICKLE, Data, Done, Part, Post
 from mpikit.trace.families import Family
 
 _REDUCTION_NAMES = "SUM PROD MAX MIN LAND BAND LOR BOR LXOR BXOR MAXLOC MINLOC REPLACE NO_OP"
@@ -31,7 +31,9 @@ def collective(recorder: Recorder, call: Invocation) -> Any:
     method = call.method
     context = recorder.handles.context(call.target)
     role = role_in(call, context)
-    show_values = recorder.collectives < values.MOST_COLLECTIVES and method.style != "persistent"
+    show_values = (
+        recorder.collectives < MOST_COLLECTIVES_WITH_VALUES and method.style != "persistent"
+    )
     recorder.collectives += 1
     buffers = buffers_of(call, context, role)
     part = _part(call, context, role, buffers, show_values)
@@ -98,7 +100,18 @@ def _part(
         in_place=role.gives and role.takes and not method.pickled and not has_two_buffers,
         scope=scope,
         values=_values_sent(call, buffers) if show_values and role.gives else None,
+        sent_from=_elements_sent(call, context, buffers) if show_values and role.gives else None,
+        received_into=values.elements_used(buffers.written) if show_values else None,
     )
+
+
+def _elements_sent(call: Invocation, context: Context, buffers: Buffers) -> tuple[int, ...] | None:
+    """Which elements of its array a member sends. A gather in place sends only its own block."""
+    if buffers.read or not buffers.written:
+        return values.elements_used(buffers.read)
+    gathers = call.method.family in (Family.GATHER, Family.ALLGATHER)
+    own = _own_block(buffers.written, context) if gathers else None
+    return values.elements_used(buffers.written, own)
 
 
 def reduction(call: Invocation) -> str:
