@@ -12,12 +12,11 @@ from mpi4py.MPI import IN_PLACE, Op
 from numpy import may_share_memory, ndarray
 
 from mpikit.record.internals.cpython import caller_frame, thread_count
-from mpikit.record.memory.values import MOST_COLLECTIVES
 from mpikit.record.methods import Method
 from mpikit.record.recorder import Recorder
 from mpikit.record.refusals.explain import explain
 from mpikit.record.tracebacks import hide_own_frames
-from mpikit.trace.events import ANY
+from mpikit.trace.events import ANY, MOST_COLLECTIVES_WITH_VALUES
 from mpikit.trace.families import COLLECTIVES, Family
 
 _REPEATABLE = COLLECTIVES | {Family.SEND, Family.RECEIVE, Family.SENDRECV}
@@ -96,6 +95,8 @@ def _has_no_more_to_tell(recorder: Recorder) -> bool:
     if any(post.peer == ANY for post in posts):  # only the status says who sent
         return False
     moves_data = any(post.part and post.part.flow != "none" for post in posts)
-    if moves_data and recorder.collectives <= MOST_COLLECTIVES:  # its values are still logged
+    if (
+        moves_data and recorder.collectives <= MOST_COLLECTIVES_WITH_VALUES
+    ):  # its values are still logged
         return False
     return bool(posts)
