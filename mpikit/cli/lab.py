@@ -13,6 +13,8 @@ from mpikit.errors import BadInput
 
 _INDEX = "index.ipynb"
 _PACKAGE = Path(__file__).parents[1]
+# Defaults for JupyterLab's settings: line numbers, which findings cite. A user's own settings win.
+_JUPYTER_CONFIG = Path(__file__).with_name("jupyter_config")
 # What working in a checkout leaves among the lessons.
 _NOT_COURSE = re.compile(r"\..*|__pycache__|.*mpikit-progress\.json")
 
@@ -87,9 +89,11 @@ def _open_lab(folder: Path, options: list[str]) -> NoReturn:
     defaults = [option for option in defaults if option.partition("=")[0] not in given]
     # With -P, a learner's random.py in the folder does not shadow Python's own.
     command = [sys.executable, "-P", "-m", "jupyterlab", *defaults, *options]
+    config_path = [os.environ.get("JUPYTER_CONFIG_PATH"), str(_JUPYTER_CONFIG)]
+    with_defaults = {"JUPYTER_CONFIG_PATH": os.pathsep.join(filter(None, config_path))}
     os.chdir(folder)
     sys.stdout.flush()
-    os.execve(sys.executable, command, environment())
+    os.execve(sys.executable, command, environment() | with_defaults)
 
 
 def _copy_new(source: Path, target: Path) -> bool:

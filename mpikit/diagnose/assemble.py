@@ -71,7 +71,8 @@ def about_places(
 
 def with_advice(finding: Finding, advice: Advice) -> Finding:
     """The finding, with this explanation, cure and lesson."""
-    return replace(finding, why=advice.why, advice=advice.cure, lesson=str(advice.lesson or ""))
+    lesson, heading = advice.section.value if advice.section else ("", "")
+    return replace(finding, why=advice.why, advice=advice.cure, lesson=lesson, section=heading)
 
 
 def rows(trace: Trace, places: Iterable[Place]) -> tuple[FindingRow, ...]:

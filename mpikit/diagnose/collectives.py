@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mpikit.diagnose import advice, words
-from mpikit.diagnose.advice import Advice, Lesson
+from mpikit.diagnose.advice import Advice, Section
 from mpikit.diagnose.assemble import Remark, about_calls
 from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.messages import signatures_differ
@@ -28,6 +28,15 @@ _FILE_ARGUMENTS = {
     "filename": advice.files.DIFFERENT_NAMES,
     "amode": advice.files.DIFFERENT_MODES,
     "size": advice.files.DIFFERENT_SIZES,
+}
+
+_SECTIONS = {  # for the calls that make a communicator in another way than from a group
+    Family.DUP: Section.DUP,
+    Family.SPLIT: Section.SPLIT,
+    Family.CREATE_GRID: Section.GRIDS,
+    Family.CREATE_GRAPH: Section.GRIDS,
+    Family.CREATE_INTERCOMM: Section.INTERCOMMS,
+    Family.MERGE: Section.INTERCOMMS,
 }
 
 
@@ -54,7 +63,7 @@ def mismatches(trace: Trace) -> Iterator[Finding]:
             "collective-mismatch",
             disagreement.title + words.on(comm),
             disagreement.remarks,
-            _with_lesson(disagreement.advice, collective),
+            _with_section(disagreement.advice, collective),
         )
         places = tuple(dict.fromkeys(call.place for call, _ in disagreement.remarks))
         if places not in reported_places:  # as when every team makes the same mistake
@@ -76,12 +85,12 @@ def _disagreement(trace: Trace, collective: Collective) -> _Disagreement | None:
     )
 
 
-def _with_lesson(general: Advice, collective: Collective) -> Advice:
-    """The advice, pointing to the lesson that teaches this collective if it has one of its own."""
-    if collective.comm.remote or collective.family is Family.CREATE_GRID:
-        return replace(general, lesson=Lesson.TOPOLOGIES)
+def _with_section(general: Advice, collective: Collective) -> Advice:
+    """The advice, pointing to the section that teaches this collective, if it has its own."""
     if collective.family in CONSTRUCTORS:
-        return replace(general, lesson=Lesson.COMMUNICATORS)
+        return replace(general, section=_SECTIONS.get(collective.family, Section.CREATE))
+    if collective.comm.remote:
+        return replace(general, section=Section.INTERCOMM_COLLECTIVES)
     return general
 
 

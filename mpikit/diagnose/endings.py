@@ -98,12 +98,15 @@ def _place_of_death(trace: Trace, death: Death) -> Place:
 def timeout(trace: Trace, stop: Stop) -> Finding:
     """The finding for a run that was stopped with no proved deadlock: where each rank was."""
     unfinished = [lane for lane in trace.lanes if not lane.ending]
+    chosen = _timeout_advice(trace, stop, unfinished)
+    if stop.reason != "timeout":  # more time would not have helped
+        chosen = replace(chosen, cure=chosen.cure.removesuffix(f" {advice.endings.MORE_TIME}"))
     finding = about_places(
         trace,
         "timeout",
         _timeout_title(stop),
         whereabouts.places(trace),
-        _timeout_advice(trace, stop, unfinished),
+        chosen,
         calls=[lane.current for lane in unfinished],
     )
     return replace(finding, ranks=tuple(lane.rank for lane in unfinished))
@@ -115,11 +118,12 @@ def memory_ran_short(finding: Finding) -> bool:
 
 
 def _timeout_title(stop: Stop) -> str:
+    """Say why the run was stopped. `Finding.label` reads these words."""
     match stop.reason:
         case "timeout":
             return f"the program was still running after {stop.seconds:g} s"
         case "interrupt":
-            return f"interrupted after {stop.seconds:.1f} s"
+            return f"the program was interrupted after {stop.seconds:.1f} s"
         case "memory":
             return f"the program was stopped after {stop.seconds:.1f} s, {_NO_MEMORY}"
         case _:

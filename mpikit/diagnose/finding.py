@@ -34,6 +34,10 @@ KINDS: dict[str, Severity] = {
     "unchecked": "note",
 }
 
+# The kind "timeout" is for every run that was stopped from outside, and its title says why. These
+# are the labels for reasons other than time, each with the words that such a title has.
+_STOPS = {"interrupt": "interrupted after", "stopped": "was stopped"}
+
 _TEXT_WIDTH = 100
 _WIDEST_CODE_COLUMN = 60  # a longer line of code pushes only its own note to the right
 
@@ -75,6 +79,7 @@ class Finding:
         waits_for: who waits for whom in a deadlock, as (waiting rank, awaited rank).
         places: the lines that it concerns in the learner's other files and cells.
         did_no_harm: it is a note whatever its kind, since this run's results cannot depend on it.
+        section: the heading in `lesson` under which it is taught, such as "Two ranks swap".
     """
 
     kind: str
@@ -90,6 +95,7 @@ class Finding:
     waits_for: tuple[tuple[int, int], ...] = ()
     places: tuple[Frame, ...] = ()
     did_no_harm: bool = False
+    section: str = ""
 
     @property
     def severity(self) -> Severity:
@@ -97,13 +103,28 @@ class Finding:
         return "note" if self.did_no_harm else KINDS[self.kind]
 
     @property
+    def label(self) -> str:
+        """What a reader is shown as its kind. A `timeout` may be an "interrupt", or "stopped"."""
+        if self.kind != "timeout":
+            return self.kind
+        return next((label for label, words in _STOPS.items() if words in self.title), self.kind)
+
+    @property
+    def further_reading(self) -> str:
+        """Its lesson and section in words, or ""."""
+        if not self.lesson:
+            return ""
+        heading = self.section.replace("`", "")
+        return f'lesson {self.lesson}, section "{heading}"' if heading else f"lesson {self.lesson}"
+
+    @property
     def message(self) -> str:
         """The whole finding as plain text."""
         prose = [self.why, self.advice]
         if self.lesson:
-            prose.append(f"More: lesson {self.lesson}")
+            prose.append(f"More: {self.further_reading}")
         blocks = [
-            f"{self.kind}: {self.title}",
+            f"{self.label}: {self.title}",
             table(self.rows, with_callers=not self.traceback),
             self.traceback.rstrip(),
             "\n".join(fill(text, _TEXT_WIDTH, break_on_hyphens=False) for text in prose if text),
@@ -114,7 +135,7 @@ class Finding:
         return self.message
 
     def __repr__(self) -> str:
-        return f"<{self.kind}: {self.title}>"
+        return f"<{self.label}: {self.title}>"
 
 
 class TableLine(NamedTuple):

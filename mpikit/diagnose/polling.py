@@ -77,6 +77,7 @@ def with_cause(trace: Trace, finding: Finding, remark: Remark, cause: Advice) ->
         why=f"{cause.why} {finding.why}".strip(),
         advice=f"{cause.cure} {finding.advice}".strip() if keeps_own else cause.cure,
         lesson=added.lesson or finding.lesson,
+        section=added.section or finding.section,
     )
 
 

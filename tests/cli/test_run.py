@@ -120,7 +120,7 @@ def test_a_signal_says_where_each_rank_was(script, number):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"[0] going\n"
         process.send_signal(number)
-        assert b"timeout: " in process.communicate(timeout=60)[1]
+        assert b"interrupt: " in process.communicate(timeout=60)[1]
     assert process.returncode == 1
 
 

@@ -1,3 +1,6 @@
+import json
+import re
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
@@ -5,7 +8,7 @@ import pytest
 from casefile import CASES
 
 from mpikit.diagnose import advice
-from mpikit.diagnose.advice import Advice, Lesson
+from mpikit.diagnose.advice import Advice, Section
 
 TESTS = Path(__file__).parents[1]
 NOTEBOOKS = TESTS.parent / "notebooks"
@@ -83,8 +86,16 @@ def cures():
     }
 
 
-def test_every_lesson_that_a_finding_points_to_exists():
-    assert set(Lesson) <= {notebook.stem for notebook in NOTEBOOKS.glob("*.ipynb")}
+@cache
+def headings(lesson):
+    cells = json.loads((NOTEBOOKS / f"{lesson}.ipynb").read_text(encoding="utf-8"))["cells"]
+    texts = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown"]
+    return re.findall(r"^#+ (.*)", "\n".join(texts), re.MULTILINE)
+
+
+def test_every_section_that_advice_points_to_is_in_its_lesson_once():
+    places = [section.value for section in Section]
+    assert [place for place in places if headings(place[0]).count(place[1]) != 1] == []
 
 
 def test_a_case_that_names_its_advice_has_a_cured_program():

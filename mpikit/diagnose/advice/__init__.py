@@ -1,4 +1,4 @@
-"""Why each mistake is one, what to try, and the lesson that teaches it.
+"""Why each mistake is one, what to try, and the section of a lesson that teaches it.
 
 The rules say what happened, and take the rest from here, as `advice.deadlock.NEAR_MISS`. A name in
 braces is filled in by the rule. Each cure is followed by a program in tests/cases/cured.
@@ -19,11 +19,12 @@ from mpikit.diagnose.advice import (
     unchecked,
     windows,
 )
-from mpikit.diagnose.advice.model import Advice, Lesson
+from mpikit.diagnose.advice.model import Advice
+from mpikit.diagnose.advice.sections import Section
 
 __all__ = [
     "Advice",
-    "Lesson",
+    "Section",
     "buffers",
     "causes",
     "collectives",

@@ -1,6 +1,7 @@
 """Advice for buffers, requests and handles."""
 
-from mpikit.diagnose.advice.model import Advice, Lesson
+from mpikit.diagnose.advice.model import Advice
+from mpikit.diagnose.advice.sections import Section
 
 _MPI_OWNS_IT = (
     "From the start of a nonblocking operation until its completion, the buffer belongs to MPI."
@@ -8,98 +9,98 @@ _MPI_OWNS_IT = (
 SEND_BUFFER_CHANGED = Advice(
     f"{_MPI_OWNS_IT} The other side may get the old values, the new ones, or a mixture.",
     "Wait before you write to the buffer again, or give each send a buffer of its own.",
-    Lesson.NONBLOCKING,
+    Section.BUFFER_OWNER,
 )
 RECEIVE_BUFFER_READ = Advice(
     f"{_MPI_OWNS_IT} You might get the old values, the new ones, or a mixture.",
     "Wait before you read the buffer. Until then, work only on other parts of the array.",
-    Lesson.NONBLOCKING,
+    Section.BUFFER_OWNER,
 )
 RESULT_READ_EARLY = Advice(
     "A one-sided call only starts the transfer. Until that is complete, you might get the old"
     " values, the new ones, or a mixture.",
     "Read the buffer only after the Flush, Unlock or Fence that completes the transfer.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 FREED_TOO_EARLY = Advice(
     f"{_MPI_OWNS_IT} Free does not complete the operation. It only takes away your means to"
     " know when it is complete.",
     "Call Wait in place of Free.",
-    Lesson.NONBLOCKING,
+    Section.COMPLETION,
 )
 RECEIVE_BUFFER_CHANGED = Advice(
     f"{_MPI_OWNS_IT} Your values and the message overwrite each other, in either order.",
     "Wait before you touch the buffer.",
-    Lesson.NONBLOCKING,
+    Section.BUFFER_OWNER,
 )
 SHARED_WITH_RECEIVE = Advice(
     f"{_MPI_OWNS_IT} The message may arrive at any moment.",
     "Wait for the receive first, or give each operation bytes of its own.",
-    Lesson.NONBLOCKING,
+    Section.BUFFER_OWNER,
 )
 RECEIVED_INTO_SEND = Advice(
     f"{_MPI_OWNS_IT} The receive may overwrite data that has not left yet.",
     "Receive into another buffer, or use Sendrecv_replace.",
-    Lesson.NONBLOCKING,
+    Section.BUFFER_OWNER,
 )
 ALIASED_BUFFERS = Advice(
     "MPI may write the result before it has read the input. A NumPy slice is a view, no copy.",
     "Send a .copy(); or use MPI.IN_PLACE in a collective, Sendrecv_replace for a swap.",
-    Lesson.COLLECTIVES,
+    Section.IN_PLACE,
 )
 OVERLAPPING_BLOCKS = Advice(
     "No byte of a receive buffer may be written more than once by one call.",
     "Check the displacements against the counts.",
-    Lesson.COLLECTIVES,
+    Section.V_FORMS,
 )
 OVERRUN = Advice(
     "mpi4py passes counts on unchecked, so MPI would touch memory that is not the array's.",
     "Check the counts and displacements (they are in items), and the size of the datatype.",
-    Lesson.SEND_RECV,
+    Section.BUFFERS,
 )
 STARTED_TWICE = Advice(
     "Each Start must be completed before the next.",
     "Wait for the request before you start it again.",
-    Lesson.NONBLOCKING,
+    Section.PERSISTENT,
 )
 AFTER_FINALIZE = Advice(
     "Finalize ends this rank's use of MPI.",
     "Remove the call to Finalize: mpi4py makes it for you at the end.",
-    Lesson.START,
+    Section.START_AND_END,
 )
 LOST_REQUEST = Advice(
     "Starting is not completing: until Wait, or a Test that succeeds, the operation may not have"
     " happened, and its buffer still belongs to MPI.",
     "Keep every request, and Wait for it (after Cancel too) or use Waitall.",
-    Lesson.NONBLOCKING,
+    Section.COMPLETION,
 )
 DROPPED_RECEIVE = Advice(
     "A receive goes on after its request is dropped. It takes the next message that fits, and no"
     " later receive gets that message.",
     "Start the receive once, keep its request, and call Test or Wait on that same request.",
-    Lesson.NONBLOCKING,
+    Section.COMPLETION,
 )
 NEVER_STARTED = Advice(
     "A call such as Recv_init only prepares a transfer. Without Start nothing is transferred, and"
     " Wait returns at once.",
     "Call Start() on the request before each Wait.",
-    Lesson.NONBLOCKING,
+    Section.PERSISTENT,
 )
 TEMPORARY = Advice(
     "A one-sided call only starts the transfer, and mpi4py does not keep its array. Here mpikit"
     " kept it. Otherwise Python frees it too soon, and may use its memory for other data.",
     "Keep the array in a variable, or in a list, until Flush, Unlock or Fence has completed the"
     " transfer.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 TEMPORARY_OF_A_FREED_REQUEST = Advice(
     "Free does not complete the transfer, and mpi4py keeps the array only as long as the request"
     " object. Here mpikit kept it. Otherwise Python may free it too soon, and reuse its memory.",
     "Keep the request, and call Wait in place of Free.",
-    Lesson.NONBLOCKING,
+    Section.COMPLETION,
 )
 LEAK = Advice(
     "Python's garbage collector does not free these, and MPI has room for only so many.",
     "Call Free() when you are done with it.",
-    Lesson.COMMUNICATORS,
+    Section.SPLIT,
 )

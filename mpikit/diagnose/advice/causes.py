@@ -1,6 +1,7 @@
 """Advice for results, names and handles, whose misuse shows only on a later line."""
 
-from mpikit.diagnose.advice.model import Advice, Lesson
+from mpikit.diagnose.advice.model import Advice
+from mpikit.diagnose.advice.sections import Section
 
 # What lowercase calls return
 
@@ -10,38 +11,38 @@ _RETURNS_ITS_DATA = (
 RESULT_DROPPED = Advice(
     _RETURNS_ITS_DATA,
     "Keep the result: write `{keep}` before the call of {call}.",
-    Lesson.COLLECTIVES,
+    Section.ROOTED,
 )
 ARGUMENT_FOR_RESULT = Advice(
     _RETURNS_ITS_DATA,
     "After the call, use `{result}` in place of `{name}`.",
-    Lesson.COLLECTIVES,
+    Section.ROOTED,
 )
 RESULT_STAYS_IN_FUNCTION = Advice(
     "bcast returns what it receives. That value never leaves the function `{function}`.",
     "Return the result of bcast from `{function}`, and assign it: `{name} = {function}(...)`.",
-    Lesson.COLLECTIVES,
+    Section.ROOTED,
 )
 RESULT_ONLY_ON_ROOT = Advice(
     "Only the root, rank {root}, gets the result of {call}. On the other ranks it returns None.",
     "Use the result only on the root, inside an `if`. If every rank needs it, call all{call}, which"
     " takes no root.",
-    Lesson.COLLECTIVES,
+    Section.ROOTED,
 )
 NOTHING_BEFORE_FIRST_RANK = Advice(
     "exscan combines the values of the ranks before this one. The first rank gets None.",
     "On the first rank, replace None with your starting value, such as 0 for a sum.",
-    Lesson.COLLECTIVES,
+    Section.SCANS,
 )
 ROOT_HAD_NONE = Advice(
     "bcast gives every rank the object of its root. That is rank {root}, which passed None.",
     "Make the data on the root, or pass the rank that has the data as `root`.",
-    Lesson.COLLECTIVES,
+    Section.ROOTED,
 )
 NOTHING_FROM_PROC_NULL = Advice(
     "The source of this receive is MPI.PROC_NULL on this rank, so it gets no message.",
     "Where the result is None, replace it with your value for the boundary.",
-    Lesson.SEND_RECV,
+    Section.PROC_NULL,
 )
 
 # What other calls return
@@ -49,38 +50,40 @@ NOTHING_FROM_PROC_NULL = Advice(
 RESULT_IS_IN_BUFFER = Advice(
     "An uppercase call such as {call} writes into the buffer that you pass, and returns None.",
     "Do not assign the result of {call}. Call it on a line of its own, and then use its buffer.",
-    Lesson.COLLECTIVES,
+    Section.BUFFERS,
 )
 WAIT_FILLS_BUFFER = Advice(
     "This request is from an uppercase call. Its data goes into the buffer of that call, and {call}"
     " does not return it.",
     "Do not assign the result of {call}. After it, use the buffer.",
-    Lesson.NONBLOCKING,
+    Section.REQUESTS,
 )
 OBJECT_NOT_RETURNED = Advice(
     "The uppercase Wait returns True. Only the lowercase wait returns the object of an irecv.",
     "Call wait() in place of Wait().",
-    Lesson.NONBLOCKING,
+    Section.NONBLOCKING_OBJECTS,
 )
 _ONLY_STARTS = "{call} only starts the operation. It returns a request, and not the data."
 REQUEST_FOR_OBJECT = Advice(
-    _ONLY_STARTS, "Get the object from the request: `data = request.wait()`.", Lesson.NONBLOCKING
+    _ONLY_STARTS,
+    "Get the object from the request: `data = request.wait()`.",
+    Section.NONBLOCKING_OBJECTS,
 )
 REQUEST_FOR_DATA = Advice(
     _ONLY_STARTS,
     "Keep the request under a name of its own, call its Wait(), and then use the buffer.",
-    Lesson.NONBLOCKING,
+    Section.REQUESTS,
 )
 REQUEST_NOT_RETURNED = Advice(
     "{call} is a blocking call. It is complete when it returns, and gives no request.",
     "Remove the wait, or call {nonblocking} in place of {call}.",
-    Lesson.NONBLOCKING,
+    Section.REQUESTS,
 )
 STATUS_NOT_RETURNED = Advice(
     "{call} does not return a status. It fills in one that you pass.",
     "Make one first with `status = MPI.Status()`. Pass it as `status=status`, and do not assign the"
     " result of {call}.",
-    Lesson.PROBING,
+    Section.WILDCARDS,
 )
 
 # Names that only some ranks have
@@ -90,35 +93,33 @@ NAME_OF_OTHER_RANKS = Advice(
     _OWN_VARIABLES,
     "Assign `{name}` on every rank. To share one rank's value, set it to None on the others, and"
     " have all call `{name} = comm.bcast({name}, root=...)`. Or use it only where it is assigned.",
-    Lesson.COLLECTIVES,
+    Section.OWN_MEMORY,
 )
 NAME_ONLY_FOR_ROOT = Advice(
     f"{_OWN_VARIABLES} {{call}} uses only the root's value, but every rank reads the name.",
     "Write `{name} = None` before the `if`.",
-    Lesson.COLLECTIVES,
+    Section.ROOTED,
 )
 BUFFER_OF_OTHER_RANKS = Advice(
     f"{_OWN_VARIABLES} {{call}} fills an array that is there already, and does not make one.",
     "On each rank that receives, make `{name}` with np.empty, in the shape and dtype that it gets.",
-    Lesson.COLLECTIVES,
+    Section.ROOTED,
 )
 
 # Handles
 
 _FREED = "`{name}` was freed at {place}. That leaves it null, under every name that it has."
-USED_AFTER_FREE = Advice(
-    _FREED, "Move that call to after the last use of `{name}`.", Lesson.COMMUNICATORS
-)
-FREED_TWICE = Advice(_FREED, "Free it only once.", Lesson.COMMUNICATORS)
+USED_AFTER_FREE = Advice(_FREED, "Move that call to after the last use of `{name}`.", Section.SPLIT)
+FREED_TWICE = Advice(_FREED, "Free it only once.", Section.SPLIT)
 PREDEFINED_FREED = Advice(
     "This communicator is MPI.{comm}, which belongs to MPI and cannot be freed. An assignment only"
     " gives it a second name.",
     "Free only the communicators that you made. Remove this call, or work on a Dup().",
-    Lesson.COMMUNICATORS,
+    Section.DUP,
 )
 HANDLES_USED_UP = Advice(
     "MPI has no room for another communicator or window. Python's garbage collector does not free"
     " them.",
     "Call Free() on each {noun} when you are done with it, or make it once and keep it.",
-    Lesson.COMMUNICATORS,
+    Section.SPLIT,
 )

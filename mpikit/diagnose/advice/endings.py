@@ -1,6 +1,7 @@
 """Advice for crashes and time-outs."""
 
 from mpikit.diagnose.advice.model import Advice
+from mpikit.diagnose.advice.sections import Section
 
 ABORTED = Advice(
     "Abort ends every rank at once, wherever it is.", "Look at the test that leads to this line."
@@ -18,7 +19,8 @@ STILL_RUNNING = Advice(
 )
 ALL_WAIT = Advice(
     "Every rank that has not finished is waiting. This is a deadlock, unless something that mpikit"
-    " does not record, such as another thread of a rank, makes the missing call."
+    " does not record, such as another thread of a rank, makes the missing call.",
+    section=Section.SWAP,
 )
 POLLS_IN_VAIN = (
     "No poll can succeed while every rank stays where it is. This is a deadlock, unless a loop has"

@@ -1,6 +1,7 @@
-"""Advice for files. No lesson teaches them."""
+"""Advice for files. No lesson teaches them, but some general rules hold for them too."""
 
 from mpikit.diagnose.advice.model import Advice
+from mpikit.diagnose.advice.sections import Section
 
 # Collective calls
 
@@ -8,17 +9,20 @@ OPENED_BY_SOME = Advice(
     "File.Open is a collective call of the communicator that it is given.",
     "Call it on every rank of that communicator, at the same point. To open a file on one rank"
     " alone, pass MPI.COMM_SELF.",
+    Section.EVERYONE_CALLS,
 )
 CALLED_BY_SOME = Advice(
     "These calls on a file are collective. Every rank that opened the file must make them, in the"
     " same order.",
     "Keep them out of any test or loop that can differ from rank to rank.",
+    Section.EVERYONE_CALLS,
 )
 ACCESSED_BY_SOME = Advice(
     "A read or write with _all or _ordered in its name is collective. Every rank that opened the"
     " file must call it, as often as the others do.",
     "Let a rank that has no data pass an empty array. Or use a form that is not collective, such as"
     " Write_at or Read_at.",
+    Section.EVERYONE_CALLS,
 )
 DIFFERENT_NAMES = Advice(
     "File.Open opens one file, for all ranks of its communicator.",
@@ -82,6 +86,7 @@ OWN_ACCESS_PENDING = Advice(
 BUFFER_IN_USE = Advice(
     "From the start of this {action} until its completion, the buffer belongs to MPI.",
     "Call {completion} before you use the buffer, or use a second one.",
+    Section.BUFFER_OWNER,
 )
 COMPLETE_FIRST = Advice(
     "A rank must complete its reads and writes on a file before it calls {name}.",

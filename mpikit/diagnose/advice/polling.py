@@ -1,6 +1,7 @@
 """Advice for polls, and for calls that leave an order to MPI."""
 
-from mpikit.diagnose.advice.model import Advice, Lesson
+from mpikit.diagnose.advice.model import Advice
+from mpikit.diagnose.advice.sections import Section
 
 ENDLESS_LOOP = (
     "{loop} ends only when a poll succeeds, and sends nothing meanwhile. So it waits just as a"
@@ -11,24 +12,24 @@ POLL_MAY_FAIL = Advice(
     " Only a poll that is repeated must succeed in the end.",
     "If the program needs the result, poll until it succeeds, or use a blocking call: Wait, Probe"
     " or a receive.",
-    Lesson.PROBING,
+    Section.POLLING,
 )
 MADE_TO_FAIL = "Under strict, the first polls always fail."
 TUPLE_AS_FLAG = Advice(
     "{name} returns a tuple, and not a flag. That tuple counts as true whatever it holds, and it"
     " never equals True or False.",
     "Unpack it, as in `{parts} = {call}`, and then test `{flag}`.",
-    Lesson.NONBLOCKING,
+    Section.NONBLOCKING_OBJECTS,
 )
 OTHER_REQUEST_FIRST = Advice(
     "This happens when the {name} at {place} completes its requests in another order, as it may on"
     " any run.",
     "Use the index that {name} returns to tell which request it has completed, or use Waitall.",
-    Lesson.NONBLOCKING,
+    Section.SEVERAL_REQUESTS,
 )
 STARTED_IN_OTHER_ORDER = Advice(
     "Startall may start its requests in any order, and under strict it does not keep that of the"
     " list. Requests with the same rank and tag then swap their messages.",
     "Give each of these messages a tag of its own.",
-    Lesson.NONBLOCKING,
+    Section.PERSISTENT,
 )

@@ -1,7 +1,8 @@
 """Advice for calls that mpi4py or MPI refuses. The rank supplies the names in braces."""
 
 from mpikit.diagnose.advice.messages import RING_OR_EDGE
-from mpikit.diagnose.advice.model import Advice, Lesson
+from mpikit.diagnose.advice.model import Advice
+from mpikit.diagnose.advice.sections import Section
 
 # Arguments that do not fit the method
 
@@ -14,18 +15,18 @@ MISSING_ARGUMENT = Advice("{call} needs its argument `{missing}`.", _PARAMETERS)
 NO_RECEIVE_BUFFER = Advice(
     "{call} does not return the data. It writes it into an array that you pass.",
     "Make an array for the result, and pass it as `{parameter}`.",
-    Lesson.SEND_RECV,
+    Section.BUFFERS,
 )
 LOWERCASE_WITH_BUFFER = Advice(
     "{call} takes one object, and returns the result. It takes no receive buffer, and no"
     " MPI.IN_PLACE.",
     "To fill an array, call {uppercase}.",
-    Lesson.COLLECTIVES,
+    Section.ROOTED,
 )
 BUFFER_GIVEN_AS_TAG = Advice(
     "The third argument of {call} is the tag of its send.",
     "Name the others: {call}(mine, dest=..., recvbuf=..., source=...).",
-    Lesson.DEADLOCK,
+    Section.SENDRECV,
 )
 
 # Ranks, tags and handles
@@ -33,55 +34,55 @@ BUFFER_GIVEN_AS_TAG = Advice(
 NOT_A_NUMBER = Advice(
     "`{parameter}` is {what}.",
     "Pass one whole number as `{parameter}`.",
-    Lesson.SEND_RECV,
+    Section.ENVELOPE,
 )
 NOT_A_STATUS = Advice(
     "`status` must be an object that the call can fill in.",
     "Make one first, status = MPI.Status(), and pass it as status=status.",
-    Lesson.PROBING,
+    Section.WILDCARDS,
 )
 NONE_AS_RANK = Advice(
     "`{parameter}` is None, which is not a rank.",
     "Pass MPI.PROC_NULL where there is no neighbour.",
-    Lesson.DEADLOCK,
+    Section.PROC_NULL,
 )
 RANK_OUT_OF_RANGE = Advice(
     "Ranks count from 0 within the communicator that is used, and do not wrap around.",
     RING_OR_EDGE,
-    Lesson.SEND_RECV,
+    Section.PROC_NULL,
 )
 ROOT_OUT_OF_RANGE = Advice(
     "The root is a rank of the communicator that is used. Each communicator numbers its ranks"
     " from 0.",
     "Pass the same root, from 0 to {last}, on every member.",
-    Lesson.COLLECTIVES,
+    Section.ROOTED,
 )
 TAG_OUT_OF_RANGE = Advice(
     "A tag is a whole number from 0 up to a limit, which is at least 32,767.",
     "Use a small tag; MPI.ANY_TAG is for receives only.",
-    Lesson.SEND_RECV,
+    Section.ENVELOPE,
 )
 WRONG_LEADER = Advice(
     "local_leader counts within your own team; remote_leader counts within peer_comm, and must be"
     " in the other team.",
     "Have each team name the other's leader by its rank in peer_comm.",
-    Lesson.TOPOLOGIES,
+    Section.INTERCOMMS,
 )
 UNCOMMITTED_DATATYPE = Advice(
     "A derived datatype can be used only after Commit() and before Free().",
     "Commit it first, and free it last.",
-    Lesson.TOPOLOGIES,
+    Section.DATATYPES,
 )
 NO_ATTACHED_BUFFER = Advice(
     "A buffered send needs room in a buffer that you attach.",
     "Call MPI.Attach_buffer first. Allow each message's size plus MPI.BSEND_OVERHEAD.",
-    Lesson.DEADLOCK,
+    Section.BSEND,
 )
 NULL_HANDLE = Advice(
     "Split and Create give COMM_NULL to the ranks that they leave out, and a handle is null once it"
     " is freed. No call works on a null handle.",
     "Test `if comm != MPI.COMM_NULL` first, and free a handle only after its last use.",
-    Lesson.COMMUNICATORS,
+    Section.CREATE,
 )
 
 # What is passed in place of a buffer
@@ -89,82 +90,82 @@ NULL_HANDLE = Advice(
 NONE_TO_FILL = Advice(
     "`{parameter}` is None on a rank that receives data. {call} does not make the array for you.",
     "Before the call, make an array of the right size and dtype on this rank, with np.empty.",
-    Lesson.COLLECTIVES,
+    Section.ROOTED,
 )
 NONE_TO_SEND = Advice(
     "`{parameter}` is None on a rank that must send data.",
     "Pass an array on this rank. If the call has a root, that is rank 0 unless you name another.",
-    Lesson.COLLECTIVES,
+    Section.ROOTED,
 )
 NUMBER_AS_BUFFER = Advice(
     "`{parameter}` is a Python number, and {call} needs an array.",
     "Keep the number in an array, x = np.array([number]). Pass x, and read x[0].",
-    Lesson.SEND_RECV,
+    Section.BUFFERS,
 )
 LIST_AS_BUFFER = Advice(
     "`{parameter}` is a list of numbers, and {call} needs an array.",
     "Make the array first, x = np.array(numbers). Pass x, and read any result from x.",
-    Lesson.SEND_RECV,
+    Section.BUFFERS,
 )
 OBJECT_AS_BUFFER = Advice(
     "`{parameter}` is {what}, and {call} takes only a buffer, such as one array of numbers.",
     "Use {lowercase} and the other lowercase calls, on all ranks. They take any object, and return"
     " what they receive.",
-    Lesson.SEND_RECV,
+    Section.BUFFERS,
 )
 ARRAY_OF_OBJECTS = Advice(
     "The array's dtype is {dtype}, for which MPI has no datatype.",
     "Use the lowercase calls on all ranks. They take any array, and return what they receive.",
-    Lesson.SEND_RECV,
+    Section.BUFFERS,
 )
 STRUCTURED_ARRAY = Advice(
     "mpi4py does not make a datatype for a structured array by itself.",
     "Import from_numpy_dtype from mpi4py.util.dtlib. Make record ="
     " from_numpy_dtype(array.dtype).Commit(), and pass [array, record].",
-    Lesson.TOPOLOGIES,
+    Section.DATATYPES,
 )
 FOREIGN_BYTE_ORDER = Advice(
     "The array's dtype is {dtype}, whose byte order is not this machine's. Data from FITS or"
     " NetCDF files is often like this.",
     'Convert it first, on every rank: a = a.astype(a.dtype.newbyteorder("=")).',
-    Lesson.SEND_RECV,
+    Section.DTYPES,
 )
 READ_ONLY = Advice(
     "MPI must write into this buffer, but it is read-only.",
     "Make a writable one first, with a = a.copy() for an array or a = bytearray(a) for bytes.",
-    Lesson.SEND_RECV,
+    Section.BUFFERS,
 )
 ELEMENT_TO_FILL = Advice(
     "`{parameter}` is a NumPy scalar, such as a[i] gives. That is a read-only copy of one number.",
     "Pass a slice of an array, such as a[i : i + 1].",
-    Lesson.SEND_RECV,
+    Section.BUFFERS,
 )
 _HAS_GAPS = "The array is not contiguous: it has gaps in memory, as a column or a[::2] has."
 GAPS_TO_SEND = Advice(
     _HAS_GAPS,
     "Send a contiguous copy, np.ascontiguousarray(a[:, 0]). Do this only for a send: what you"
     " receive into a copy does not reach the array.",
-    Lesson.TOPOLOGIES,
+    Section.DATATYPES,
 )
 GAPS_TO_FILL = Advice(
     _HAS_GAPS,
     "Pass a contiguous copy with a name, part = a[:, 0].copy(). When the receive is complete, copy"
     " it back: a[:, 0] = part. Or describe the gaps with a datatype from Create_vector.",
-    Lesson.TOPOLOGIES,
+    Section.DATATYPES,
 )
 IN_PLACE_NOT_TAKEN = Advice(
-    "{call} does not take MPI.IN_PLACE.", "Pass an array in its place.", Lesson.COLLECTIVES
+    "{call} does not take MPI.IN_PLACE.", "Pass an array in its place.", Section.IN_PLACE
 )
 IN_PLACE_OFF_ROOT = Advice(
     "In {call}, only the root may pass MPI.IN_PLACE.",
     "On the other ranks, pass the rank's own array as `{parameter}`.",
-    Lesson.COLLECTIVES,
+    Section.IN_PLACE,
 )
 IN_PLACE_ON_WRONG_SIDE = Advice(
     "In {call}, MPI.IN_PLACE can stand only for `{parameter}`.",
     "Pass MPI.IN_PLACE as `{parameter}`, and the array as the other buffer. If the call has a root,"
     " do so only there.",
-    Lesson.COLLECTIVES,
+    Section.IN_PLACE,
 )
 
 # Counts and datatypes
@@ -172,53 +173,55 @@ IN_PLACE_ON_WRONG_SIDE = Advice(
 DTYPE_AS_DATATYPE = Advice(
     "The list that describes a buffer takes a datatype of MPI, and not a type of NumPy or Python.",
     "Write {fitting} in its place.",
-    Lesson.SEND_RECV,
+    Section.BUFFERS,
 )
 DATATYPE_NOT_LAST = Advice(
     "If the list that describes a buffer has three or four entries, the last must be the datatype.",
     "Write [array, count, datatype], or [array, counts, displacements, datatype] in a v form.",
-    Lesson.COLLECTIVES,
+    Section.V_FORMS,
 )
 COUNTS_IN_A_TUPLE = Advice(
     "mpi4py reads a tuple in this place as (counts, displacements).",
     "Pass the counts as a list.",
-    Lesson.COLLECTIVES,
+    Section.V_FORMS,
 )
 COUNTS_NEED_V_FORM = Advice(
     "{call} moves blocks of one size, and takes no list of counts.",
     "Use {v_form}, on every rank.",
-    Lesson.COLLECTIVES,
+    Section.V_FORMS,
 )
 FLOAT_COUNT = Advice(
     "A count or a displacement is a float. The operator / gives a float, and so do np.zeros and"
     " np.ones unless you name a dtype.",
     "Divide with //, and make arrays of counts with dtype=int.",
-    Lesson.COLLECTIVES,
+    Section.V_FORMS,
 )
-NEGATIVE_COUNT = Advice("A count is {count}, but counts cannot be negative.")
+NEGATIVE_COUNT = Advice(
+    "A count is {count}, but counts cannot be negative.", section=Section.BUFFERS
+)
 ONE_COUNT_FOR_EACH_RANK = Advice(
     "The list of {what} has the length {given}, but there are {size} ranks to exchange data with.",
     "Give one entry for each of them, with a count of 0 where there is no data.",
-    Lesson.COLLECTIVES,
+    Section.V_FORMS,
 )
 UNEVEN_SEND = Advice(
     "{call} gives every rank the same number of items, and {items} items do not divide by {size}.",
     "Use {v_form} on every rank, with [array, counts] as its send buffer. Each rank's receive"
     " buffer must have the length of what it gets.",
-    Lesson.COLLECTIVES,
+    Section.V_FORMS,
 )
 UNEVEN_RECEIVE = Advice(
     "{call} takes the same number of items from every rank, and the receive buffer's {items} items"
     " do not divide by {size}.",
     "Make it {size} times as long as one rank's part. If the parts differ in length, use {v_form}"
     " on every rank, with [array, counts] as its receive buffer.",
-    Lesson.COLLECTIVES,
+    Section.V_FORMS,
 )
 COUNT_NEEDED = Advice(
     "mpi4py cannot work out the count, because the array's size is no multiple of the datatype's"
     " extent, {extent} bytes.",
     "Give the count, in whole datatypes: [array, 1, datatype] for one.",
-    Lesson.TOPOLOGIES,
+    Section.DATATYPES,
 )
 
 # Objects and reductions
@@ -227,67 +230,67 @@ CANNOT_BE_PICKLED = Advice(
     "A lowercase call sends a pickle of its object. A lambda, a generator, an open file and most of"
     " MPI's own objects cannot be pickled.",
     "Send plain data, such as numbers, strings and lists. Let the receiver make the object.",
-    Lesson.SEND_RECV,
+    Section.BUFFERS,
 )
 ONE_ITEM_FOR_EACH_RANK = Advice(
     "The root of scatter, and every rank of alltoall, passes one item for each rank.",
     "Make a list of exactly {size} items; np.array_split can cut one.",
-    Lesson.COLLECTIVES,
+    Section.ROOTED,
 )
 NOT_AN_OPERATION = Advice(
     "`op` is {what}, and not one of MPI's operations.",
     "Pass one such as MPI.SUM or MPI.MAX.",
-    Lesson.COLLECTIVES,
+    Section.REDUCTIONS,
 )
 ROOT_GIVEN_AS_OP = Advice(
-    "In {call}, the operation comes before the root.", "Write root={root}.", Lesson.COLLECTIVES
+    "In {call}, the operation comes before the root.", "Write root={root}.", Section.REDUCTIONS
 )
 DIFFERENT_SHAPES = Advice(
     "A lowercase reduction combines the ranks' objects themselves, and these differ in shape.",
     "Give the same shape on every rank: reduce your own part to a number first.",
-    Lesson.COLLECTIVES,
+    Section.REDUCTIONS,
 )
 ARRAYS_COMPARED_WHOLE = Advice(
     "In a lowercase reduction, MPI.{op} treats each object as one value. Python cannot do that"
     " with an array.",
     "To reduce element by element, pass op={function}, or use the uppercase call.",
-    Lesson.COLLECTIVES,
+    Section.REDUCTIONS,
 )
 NONE_IN_REDUCTION = Advice(
     "A reduction combines the objects of all ranks, the root's too, and one of them is None.",
     "Let a rank that has no value pass one that changes nothing, such as 0 for a sum.",
-    Lesson.COLLECTIVES,
+    Section.REDUCTIONS,
 )
 OBJECTS_DO_NOT_COMBINE = Advice(
     "{call} applies Python's operator for MPI.{op} to the ranks' objects, which do not have it.",
     "Pass as `op` a function that takes two of the objects and returns their combination.",
-    Lesson.COLLECTIVES,
+    Section.REDUCTIONS,
 )
 LOCATION_NEEDS_PAIR = Advice(
     "MPI.{op} reduces pairs of a value and its location.",
     "Pass (value, rank). The result is such a pair too.",
-    Lesson.COLLECTIVES,
+    Section.REDUCTIONS,
 )
 LOCATION_NEEDS_PAIR_TYPE = Advice(
     "In an uppercase call, MPI.{op} needs a datatype of pairs, such as MPI.DOUBLE_INT.",
     "Use the lowercase call, and pass (value, rank). It returns such a pair.",
-    Lesson.COLLECTIVES,
+    Section.REDUCTIONS,
 )
 OPERATION_DOES_NOT_FIT = Advice(
     "MPI.{op} is defined for {domain}, and the buffer holds {dtype}.",
     "Convert both buffers to such a type, with astype.",
-    Lesson.COLLECTIVES,
+    Section.REDUCTIONS,
 )
 OPERATION_ON_DERIVED_TYPE = Advice(
     "MPI.{op} is not defined for a derived datatype.",
     "Reduce a plain array of the numbers, or make an operation with MPI.Op.Create.",
-    Lesson.COLLECTIVES,
+    Section.REDUCTIONS,
 )
 UNLIKE_BUFFERS = Advice(
     "A reduction works element by element, so its two buffers must be alike. The send buffer holds"
     " {sent}, and the receive buffer {room}.",
     "Make the receive buffer with np.empty_like of the send buffer.",
-    Lesson.COLLECTIVES,
+    Section.REDUCTIONS,
 )
 
 # Groups and topologies
@@ -296,67 +299,68 @@ RANK_OUTSIDE_GROUP = Advice(
     "These ranks count from 0 within the group before the dot. Its size is {size}, so it has no"
     " rank {rank}.",
     "Name only ranks that are less than the group's size, and not negative.",
-    Lesson.COMMUNICATORS,
+    Section.GROUPS,
 )
 RANK_LISTED_TWICE = Advice(
-    "Rank {rank} is named more than once.", "Name each rank once.", Lesson.COMMUNICATORS
+    "Rank {rank} is named more than once.", "Name each rank once.", Section.GROUPS
 )
 RANGE_OUTSIDE_GROUP = Advice(
     "A range is (first, last, stride), and includes `last`. This one reaches rank {rank}, in a"
     " group of size {size}.",
     "Keep `first` and `last` between 0 and the size minus 1.",
-    Lesson.COMMUNICATORS,
+    Section.GROUPS,
 )
 EMPTY_RANGE = Advice(
-    "A range is (first, last, stride). The stride of {triple} does not lead from first to last."
+    "A range is (first, last, stride). The stride of {triple} does not lead from first to last.",
+    section=Section.GROUPS,
 )
 GROUP_NOT_A_SUBSET = Advice(
     "The group has a process that is not in the communicator before the dot.",
     "Make the group from that communicator's own group, or call the method on a communicator that"
     " has all its members.",
-    Lesson.COMMUNICATORS,
+    Section.CREATE,
 )
 NEGATIVE_COLOR = Advice(
     "The color is {color}, but a color must not be negative.",
     "Pass MPI.UNDEFINED on a rank that joins no team. That rank gets MPI.COMM_NULL.",
-    Lesson.COMMUNICATORS,
+    Section.SPLIT,
 )
 GRID_DOES_NOT_FIT = Advice(
     "dims is {dims}. Each length must be at least 1, and their product at most the number of"
     " ranks, which is {size}.",
     "Let MPI choose them: dims = MPI.Compute_dims(comm.size, {ndim}).",
-    Lesson.TOPOLOGIES,
+    Section.GRIDS,
 )
 DIMENSIONS_DO_NOT_DIVIDE = Advice(
     "{size} ranks cannot fill a grid with the lengths {dims}.",
     "Fix only lengths that divide the number of ranks, and pass 0 for the others.",
-    Lesson.TOPOLOGIES,
+    Section.GRIDS,
 )
 NOT_A_LIST_OF_INTEGERS = Advice(
     "`{parameter}` must be a list of integers, even if it has only one entry.",
     "Put it in square brackets, and divide with // and not with /.",
-    Lesson.TOPOLOGIES,
+    Section.GRIDS,
 )
 ONE_FOR_EACH_AXIS = Advice(
     "`{parameter}` has the length {given}, and dims has the length {ndim}.",
     "Give one entry for each axis of the grid.",
-    Lesson.TOPOLOGIES,
+    Section.GRIDS,
 )
 NO_SUCH_DIRECTION = Advice(
     "The first argument of Shift is an axis of the grid, counted from 0. This grid has the lengths"
     " {dims}, and so no axis {direction}.",
     "Pass the axis first and the step second, as in Shift(0, 1). That gives the neighbours on both"
     " sides.",
-    Lesson.TOPOLOGIES,
+    Section.GRIDS,
 )
 COORDINATES_OUTSIDE_GRID = Advice(
     "The coordinates {coords} are outside a grid with the lengths {dims}. Only a periodic axis"
     " wraps around.",
     "Find neighbours with Shift, which gives MPI.PROC_NULL beyond an edge.",
-    Lesson.TOPOLOGIES,
+    Section.GRIDS,
 )
 RANK_OUTSIDE_TOPOLOGY = Advice(
     "The call names rank {rank}, but the ranks here are 0 to {last}.",
     "Name only those. For a ring, use % size.",
-    Lesson.TOPOLOGIES,
+    Section.GRIDS,
 )

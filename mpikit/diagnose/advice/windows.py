@@ -1,6 +1,7 @@
 """Advice for one-sided communication."""
 
-from mpikit.diagnose.advice.model import Advice, Lesson
+from mpikit.diagnose.advice.model import Advice
+from mpikit.diagnose.advice.sections import Section
 
 # Epochs
 
@@ -11,55 +12,55 @@ _EPOCH = (
 NO_EPOCH = Advice(
     _EPOCH,
     "Call Fence on all ranks before and after it. Or Lock the target before, and Unlock it after.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 EPOCH_NEVER_CLOSED = Advice(
     "Every epoch must be closed before the program ends.",
     "Close it with {closer}, and then free the window.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 FREED_IN_EPOCH = Advice(
     f"{_EPOCH} Only the call that closes it completes them.",
     "Close the epoch before Free: Fence with Fence, Lock with Unlock, Start with Complete, and"
     " Post with Wait.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 NO_LOCK = Advice(
     "Unlock and Flush belong to an epoch that Lock or Lock_all has opened.",
     "Lock the same rank first. Between two Fences, leave this call out.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 NOT_OPENED = Advice(
     "Complete closes the epoch that Start has opened, and Wait the one that Post has opened.",
     "Call Start and Complete on the origin, and Post and Wait on the target, once for each epoch.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 WRONG_UNLOCK = Advice(
     "A lock on one rank and a lock on all ranks are different epochs.",
     "Close Lock with Unlock, and Lock_all with Unlock_all.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 LOCKED_TWICE = Advice(
     "A rank can hold only one lock on each target, and Lock_all takes one on every target.",
     "Unlock the target before you lock it again, or leave out the second lock.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 EPOCHS_OVERLAP = Advice(
     "Fence, Lock, and Post with Start are three ways to synchronise a window. One epoch must end"
     " before the next begins.",
     "Close the first epoch before this call: Lock with Unlock, Start with Complete, and Post with"
     " Wait.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 FENCE_MISSING = Advice(
     "What starts after a Fence is completed only by the next Fence.",
     "Call Fence on all ranks before you open another kind of epoch.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 LOCKED_WHILE_EXPOSED = Advice(
     "Between a rank's Post and its Wait, nobody may hold a lock on its window.",
     "Put a Barrier on all ranks between the end of one epoch and the start of the other.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 
 # Waiting for a lock
@@ -68,18 +69,18 @@ _KEEPS_OUT = "Two ranks cannot hold locks on one target at once, if one of the l
 NEVER_UNLOCKED = Advice(
     f"{_KEEPS_OUT} A rank that finishes does not give its locks back.",
     "Call Unlock as soon as the accesses are made, and free the window at the end.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 LOCKS_IN_ONE_ORDER = Advice(
     f"{_KEEPS_OUT} Each of these ranks holds a lock that another one needs.",
     "Let all ranks take their locks in the same order, such as the lowest target first. Or unlock"
     " one target before you lock the next.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 UNLOCK_BEFORE_WAITING = Advice(
     f"{_KEEPS_OUT} The holder waits for a rank that cannot go on without the lock.",
     "Move the holder's Unlock before the call in which it waits.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 
 # Assertions
@@ -90,18 +91,18 @@ _PROMISE = (
 FALSE_ASSERTION = Advice(
     _PROMISE,
     "Leave MPI.MODE_{name} out. Assertions are never needed.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 UNEQUAL_ASSERTIONS = Advice(
     "This assertion lets MPI leave out its own messages, so both sides must make it, or neither.",
     "Leave MPI.MODE_{name} out on all ranks. Assertions are never needed.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 FOREIGN_ASSERTION = Advice(
     "Fence takes NOSTORE, NOPUT, NOPRECEDE and NOSUCCEED. Post takes NOCHECK, NOSTORE and NOPUT."
     " Start, Lock and Lock_all take only NOCHECK. Lock_all takes no lock type.",
     "Leave the assertion out. Assertions are never needed.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 
 # The target's memory
@@ -109,46 +110,46 @@ FOREIGN_ASSERTION = Advice(
 TARGET_TOO_SMALL = Advice(
     "The target's count and datatype must have room for all that the origin sends.",
     "Leave the target's count out, or make it match.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 ORIGIN_TOO_SMALL = Advice(
     "The buffer must have room for all that the target's count and datatype name.",
     "Use a larger buffer, or a smaller count for the target.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 OUTSIDE_WINDOW = Advice(
     "The displacement counts in the target's disp_unit, one byte unless given.",
     "Check the displacement, the count, and the size of the target's window.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 NOT_ATTACHED = Advice(
     "In a dynamic window, the displacement is an address on the target, and counts in bytes.",
     "Let the target Attach its array, and send you MPI.Get_address(array). To that, add the index"
     " times the array's itemsize.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 UNIT_FORGOTTEN = Advice(
     "A displacement counts in the window's disp_unit, which is one byte unless you give another."
     " These items have {itemsize} bytes.",
     "Make the window with disp_unit={itemsize}, so that displacements count in items.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 UNLIKE_ENDS = Advice(
     "MPI does not convert data. The buffer and the target must have the same basic types.",
     "Give the buffer the window's dtype, and name that same type for the target.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 UNLIKE_WINDOW = Advice(
     "MPI does not convert data, and does not know what a window holds. Unless you name a type for"
     " the target, it takes that of your buffer.",
     "Use one dtype for both: make the buffer with dtype=np.{dtype}, or give the window's array the"
     " buffer's dtype. Name no other type for the target.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 ORIGIN_BUFFER_IN_USE = Advice(
     "{why}",  # as for the buffer of a send or a receive
     "Complete it first, with Flush, Unlock or Fence; or use a second buffer.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 
 # Races
@@ -158,30 +159,30 @@ TWO_WRITERS = Advice(
     "When two ranks write to one place at once, the result is undefined: it may even be a mixture.",
     "Give each rank a place of its own, with `target=`. To combine their values, let all use"
     " Accumulate.",
-    Lesson.ONE_SIDED,
+    Section.ATOMIC_UPDATES,
 )
 LOST_UPDATE = Advice(
     "Another rank can change the value between a rank's Get and its Put. One update is then lost.",
     "Use Accumulate, or Fetch_and_op if you need the old value. Or hold one MPI.LOCK_EXCLUSIVE from"
     " the Get until after the Put, with a Flush between them.",
-    Lesson.ONE_SIDED,
+    Section.ATOMIC_UPDATES,
 )
 UNLIKE_ACCUMULATES = Advice(
     "Accumulating calls are atomic together only if they have the same basic type, and the same op"
     " or MPI.NO_OP.",
     "Use one type and one op for one place, or a separate place for each.",
-    Lesson.ONE_SIDED,
+    Section.ATOMIC_UPDATES,
 )
 FENCE_BETWEEN = Advice(
     f"Between two Fences, accesses happen in any order, also the owner's own. {_UNDEFINED}",
     "Put a Fence between the two, on all ranks. Or let them use different places.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 EXPOSED_MEANWHILE = Advice(
     f"Between the owner's Post and its Wait, accesses happen in any order. {_UNDEFINED}",
     "Let the owner use these bytes only before Post or after Wait. Give one-sided calls that meet"
     " there separate epochs.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 _NOT_COMPLETE = (
     "Under a lock, only Flush or Unlock completes an access at its target. Flush_local, Wait, a"
@@ -190,22 +191,22 @@ _NOT_COMPLETE = (
 FLUSH_BETWEEN = Advice(
     f"A lock does not order its holder's own accesses. {_NOT_COMPLETE}",
     "Call Flush on the target between the two.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 FLUSH_BEFORE_TELLING = Advice(
     _NOT_COMPLETE,
     "Call Flush on the target first, and tell the other rank only after that.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 BARRIER_AFTER_FILLING = Advice(
     "Once the window is made, other ranks may use it at once, before its owner has filled it.",
     "Call Barrier on all ranks after the window has its first values.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
 NOBODY_WAITS = Advice(
     "Flush and Unlock tell no other rank that an access is over. A shared lock keeps nobody out,"
     " and no lock keeps out an owner that takes none itself.",
     "Let one rank finish its access, with Flush or Unlock if it is one-sided. Then let the other"
     " wait for that, with a Barrier or a message.",
-    Lesson.ONE_SIDED,
+    Section.WINDOWS,
 )
