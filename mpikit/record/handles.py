@@ -117,6 +117,9 @@ class Handles:
         ranks = self._translate_and_free(handle.Get_group())
         if isinstance(handle, MPI.Comm) and handle.is_inter:
             return ranks, self._translate_and_free(MPI.Intercomm(handle).Get_remote_group())
+        if isinstance(handle, MPI.Comm):
+            # For a grid that leaves the last ranks out, MPICH 5.0 gives its parent's whole group.
+            ranks = ranks[: handle.size]
         return ranks, ()
 
     def _translate_and_free(self, group: MPI.Group) -> tuple[int, ...]:

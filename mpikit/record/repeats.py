@@ -95,8 +95,6 @@ def _has_no_more_to_tell(recorder: Recorder) -> bool:
     if any(post.peer == ANY for post in posts):  # only the status says who sent
         return False
     moves_data = any(post.part and post.part.flow != "none" for post in posts)
-    if (
-        moves_data and recorder.collectives <= MOST_COLLECTIVES_WITH_VALUES
-    ):  # its values are still logged
+    if moves_data and recorder.collectives <= MOST_COLLECTIVES_WITH_VALUES:
         return False
     return bool(posts)
