@@ -92,6 +92,7 @@ class Job:
         module: For a script that is run as by `python -m`, its full name: "solver.__main__".
         main_only: Show no text but `source`, because the others may be an exercise's.
         after: A text to run when `source` has run, with the same variables: an exercise's `after`.
+        history: As in `mpikit.run`.
     """
 
     n: int
@@ -119,6 +120,7 @@ class Job:
     module: str = ""
     main_only: bool = False
     after: str = ""
+    history: bool = True
 
     @property
     def files(self) -> ProgramFiles:

@@ -129,6 +129,7 @@ def check_case(
     seed: int,
     scratch: Path | None,
     before_run: Callable[[], object] = lambda: None,
+    history: bool = True,
 ) -> Attempt | Failure:
     """Draw the inputs of one case, run the answer on them, and judge the run.
 
@@ -139,6 +140,7 @@ def check_case(
         seed: With `index`, it fixes the inputs.
         scratch: A folder to run in, which gets copies of the files that the exercise gives.
         before_run: Is called when the inputs are ready.
+        history: As in `mpikit.run`.
     """
     case = exercise.cases[index]
     if not exercise.raw and case.n > max(cluster.default_ranks(), cluster.status().ranks):
@@ -147,7 +149,7 @@ def check_case(
     problem = draw(exercise, case, np.random.default_rng([seed, index]))
     with given_files.answer_folder(exercise, problem, scratch) as inputs:
         before_run()
-        attempt = Attempt(case, problem, _run(exercise, answer, case, inputs))
+        attempt = Attempt(case, problem, _run(exercise, answer, case, inputs, history))
     with _running_code_of(exercise):
         return judge(exercise, attempt) or attempt
 
@@ -187,7 +189,7 @@ def _running_code_of(exercise: Exercise) -> Iterator[None]:
         raise BadInput(f"Exercise {exercise.id!r} has a fault: {file.describe(error)}") from None
 
 
-def _run(exercise: Exercise, answer: str, case: Case, problem: Problem) -> Run:
+def _run(exercise: Exercise, answer: str, case: Case, problem: Problem, history: bool) -> Run:
     """Run the answer, between the exercise's `before` and `after`, on the problem's inputs."""
     each = {name: by_rank(name, inputs, case.n) for name, inputs in problem.each.items()}
     outputs = [*problem.expected, *problem.outputs]
@@ -209,6 +211,7 @@ def _run(exercise: Exercise, answer: str, case: Case, problem: Problem) -> Run:
         setup=setup,
         main_only=True,
         after=exercise.after,
+        history=history,
     )
     for each_run in (run, *run.reruns):
         each_run.findings = [

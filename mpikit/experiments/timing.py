@@ -192,7 +192,8 @@ def _check(plan: _Plan, n: int) -> None:
     Recording takes time and memory, so to run out of either says nothing about the program.
     """
     is_long = isinstance(plan.timeout, int | float) and plan.timeout > _LONGEST_CHECK
-    run = plan.start(n, setup=plan.setup, timeout=_LONGEST_CHECK if is_long else plan.timeout)
+    timeout = _LONGEST_CHECK if is_long else plan.timeout
+    run = plan.start(n, setup=plan.setup, timeout=timeout, history=False)
     if any(error.kind != "timeout" for error in run.errors):
         raise _Failed(run)
 

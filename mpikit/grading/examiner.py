@@ -97,7 +97,7 @@ class _Examiner:
 
         self._failure = None
         result = checker.check_case(
-            exercise, answer, request.case, self._seed, request.folder, before_run=report_ready
+            exercise, answer, request.case, self._seed, request.folder, report_ready, history=False
         )
         if not isinstance(result, Failure):
             return CaseResult()

@@ -16,6 +16,7 @@ A job passes through these, from the outside in:
     lookahead/    proves that a polling loop, or a thread, cannot end a deadlock
     memory/       reads buffers, and watches those that MPI owns
     touches/      finds the bytes that the learner's own lines read and write
+    history/      notes how the variables change from call to call, and the start of each message
     copies.py     finds a receive into a copy that the program never reads
     refusals/     finds out from its arguments why a call has raised
     operands.py   describes the operands of an exception; `freed.py` knows which were freed

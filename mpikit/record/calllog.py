@@ -13,11 +13,12 @@ Only this module knows which step a rank is at. A handler uses an `Invocation`, 
 """
 
 from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from threading import get_ident
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from msgspec.structs import replace
 
@@ -35,6 +36,7 @@ from mpikit.trace.events import (
     Fault,
     Leave,
     Misuse,
+    Noted,
     Persistent,
     Post,
     Problem,
@@ -58,6 +60,28 @@ class Remembered(NamedTuple):
     posts: tuple[Post, ...]
 
 
+class NoteTaker(Protocol):
+    """Says what is to be logged of the variables with a call: see history/."""
+
+    def before_poll(self) -> None:
+        """Take in that a poll is about to be made, which may be entered afterwards."""
+
+    def count_repeat(self) -> None:
+        """Take in that the next call is just like a remembered one."""
+
+    def at_entry(self, previews: tuple[str, ...]) -> Noted | None:
+        """The note for the entry of a call that sends messages with these previews."""
+
+    def at_return(self) -> Noted | None:
+        """The note for its return."""
+
+    def shows_messages(self) -> bool:
+        """Whether the messages of the call that is being described may have previews."""
+
+    def paused(self) -> AbstractContextManager[None]:
+        """Note nothing within the block."""
+
+
 class CallLog:
     """One rank's log of one run. Handlers reach its protocol through an `Invocation`.
 
@@ -75,6 +99,7 @@ class CallLog:
         polls: Not empty while the rank may be in a polling loop.
         remembered: The calls that `repeat` can log, by a key that `remember` was given.
         first_error: What the first call that failed raised.
+        history: None unless the variables are still followed.
         unchecked_notes: What was not recorded, by its description.
     """
 
@@ -93,6 +118,7 @@ class CallLog:
         self.remembered: dict[Hashable, Remembered] = {}
         self.first_error = ""
         self.unchecked_notes: dict[str, Unchecked] = {}
+        self.history: NoteTaker | None = None
         self._most_calls = job.max_calls
         self._tally = folder / "tally"
         self._stopped = False
@@ -157,12 +183,14 @@ class CallLog:
         finally:
             self.in_call = False
 
-    def enter(self, entry: Enter) -> int:
+    def enter(self, entry: Enter, previews: tuple[str, ...] = ()) -> int:
         """Log a call that is about to be made, and return the number of its first operation."""
         if self.polls:
             self._report_polls()
             if entry.kind != "poll":
                 self.polls.clear()
+        if self.history:
+            entry = replace(entry, noted=self.history.at_entry(previews))
         first = self.operations
         self._begin(entry.posts)
         self._entry = entry
@@ -188,7 +216,8 @@ class CallLog:
         self._awaits_leave = False
         if error and not self.first_error:
             self.first_error = error
-        self.write(Leave(monotonic(), done, error))
+        noted = self.history.at_return() if self.history else None
+        self.write(Leave(monotonic(), done, error, noted))
 
     def all_done(self) -> list[Done]:
         """A plain `Done` for each operation that the current call has posted."""
@@ -219,7 +248,7 @@ class CallLog:
         if self._entry and not self._stopped:
             if len(self.remembered) == _MOST_REMEMBERED:
                 self.remembered.clear()
-            entry = encode_once(replace(self._entry, time=0.0, doubt=False))
+            entry = encode_once(replace(self._entry, time=0.0, doubt=False, noted=None))
             self.remembered[key] = Remembered(method, entry, self.posts)
 
     def repeat(
@@ -296,6 +325,7 @@ class CallLog:
     def stop(self) -> None:
         """Log no more calls. The wrappers go on working, because `strict` depends on them."""
         self._stopped = True
+        self.history = None
         self.write = lambda event: None
 
     def _stop_at_the_limit(self) -> None:
@@ -341,6 +371,7 @@ class Invocation:
         target: The object or class on which it was called.
         arguments: A handler may change them before `make`.
         position: Its line in the main text and its site; zeros if the call is not logged.
+        previews: Of the messages that it sends, in the order of its posts. Set them before `enter`.
     """
 
     log: CallLog
@@ -348,6 +379,7 @@ class Invocation:
     target: Any
     arguments: Arguments
     position: Position = (0, 0)
+    previews: tuple[str, ...] = ()
     _made_at: float = 0.0
 
     def enter(
@@ -369,7 +401,7 @@ class Invocation:
         line, site = self.position
         family = self.method.family
         entry = Enter(time, name, line, kind, posts, waits, doubt, family, site, persistent)
-        return self.log.enter(entry)
+        return self.log.enter(entry, self.previews)
 
     def enter_poll(
         self,
@@ -396,6 +428,8 @@ class Invocation:
         """Call mpi4py's own function with `arguments`."""
         if self.method.style == "poll":  # it is entered afterwards
             self._made_at = monotonic()
+            if self.log.history and self.log.accepts_a_call():
+                self.log.history.before_poll()
         return self.log.make(self.method.real, self.target, *self.arguments.values())
 
     def leave(self, *done: Done, error: BaseException | None = None) -> None:

@@ -14,6 +14,7 @@ from mpikit.record.calllog import CallLog
 from mpikit.record.dropped import DroppedReceives
 from mpikit.record.failing_polls import FailingPolls
 from mpikit.record.handles import Handles
+from mpikit.record.history.notes import History
 from mpikit.record.memory.guard import MemoryGuard
 from mpikit.record.sites import Position
 from mpikit.record.state import Requests
@@ -62,6 +63,7 @@ class Recorder:
         self.looks_for_copies: dict[tuple[Position, str], int] = {}
         self.finalized = False
         self.early_end: End | None = None
+        self._begin_history()
 
     def begin_part(self, job: Job, writer: LogWriter, folder: Path) -> None:
         """Go on with the next %%px cell. Handles, requests and their buffers stay as they are."""
@@ -72,6 +74,11 @@ class Recorder:
         self.finalized = False  # or the notebook could not be run again from its top
         self.failing_polls.begin_part()
         self.log.begin_part(writer, job, folder)
+        self._begin_history()
+
+    def _begin_history(self) -> None:
+        if self.job.history:
+            self.log.history = History(self.job, self.log, self.memory, self.handles)
 
     @contextmanager
     def as_current(self) -> Iterator[None]:

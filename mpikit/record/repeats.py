@@ -1,7 +1,8 @@
 """A short cut for the calls in a program's inner loop.
 
 Describing a call costs many times more than making it. So a blocking call on plain arrays that has
-been described once is logged with that description the next time. Any other call goes the long way.
+been described once is logged with that description the next time. Any other call goes the long way,
+and so does every call while the variables are followed (history/).
 """
 
 from collections.abc import Callable
@@ -70,7 +71,10 @@ def with_short_cut(method: Method, long_way: Callable[..., Any]) -> Callable[...
             key = tuple(likeness)
 
             if remembered := log.remembered.get(key):
-                return log.repeat(remembered, comm, args, kwargs)
+                if not log.history:
+                    return log.repeat(remembered, comm, args, kwargs)
+                log.history.count_repeat()
+                return long_way(comm, *args, **kwargs)
             result = long_way(comm, *args, **kwargs)
             if _only_buffers_are_arrays(method, args, kwargs) and _has_no_more_to_tell(recorder):
                 log.remember(key, method)

@@ -88,6 +88,15 @@ class Sites:
         self._stacks[key] = (position, codes)
         return position
 
+    def innermost(self, frame: FrameType | None) -> FrameType | None:
+        """The first frame of the learner's, from this one outwards."""
+        while frame is not None:
+            filename = frame.f_code.co_filename
+            if filename == self._main or self._names[filename]:
+                break
+            frame = frame.f_back
+        return frame
+
     def of_thread(self, frame: FrameType | None) -> Position:
         """The position of another thread, which is in this frame and may go on meanwhile."""
         return self.of_frames(reversed(self.program_frames(frame)))

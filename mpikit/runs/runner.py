@@ -45,6 +45,7 @@ def run(
     loads: Loads = pickle.loads,
     main_only: bool = False,
     after: str = "",
+    history: bool = True,
 ) -> Run:
     """Run a program on real MPI ranks. A faulty program gives findings, and raises nothing.
 
@@ -64,6 +65,7 @@ def run(
         loads: unpickles what the ranks send back; a check passes one that runs no code.
         main_only: show no line outside the program's own text; a check hides its code so.
         after: a text to run last, in the same program; a check's own code.
+        history: note the variables and messages at the first calls, for stepping through them.
     """
     n = cluster.check_ranks(cluster.default_ranks() if n is None else n)
     if raw and (strict or explore):
@@ -77,7 +79,7 @@ def run(
 
     job = make_job(program, n, inputs or {}, args)
     job = replace(job, strict=strict, raw=raw, outputs=tuple(outputs), setup=tuple(setup))
-    job = replace(job, after=after)
+    job = replace(job, after=after, history=history)
     if main_only:  # the cell that defines a function among the inputs may have the solution too
         job = replace(job, main_only=True, texts={})
     packed_inputs = [pack(mapping) for mapping in rank_inputs]

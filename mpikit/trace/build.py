@@ -27,6 +27,7 @@ from mpikit.trace.events import (
     Leave,
     Misuse,
     NewComm,
+    Noted,
     Persistent,
     Polls,
     Post,
@@ -55,6 +56,7 @@ from mpikit.trace.model import (
 from mpikit.trace.numbering import Numbering
 from mpikit.trace.places import frames_of
 from mpikit.trace.table import family_of
+from mpikit.trace.variables import Change, Value
 
 _MANY_EVENTS = 400_000
 
@@ -244,9 +246,20 @@ class _LaneBuilder:
         lane.calls.append(call)
         for request in event.persistent:
             self._use_persistent(request, call)
+        if event.noted:
+            self._noted(event.noted, call, 2 * call.index)
         lane.line = event.line
         lane.frames = call.frames
         lane.end = time
+
+    def _noted(self, noted: Noted, call: Call, moment: int) -> None:
+        if noted.is_over:
+            self._lane.changes_until = moment
+        if noted.changes:
+            values = {name: Value(*each) if each else None for name, each in noted.changes.items()}
+            self._lane.changes.append(Change(moment, values))
+        for op, preview in zip(call.posts, noted.previews, strict=False):
+            op.preview = preview
 
     def _use_persistent(self, logged: Persistent, call: Call) -> None:
         """Note that the call makes or starts this request, or waits for it in vain."""
@@ -298,6 +311,8 @@ class _LaneBuilder:
         call.end = lane.end = event.time - self._origin
         call.returned = True
         call.error = event.error
+        if event.noted:
+            self._noted(event.noted, call, 2 * call.index + 1)
         if event.done is None:  # all that it posted, just as it asked
             call.completes = call.posts
             for op in call.posts:

@@ -69,6 +69,9 @@ ValueKind = Literal[
     "unknown",  # it is no variable, or looking it up would run the program's code
 ]
 
+# Whether MPI owns some of a variable's memory, to fill it or to send it.
+Owned = Literal["", "receive", "send"]
+
 DisplayAction = Literal["show", "update", "clear", "clear-at-next-output"]
 
 
@@ -226,6 +229,15 @@ class Operand(Record, frozen=True):
     place: str = ""  # the same in words, if an earlier %%px cell did that; a predefined one's name
 
 
+class Noted(Record, frozen=True):
+    """What a rank notes at the entry or the return of one of its first calls."""
+
+    # The text of each variable that has changed since its latest note. None: it is out of sight.
+    changes: dict[str, tuple[str, Owned] | None] = field(default_factory=dict)
+    previews: tuple[str, ...] = ()  # of the messages that the call sends, in the order of its posts
+    is_over: bool = False  # nothing is noted from here on
+
+
 class Begin(Record, frozen=True, tag=True):
     """The program starts. Times are seconds on the host's monotonic clock."""
 
@@ -247,6 +259,7 @@ class Enter(Record, frozen=True, tag=True):
     family: Family | None = None  # None in the logs of mpikit 0.1
     site: int = 0  # see Site
     persistent: tuple[Persistent, ...] = ()
+    noted: Noted | None = None
 
 
 class Leave(Record, frozen=True, tag=True):
@@ -255,6 +268,7 @@ class Leave(Record, frozen=True, tag=True):
     time: float
     done: tuple[Done, ...] | None = None  # None: all that it posted, just as it asked
     error: str = ""  # "ERR_RANK: invalid rank", "ValueError: ..."
+    noted: Noted | None = None
 
 
 class Polls(Record, frozen=True, tag=True):

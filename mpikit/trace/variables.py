@@ -4,9 +4,9 @@ A **moment** says how far a rank has come: 2i is the entry of its call i, and 2i
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from mpikit.trace.events import Frame
+from mpikit.trace.events import Frame, Owned
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class Value(NamedTuple):
     """A variable's text, and whether MPI owns some of its memory, to fill it or to send it."""
 
     text: str
-    owned: Literal["", "receive", "send"] = ""
+    owned: Owned = ""
 
 
 class Change(NamedTuple):

@@ -11,9 +11,11 @@ SOUND = SWAP.format("a[:2]", "a[2:]")
 
 
 def looped(*body, times=4):
-    """The body starts at line 3."""
+    """The body starts at line 3. With a history, the first rounds would take no short cut."""
     lines = "".join(f"    {line}\n" for line in body)
-    return mpikit.run(f"a = np.zeros(4)\nfor i in range({times}):\n{lines}", 2, timeout=120)
+    return mpikit.run(
+        f"a = np.zeros(4)\nfor i in range({times}):\n{lines}", 2, timeout=120, history=False
+    )
 
 
 def test_every_round_is_logged_like_the_first():
@@ -70,7 +72,9 @@ for i in range(150):
     counts = np.array([2, 1, 3] if {late} else [2, 3, 1])
     comm.Reduce_scatter(np.ones(6), np.empty(counts[rank]), counts)
 """
-        return [finding.kind for finding in mpikit.run(program, 3, timeout=120).findings]
+        return [
+            finding.kind for finding in mpikit.run(program, 3, timeout=120, history=False).findings
+        ]
 
     assert findings("i % 2") == []
     assert findings("i == 149 and rank == 0") == ["collective-mismatch"]

@@ -13,6 +13,7 @@ from mpikit.record import failing_polls
 from mpikit.record.calllog import Invocation
 from mpikit.record.calls import requests
 from mpikit.record.failures import InvalidArgument, UnknownHandle, took_effect
+from mpikit.record.history import previews
 from mpikit.record.memory import specs
 from mpikit.record.memory.buffers import Buffer
 from mpikit.record.memory.holds import Hold, holds_for
@@ -260,9 +261,13 @@ def _outgoing(
         return Post("send", context.number, peer, tag, None, mode), None, None
     if call.method.pickled:
         blob = MPI.pickle.dumps(payload)
+        if previews.are_wanted(call.log):
+            call.previews = (previews.of_object(payload, len(blob)),)
         post = Post("send", context.number, peer, tag, Data(len(blob), PICKLE), mode)
         return post, None, [blob, MPI.BYTE]
     buffer = specs.simple(payload)
+    if previews.are_wanted(call.log):
+        call.previews = (previews.of_buffer(buffer),)
     return Post("send", context.number, peer, tag, buffer.data, mode), buffer, payload
 
 

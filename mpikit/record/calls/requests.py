@@ -10,6 +10,7 @@ from msgspec import Struct
 from mpikit.record import failing_polls, steering, strict
 from mpikit.record.calllog import Invocation
 from mpikit.record.failures import UnknownHandle
+from mpikit.record.history import previews
 from mpikit.record.memory import values
 from mpikit.record.recorder import Recorder
 from mpikit.record.state import Context, Pending
@@ -168,6 +169,8 @@ def start(recorder: Recorder, call: Invocation) -> None:
         steering.force_senders(recorder, idle)
     posts = tuple(post for pending in idle for post in pending.posts)
     started = tuple(Persistent(each.made_by) for each in idle if each.made_by is not None)
+    if previews.are_wanted(call.log):
+        call.previews = tuple(map(_preview, idle))
     first = call.enter("local", posts, persistent=started)
     if len(idle) < len(pendings):
         call.log.fault("started-twice")
@@ -180,6 +183,12 @@ def start(recorder: Recorder, call: Invocation) -> None:
     for pending in idle:
         _note_if_buffered(recorder, pending)
     call.leave()
+
+
+def _preview(pending: Pending) -> str:
+    """The start of the message that a persistent request is about to send, if it sends one."""
+    sends = pending.posts[0].kind == "send" and pending.holds
+    return previews.of_buffer(pending.holds[0].buffer) if sends else ""
 
 
 def cancel(recorder: Recorder, call: Invocation) -> None:

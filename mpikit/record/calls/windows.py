@@ -14,6 +14,7 @@ from mpikit.record import strict
 from mpikit.record.calllog import Invocation
 from mpikit.record.calls import epochs, requests, targets
 from mpikit.record.calls.communicators import membership
+from mpikit.record.history import previews
 from mpikit.record.memory import specs
 from mpikit.record.memory.holds import holds_for
 from mpikit.record.memory.window_memory import WindowMemory, region_of
@@ -238,6 +239,8 @@ def access(recorder: Recorder, call: Invocation) -> Any:
     pending = Pending(window.context, (post,), holds_for(read, written, recorder.strict))
     if written:
         arguments[into] = pending.holds[-1].spec
+    if read and previews.are_wanted(call.log):
+        call.previews = (previews.of_buffer(read),)
 
     def make() -> Any:
         epochs.check_access(call, window, epoch)

@@ -123,6 +123,15 @@ class MemoryGuard:
                 self._freed = None
                 self._unwatch_if_idle()
 
+    def holds_on(self, region: Bytes) -> list[Hold]:
+        """The pending operations' holds that share a byte with the region."""
+        return [*self._written.all_sharing(region), *self._read.all_sharing(region)]
+
+    def is_arriving(self, region: Bytes) -> bool:
+        """Whether a pending operation may write some of these bytes, so that they are undefined."""
+        holds = self._written.all_sharing(region)
+        return any(hold.forbids(region, written=False) for hold in holds)
+
     def concerns(self, region: Bytes, written: bool) -> bool:
         """Whether a line must not read, or write, these bytes now."""
         return self._violated(region, written) is not None

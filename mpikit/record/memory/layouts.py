@@ -7,6 +7,7 @@ from operator import itemgetter
 
 import numpy as np
 from mpi4py import MPI
+from numpy.typing import NDArray
 
 from mpikit.record.methods import Unwrapped
 from mpikit.record.touches.addresses import Runs
@@ -15,8 +16,11 @@ from mpikit.trace.events import ByteSet, Data
 
 Signature = tuple[tuple[str, int], ...]  # as in `Data`
 
+FIRST_BYTES = 96  # of an element, whose order is worked out
+
 _LONGEST_SIGNATURE = 10_000  # entries; a longer one is left unknown, and matches anything
 _WIDEST_SPAN = 1 << 28  # bytes; absolute addresses can make a datatype span the whole memory
+_WIDEST_ORDERED_SPAN = 1 << 23
 _NOT_IN_NUMPY = {"MPI_BYTE": "byte", "MPI_CHAR": "char", "MPI_PACKED": "packed"}
 # The types for MINLOC and MAXLOC, each of which is this type followed by an int.
 PAIRS = {
@@ -64,19 +68,37 @@ class Layout:
 
     @cached_property
     def runs(self) -> Runs:
-        """The offsets of its bytes.
-
-        MPI unpacks ones into an array of zeros, which works for every kind of datatype.
-        """
+        """The offsets of its bytes."""
         if not self.size or self.span > _WIDEST_SPAN:
             return NO_RUNS
+        mask = self._unpack(np.ones(self.size, np.int8))
+        edges = np.flatnonzero(mask[1:] != mask[:-1]).astype(np.int64) + self.low
+        return Runs(edges[::2], edges[1::2])
+
+    @cached_property
+    def first_offsets(self) -> list[int]:
+        """The offsets of its first bytes, in the order of a message. Empty if they are unknown."""
+        is_freed = _layouts.get(self.datatype.handle) is not self
+        if is_freed or not self.size or self.span > _WIDEST_ORDERED_SPAN:
+            return []
+        count = min(self.size, FIRST_BYTES)
+        places = np.zeros(self.size, np.int8)
+        places[:count] = np.arange(1, count + 1)
+        mask = self._unpack(places)
+        marked = np.flatnonzero(mask)
+        if len(marked) < count:  # it names a byte twice
+            return []
+        offsets: list[int] = (marked[np.argsort(mask[marked])] - 1 + self.low).tolist()
+        return offsets
+
+    def _unpack(self, message: NDArray[np.int8]) -> NDArray[np.int8]:
+        """Have MPI unpack one element into zeros, which works for every kind of datatype."""
         mask = np.zeros(self.span + 2, np.int8)  # with a zero at each end
         origin = MPI.buffer.fromaddress(MPI.Get_address(mask) + 1 - self.low, 1)
         element = Unwrapped.Commit(self.datatype.Create_resized(0, 1))
-        element.Unpack(np.ones(self.size, np.int8), 0, origin, MPI.COMM_SELF)
+        element.Unpack(message, 0, origin, MPI.COMM_SELF)
         Unwrapped.Free_datatype(element)
-        edges = np.flatnonzero(mask[1:] != mask[:-1]).astype(np.int64) + self.low
-        return Runs(edges[::2], edges[1::2])
+        return mask
 
     @cached_property
     def overlaps_itself(self) -> bool:

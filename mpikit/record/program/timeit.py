@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -56,7 +56,9 @@ def timeit(
         with collector_paused():
             return timed(repeat(None, loops), clock)
 
-    loops, seconds = _time_runs(measure, line, loops, runs)
+    history = Recorder.current.log.history if Recorder.current else None
+    with history.paused() if history else nullcontext():
+        loops, seconds = _time_runs(measure, line, loops, runs)
     per_loop = [each / loops for each in seconds]
     result = TimeitResult(loops, runs, min(per_loop), max(per_loop), seconds, 0.0, precision)  # type: ignore[no-untyped-call]
     if not quiet:

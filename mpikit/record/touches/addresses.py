@@ -67,6 +67,34 @@ class ArrayBytes:
         return Runs(starts, starts + self.length)
 
 
+class ItemBytes:
+    """The `Bytes` of one item of an array."""
+
+    dense = True
+
+    def __init__(self, address: int, size: int) -> None:
+        self.bounds = (address, address + size)
+
+    @property
+    def runs(self) -> Runs:
+        """Its one run."""
+        return Runs(*np.array(self.bounds)[:, None])
+
+
+def items_at(array: NDArray[Any], indices: range) -> list[ItemBytes]:
+    """The bytes of the items at these places in the flattened array."""
+    first = _address(array)
+    axes = list(zip(array.shape, array.strides, strict=True))[::-1]
+    items = []
+    for index in indices:
+        address = first
+        for length, stride in axes:
+            index, place = divmod(index, length)
+            address += place * stride
+        items.append(ItemBytes(address, array.itemsize))
+    return items
+
+
 class Selection:
     """The `Bytes` of the elements that an index with arrays or lists in it selects."""
 

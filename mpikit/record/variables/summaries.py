@@ -12,13 +12,14 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from mpi4py import MPI
 from numpy.typing import NDArray
 
 from mpikit.record.state import Window
+from mpikit.record.touches.addresses import ArrayBytes, Bytes, items_at
 
 LONGEST = 200  # characters of any summary
 
@@ -28,6 +29,7 @@ _LAST_ITEMS = 2  # of a long array, since a halo is at both ends
 _LONGEST_NAME = 40
 _MOST_BITS = 256  # of an integer that is written out
 _MORE = "…"
+_UNDEFINED = "?"
 
 _BRACKETS = {
     id(list): ("[", "]"),
@@ -43,28 +45,42 @@ _OWNERS_OF_MEMORY = frozenset(map(id, (bytes, bytearray, array.array)))
 _name_of_type = vars(type)["__name__"].__get__
 
 
-def summarise(value: Any, windows: Iterable[Window] = ()) -> str:
+class _Memory(NamedTuple):
+    """What is known of the rank's memory: see `summarise`."""
+
+    windows: Iterable[Window] = ()
+    is_arriving: Callable[[Bytes], bool] | None = None
+
+
+def summarise(
+    value: Any, windows: Iterable[Window] = (), is_arriving: Callable[[Bytes], bool] | None = None
+) -> str:
     """A short text for any value, such as "78" or "[0.0, 1.5] float64, shape (2,)".
 
     An array in memory that is not Python's shows its values only if one of these `windows` holds
-    it. Other such memory may have been freed, and reading it would end the rank.
+    it. Other such memory may have been freed, and reading it would end the rank. An item is
+    shown as "?" if `is_arriving` says that a pending receive may write it.
     """
+    memory = _Memory(windows, is_arriving)
     if type(value) is np.ndarray:
-        text = f"{_array_values(value, _ROOM, windows)} {_array_kind(value)}"
+        text = f"{_array_values(value, _ROOM, memory)} {_array_kind(value)}"
     else:
-        text = _text(value, _ROOM)
+        text = _text(value, _ROOM, memory)
     return text if len(text) <= LONGEST else text[: LONGEST - 1] + _MORE
 
 
-def _text(value: Any, room: int) -> str:
+def _text(value: Any, room: int, memory: _Memory) -> str:
     """The text of a value, of about `room` characters at most."""
     kind = id(type(value))
+    is_arriving = memory.is_arriving if kind in _OWNERS_OF_MEMORY else None
+    if is_arriving and is_arriving(ArrayBytes(np.frombuffer(value, np.uint8))):
+        return f"{type(value).__name__}({_UNDEFINED})"
     if write := _SIMPLE.get(kind):
         return write(value)
     if kind in _BRACKETS:
-        return _container(value, room)
+        return _container(value, room, memory)
     if type(value) is np.ndarray:
-        return f"array({_array_values(value, room, ())})"
+        return f"array({_array_values(value, room, memory)})"
     return _type_name(value)
 
 
@@ -87,7 +103,9 @@ def _string(value: str | bytes | bytearray) -> str:
 def _range(value: Any) -> str:
     """A range or a slice, whose parts may be any object."""
     parts = (value.start, value.stop, value.step)
-    texts = [_type_name(part) if type(part) is slice else _text(part, 0) for part in parts]
+    texts = [
+        _type_name(part) if type(part) is slice else _text(part, 0, _Memory()) for part in parts
+    ]
     if texts[-1] in ("1", "None"):
         texts.pop()
     return f"{type(value).__name__}({', '.join(texts)})"
@@ -103,7 +121,7 @@ def _handle(null: str) -> Callable[[Any], str]:
     return lambda value: _type_name(value) if value else null
 
 
-def _container(value: Any, room: int) -> str:
+def _container(value: Any, room: int, memory: _Memory) -> str:
     """The first items. Those within them get less room, so a list may contain itself."""
     opening, closing = _BRACKETS[id(type(value))]
     is_dict = type(value) is dict
@@ -120,9 +138,11 @@ def _container(value: Any, room: int) -> str:
         if left <= 0:
             break
         if is_dict:
-            texts.append(f"{_text(item[0], left // 2)}: {_text(item[1], left // 2)}")
+            texts.append(
+                f"{_text(item[0], left // 2, memory)}: {_text(item[1], left // 2, memory)}"
+            )
         else:
-            texts.append(_text(item, left // 2))
+            texts.append(_text(item, left // 2, memory))
         left -= len(texts[-1]) + len(", ")
     if len(texts) < length:
         count = f" ({length} items)" if room == _ROOM else ""
@@ -148,25 +168,25 @@ def _dtype_name(code: str) -> str:
         return code
 
 
-def _array_values(values: NDArray[Any], room: int, windows: Iterable[Window]) -> str:
+def _array_values(values: NDArray[Any], room: int, memory: _Memory) -> str:
     """All the values of a small array, in rows; or the first and the last ones, without rows."""
     size = values.size
     if not size:
         return "[]"
-    if room <= 0 or values.itemsize > LONGEST or not _is_readable(values, windows):
+    if room <= 0 or values.itemsize > LONGEST or not is_readable(values, memory.windows):
         return f"[{_MORE}]"
-    texts = _items(values, range(min(size, _MOST_ITEMS)), room)
+    texts = _items(values, range(min(size, _MOST_ITEMS)), room, memory)
     if len(texts) == size:
         for length in reversed(values.shape):
             rows = range(0, len(texts), length)
             texts = [f"[{', '.join(texts[start : start + length])}]" for start in rows]
         return texts[0]
     first = texts[: math.ceil(len(texts) / 2)]
-    last = _items(values, range(max(size - _LAST_ITEMS, len(first) + 1), size), room)
+    last = _items(values, range(max(size - _LAST_ITEMS, len(first) + 1), size), room, memory)
     return f"[{', '.join([*first, _MORE, *last])}]"
 
 
-def _items(values: NDArray[Any], indices: range, room: int) -> list[str]:
+def _items(values: NDArray[Any], indices: range, room: int, memory: _Memory) -> list[str]:
     """The texts of the items at these places in the flattened array, as far as they have room."""
     dtype = values.dtype
     if dtype.char in "efFgG":  # as a Python float, 0.1 would be 0.10000000149011612
@@ -174,7 +194,10 @@ def _items(values: NDArray[Any], indices: range, room: int) -> list[str]:
     elif dtype.kind in "biufc":
         texts = (repr(values.item(index)) for index in indices)
     else:
-        texts = (_text(values.item(index), room // 2) for index in indices)
+        texts = (_text(values.item(index), room // 2, memory) for index in indices)
+    if is_arriving := memory.is_arriving:
+        pairs = zip(texts, items_at(values, indices), strict=True)
+        texts = (_UNDEFINED if is_arriving(item) else text for text, item in pairs)
     shown = []
     for text in texts:
         shown.append(text)
@@ -184,7 +207,7 @@ def _items(values: NDArray[Any], indices: range, room: int) -> list[str]:
     return shown
 
 
-def _is_readable(values: NDArray[Any], windows: Iterable[Window]) -> bool:
+def is_readable(values: NDArray[Any], windows: Iterable[Window]) -> bool:
     """Whether the array's items are plain, and its memory is certain to be still there."""
     if values.dtype.kind not in "biufcSUO" and not values.dtype.names:
         return False

@@ -1,0 +1,171 @@
+"""Follow the variables that the learner's innermost frame can see, from call to call."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import thread_time
+from types import FrameType
+from typing import Any, NamedTuple
+
+from mpikit.job import Job
+from mpikit.record.calllog import CallLog
+from mpikit.record.handles import Handles
+from mpikit.record.history.budget import Budget
+from mpikit.record.history.contents import Contents
+from mpikit.record.internals.cpython import caller_frame
+from mpikit.record.memory.guard import MemoryGuard
+from mpikit.record.variables.summaries import summarise
+from mpikit.record.variables.visible import visible_variables
+from mpikit.trace.events import Noted, Owned
+
+_Shown = tuple[str, Owned]
+_Changes = dict[str, _Shown | None]
+
+_MOST_GLOBALS = 2_000
+_NO_NUMBER = object()
+_RECORDER = str(Path(__file__).parents[1]) + os.sep
+
+
+class _Variable(NamedTuple):
+    """What was last noted of a variable."""
+
+    shown: _Shown
+    contents: Contents
+    number: Any  # its value if that is a number, which most are, and which cannot change
+
+
+class History:
+    """The `NoteTaker` of one run or %%px cell. It leaves the log when its budget is spent."""
+
+    def __init__(self, job: Job, log: CallLog, memory: MemoryGuard, handles: Handles) -> None:
+        self._job = job
+        self._log = log
+        self._memory = memory
+        self._windows = handles.windows.values()
+        self._budget = Budget(job.n)
+        self._variables: dict[str, _Variable] = {}
+        self._files: set[str] = set()  # in which it has looked for a clock
+        self._changes: _Changes = {}  # that are not logged yet
+        self._has_failed = False
+        self._has_looked = False  # before the latest poll
+        self._is_paused = False
+
+    def before_poll(self) -> None:
+        """Look now, unless the poll is in a loop: most of those are only counted."""
+        self._has_looked = not self._log.polls
+        if self._has_looked:
+            self._look()
+
+    def count_repeat(self) -> None:
+        """Take in that the next call is just like a remembered one."""
+        self._budget.count_repeat()
+
+    def at_entry(self, previews: tuple[str, ...]) -> Noted | None:
+        """The note for the entry of a call that sends messages with these previews."""
+        if not self._is_paused and not self._budget.allows_a_call():
+            return self._end()
+        is_made = self._log.in_call  # as only a poll is before its entry
+        if not (is_made and self._has_looked):
+            self._look(after_poll=is_made)
+        return self._note(previews)
+
+    def at_return(self) -> Noted | None:
+        """The note for the return of a call."""
+        self._look()
+        return self._note(())
+
+    def shows_messages(self) -> bool:
+        """Whether the call is the learner's own, and no part of an exercise's hidden code."""
+        if self._is_paused or not self._job.main_only:
+            return not self._is_paused
+        frame = caller_frame(1)
+        while frame.f_back and frame.f_code.co_filename.startswith(_RECORDER):
+            frame = frame.f_back
+        return frame.f_code.co_filename == self._job.filename
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Show no variables and no messages at the calls of a block that is being timed."""
+        was_paused = self._is_paused
+        self._is_paused = True
+        try:
+            yield
+        finally:
+            self._is_paused = was_paused
+
+    def _end(self) -> Noted:
+        self._log.history = None
+        return Noted(is_over=True)
+
+    def _note(self, previews: tuple[str, ...]) -> Noted | None:
+        if self._has_failed:
+            return self._end()
+        changes = self._changes
+        self._changes = {}
+        return Noted(changes, previews) if changes or previews else None
+
+    def _look(self, after_poll: bool = False) -> None:
+        """Compare the variables with what was noted, and add those that differ to the changes."""
+        if self._is_paused and not self._variables:
+            return
+        start = thread_time()
+        try:
+            self._compare(self._visible(), after_poll)
+        except Exception:  # such as a list that another thread changes: the call must still be made
+            self._has_failed = True
+        characters = sum(len(shown[0]) for shown in self._changes.values() if shown)
+        self._budget.spend(thread_time() - start, characters)
+
+    def _visible(self) -> dict[str, Any]:
+        frame = None if self._is_paused else self._log.sites.innermost(caller_frame(1))
+        if frame is None:
+            return {}
+        if len(frame.f_globals) > _MOST_GLOBALS:
+            self._has_failed = True
+            return {}
+        if frame.f_code.co_filename not in self._files:
+            self._look_for_clock(frame)
+        return visible_variables(frame, self._job)
+
+    def _look_for_clock(self, innermost: FrameType) -> None:
+        sites = self._log.sites
+        for frame, _ in sites.program_frames(innermost):
+            if frame.f_code.co_filename not in self._files:
+                self._files.add(frame.f_code.co_filename)
+                self._budget.look_for_clock(sites.text_of(frame.f_code))
+
+    def _compare(self, values: dict[str, Any], after_poll: bool) -> None:
+        variables = self._variables
+        for name in [name for name in variables if name not in values]:
+            self._forget(name)
+        for name, value in values.items():
+            old = variables.get(name)
+            if old and old.number is value:
+                continue
+            contents = Contents(value, self._memory, self._windows)
+            has_same_data = old is not None and contents.data == old.contents.data
+            if after_poll and contents.handles:
+                # The poll may have set them, and that must not show before its return.
+                if not has_same_data:
+                    self._forget(name)
+                continue
+            same = (
+                old if old and has_same_data and contents.handles == old.contents.handles else None
+            )
+            text = (
+                same.shown[0] if same and not contents.is_partial else self._text(value, contents)
+            )
+            shown = (text, contents.owned)
+            is_number = type(value) is int or type(value) is float
+            variables[name] = _Variable(shown, contents, value if is_number else _NO_NUMBER)
+            if not same or shown != same.shown:
+                self._changes[name] = shown
+
+    def _text(self, value: Any, contents: Contents) -> str:
+        may_arrive = contents.owned == "receive" or (contents.is_partial and self._memory.holding)
+        return summarise(value, self._windows, self._memory.is_arriving if may_arrive else None)
+
+    def _forget(self, name: str) -> None:
+        if self._variables.pop(name, None):
+            self._changes[name] = None
