@@ -8,7 +8,7 @@ from course.helpers import (
     rerun_with_flags,
 )
 
-from mpikit.views.panels.blocks import before_and_after
+from mpikit.views.panels.data import before_and_after
 
 pytestmark = [pytest.mark.mpi, pytest.mark.course]
 
@@ -29,7 +29,7 @@ def test_the_data_goes_where_the_lesson_says_and_is_drawn(lesson, cell):
     run = lesson.run(cell)
     assert printed(run) == PRINTED[cell]
     assert not run.findings
-    picture = before_and_after(run.trace)
+    picture = before_and_after(run.trace, {})
     assert all(f"<b>{collective.name}</b>" in picture for collective in run.trace.collectives)
 
 

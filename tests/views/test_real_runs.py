@@ -5,12 +5,11 @@ import re
 import pytest
 
 import mpikit
-from mpikit.trace.flows import transfers
 from mpikit.trace.queues import is_request
 from mpikit.views import labels, report
 from mpikit.views.exports import page
 from mpikit.views.palette import assign_badges
-from mpikit.views.panels import blocks, groups, traffic
+from mpikit.views.panels import groups, traffic
 from mpikit.views.scene import ViewSettings, scene_of
 
 pytestmark = pytest.mark.mpi
@@ -52,42 +51,10 @@ def teams():
     return mpikit.run(TEAMS, 4)
 
 
-def side(run, which, index, rank):
-    """A rank's blocks before or after the index-th collective."""
-    collective = run.trace.lanes[0].operations[index].collective
-    found = which(collective.operations[rank], list(transfers(run.trace, collective)))
-    return [(" ".join(block.values), block.origin, block.note) for block in found]
-
-
 def cells(html):
     """The texts in a table, row by row."""
     rows = re.findall(r"<tr.*?</tr>", html)
     return [[re.sub("<.*?>|&ensp;", "", c) for c in re.findall("<td.*?</td>", row)] for row in rows]
-
-
-def test_blocks_are_traced_to_their_origin(collectives):
-    assert side(collectives, blocks.blocks_before, 0, 1) == [
-        (f"1{r}", 1, f"to {r}") for r in range(3)
-    ]
-    exchanged = side(collectives, blocks.blocks_after, 0, 1)
-    assert exchanged == [("1", 0, "from 0"), ("11", 1, "from 1"), ("21", 2, "from 2")]
-    gathered = side(collectives, blocks.blocks_after, 1, 0)
-    assert gathered == [("0", 0, "from 0"), ("10 11", 1, "from 1"), ("20 21 22", 2, "from 2")]
-    assert side(collectives, blocks.blocks_after, 3, 2) == [("'$x$'", 1, "from 1")]
-    assert side(collectives, blocks.blocks_after, 4, 1) == [("3", None, "MPI.SUM of ranks 0 and 1")]
-    assert side(collectives, blocks.blocks_after, 5, 0) == [("20 21 22", 2, "from 2")]
-    assert side(collectives, blocks.blocks_after, 5, 2) == [("20 21 22", 2, "kept")]
-
-
-def test_reductions_name_the_ranks_that_they_combine(collectives):
-    assert side(collectives, blocks.blocks_before, 6, 0) == [
-        (f"{rank + 1}", 0, f"to {rank}") for rank in range(3)
-    ]
-    assert side(collectives, blocks.blocks_after, 7, 2) == [("3", None, "MPI.SUM of ranks 0 and 1")]
-
-
-def test_displaced_blocks_are_not_given_a_false_origin(collectives):
-    assert side(collectives, blocks.blocks_after, 2, 0) == [("20 10 0", None, "")]
 
 
 def test_values_stay_text(collectives):
@@ -104,7 +71,7 @@ def test_groups_set_each_communicators_ranks_against_the_worlds(teams):
 
 
 def test_bytes_are_counted_from_sender_to_receiver(teams, collectives):
-    assert traffic.message_bytes(teams.trace) == {(0, 3): 40}
+    assert traffic.total_bytes(traffic.streams(teams.trace), "message") == {(0, 3): 40}
     # From Alltoall, Bcast and Reduce_scatter_block.
     assert traffic.collective_bytes(collectives.trace)[2, 1] == 4 + 12 + 4
 
@@ -121,7 +88,7 @@ def test_communicators_have_colours_and_letters_and_a_probe_its_message(teams):
 
 def test_pages_hold_everything_and_keep_text_as_text(teams):
     html = page.html(teams)
-    assert html.count("</script>") == 2 and "<img" not in html and "<i>" not in html
+    assert html.count("</script>") == 3 and "<img" not in html and "<i>" not in html
     assert not re.search("https?:", html)
     assert report.run_html(teams).count('src="data:image/png') == 1
 

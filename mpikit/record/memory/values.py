@@ -40,6 +40,8 @@ class _BriefRepr(reprlib.Repr):
             return repr(x)
         if isinstance(x, np.number | np.bool_):
             return str(x)
+        if isinstance(x, np.character):
+            return self.repr1(x.item(), level)
         if type(x) in (bytes, bytearray):
             return repr(bytes(x[:_LONGEST_TEXT])) + _GAP * (len(x) > _LONGEST_TEXT)
         if isinstance(x, np.ndarray):

@@ -2,7 +2,8 @@
 
 from mpikit.trace.model import Trace
 from mpikit.views.palette import Badges
-from mpikit.views.panels.blocks import before_and_after
+from mpikit.views.panels.data import LIMITS, before_and_after
+from mpikit.views.panels.grid import grid_tables
 from mpikit.views.panels.groups import groups_table
 from mpikit.views.panels.time_spent import time_table
 from mpikit.views.panels.traffic import traffic_tables
@@ -10,8 +11,9 @@ from mpikit.views.panels.traffic import traffic_tables
 # By the name that `view=` takes, in the order of their tabs: what is shown in place of a table that
 # is asked for, and has nothing to show.
 PANELS = {
-    "data": "No collective of this run had small enough data to show.",
+    "data": f"No collective of this run has values to show. {LIMITS}",
     "groups": "This run made no communicator of its own.",
+    "grid": "This run used no Cartesian communicator. Create_cart makes one.",
     "bytes": "No data passed between the ranks of this run.",
     "time": "This run made no MPI call.",
 }
@@ -22,8 +24,9 @@ def render_panels(
 ) -> dict[str, str]:
     """Return the HTML of each panel that has something to show."""
     panels = {
-        "data": before_and_after(trace),
+        "data": before_and_after(trace, badges),
         "groups": groups_table(trace, badges),
+        "grid": grid_tables(trace, badges),
         "bytes": traffic_tables(trace),
         "time": time_table(time_spent) if trace.calls else "",
     }

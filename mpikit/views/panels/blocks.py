@@ -1,26 +1,20 @@
-"""The "Data" panel: each collective's values before and after, coloured by the rank they came from.
+"""Cut the values of a collective into blocks, each with the rank that it comes from or goes to.
 
-Displacements are not recorded. So a buffer is cut into blocks, and a block is said to come from or
-go to a rank, only where the values themselves confirm that.
+A block is given an origin only if the sender's values and the receiver's agree, as far as both
+were logged. They do not where the two use different types.
 """
 
-from collections.abc import Hashable
-from html import escape
-from itertools import islice
+from itertools import groupby
 from typing import NamedTuple
 
-from mpikit.diagnose.words import on
 from mpikit.prose import name_ranks
-from mpikit.trace.events import PICKLE
+from mpikit.trace.events import NOBODY, PICKLE, Data
 from mpikit.trace.families import Family
-from mpikit.trace.flows import transfers
-from mpikit.trace.model import Call, Collective, Operation, Trace, Transfer
-from mpikit.views.markup import MONO, QUIET, caption, cell, table, tag, tile
-from mpikit.views.palette import GREY, series_ink
+from mpikit.trace.flows import received, transfers
+from mpikit.trace.model import Collective, Operation, Trace, Transfer
 
 Values = tuple[str, ...]
 
-_MOST_SHOWN = 8  # collectives
 _GIVE_EACH_A_BLOCK = (Family.SCATTER, Family.ALLTOALL, Family.REDUCE_SCATTER)
 
 
@@ -30,133 +24,162 @@ class Block(NamedTuple):
     values: Values
     origin: int | None  # a rank; None if they are combined from several, or it is not known
     note: str = ""
+    number: int = 0  # its place among the blocks that the call names
 
 
-class _Share(NamedTuple):
-    """The part of a buffer that one transfer would carry, if the blocks lie in order."""
+class _Label(NamedTuple):
+    """What is known of one value: the fields of its `Block`."""
 
-    values: Values
-    transfer: Transfer
-
-
-def before_and_after(trace: Trace) -> str:
-    """Return a table for the first collective on each line whose values the ranks kept, or ""."""
-    firsts: dict[Hashable, Collective] = {}
-    for collective in trace.collectives:
-        place = (collective.name, collective.comm.id, _first_call(collective).place)
-        operations = collective.operations.values()
-        if place not in firsts and any(_given(op) or _taken(op) for op in operations):
-            firsts[place] = collective
-    if not firsts:
-        return ""
-    tables = [_table(trace, collective) for collective in islice(firsts.values(), _MOST_SHOWN)]
-    html = tag("div", "".join(tables), "display:flex;flex-wrap:wrap;gap:10px 48px")
-    if len(firsts) > _MOST_SHOWN:
-        html += caption(f"{len(firsts) - _MOST_SHOWN} more are left out.")
-    return html
+    origin: int | None
+    note: str
+    number: int = 0
 
 
-def blocks_before(op: Operation, all_transfers: list[Transfer]) -> list[Block]:
-    """Cut what a member gives into blocks, by the rank that each goes to."""
-    values = _given(op)
-    if op.family in _GIVE_EACH_A_BLOCK:
-        shares = _share_out(values, [each for each in all_transfers if each.giver is op])
-        reduced = op.family is Family.REDUCE_SCATTER  # then the values do not arrive as they are
-        confirmed = reduced or all(_fits(part, _taken(each.taker)) for part, each in shares)
-        if shares and confirmed:
-            return [Block(part, op.rank, f"to {each.taker.rank}") for part, each in shares]
-    return [Block(values, op.rank)]
-
-
-def blocks_after(op: Operation, all_transfers: list[Transfer]) -> list[Block]:
-    """Cut what a member ends with into blocks, by the rank that each came from."""
-    values = _taken(op)
-    incoming = [each for each in all_transfers if each.taker is op]
-    if op.family is Family.BCAST and not values:  # the root
-        return [Block(_given(op), op.rank, "kept")]
-    if op.part and op.part.reduction:
-        givers = [each.giver.rank for each in incoming]
-        if op.family is Family.EXSCAN:
-            givers = [rank for rank in givers if rank != op.rank]
-        note = f"{op.part.reduction} of {name_ranks(givers)}" if givers else "undefined"
-        return [Block(values, None, note)]
-    shares = _share_out(values, incoming)
-    if shares and all(_fits(part, _given(each.giver)) for part, each in shares):
-        return [Block(part, each.giver.rank, f"from {each.giver.rank}") for part, each in shares]
-    return [Block(values, None)]
-
-
-def _first_call(collective: Collective) -> Call:
-    """Return the call of a collective's first member."""
-    return next(iter(collective.operations.values())).start
-
-
-def _given(op: Operation) -> Values:
-    """Return the values that a member sent, if they were few enough to be recorded."""
+def given(op: Operation) -> Values:
+    """Return the values of a member's send buffer, if they were logged."""
     return op.part.values if op.part and op.part.values else ()
 
 
-def _taken(op: Operation) -> Values:
-    """Return the values that a member received, if they were few enough to be recorded."""
+def taken(op: Operation) -> Values:
+    """Return the values that a member ended with, if they were logged."""
     return op.done.values if op.done and op.done.values else ()
 
 
-def _fits(part: Values, whole: Values) -> bool:
-    """Tell whether some values occur together in a buffer, or that buffer was not recorded."""
-    starts = range(len(whole) - len(part) + 1)
-    return not whole or any(whole[start : start + len(part)] == part for start in starts)
+class Blocks:
+    """The blocks of each member of one collective, in the order in which they lie in memory."""
+
+    def __init__(self, trace: Trace, collective: Collective) -> None:
+        self._trace = trace
+        self._transfers = list(transfers(trace, collective))
+        members = collective.operations.values()
+        self._sent = {op: self._places_sent(op) for op in members}
+        self._filled = {op: self._places_filled(op) for op in members}
+
+    def before(self, op: Operation) -> list[Block]:
+        """Cut what a member gives, by the rank that each block goes to."""
+        places = self._sent[op]
+        labels = {place: _Label(op.rank, "") for block in places for place in block}
+        if op.family in _GIVE_EACH_A_BLOCK:
+            takers: dict[int, list[Transfer]] = {}  # by place, since blocks may overlap
+            for transfer in self._transfers:
+                if transfer.giver is op and self._agree(transfer):
+                    for place in _nth(places, transfer.block):
+                        takers.setdefault(place, []).append(transfer)
+            for place, found in takers.items():
+                ranks = ", ".join(str(transfer.taker.rank) for transfer in found)
+                labels[place] = _Label(op.rank, f"to {ranks}", found[0].block)
+        other = _Label(None, "not sent", len(places)) if places else _Label(op.rank, "")
+        return _cut(given(op), labels, other)
+
+    def after(self, op: Operation) -> list[Block]:
+        """Cut what a member ends with, by the rank that each block came from."""
+        if op.family is Family.BCAST and op.peer == op.rank and not taken(op):
+            return _cut(given(op) if op.completed else (), {}, _Label(op.rank, "kept"))
+        places = self._filled[op]
+        incoming = [transfer for transfer in self._transfers if transfer.taker is op]
+        combined = _Label(None, _reduction(op, incoming))
+        labels = {place: combined for block in places for place in block}
+        for transfer in incoming:
+            if not combined.note and self._agree(transfer):
+                origin = transfer.giver.rank
+                label = _Label(origin, f"from {origin}", transfer.slot)
+                labels |= dict.fromkeys(_nth(places, transfer.slot, _has_one_slot(op)), label)
+        other = _Label(None, "untouched", len(places)) if places else combined
+        return _cut(taken(op), labels, other)
+
+    def _agree(self, transfer: Transfer) -> bool:
+        """Whether a block arrived as it was sent, or nothing in the logs says otherwise."""
+        giver = transfer.giver
+        taker = transfer.taker
+        if _is_pickled(giver.data) or _is_reduction(giver):
+            return True
+        if transfer.sent != transfer.expected:
+            return False
+        if not given(giver) or not taken(taker):
+            return True
+        sent = _nth(self._sent[giver], transfer.block, giver.family not in _GIVE_EACH_A_BLOCK)
+        filled = _nth(self._filled[taker], transfer.slot, _has_one_slot(taker))
+        # Sorted, since a derived datatype may put them in another order.
+        return sorted(given(giver)[i] for i in sent) == sorted(taken(taker)[i] for i in filled)
+
+    def _places_sent(self, op: Operation) -> list[list[int]]:
+        if not op.part:
+            return []
+        peers = self._peers(op, sending=True) if op.family in _GIVE_EACH_A_BLOCK else (op.rank,)
+        return _places(given(op), op.part.sent_from, op.data, peers)
+
+    def _places_filled(self, op: Operation) -> list[list[int]]:
+        if not op.part:
+            return []
+        peers = (op.rank,) if _has_one_slot(op) else self._peers(op, sending=False)
+        return _places(taken(op), op.part.received_into, received(op), peers)
+
+    def _peers(self, op: Operation, sending: bool) -> tuple[int, ...]:
+        """Return the rank that each block of a buffer is for, or NOBODY."""
+        topology = self._trace.lanes[op.rank].topologies.get(op.comm)
+        if topology and op.part and op.part.flow == "neighbours":
+            return topology.destinations if sending else topology.sources
+        return op.comm.peers(op.rank)
 
 
-def _share_out(values: Values, own_transfers: list[Transfer]) -> list[_Share]:
-    """Divide values among transfers by their sizes. Return nothing if they do not divide evenly."""
-    if not own_transfers:
-        return []
-    data = own_transfers[0].giver.data
-    pickled = data is not None and data.dtype == PICKLE  # then each carries one object
-    weights = [1 if pickled else each.sent for each in own_transfers]
-    total = sum(weights)
-    if not total or any(weight * len(values) % total for weight in weights):
-        return []
-    shares = []
-    start = 0
-    for transfer, weight in zip(own_transfers, weights, strict=True):
-        count = weight * len(values) // total
-        if count > 0:
-            shares.append(_Share(values[start : start + count], transfer))
-        start += count
-    return shares
+def _has_one_slot(op: Operation) -> bool:
+    """Whether a member receives one block, and not one from each peer."""
+    return op.family not in (Family.GATHER, Family.ALLGATHER, Family.ALLTOALL)
 
 
-def _table(trace: Trace, collective: Collective) -> str:
-    """Return one collective's heading, its line of code, and a row for each member."""
-    all_transfers = list(transfers(trace, collective))
-    call = _first_call(collective)
-    where = f" at {call.place}" if call.place else ""
-    heading = f"<b>{escape(collective.name)}</b>{escape(where + on(collective.comm))}"
-    code = tag("div", escape(trace.quote(call.line, call.frames)), f"{MONO};{QUIET}")
-    rows = ["".join(cell(title, QUIET) for title in ("", "before", "", "after"))]
-    for rank, op in sorted(collective.operations.items()):
-        name = f"rank&nbsp;{rank}"
-        if rank == collective.root:
-            name += "&nbsp;(root)"
-        before = "".join(map(_tiles, blocks_before(op, all_transfers)))
-        after = "".join(map(_tiles, blocks_after(op, all_transfers)))
-        rows.append(
-            "".join(cell(html, "vertical-align:top") for html in (name, before, "→", after))
-        )
-    return tag("div", heading + code + table(rows))
+def _is_pickled(data: Data | None) -> bool:
+    return data is not None and data.dtype == PICKLE
 
 
-def _tiles(block: Block) -> str:
-    """Return a tile for each value of a block, with its note under or beside them."""
-    if not block.values:
+def _is_reduction(op: Operation) -> bool:
+    moving = (Family.BCAST, Family.SCATTER, Family.GATHER, Family.ALLGATHER, Family.ALLTOALL)
+    return op.family not in moving
+
+
+def _reduction(op: Operation, incoming: list[Transfer]) -> str:
+    """Say what a reduction's result is made of. Return "" for any other collective."""
+    if not op.part or not _is_reduction(op):
         return ""
-    if block.origin is None:
-        ink = GREY
-        note_place = "margin-left:6px"
+    givers = [transfer.giver.rank for transfer in incoming]
+    if op.family is Family.EXSCAN:
+        givers = [rank for rank in givers if rank != op.rank]
+    name = op.part.reduction or "a user's op"
+    return f"{name} of {name_ranks(givers)}" if givers else "undefined"
+
+
+def _places(
+    values: Values, used: tuple[int, ...] | None, data: Data | None, peers: tuple[int, ...]
+) -> list[list[int]]:
+    """Return which values make each peer's block, or nothing if they cannot be divided so."""
+    order = [place for place in used or () if 0 <= place < len(values)]
+    if used is None:
+        order = list(range(len(values)))
+    if _is_pickled(data):  # one object each, even for PROC_NULL
+        sizes = [1] * len(peers)
+    elif data:
+        sizes = list(data.blocks) if len(data.blocks) == len(peers) else [data.nbytes] * len(peers)
+        sizes = [0 if peer == NOBODY else size for peer, size in zip(peers, sizes, strict=True)]
     else:
-        ink = series_ink(block.origin)
-        note_place = "display:block;line-height:1.2"
-    tiles = "".join(tile(escape(value), ink) for value in block.values)
-    note = tag("span", escape(block.note), f"font-size:11px;{note_place};{QUIET}")
-    return tag("div", tiles + note, "display:inline-block;margin-right:6px;vertical-align:top")
+        return []
+    total = sum(sizes) or 1
+    if any(size * len(order) % total for size in sizes):
+        return []
+    blocks = []
+    start = 0
+    for size in sizes:
+        stop = start + size * len(order) // total
+        blocks.append(order[start:stop])
+        start = stop
+    return blocks
+
+
+def _nth(places: list[list[int]], index: int, is_only_block: bool = False) -> list[int]:
+    if is_only_block:
+        index = 0
+    return places[index] if index < len(places) else []
+
+
+def _cut(values: Values, labels: dict[int, _Label], other: _Label) -> list[Block]:
+    """Make a block of each run of values that have the same label."""
+    runs = groupby(range(len(values)), key=lambda place: labels.get(place, other))
+    return [Block(tuple(values[place] for place in places), *label) for label, places in runs]

@@ -1,13 +1,15 @@
 """The "Bytes" panel: who sent how much to whom."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
 
 from mpikit.trace.flows import transfers
-from mpikit.trace.model import Collective, Trace
+from mpikit.trace.model import Collective, Communicator, Trace, Transfer
 from mpikit.views import labels
-from mpikit.views.markup import caption, cell, centred_cell, table, tag, tint
+from mpikit.views.markup import caption, cell, centred_cell, table, tint
 from mpikit.views.palette import series_ink
+from mpikit.views.panels.pieces import scrolling, side_by_side
 
 Traffic = Counter[tuple[int, int]]  # bytes, by (source, destination)
 
@@ -16,40 +18,106 @@ _LEAST_OPACITY = 0.12
 _OPACITY_RANGE = 0.45
 
 
+@dataclass
+class Stream:
+    """All the data of one kind that went from one rank to another on one communicator."""
+
+    source: int
+    dest: int
+    comm: Communicator  # see `first_alike`
+    noun: str  # "message", "put", "get", or "block" of a neighbourhood collective
+    count: int = 0
+    nbytes: int = 0
+    unreceived: int = 0
+
+
 def traffic_tables(trace: Trace) -> str:
-    """Return a matrix for messages and one for collectives, or "" if no data moved."""
-    note = "What they mean, not how MPI carried them out."
-    matrices = _matrix(trace.size, message_bytes(trace), "Messages", "")
-    matrices += _matrix(trace.size, collective_bytes(trace), "Collectives", note)
-    return tag("div", matrices, "display:flex;flex-wrap:wrap;gap:8px 48px") if matrices else ""
+    """Return a matrix each for messages, one-sided calls and collectives; "" if no data moved."""
+    direct = streams(trace)
+    one_sided = "A put goes to its target, and a get comes from it."
+    collective = "What they mean, not how MPI carried them out."
+    matrices = [
+        _matrix(trace.size, total_bytes(direct, "message"), "Messages", ""),
+        _matrix(trace.size, total_bytes(direct, "put", "get"), "One-sided", one_sided),
+        _matrix(trace.size, collective_bytes(trace), "Collectives", collective),
+    ]
+    return side_by_side(matrices) if any(matrices) else ""
 
 
-def message_bytes(trace: Trace) -> Traffic:
-    """Add up the bytes of all messages, puts and gets."""
-    traffic = Traffic()
+def first_alike(trace: Trace) -> dict[Communicator, Communicator]:
+    """Map each communicator or window that a loop makes again and again to the first of them."""
+    firsts: dict[Hashable, Communicator] = {}
+    alike: dict[Communicator, Communicator] = {}
+    for comm in sorted(trace.communicators + trace.windows, key=lambda comm: comm.id):
+        topology = trace.lanes[comm.ranks[0]].topologies.get(comm)
+        parent = comm.parent and alike.get(comm.parent)
+        facts = (comm.name, comm.ranks, comm.remote, parent, topology and topology.destinations)
+        alike[comm] = firsts.setdefault(facts, comm)
+    return alike
+
+
+def streams(trace: Trace) -> list[Stream]:
+    """Add up what ranks sent to chosen partners, in the order of senders and receivers."""
+    found: dict[Hashable, Stream] = {}
+    firsts = {comm.id: first for comm, first in first_alike(trace).items()}
+
+    def add(
+        source: int, dest: int, comm: Communicator, noun: str, nbytes: int, count: int = 1
+    ) -> Stream:
+        comm = firsts.get(comm.id, comm)
+        key = (source, dest, comm.id, noun)
+        stream = found.get(key) or found.setdefault(key, Stream(source, dest, comm, noun))
+        stream.count += count
+        stream.nbytes += nbytes * count
+        return stream
+
     for message in trace.messages:
-        traffic[message.source, message.dest] += message.nbytes
+        stream = add(message.source, message.dest, message.comm, "message", message.nbytes)
+        stream.unreceived += not message.receive
     for op in trace.operations("put", "get"):
-        if op.data:
-            pair = (op.rank, op.peer) if op.kind == "put" else (op.peer, op.rank)
-            traffic[pair] += op.data.nbytes
+        nbytes = op.data.nbytes if op.data else 0
+        if op.kind == "put":
+            add(op.rank, op.peer, op.comm, "put", nbytes)
+        else:
+            add(op.peer, op.rank, op.comm, "get", nbytes)
+    among_neighbours = [each for each in trace.collectives if each.flow == "neighbours"]
+    for transfer, count in _repeated_transfers(trace, among_neighbours):
+        giver = transfer.giver
+        add(giver.rank, transfer.taker.rank, giver.comm, "block", transfer.sent, count)
+    return sorted(found.values(), key=lambda stream: (stream.source, stream.dest))
+
+
+def total_bytes(found: list[Stream], *nouns: str) -> Traffic:
+    """Add up the bytes of the streams of these kinds."""
+    traffic = Traffic()
+    for stream in found:
+        if stream.noun in nouns:
+            traffic[stream.source, stream.dest] += stream.nbytes
     return traffic
 
 
 def collective_bytes(trace: Trace) -> Traffic:
     """Add up the bytes that the members of all collectives give each other."""
+    traffic = Traffic()
+    for transfer, count in _repeated_transfers(trace, trace.collectives):
+        traffic[transfer.giver.rank, transfer.taker.rank] += transfer.sent * count
+    return traffic
+
+
+def _repeated_transfers(
+    trace: Trace, collectives: list[Collective]
+) -> Iterator[tuple[Transfer, int]]:
+    """Yield each transfer that has data, and how often it was made."""
     # A solver repeats a few collectives thousands of times, so work out each only once.
     repeats: dict[Hashable, list[Collective]] = {}
-    for collective in trace.collectives:
+    for collective in collectives:
         buffers = frozenset((rank, op.data) for rank, op in collective.operations.items())
         facts = (collective.name, collective.comm.id, collective.root, buffers)
         repeats.setdefault(facts, []).append(collective)
-    traffic = Traffic()
     for same in repeats.values():
         for transfer in transfers(trace, same[0]):
             if transfer.sent > 0:
-                traffic[transfer.giver.rank, transfer.taker.rank] += transfer.sent * len(same)
-    return traffic
+                yield transfer, len(same)
 
 
 def _matrix(size: int, traffic: Traffic, title: str, note: str) -> str:
@@ -65,9 +133,9 @@ def _matrix(size: int, traffic: Traffic, title: str, note: str) -> str:
         colour = tint(series_ink(0), _LEAST_OPACITY + _OPACITY_RANGE * nbytes / most)
         return cell(labels.size(nbytes), f"{style};background-color:{colour}")
 
-    rows = [cell("") + "".join(centred_cell(f"to {dest}") for dest in range(size))]
+    rows = [cell("") + "".join(centred_cell(f"to&nbsp;{dest}") for dest in range(size))]
     for source in range(size):
         name = cell(f"from&nbsp;{source}", "padding-right:8px")
         rows.append(name + "".join(entry(source, dest) for dest in range(size)))
     heading = f"<b>{title}</b>: {labels.size(traffic.total())} in all"
-    return tag("div", heading + table(rows) + caption(note))
+    return heading + scrolling(table(rows)) + caption(note)
