@@ -13,10 +13,14 @@ from mpikit.exercises.progress import Entries, Entry
 from mpikit.prose import listing, plural
 from mpikit.trace.events import Display
 from mpikit.views import finding_cards, markup
-from mpikit.views.markup import cell, prose, tag
+from mpikit.views.markup import flowing_cell, prose, tag
 from mpikit.views.rank_output import labelled_output
 
 MimeBundle = dict[str, str]  # one output in each of its MIME types, as IPython's `display` takes it
+
+# The columns of the overview, in characters.
+_LESSON_WIDTH = 26
+_SCORE_WIDTH = 5
 
 
 def card(head: str, words: str, rgb: str, more: str = "", plain: str = "") -> MimeBundle:
@@ -164,10 +168,13 @@ def overview(catalog: Catalog, entries: Entries) -> MimeBundle:
         passed = sum(label.passed for label in labels)
         all_passed += passed
         score = f"{passed}/{len(labels)}"
-        rows.append(cell(escape(lesson)) + cell(score) + cell(" ".join(map(_label_html, labels))))
-        lines.append(f"{lesson:26} {score:5} {'  '.join(label.text for label in labels)}")
+        row = flowing_cell(escape(lesson), _LESSON_WIDTH) + flowing_cell(score, _SCORE_WIDTH)
+        chips = " ".join(map(_label_html, labels))
+        rows.append(row + flowing_cell(chips, _LESSON_WIDTH, "flex-grow:1"))
+        texts = "  ".join(label.text for label in labels)
+        lines.append(f"{lesson:{_LESSON_WIDTH}} {score:{_SCORE_WIDTH}} {texts}")
     legend = "✓ passed, ✗ tried, ○ to do, * optional. %progress NAME shows your saved answer."
-    html = markup.table(rows) + markup.caption(legend)
+    html = markup.flowing_table(rows) + markup.caption(legend)
     head = f"{all_passed} of {len(catalog)} exercises passed."
     return card(head, "", markup.BLUE, html, "\n".join([*lines, legend]))
 

@@ -10,6 +10,7 @@ from mpikit.views import markup
 from mpikit.views.markup import cell, tag
 
 _MOST_RANKS = 8  # rows in the table of values, besides that of the rank whose value is wrong
+_NARROWEST_VALUE = 20  # characters
 
 
 def tables(failure: Failure) -> str:
@@ -28,7 +29,9 @@ def tables(failure: Failure) -> str:
 
 
 def _monospace(text: str) -> str:
-    return tag("span", escape(text), markup.MONO)
+    """Show a value, which keeps some width in a narrow window. Its table then scrolls."""
+    width = f"display:inline-block;min-width:{min(len(text), _NARROWEST_VALUE)}ch"
+    return tag("span", escape(text), f"{markup.MONO};{width}")
 
 
 def _table_of_differences(failure: Failure) -> str:

@@ -72,8 +72,8 @@ def _table_of_cases(exercise: Exercise, mark: Mark) -> str:
             result = "✓ passed"
             if earns_points(exercise, case.n):
                 earned = _points_per_case(exercise)
-        texts = (f"{number}: {plural(case.n, 'rank')}", result, f"{earned:g}")
-        rows.append("".join(markup.cell(escape(text)) for text in texts))
+        name = markup.cell(f"{number}: {plural(case.n, 'rank')}", "white-space:nowrap")
+        rows.append(name + markup.cell(escape(result)) + markup.cell(f"{earned:g}"))
     return markup.table(rows)
 
 

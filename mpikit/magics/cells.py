@@ -7,6 +7,7 @@ from IPython.display import display
 
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput, MpikitError
+from mpikit.prose import listing
 
 
 class CellFailed(MpikitError):
@@ -21,6 +22,15 @@ class CellFailed(MpikitError):
 
     def _render_traceback_(self) -> list[str]:
         return [self._summary]
+
+
+def summary_of(errors: Sequence[Finding], finished: bool) -> str:
+    """Name a run's errors in one sentence. `finished` says that every rank reached the end."""
+    labels = list(dict.fromkeys(error.label for error in errors))
+    if not finished:
+        return f"Stopped: {listing(labels)}."
+    some = "an error" if len(errors) == 1 else "errors"
+    return f"The program ran to its end, but has {some}: {listing(labels)}."
 
 
 class MisplacedMagic(BadInput):

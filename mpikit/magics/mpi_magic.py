@@ -3,7 +3,7 @@
 import textwrap
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_magic, magics_class
@@ -22,7 +22,7 @@ from mpikit.magics.arguments import (
     positive,
     python_name,
 )
-from mpikit.magics.cells import CellFailed, LineNumbering, MisplacedMagic, show
+from mpikit.magics.cells import CellFailed, LineNumbering, MisplacedMagic, show, summary_of
 from mpikit.prose import listing, suggest
 from mpikit.runs import runner
 from mpikit.runs.result import Interrupted, Run
@@ -31,6 +31,14 @@ from mpikit.views.scene import CLOCK_CHOICES, VIEWS, ViewSettings
 
 _TIMEOUT_SECONDS = 120.0
 _VIEWS_OR_NONE = (*VIEWS, "none")
+
+
+class _Outcome(NamedTuple):
+    """How a cell's run ended."""
+
+    findings: list[Finding]
+    interrupted: bool
+    finished: bool  # every rank reached the end of the program
 
 
 @magics_class
@@ -101,18 +109,18 @@ class MpiMagics(Magics):
             print(f"Skipped: this cell needs {listing(missing)}, which is not installed.")
             return
         source = self._numbering.source(f"%%mpi {line}", textwrap.dedent(cell))
-        findings, interrupted = self._run_and_show(source, options)
-        if interrupted:
-            raise CellFailed("Interrupted.", findings)
-        check_expected(findings, options.expect)
+        outcome = self._run_and_show(source, options)
+        if outcome.interrupted:
+            raise CellFailed("Interrupted.", outcome.findings)
+        check_expected(outcome.findings, options.expect, outcome.finished)
 
     @line_magic("%mpi")  # type: ignore[arg-type]
     def misplaced_mpi(self, line: str) -> None:
         """Say that `%%mpi` must be the first line of its cell."""
         raise MisplacedMagic("%%mpi")
 
-    def _run_and_show(self, source: str, options: Namespace) -> tuple[list[Finding], bool]:
-        """Run the program and show it. Return its findings, and whether it was interrupted.
+    def _run_and_show(self, source: str, options: Namespace) -> _Outcome:
+        """Run the program and show it.
 
         The caller fails the cell: IPython keeps the last traceback, and would keep a Run with it.
         """
@@ -140,7 +148,7 @@ class MpiMagics(Magics):
             run = interrupt.run
             interrupted = True
         except KeyboardInterrupt:  # it came too early or too late to give a Run
-            return [], True
+            return _Outcome([], interrupted=True, finished=False)
         finally:
             observer.close()
         findings = [
@@ -148,9 +156,8 @@ class MpiMagics(Magics):
             for finding in run.findings
         ]
         self._keep_results(run, source, options.name)
-        report.display_findings(findings, options.expect)
-        report.display_timeline(run, options.clock, options.view)
-        return findings, interrupted
+        observer.show_report(run, findings, options.expect)
+        return _Outcome(findings, interrupted, run.trace.finished)
 
     def _setup_and_inputs(self, options: Namespace) -> tuple[list[str], dict[str, Any]]:
         """Return the sources that run first, and the values that every rank gets.
@@ -200,14 +207,15 @@ def _write_script(
         show({"text/html": markup.without_math(markup.caption(note)), "text/plain": note})
 
 
-def check_expected(findings: Sequence[Finding], expected: Sequence[str]) -> None:
+def check_expected(findings: Sequence[Finding], expected: Sequence[str], finished: bool) -> None:
     """Fail on an error that `--expect` does not name, or if nothing that it names was found."""
     errors = [finding for finding in findings if finding.severity == "error"]
     unexpected = [error for error in errors if error.kind not in expected]
     expectation = f"This cell expects {' or '.join(expected)}"
+    if errors and not expected:
+        raise CellFailed(summary_of(errors, finished), errors)
     if unexpected:
         kinds = listing(dict.fromkeys(error.kind for error in unexpected))
-        summary = f"{expectation}, but found {kinds}." if expected else f"Stopped: {kinds}."
-        raise CellFailed(summary, unexpected)
+        raise CellFailed(f"{expectation}, but found {kinds}.", unexpected)
     if expected and not any(finding.kind in expected for finding in findings):
         raise CellFailed(f"{expectation}, but none was found. If you mended it, remove --expect.")

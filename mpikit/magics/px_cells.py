@@ -16,7 +16,7 @@ from mpikit.cluster.rank_view import RankView
 from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.parts import advise_part, still_open
 from mpikit.errors import BadInput
-from mpikit.magics.cells import CellFailed
+from mpikit.magics.cells import CellFailed, summary_of
 from mpikit.observer import Observer
 from mpikit.prose import listing, name_ranks, verb
 from mpikit.runs.parts import PartRunner, wait_briefly_for_earlier_calls
@@ -36,6 +36,7 @@ class _Ran(NamedTuple):
     targets: list[int]
     interrupted: bool
     replaces_ranks: bool
+    show_report: Callable[[Run, list[Finding]], None]
 
 
 @cache
@@ -121,24 +122,22 @@ class PxCells:
             return None
         if not self._prepare(targets):
             return None
-        observer = report.CellObserver() if shows_output else None
+        observer = report.CellObserver()
+        follower = observer if shows_output else Observer()
         interrupted = False
         with self._lease() as ranks:
             try:
-                run = self._runner.run(
-                    ranks, source, self._cell_name, targets, observer or Observer()
-                )
+                run = self._runner.run(ranks, source, self._cell_name, targets, follower)
             except Interrupted as interrupt:
                 run = interrupt.run
                 interrupted = True
             finally:
-                if observer:
-                    observer.close()
+                observer.close()
             lost = {loss.name: loss.made_in for loss in ranks.variables.losses}
             replaces_ranks = ranks.must_be_replaced()
         notebook = self._shell.user_ns
         findings = [advise_part(each, run.trace, targets, notebook, lost) for each in run.findings]
-        return _Ran(run, findings, targets, interrupted, replaces_ranks)
+        return _Ran(run, findings, targets, interrupted, replaces_ranks, observer.show_report)
 
     @contextmanager
     def _lease(self) -> Iterator[PartRanks]:
@@ -171,10 +170,7 @@ class PxCells:
         return "\n" * lines_above + re.sub(r"\A\s*\n", "", code) if start >= 0 else code
 
     def _show(self, ran: _Ran) -> None:
-        from mpikit.views import report
-
-        report.display_findings(ran.findings)
-        report.display_timeline(ran.run)
+        ran.show_report(ran.run, ran.findings)
         if ran.replaces_ranks:
             self.say(_REPLACED)
         elif left := still_open(ran.run.trace):
@@ -188,7 +184,7 @@ def _failure(ran: _Ran) -> CellFailed | None:
     if ran.run.trace.finished:
         return None
     errors = [finding for finding in ran.findings if finding.severity == "error"]
-    return CellFailed(f"Stopped: {listing(dict.fromkeys(error.kind for error in errors))}.", errors)
+    return CellFailed(summary_of(errors, finished=False), errors)
 
 
 def _result(view: RankView, ran: _Ran) -> Any:

@@ -119,7 +119,7 @@ class Run:
 
     def __repr__(self) -> str:
         calls = plural(len(self.trace.calls), "call")
-        verdict = "ok" if self.ok else f"{self.errors[0].kind}: {self.errors[0].title}"
+        verdict = "ok" if self.ok else f"{self.errors[0].label}: {self.errors[0].title}"
         return f"<Run on {plural(self.n, 'rank')}, {calls}, {verdict}>"
 
     def _ipython_display_(self) -> None:

@@ -17,6 +17,10 @@ from mpikit.views.rank_output import LineLabeller, labelled
 _BETWEEN_REDRAWS = 0.1  # seconds; Jupyter drops output that comes in a flood of messages
 _PAUSE_AFTER_REDRAW = 5  # times what it took, if that is longer: it may send all output again
 _TIME_FOR_A_FRAME = 0.3  # seconds after `clear_output`; half a frame on the page would flicker
+_FIRST_WAIT = 0.1  # seconds for which the first output is held, since most runs end sooner
+_SCREENFUL = 20  # lines; more output would push what follows it out of sight
+_LINE_LENGTH = 100  # each so many characters count as one more line
+_LINES_OF_A_DISPLAY = 8  # a guess
 
 
 class _Text(NamedTuple):
@@ -42,14 +46,27 @@ class _Rich:
         display(self.bundle or {"text/plain": ""}, raw=True, **options)  # type: ignore[no-untyped-call]
 
 
+def _height(output: _Text | _Rich) -> int:
+    """Estimate how many lines an output takes."""
+    if isinstance(output, _Rich):
+        return _LINES_OF_A_DISPLAY
+    return output.text.count("\n") + len(output.text) // _LINE_LENGTH
+
+
 class CellOutput:
     """Shows what the ranks write and display. Call `refresh` often, and `close` at the end.
 
     A rank's `clear_output` removes only its own output. Jupyter can clear only a whole cell, so
     `after_clearing` is called, and the rest is shown again.
+
+    Nor can Jupyter insert an output above others. So `make_room` is called before the first is
+    sent, unless the run has ended by then with little output.
     """
 
-    def __init__(self, after_clearing: Callable[[], None]) -> None:
+    def __init__(self, after_clearing: Callable[[], None], make_room: Callable[[], None]) -> None:
+        self._make_room = make_room
+        self._holding = True
+        self._first_output: float | None = None  # when it came
         self._after_clearing = after_clearing
         self._labellers: dict[int, LineLabeller] = {}  # by rank
         self._shown: list[_Text | _Rich] = []
@@ -64,8 +81,14 @@ class CellOutput:
         self._next_redraw = -inf
         self._cleared = -inf  # when `_must_clear` was set
 
+    @property
+    def is_long(self) -> bool:
+        """Whether it fills more than a screen."""
+        return sum(map(_height, self._shown)) > _SCREENFUL
+
     def write(self, rank: int, stream: str, text: str) -> None:
         """Take more of what a rank wrote to "stdout" or "stderr"."""
+        self._first_output = self._first_output or monotonic()
         self._before_output(rank, stream)
         while text and not self._labeller(rank).is_cut_short(rank):
             if (rank, stream) in self._bars:
@@ -75,6 +98,7 @@ class CellOutput:
 
     def show(self, rank: int, event: Display) -> None:
         """Carry out a rank's `display`, an update of one, or its `clear_output`."""
+        self._first_output = self._first_output or monotonic()
         if event.action.startswith("clear"):
             self._redraw_if_due()  # the rank's last frame is whole now
         if event.action == "clear-at-next-output":
@@ -102,6 +126,8 @@ class CellOutput:
 
     def refresh(self) -> None:
         """Send the new lines to the notebook, and what has changed if that is due."""
+        if self._holding and self._first_output and monotonic() >= self._first_output + _FIRST_WAIT:
+            self._release(with_room=True)
         if not self._must_clear or monotonic() > self._cleared + _TIME_FOR_A_FRAME:
             self._redraw_if_due()
         self._flush()
@@ -110,8 +136,18 @@ class CellOutput:
         """Show all that is left, with the lines that were never ended."""
         for rank in sorted(self._labellers):
             self._labellers[rank].flush()
+        if self._holding:
+            self._release(with_room=self.is_long)
         self._redraw()
         self._flush()
+
+    def _release(self, with_room: bool) -> None:
+        """Send the output that was held."""
+        self._holding = False
+        if with_room:
+            self._make_room()
+        if not self._must_clear:
+            self._send_all()
 
     def _labeller(self, rank: int) -> LineLabeller:
         if rank not in self._labellers:
@@ -175,10 +211,12 @@ class CellOutput:
         if isinstance(output, _Rich) and output.display_id:
             self._by_id[output.display_id] = output
             self._changed.pop(output.display_id, None)
-        if not self._must_clear:
+        if not (self._holding or self._must_clear):
             self._send(output)
 
     def _redraw_if_due(self) -> None:
+        if self._holding:
+            return
         start = monotonic()
         if start > self._next_redraw and (self._must_clear or self._changed):
             self._redraw()
@@ -191,12 +229,15 @@ class CellOutput:
             self._must_clear = False
             clear_output(wait=bool(self._shown))  # type: ignore[no-untyped-call]
             self._after_clearing()
-            self._shown.sort(key=self._place)
-            for output in self._shown:
-                self._send(output)
+            self._send_all()
         for rich in self._changed.values():
             rich.send(update=True)
         self._changed.clear()
+
+    def _send_all(self) -> None:
+        self._shown.sort(key=self._place)
+        for output in self._shown:
+            self._send(output)
 
     def _place(self, output: _Text | _Rich) -> int:
         """Ranks that clear come last, in their order, so that their frames do not swap places."""

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from mpikit.diagnose.finding import Finding, FindingRow, TableLine, table_lines
-from mpikit.views import markup
-from mpikit.views.markup import cell, prose, tag
+from mpikit.views import lesson_links, markup
+from mpikit.views.markup import flowing_cell, prose, tag
 from mpikit.views.rank_output import labelled_output
 from mpikit.views.run_data import RunData
 
@@ -13,50 +13,67 @@ _KIND_STYLE = (
     "padding:1px 8px;border-radius:4px;color:#fff;background-color:#c92a20;font-weight:600"
 )
 
+# The columns of a finding's rows, in characters. Longer texts wrap.
+_WIDEST_PLACE = 34
+_WIDEST_CODE = 52
+_NARROWEST_NOTE = 26
+_TALLEST_OUTPUT = "max-height:22em;overflow-y:auto"  # so that what follows it stays in sight
 
-def cards(findings: Iterable[Finding], expected: Sequence[str] = ()) -> str:
-    """Return a card for each finding. An error whose kind is in `expected` says so."""
-    return "".join(
-        _error(finding, finding.kind in expected) if finding.severity == "error" else _note(finding)
-        for finding in findings
-    )
+
+def cards(findings: Iterable[Finding], expected: Sequence[str] = (), linked: bool = False) -> str:
+    """Return a card for each finding. An error whose kind is in `expected` says so.
+
+    `linked` is for a notebook's output, which can link to the lessons near it.
+    """
+    html = ""
+    for finding in findings:
+        body = _body(finding) + _further_reading(finding, linked)
+        if finding.severity == "error":
+            html += _error(finding, body, finding.kind in expected)
+        else:
+            html += _note(finding, body)
+    return html
 
 
 def rows_table(rows: Sequence[FindingRow], with_callers: bool = True) -> str:
     """Return a table of ranks, their line of the program and what they do there, or ""."""
-    cells = [_cells(line) for line in table_lines(rows, with_callers)]
-    return markup.table(cells) if cells else ""
+    lines = table_lines(rows, with_callers)
+    if not lines:
+        return ""
+    place_width = min(max(len(line.place) for line in lines), _WIDEST_PLACE)
+    code_width = min(max(len(line.code) for line in lines) + 1, _WIDEST_CODE)
+    return markup.flowing_table([_cells(line, place_width, code_width) for line in lines])
 
 
 def printed(run: RunData) -> str:
     """Return what the ranks printed, with a rank's label on each line, or ""."""
     text = labelled_output(run.stdout, run.stderr)
-    return markup.listing(text) if text else ""
+    return tag("div", markup.listing(text), _TALLEST_OUTPUT) if text else ""
 
 
-def _cells(line: TableLine) -> str:
-    if line.is_caller:
-        place = cell(escape(line.place), f"white-space:nowrap;padding-left:16px;{markup.QUIET}")
-        return place + cell(escape(line.code), f"{markup.MONO};{markup.QUIET}") + cell("")
-    place = cell(escape(line.place), "white-space:nowrap")
-    return place + cell(escape(line.code), markup.MONO) + cell(prose(line.note))
+def _cells(line: TableLine, place_width: int, code_width: int) -> str:
+    quiet = markup.QUIET if line.is_caller else ""
+    indent = "box-sizing:border-box;padding-left:12px" if line.is_caller else ""
+    html = flowing_cell(escape(line.place), place_width, f"{indent};{quiet}")
+    html += flowing_cell(escape(line.code), code_width, f"{markup.CODE};{quiet}")
+    return html + flowing_cell(prose(line.note), _NARROWEST_NOTE, "flex-grow:1")
 
 
-def _error(finding: Finding, expected: bool) -> str:
-    heading = tag("span", escape(finding.kind), _KIND_STYLE)
+def _error(finding: Finding, body: str, expected: bool) -> str:
+    heading = tag("span", escape(finding.label), _KIND_STYLE)
     heading += f"&ensp;<b>{prose(finding.title)}</b>"
     if expected:
         heading += tag("span", "&emsp;as this cell expects", markup.QUIET)
-    return markup.card(tag("div", heading) + _body(finding), markup.RED)
+    return markup.card(tag("div", heading) + body, markup.RED)
 
 
-def _note(finding: Finding) -> str:
+def _note(finding: Finding, body: str) -> str:
     """Return a card that is folded away, unless the note is almost surely about a mistake."""
     title = f"note ({escape(finding.kind)}): {prose(finding.title)}"
     if finding.kind == "suspicious" or finding.did_no_harm:
-        return markup.card(tag("div", f"<b>{title}</b>") + _body(finding), markup.AMBER)
+        return markup.card(tag("div", f"<b>{title}</b>") + body, markup.AMBER)
     summary = tag("summary", title, f"cursor:pointer;display:list-item;{markup.QUIET}")
-    return markup.without_math(tag("details", summary + markup.card(_body(finding), markup.GREY)))
+    return markup.without_math(tag("details", summary + markup.card(body, markup.GREY)))
 
 
 def _body(finding: Finding) -> str:
@@ -67,6 +84,14 @@ def _body(finding: Finding) -> str:
         html += tag("div", prose(finding.why))
     if finding.advice:
         html += tag("div", prose(finding.advice), "margin-top:3px")
-    if finding.lesson:
-        html += markup.caption(f"More: lesson {finding.lesson}")
     return html
+
+
+def _further_reading(finding: Finding, linked: bool) -> str:
+    """Name the section that teaches this, as a link if that would work."""
+    if not finding.lesson:
+        return ""
+    words = escape(finding.further_reading)
+    if linked and (address := lesson_links.address(finding.lesson, finding.section)):
+        words = f'<a href="{escape(address)}" style="text-decoration:underline">{words}</a>'
+    return tag("div", f"More: {words}", "font-size:12px;margin-top:3px")

@@ -2,6 +2,7 @@
 
 An argument named `inner`, `rows`, `head` or `body` is HTML already. Other text is escaped here.
 Tints are translucent and text keeps the page's colour, which suits light and dark themes alike.
+Jupyter strips style sheets from an untrusted notebook, so a narrow window gets no rules of its own.
 
 This is the only Python module that relies on Jupyter's page: see MONO and `without_math`.
 """
@@ -14,6 +15,8 @@ from mpikit.views.palette import rgb
 # Styles. The variable is the code font of JupyterLab's theme; other pages use the fallback.
 MONO = "font-family:var(--jp-code-font-family,monospace);font-size:13px"
 QUIET = "opacity:.72"
+CODE = f"{MONO};white-space:pre-wrap;overflow-wrap:anywhere;word-break:normal"
+_LISTING = f"{CODE};margin:6px 0;padding:0;background:none"
 
 # The colours of cards, as levels of red, green and blue.
 RED = "221,56,48"
@@ -35,14 +38,15 @@ def prose(text: str) -> str:
 
 def listing(text: str) -> str:
     """Show source code, output or a traceback, with its spaces and lines as they are."""
-    style = f"{MONO};margin:6px 0;padding:0;white-space:pre-wrap;background:none"
-    return tag("pre", escape(text.rstrip()), style)
+    return tag("pre", escape(text.rstrip()), _LISTING)
 
 
 def numbered(source: str) -> str:
-    """Show a program with its line numbers."""
+    """Show a program with its line numbers. A line that wraps stays clear of the numbers."""
     lines = enumerate(source.rstrip().split("\n"), 1)
-    return listing("\n".join(f"{number:4}  {line}" for number, line in lines))
+    style = "display:block;padding-left:8ch;text-indent:-8ch"
+    spans = (tag("span", escape(f"{number:4}  {line}\n"), style) for number, line in lines)
+    return tag("pre", "".join(spans), _LISTING)
 
 
 def caption(text: str) -> str:
@@ -54,8 +58,8 @@ def card(inner: str, colour: str) -> str:
     """Put some HTML in a tinted box with a stripe down its left side. `colour` is such as RED."""
     style = (
         f"border-left:4px solid rgb({colour});background-color:rgba({colour},0.08);"
-        "border-radius:4px;padding:8px 14px;margin:4px 0;line-height:1.5;max-width:920px;"
-        "box-sizing:border-box"
+        "border-radius:4px;padding:8px 12px;margin:4px 0;line-height:1.5;max-width:920px;"
+        "box-sizing:border-box;overflow-wrap:break-word;overflow-x:auto"
     )
     return without_math(tag("div", inner, style))
 
@@ -84,6 +88,19 @@ def table(rows: list[str]) -> str:
     return tag("table", body, style)
 
 
+def flowing_cell(inner: str, characters: int, style: str = "") -> str:
+    """Make a cell of a `flowing_table`, which asks for the width of so many characters."""
+    width = f"flex-basis:{characters}ch;min-width:0;max-width:100%"
+    return cell(inner, f"display:block;padding:0;{width};{style}")
+
+
+def flowing_table(rows: list[str]) -> str:
+    """Make a table in which a cell goes below the one before it, if there is no room beside it."""
+    row_style = "display:flex;flex-wrap:wrap;column-gap:16px;padding:3px 0;background:none"
+    body = tag("tbody", "".join(tag("tr", row, row_style) for row in rows), "display:block")
+    return tag("table", body, "display:block;margin:4px 0;font-size:inherit;color:inherit")
+
+
 def tint(ink: int, opacity: float) -> str:
     """Return one of the palette's inks as a translucent CSS colour."""
     red, green, blue = rgb(ink)
@@ -109,6 +126,7 @@ def page(title: str, body: str, head: str = "") -> str:
 <style>
 :root {{ color-scheme: light dark; }}
 body {{ max-width: 1200px; margin: 24px auto; padding: 0 16px; font: 14px system-ui, sans-serif; }}
+body {{ overflow-wrap: break-word; }}
 </style>
 {head}
 <body>

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
 
@@ -22,6 +22,11 @@ from mpikit.views.timeline.png import draw_png
 from mpikit.views.widget import PICTURE_METADATA, Board, in_vs_code
 
 _Bundle = dict[str, str]  # one output, by MIME type
+_Show = Callable[[_Bundle | Board], None]
+
+_BLANK = {"text/html": "", "text/plain": ""}
+_REPORT_IS_ABOVE = "The report is above this output, at the top."
+_NARROWEST_PICTURE = 700  # pixels; in a narrower window it scrolls, and its text stays legible
 
 _MOST_CALLS = 100_000  # a larger run is drawn only when asked for
 _MOST_LIVE_CALLS = 5_000  # that are drawn while the run goes on, which takes a core from the ranks
@@ -32,6 +37,10 @@ _MOST_BOARDS = 60
 _MOST_BOARD_BYTES = 64_000_000
 
 
+def _display(content: _Bundle | Board) -> None:
+    display(content, raw=isinstance(content, dict))  # type: ignore[no-untyped-call]
+
+
 def display_run(run: RunData) -> None:
     """Show a run's findings and timeline, as under a cell. If it has neither, show its repr."""
     if not run.findings and not _communicated(run.trace):
@@ -40,15 +49,21 @@ def display_run(run: RunData) -> None:
     display_timeline(run)
 
 
-def display_findings(found: Sequence[Finding], expected: Sequence[str] = ()) -> None:
+def display_findings(
+    found: Sequence[Finding], expected: Sequence[str] = (), show: _Show = _display
+) -> None:
     """Show findings, if there are any. `expected` has the kinds that the cell is meant to give."""
     if found:
         text = "\n\n".join(finding.message for finding in found)
-        _display({"text/html": finding_cards.cards(found, expected), "text/plain": text})
+        show({"text/html": finding_cards.cards(found, expected, linked=True), "text/plain": text})
 
 
 def display_timeline(
-    run: RunData, clock: str = "auto", view: str = "timeline", can_be_named: bool = True
+    run: RunData,
+    clock: str = "auto",
+    view: str = "timeline",
+    can_be_named: bool = True,
+    show: _Show = _display,
 ) -> None:
     """Show a run's widget, unless the run did not communicate or `view` is "none".
 
@@ -64,7 +79,7 @@ def display_timeline(
     settings = ViewSettings(clock, view)
     board = Board([scene_of(run, settings)], settings)
     _keep(board)
-    _display(board)
+    show(board)
 
 
 def display_caption(text: str) -> None:
@@ -80,17 +95,14 @@ def run_html(run: RunData) -> str:
         scene = scene_of(run, settings)
         png = b64encode(draw_png([scene.diagram], scene.clock, settings.with_path)).decode()
         alt = escape(f"Timeline of {scene.summary}")
-        style = f"width:{SIZES.width}px;max-width:100%"
-        html += f'<img alt="{alt}" style="{style}" src="data:image/png;base64,{png}">'
+        style = f"width:{SIZES.width}px;max-width:100%;min-width:{_NARROWEST_PICTURE}px"
+        image = f'<img alt="{alt}" style="{style}" src="data:image/png;base64,{png}">'
+        html += markup.tag("div", image, "overflow-x:auto")
     return html
 
 
 def _communicated(trace: Trace) -> bool:
     return any(lane.operations for lane in trace.lanes)
-
-
-def _display(content: _Bundle | Board) -> None:
-    display(content, raw=isinstance(content, dict))  # type: ignore[no-untyped-call]
 
 
 def _keep(board: Board) -> None:
@@ -122,24 +134,35 @@ class _LiveOutput:
         else:
             self._handle = display(content, display_id=True, **options)  # type: ignore[no-untyped-call]
 
+    def keep_place(self) -> None:
+        """Take a place under the cell now, unless it has one, for what is shown later."""
+        if not self._handle:
+            self.show(_BLANK)
+
+    def lose_place(self) -> None:
+        """Note that the whole cell's output was cleared."""
+        self._handle = None
+
     def show_again(self) -> None:
         """Show it anew, after the whole cell's output was cleared."""
         if self._handle:
-            self._handle = None
+            self.lose_place()
             self.show(self._content)
 
     def clear(self) -> None:
         """Make the output blank, if anything was shown. Jupyter cannot remove just one output."""
-        if self._handle:
-            self.show({"text/html": "", "text/plain": ""})
+        if self._handle and self._content is not _BLANK:
+            self.show(_BLANK)
 
 
 class CellObserver(Observer):
-    """Follows a run under its cell. Call `close` afterwards."""
+    """Follows a run under its cell. Call `close` afterwards, and then `show_report`."""
 
     def __init__(self, clock: str = "auto", view: str = "timeline") -> None:
         self._settings = None if view == "none" else ViewSettings(clock)
-        self._output = CellOutput(self._after_clearing)
+        self._clock = clock
+        self._view = view
+        self._output = CellOutput(self._after_clearing, self._make_room)
         self._status = _LiveOutput()
         self._picture = _LiveOutput(PICTURE_METADATA)
         self._board: Board | None = None
@@ -188,7 +211,30 @@ class CellObserver(Observer):
         if self._board:
             self._board.release()
 
+    def show_report(
+        self, run: RunData, findings: Sequence[Finding], expected: Sequence[str] = ()
+    ) -> None:
+        """Show the findings and the timeline: below the output, or above a flood after an error.
+
+        VS Code shortens long output itself, and may lose an update.
+        """
+        failed = any(finding.severity == "error" for finding in findings)
+        if failed and self._output.is_long and not in_vs_code():
+            display_findings(findings, expected, self._status.show)
+            display_timeline(run, self._clock, self._view, show=self._picture.show)
+            display_caption(_REPORT_IS_ABOVE)
+        else:
+            display_findings(findings, expected)
+            display_timeline(run, self._clock, self._view)
+
+    def _make_room(self) -> None:
+        """Keep two places above the output: for the progress, and later perhaps for the report."""
+        if not in_vs_code():
+            self._status.keep_place()
+            self._picture.keep_place()
+
     def _after_clearing(self) -> None:
         """Bring back where the ranks are. The timeline would flicker, and waits for the end."""
         self._status.show_again()
+        self._picture.lose_place()
         self._settings = None

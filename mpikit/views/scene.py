@@ -93,6 +93,7 @@ class Scene(Struct, rename="camel"):
     steps: list[int]  # the points to step through, causes first
     queue_items: list[QueueItem]
     panels: dict[str, str]  # the HTML of those that have something to show
+    variables_in_sight: bool  # their tab is not among the tools, after an error or a breakpoint
     private: Private | None  # None while the run goes on
 
 
@@ -129,6 +130,7 @@ def build_scene(
         diagram.model_rules = model.rules
     with_steps = small or settings.view == "steps"
     time_spent = time_use.time_spent(trace, order, diagram.clocks["wall"])
+    failed = any(finding.severity == "error" for finding in findings)
     return Scene(
         diagram=diagram,
         clock=suitable_clock(trace, order) if settings.clock == "auto" else settings.clock,
@@ -138,6 +140,7 @@ def build_scene(
         steps=_steps(trace, order) if with_steps else [],
         queue_items=[_queue_item(stay) for stay in queues.stays(trace)] if with_steps else [],
         panels=render_panels(trace, badges, time_spent),
+        variables_in_sight=failed or any(lane.breakpoints for lane in trace.lanes),
         private=None if live else private_part(trace),
     )
 
@@ -145,7 +148,7 @@ def build_scene(
 def _finding_button(trace: Trace, finding: Finding) -> FindingButton:
     points = clocks.Points(trace)
     entries = [points.entry(trace.lanes[rank].calls[index]) for rank, index in finding.calls]
-    return FindingButton(finding.kind, finding.severity, entries)
+    return FindingButton(finding.label, finding.severity, entries)
 
 
 def _steps(trace: Trace, order: clocks.Walk) -> list[int]:

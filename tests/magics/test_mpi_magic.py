@@ -64,7 +64,7 @@ def test_an_error_stops_the_cell_once_with_the_gutters_line_numbers(shell):
     error, shown = run(shell, f"\n%%mpi -n 2 -i nbytes --name unsafe\n{SWAP}")
     assert isinstance(error, CellFailed) and shell.user_ns["unsafe"].findings[0].lines == (3,)
     assert words(shown).count("needs-buffering:") == 1
-    assert shown.stdout.strip() == "Stopped: needs-buffering."
+    assert shown.stdout.strip() == "The program ran to its end, but has an error: needs-buffering."
     assert run(shell, f"%%mpi -n 2 -i nbytes --expect needs-buffering\n{SWAP}")[0] is None
 
 
@@ -138,10 +138,10 @@ def test_cluster_sets_the_default_number_of_ranks(shell):
 def test_what_stops_run_all(found, expected, complaint):
     findings = [Finding(kind, "") for kind in found]
     if complaint is None:
-        assert check_expected(findings, expected) is None
+        assert check_expected(findings, expected, finished=False) is None
     else:
         with pytest.raises(CellFailed, match=complaint):
-            check_expected(findings, expected)
+            check_expected(findings, expected, finished=False)
 
 
 @mpi

@@ -16,7 +16,10 @@ class Page:
     def __init__(self):
         self.outputs = []
         self.messages = 0
-        self.output = cell_output.CellOutput(lambda: None)
+        self.output = cell_output.CellOutput(lambda: None, self.make_room)
+
+    def make_room(self):
+        self.outputs.append(("room", ""))
 
     def write(self, text):
         self.outputs.append((None, text.removesuffix("\n")))
@@ -57,6 +60,11 @@ class Page:
         patch.setattr(cell_output, "clear_output", lambda wait: self.outputs.clear())
 
 
+@pytest.fixture(autouse=True)
+def no_first_wait(monkeypatch):
+    monkeypatch.setattr(cell_output, "_FIRST_WAIT", 0)
+
+
 def html(text, **fields):
     return Display({"text/html": text, "text/plain": "?"}, **fields)
 
@@ -92,7 +100,7 @@ def test_a_rank_clears_only_its_own_output():
 
 def test_a_bar_is_shown_before_its_line_ends_and_keeps_its_last_state():
     page = Page().play((0, "start\n\r10%"), (1, "step "), (1, "1\r"), (0, "\r20%"))
-    assert [text for _, text in page.outputs] == ["[0] start", "[0] 20%", "[1] step 1"]
+    assert [text for _, text in page.outputs if text] == ["[0] start", "[0] 20%", "[1] step 1"]
     page.play((0, "\r100%\ndone\r\n"), (1, "step 2\r"))
     assert page.lines() == ["[0] start", "[0] 100%", "[1] step 2", "[0] done"]
 
@@ -129,3 +137,14 @@ def test_a_rank_that_clears_often_does_not_resend_the_others_displays_each_time(
     frame = [(0, Display({}, action="clear")), (0, "frame\n"), (1, html("<b>"))]
     assert page.play(*frame * 200).lines().count("<b>") == 200
     assert page.messages < 2000
+
+
+@pytest.mark.parametrize(
+    ("wait", "lines", "has_room"), [(0, 1, True), (1e9, 1, False), (1e9, 100, True)]
+)
+def test_room_is_kept_above_output_that_is_long_or_may_grow(monkeypatch, wait, lines, has_room):
+    monkeypatch.setattr(cell_output, "_FIRST_WAIT", wait)
+    page = Page().play((0, "first\n"), (1, "more\n" * lines))
+    assert page.lines() == ["[0] first"] + ["[1] more"] * lines
+    rooms = [index for index, (name, _) in enumerate(page.outputs) if name == "room"]
+    assert rooms == ([0] if has_room else [])
