@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
-from mpikit.trace import clocks, queues, time_use
+from mpikit.trace import clocks, time_use
+from mpikit.trace.arrivals import StepOrder
 from mpikit.trace.clock_choice import suitable_clock
 from mpikit.trace.garbage import collector_paused
 from mpikit.trace.model import Trace
@@ -19,6 +20,7 @@ from mpikit.views.palette import assign_badges
 from mpikit.views.panels import PANELS, render_panels
 from mpikit.views.private import Private, private_part
 from mpikit.views.run_data import RunData
+from mpikit.views.steps import QueueItem, queue_item, steps_and_queues
 from mpikit.views.timeline.diagram import Diagram
 from mpikit.views.timeline.layout import lay_out
 from mpikit.views.timeline.looks import AXIS_NAMES
@@ -72,16 +74,6 @@ class FindingButton(Struct):
     entries: list[int]  # the points at which its calls were entered
 
 
-class QueueItem(Struct, array_like=True):
-    """Something that is in one of a rank's queues from one point to another."""
-
-    rank: int
-    queue: str
-    text: str
-    start: int
-    end: int | None  # None: it never left
-
-
 class Scene(Struct, rename="camel"):
     """All the views of one run."""
 
@@ -90,7 +82,7 @@ class Scene(Struct, rename="camel"):
     summary: str
     source: list[str]  # the program's lines
     findings: list[FindingButton]
-    steps: list[int]  # the points to step through, causes first
+    steps: dict[str, StepOrder]  # by clock; empty if the run cannot be stepped through
     queue_items: list[QueueItem]
     panels: dict[str, str]  # the HTML of those that have something to show
     variables_in_sight: bool  # their tab is not among the tools, after an error or a breakpoint
@@ -128,7 +120,8 @@ def build_scene(
         model = clocks.CostModel(trace, order, eager_limit, settings.latency, settings.bandwidth)
         diagram.clocks["model"] = model.times
         diagram.model_rules = model.rules
-    with_steps = small or settings.view == "steps"
+    with_steps = trace.calls and (small or settings.view == "steps")
+    steps, stays = steps_and_queues(trace, order, diagram.clocks) if with_steps else ({}, [])
     time_spent = time_use.time_spent(trace, order, diagram.clocks["wall"])
     failed = any(finding.severity == "error" for finding in findings)
     return Scene(
@@ -137,8 +130,8 @@ def build_scene(
         summary=labels.summary(trace),
         source=trace.text,
         findings=[_finding_button(trace, finding) for finding in findings],
-        steps=_steps(trace, order) if with_steps else [],
-        queue_items=[_queue_item(stay) for stay in queues.stays(trace)] if with_steps else [],
+        steps=steps,
+        queue_items=[queue_item(stay) for stay in stays],
         panels=render_panels(trace, badges, time_spent),
         variables_in_sight=failed or any(lane.breakpoints for lane in trace.lanes),
         private=None if live else private_part(trace),
@@ -149,20 +142,3 @@ def _finding_button(trace: Trace, finding: Finding) -> FindingButton:
     points = clocks.Points(trace)
     entries = [points.entry(trace.lanes[rank].calls[index]) for rank, index in finding.calls]
     return FindingButton(finding.label, finding.severity, entries)
-
-
-def _steps(trace: Trace, order: clocks.Walk) -> list[int]:
-    """List the entries and returns of all calls, as points, causes first."""
-    points = clocks.Points(trace)
-    return [points.entry(call) if awaited is None else points.exit(call) for call, awaited in order]
-
-
-def _queue_item(stay: queues.Stay) -> QueueItem:
-    op = stay.operation
-    if stay.queue == "unexpected":
-        text = f"from rank {op.rank}, tag {op.tag}"
-    elif stay.queue == "pending" and op.kind != "collective":
-        text = f"{op.start.name} {labels.envelope(op)}"
-    else:
-        text = labels.envelope(op)
-    return QueueItem(stay.rank, stay.queue, text, stay.start, stay.end)

@@ -78,7 +78,7 @@ def test_stepping_shows_each_ranks_queues(notebook):
     press(cell, "Step through")
     row = cell.locator(".mpikit-stepper tbody tr").nth(1).locator("td")
     press(cell, "Next event")
-    expect(row).to_have_text(["before its first call", "", "from rank 0, tag 7", ""])
+    expect(row).to_have_text(["before its first call", "", "from rank 0, tag 7, on COMM_WORLD", ""])
     press(cell, "Next event")
     expect(row).to_contain_text(["in Recv, line 6", "from rank 0, any tag"])
     expect(row.nth(2)).to_be_empty()

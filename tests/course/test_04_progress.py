@@ -8,7 +8,7 @@ from course.helpers import (
     rerun_with_flags,
 )
 
-from mpikit.trace.queues import stays
+from mpikit.views.scene import ViewSettings, build_scene
 
 pytestmark = [pytest.mark.mpi, pytest.mark.course]
 
@@ -83,4 +83,5 @@ def test_the_early_receive_is_posted_and_the_late_ones_find_unexpected_messages(
     assert ends_before(trace, sent[0].receive.start, sent[0].send.start)
     for tag in (1, 2):
         assert ends_before(trace, sent[tag].send.start, sent[tag].receive.start)
-    assert {"posted", "unexpected"} <= {stay.queue for stay in stays(trace) if stay.rank == 1}
+    items = build_scene(trace, ViewSettings()).queue_items
+    assert {item.queue for item in items if item.rank == 1} == {"posted", "unexpected", "pending"}

@@ -65,7 +65,7 @@ export class Board {
   get #tabs() {
     const scenes = this.#scenes;
     const tabs = ["timeline"];
-    if (scenes.length === 1 && scenes[0].steps.length) tabs.push("steps");
+    if (scenes.length === 1 && scenes[0].steps.logical) tabs.push("steps");
     const panels = Object.keys(this.#tables.panelTabs);
     return [...tabs, ...panels.filter((name) => scenes.some((scene) => scene.panels[name]))];
   }

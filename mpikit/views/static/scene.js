@@ -57,8 +57,8 @@ function readRule([point, earlier, latencies, nbytes]) {
   return { point, earlier, latencies, nbytes };
 }
 
-function readQueueItem([rank, queue, text, start, end]) {
-  return { rank, queue, text, start, end };
+function readQueueItem([rank, queue, text, start, end, matched]) {
+  return { rank, queue, text, start, end, matched };
 }
 
 function readLayers(layers) {

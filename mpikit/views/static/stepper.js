@@ -24,7 +24,7 @@ export class Stepper {
   #scene;
   #bars; // each call's shape, by its entry
   #events = []; // in order of time
-  #indexOfEvent = new Map();
+  #positions = []; // by moment, after how many events it has happened
   #timer = null;
   #playButton = button("Play", "Play", () => (this.#timer ? this.pause() : this.#play()));
   #slider;
@@ -39,7 +39,7 @@ export class Stepper {
     this.#bars = new Map(calls.map(({ shape }) => [shape.start, shape]));
     this.#slider = slider("Event", {
       min: 0,
-      max: this.#scene.steps.length,
+      max: this.#scene.steps.logical.points.length,
       value: 0,
       oninput: () => this.#pauseAt(this.#slider.valueAsNumber),
     });
@@ -67,11 +67,11 @@ export class Stepper {
     return this.#timeline.times(this.#scene)[this.#events[this.position - 1]];
   }
 
-  /** Put the events in the order of the chosen clock. Those at one time stay in causal order. */
+  /** Put the events in the order of the chosen clock. */
   reorder() {
-    const times = this.#timeline.times(this.#scene);
-    this.#events = [...this.#scene.steps].sort((one, other) => times[one] - times[other]);
-    this.#indexOfEvent = new Map(this.#events.map((point, index) => [point, index]));
+    const { points, positions } = this.#scene.steps[this.#timeline.settings.clock];
+    this.#events = points;
+    this.#positions = positions;
     this.goTo(this.position);
   }
 
@@ -95,6 +95,7 @@ export class Stepper {
     this.#status.textContent = `${this.position} of ${this.#events.length}: ${event}`;
 
     const queued = queueItems.filter((item) => this.#isQueued(item));
+    queued.sort((one, other) => this.#positions[one.start] - this.#positions[other.start]);
     const rows = diagram.laneYs.map((_, rank) => {
       const items = queued.filter((item) => item.rank === rank);
       return element(
@@ -141,9 +142,8 @@ export class Stepper {
   }
 
   /** A point that is no event, such as the end of a rank, counts once all events have happened. */
-  #hasHappened(point) {
-    const index = this.#indexOfEvent.get(point);
-    return index === undefined ? this.#isAtEnd : index < this.position;
+  #hasHappened(moment) {
+    return this.#positions[moment] <= this.position;
   }
 
   #isQueued(item) {
