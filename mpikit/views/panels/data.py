@@ -18,10 +18,11 @@ from mpikit.views.panels.pieces import ONE_LINE, comm_title, scrolling, side_by_
 _MOST_LINES = 8  # of the program
 _MOST_GROUPS = 64  # for one line
 _WIDEST = 90  # characters; if before and after are wider together, each gets a table of its own
+_MOST_PADDED = 10  # characters, to which a shorter value is widened
 _SMALL = f"font-size:11px;{QUIET}"
 _NARROW = "padding:1px 2px"
 _UNBROKEN = f"{_NARROW};{ONE_LINE}"
-_STACK = "display:inline-block;vertical-align:top;margin-right:4px;line-height:1.2"
+_STACK = "display:inline-block;vertical-align:top;margin-right:8px;line-height:1.2"
 
 LIMITS = (
     f"Values are kept for NumPy arrays of up to {MOST_VALUES} elements and for Python objects, in "
@@ -98,7 +99,7 @@ def _section(trace: Trace, line: _Line, badges: Badges) -> str:
     collectives = sorted(line.firsts.values(), key=lambda each: each.comm.id)[:_MOST_GROUPS]
     texts = shorten([value for collective in collectives for value in _values(collective)])
     call = _first_call(collectives[0])
-    html = tag("b", escape(_name(line)))
+    html = tag("b", escape(collectives[0].name)) + escape(f" at {call.place}" if call.place else "")
     if (calls := max(line.counts.values())) > 1:
         html += f", the first of {calls:,} calls"
     html += tag("div", escape(trace.quote(call.line, call.frames)), f"{MONO};{QUIET}")
@@ -169,7 +170,7 @@ def _table(names: list[str], sides: dict[str, _Side]) -> str:
     rows = [cell("") + joined(titles, "")]
     if any(any(side.headings) for side in sides.values()):
         headings = [
-            [cell(heading, f"{_UNBROKEN};{_SMALL}") for heading in side.headings]
+            [cell(heading, f"{_UNBROKEN};padding-right:6px;{_SMALL}") for heading in side.headings]
             for side in sides.values()
         ]
         rows.append(cell("") + joined(headings, ""))
@@ -180,13 +181,13 @@ def _table(names: list[str], sides: dict[str, _Side]) -> str:
 
 def _side(rows: list[list[Block]], texts: dict[str, str]) -> _Side:
     """Lay the blocks out with a column for each partner, or else with each row in one cell."""
-    longest = max(
-        (len(texts[value]) for row in rows for block in row for value in block.values), default=0
-    )
+    lengths = [len(texts[value]) for row in rows for block in row for value in block.values]
+    longest = max(lengths, default=0)
 
     def tiles(block: Block) -> str:
         # Equally wide, so that values stand under each other.
-        padded = [texts[value].rjust(longest).replace(" ", "\xa0") for value in block.values]
+        least = min(longest, _MOST_PADDED)
+        padded = [texts[value].rjust(least).replace(" ", "\xa0") for value in block.values]
         return _tile(" ".join(padded), block.origin) if padded else ""
 
     if columns := _columns(rows):

@@ -243,7 +243,7 @@ class _Picture:
         rows = []
         for (source, relation, amount), ranks in list(receivers.items())[:_MOST_ROWS]:
             each = " each" if len(ranks) > 1 else ""
-            texts = (f"rank {source} → {name_ranks(ranks)}", amount + each, relation)
+            texts = (f"rank {source} → {name_ranks(ranks)}:", amount + each, f"({relation})")
             rows.append("".join(cell(text, ONE_LINE) for text in texts))
         if not rows:
             return ""

@@ -71,7 +71,7 @@ if rank == 0:
         ],
         ["", "↓ 2 messages, 16 B", "", "↓ 2 messages, 32 B", ""],
     ]
-    assert ["rank 0 → rank 3", "1 message, 8 B", "diagonal"] in cells(html)
+    assert ["rank 0 → rank 3:", "1 message, 8 B", "(diagonal)"] in cells(html)
     assert "4 sends to PROC_NULL" in html and "both neighbours are the same rank" in html
 
 
@@ -119,4 +119,4 @@ for _ in range(30):
         2,
     )
     assert html.count("dims=") == 1 and "made 30 times" in html
-    assert ["rank 0 → rank 1", "30 messages, 240 B", "neighbour"] in cells(html)
+    assert ["rank 0 → rank 1:", "30 messages, 240 B", "(neighbour)"] in cells(html)
