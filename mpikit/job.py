@@ -16,6 +16,7 @@ AFTER_FILENAME = "<after>"  # that of `Job.after`
 MAX_CALLS = 1_200_000  # logged over all ranks; the kernel needs about 1 KB for each
 MAX_OUTPUT = 4_000_000  # bytes kept of each stream of each rank
 WHOLE_OUTPUT = "whole-output"  # a file in the run's folder: the kernel passes on more than it keeps
+STOP_REQUEST = "stop"  # a file in the run's folder: once it has a byte, the ranks are to be killed
 MANIFEST = "run.json"  # a file in a folder that `mpikit.load` can open
 LOGS = Format("mpikit-logs", 1)
 
@@ -28,6 +29,7 @@ RankFile = Literal[
     "stdout",
     "stderr",
     "fault",  # Python's report of where it was, if a signal killed it
+    "variables",  # its variables, if it was stopped or waited in a call
     "result",  # a pickle of its function's result and of its outputs
     "inputs",  # a pickle of the inputs that are for it alone
 ]

@@ -26,7 +26,7 @@ from mpikit.job import MANIFEST
 from mpikit.settings import Settings
 
 # All that MPIKIT_DEBUG=1 keeps. Other files hold keys, or variables of the kernel's environment.
-_EVIDENCE = ("*.log", "*.stdout", "*.stderr", "*.fault", MANIFEST)
+_EVIDENCE = ("*.log", "*.stdout", "*.stderr", "*.fault", "*.variables", MANIFEST)
 
 
 def make_private(settings: Settings) -> Path:

@@ -20,6 +20,9 @@ A job passes through these, from the outside in:
     copies.py     finds a receive into a copy that the program never reads
     refusals/     finds out from its arguments why a call has raised
     operands.py   describes the operands of an exception; `freed.py` knows which were freed
+    variables/    turns the learner's variables into short texts
+    snapshots.py  logs them all at an end, an exception or a `breakpoint()`
+    sampler.py    says where the program is, and halts it before the rank is killed
     reuse/        looks for a reason why this rank must not run another program
 
 session/ takes the place of worker.py on the ranks of %%px, which keep their variables.

@@ -14,13 +14,15 @@ from mpi4py import MPI
 from mpikit.errors import BadInput, working_folder
 from mpikit.job import Job, rank_file
 from mpikit.modules import find_module
-from mpikit.record import worker
+from mpikit.record import sampler, worker
 from mpikit.record.program import world
 from mpikit.record.reuse import leftovers
 from mpikit.record.reuse.footprint import Footprint
 from mpikit.source_files import read_program
 from mpikit.trace.events import Swept
 from mpikit.trace.logfile import LogWriter
+
+_SAMPLES_BEFORE_EXIT = 3  # in which the ranks that wait for a failed one write their variables down
 
 
 def main() -> None:
@@ -39,6 +41,7 @@ def main() -> None:
         if end.how != "finished":
             print(end.traceback, end="", file=sys.stderr, flush=True)
             sys.stdout.flush()
+            time.sleep(_SAMPLES_BEFORE_EXIT * sampler.PERIOD)
             os._exit(1)  # Finalize would wait for the other ranks; this makes the launcher end them
         world.wait_for_all(private)
         empty = leftovers.empty_communicators(recorder)

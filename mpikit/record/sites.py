@@ -88,12 +88,14 @@ class Sites:
         self._stacks[key] = (position, codes)
         return position
 
+    def is_shown(self, frame: FrameType) -> bool:
+        """Whether the frame is in one of the learner's texts."""
+        filename = frame.f_code.co_filename
+        return filename == self._main or bool(self._names[filename])
+
     def innermost(self, frame: FrameType | None) -> FrameType | None:
         """The first frame of the learner's, from this one outwards."""
-        while frame is not None:
-            filename = frame.f_code.co_filename
-            if filename == self._main or self._names[filename]:
-                break
+        while frame is not None and not self.is_shown(frame):
             frame = frame.f_back
         return frame
 

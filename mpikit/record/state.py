@@ -27,6 +27,7 @@ class Context:
     sources: tuple[int, ...] = ()  # neighbours in its topology, or NOBODY
     destinations: tuple[int, ...] = ()
     persistent_collectives: int = 0  # how many have been made on it
+    has_reduced_objects: bool = False  # with a lowercase call
 
     @property
     def is_inter(self) -> bool:

@@ -3,7 +3,6 @@
 import contextvars
 import functools
 import socket
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,18 +12,17 @@ from mpi4py import MPI
 
 from mpikit.job import Job, rank_file
 from mpikit.record import strict, wrappers
-from mpikit.record.internals.cpython import frame_of_thread
-from mpikit.record.lookahead import threads
+from mpikit.record.calls import communicators
 from mpikit.record.program import own_modules, process, streams, world
 from mpikit.record.program.execute import execute
 from mpikit.record.recorder import Recorder
 from mpikit.record.reuse import leftovers
 from mpikit.record.reuse.footprint import Footprint
 from mpikit.record.reuse.newness import NewProcess
-from mpikit.trace.events import At, Begin, End, HarmlessThreads, Swept
+from mpikit.record.sampler import sampling
+from mpikit.trace.events import Begin, End, Swept
 from mpikit.trace.logfile import LogWriter
 
-_SAMPLING_PERIOD = 0.2  # seconds
 # The recorder of a run that leaves an obstacle: MPI may use its buffers until the rank is killed.
 _kept_alive: list[Recorder] = []
 
@@ -77,7 +75,7 @@ def recording(
     """Give a recorder for the job, and note where the rank is, even if it crashes."""
     with (
         streams.reporting_crashes(folder, MPI.COMM_WORLD.rank),
-        sampling(writer),  # first, or its thread would count as the program's
+        sampling(writer, folder, MPI.COMM_WORLD.rank),  # first: its thread is not the program's
     ):
         recorder = Recorder(job, writer, folder, in_notebook)
         with world.simulated_life_cycle(recorder):
@@ -87,6 +85,8 @@ def recording(
 def run_program(recorder: Recorder, private: MPI.Intracomm, footprint: Footprint) -> End:
     """Run the program between a `Begin` and an `End` in the log, with the wrappers in place."""
     writer = recorder.log.writer
+    if recorder.job.raw:  # no wrapper would write the variables down before that call
+        communicators.prepare_for_objects(MPI.COMM_WORLD)
     private.Barrier()  # so that the lanes start together, by which hosts' clocks are aligned
     writer.write(Begin(monotonic(), socket.gethostname(), recorder.job.raw))
     strict.turn_off_if_unsafe(recorder)
@@ -98,43 +98,3 @@ def run_program(recorder: Recorder, private: MPI.Intracomm, footprint: Footprint
     if not recorder.early_end:
         writer.write(end)
     return end
-
-
-@contextmanager
-def sampling(writer: LogWriter) -> Iterator[None]:
-    """Log which line the program is at, a few times a second. This thread never calls MPI.
-
-    It also logs that the program's threads cannot end a call in which the rank waits.
-    """
-    main_thread = threading.get_ident()
-    over = threading.Event()
-
-    def sample() -> None:
-        logged = (0, 0)
-        blocked_in = cleared = -1  # indices of calls
-        while not over.wait(_SAMPLING_PERIOD):
-            if recorder := Recorder.current:
-                position = recorder.log.sites.of_thread(frame_of_thread(main_thread))
-                if any(position) and position != logged:
-                    writer.write(At(*position))
-                    logged = position
-                call = recorder.log.latest_call
-                if call == blocked_in != cleared and _is_beside_harmless_threads(recorder):
-                    writer.write(HarmlessThreads(call))
-                    cleared = call
-                blocked_in = call
-
-    thread = threading.Thread(target=sample, name=threads.SAMPLER, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        over.set()
-        thread.join()
-
-
-def _is_beside_harmless_threads(recorder: Recorder) -> bool:
-    """Whether the rank is in a call that a thread was taken to be able to end, and none is."""
-    log = recorder.log
-    is_in_doubt = log.in_call and log.is_in_doubt and not log.unchecked_notes
-    return is_in_doubt and not threads.Reach(recorder).may_call_mpi

@@ -19,6 +19,7 @@ from mpikit.observer import Observer
 from mpikit.runs.budget import MemoryBudget
 from mpikit.runs.reader import RunReader
 from mpikit.runs.result import Interrupted, Run
+from mpikit.runs.stopping import StopRequest
 from mpikit.runs.watch import Watch
 from mpikit.trace.build import trace_of
 from mpikit.trace.events import Recording
@@ -75,7 +76,10 @@ def follow(
     """Give the job to leased ranks, and read their files until it ends or must be stopped."""
     _write_job(job, rank_inputs, ranks)
     budget = MemoryBudget(ranks.processes)
-    with closing(RunReader(ranks, observer, budget)) as reader:
+    with (
+        closing(RunReader(ranks, observer, budget)) as reader,
+        closing(StopRequest(ranks)) as stop_request,
+    ):
         watch = Watch(job, ranks, reader, observer, budget)
         try:
             ranks.submit()
@@ -86,6 +90,7 @@ def follow(
         _log.debug("stopped watching (%s): %s", stop.reason, watch.whereabouts())
 
         outcome = Outcome(stop.reason, tuple(progress.sweep for progress in reader.progress))
+        last_variables = stop_request.last_variables(reader.progress, stop)
         ranks.kill_unless_reusable(outcome)
 
         _log.debug("reading the rest of the logs, and diagnosing the run")
@@ -94,6 +99,8 @@ def follow(
         else:
             ranks.check_disk()
         reader.finish()
+    for rank, event in last_variables.items():
+        reader.logs[rank].append(event)
     recording = Recording(job.source, reader.logs, stop_time, watch.settled)
     return Followed(
         recording, reader.texts("stdout"), reader.texts("stderr"), stop, outcome, budget

@@ -18,6 +18,7 @@ from mpikit.trace.build import trace_of
 from mpikit.trace.events import Recording
 from mpikit.trace.logfile import LogReader
 from mpikit.trace.model import Trace
+from mpikit.trace.variables import read_latest
 
 _MOST_RANKS = 100_000
 # What a damaged file raises: in decoding, or in the builder or a rule if its events make no sense.
@@ -62,6 +63,9 @@ def _load_logs(folder: Path) -> Run:
         raise ValueError(f"it claims {manifest.n} ranks")
     ranks = range(manifest.n)
     logs = [LogReader(rank_file(folder, rank, "log")).read() for rank in ranks]
+    for rank, log in enumerate(logs):
+        if variables := read_latest(rank_file(folder, rank, "variables")):
+            log.append(variables)
     recording = Recording(manifest.source, logs)
     trace = _checked_trace(recording)
     deaths = [read_death(folder, rank, manifest) for rank in ranks]

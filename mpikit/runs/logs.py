@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mpikit.trace.events import At, Display, End, Enter, Event, Site, Swept, Unchecked
+from mpikit.trace.events import At, Display, End, Enter, Event, Site, Swept, Unchecked, Variables
 from mpikit.trace.logfile import LogReader
 
 _CUT = Unchecked("the later calls, for lack of memory", cut=True)
@@ -31,7 +31,7 @@ class RankLog(LogReader):
     def cut(self, limit: int) -> None:
         """Keep no call that starts after this many events, whether it has been read or not.
 
-        What the rank displayed, its latest line, and how it ended are still kept.
+        What the rank displayed, its latest line, its variables, and how it ended are still kept.
         """
         self.limit = limit if self.limit is None else min(limit, self.limit)
         start = self._first_call_from(self.limit)
@@ -42,7 +42,8 @@ class RankLog(LogReader):
         kept = [
             event
             for event in tail
-            if isinstance(event, Display | End | Site | Swept | Unchecked) and event is not _CUT
+            if isinstance(event, Display | End | Site | Swept | Unchecked | Variables)
+            and event is not _CUT
         ]
         sites = [event for event in kept if isinstance(event, Site)]
         others = [event for event in kept if not isinstance(event, Site)]

@@ -56,6 +56,11 @@ class Run:
         return not self.errors
 
     @property
+    def variables(self) -> list[dict[str, str]]:
+        """By rank, a short text for each variable, where the rank stopped or ended."""
+        return [dict(lane.variables.values) if lane.variables else {} for lane in self.trace.lanes]
+
+    @property
     def displays(self) -> list[tuple[int, dict[str, Any]]]:
         """What the ranks displayed, with their results and figures, each as (rank, MIME bundle)."""
         return [

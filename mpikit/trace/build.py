@@ -38,6 +38,7 @@ from mpikit.trace.events import (
     Swept,
     Touch,
     Unchecked,
+    Variables,
 )
 from mpikit.trace.families import Family
 from mpikit.trace.garbage import collector_paused
@@ -56,7 +57,7 @@ from mpikit.trace.model import (
 from mpikit.trace.numbering import Numbering
 from mpikit.trace.places import frames_of
 from mpikit.trace.table import family_of
-from mpikit.trace.variables import Change, Value
+from mpikit.trace.variables import Change, Snapshot, Value
 
 _MANY_EVENTS = 400_000
 
@@ -160,6 +161,7 @@ class _LaneBuilder:
             Steered: lambda event: self._lane.steered.append(self._lane.calls[-1]),
             At: self._at,
             Site: self._site,
+            Variables: self._variables,
             NewComm: self._new_comm,
             Attached: self._attached,
             Touch: self._touch,
@@ -364,6 +366,22 @@ class _LaneBuilder:
             trace.files.setdefault(name, text)
         self._lane.sites[event.site] = frames_of(event.way, trace.source, trace.files)
         self._at(event)
+
+    def _variables(self, event: Variables) -> None:
+        lane = self._lane
+        frames = lane.sites.get(event.site, ())
+        line = event.line if frames or not event.site else 0
+        snapshot = Snapshot(event.values, len(lane.calls), line, frames, event.function)
+        is_outdated = event.occasion == "in call" and not (
+            lane.current and lane.current.index == event.call
+        )
+        is_in_program = bool(event.values or line) or event.occasion == "ended"
+        if event.occasion == "breakpoint":
+            lane.breakpoints.append(snapshot)
+        elif is_in_program and not is_outdated and not lane.ending:
+            lane.variables = snapshot
+            if event.occasion == "stopped" and (line or frames):
+                self._at(event)
 
     def _new_comm(self, event: NewComm) -> None:
         lane = self._lane

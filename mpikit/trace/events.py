@@ -72,6 +72,15 @@ ValueKind = Literal[
 # Whether MPI owns some of a variable's memory, to fill it or to send it.
 Owned = Literal["", "receive", "send"]
 
+# Why a rank has looked at all its variables.
+Occasion = Literal[
+    "ended",  # its text has ended, or its function has returned
+    "failed",  # it has raised, or calls Abort
+    "stopped",  # it is about to be killed
+    "in call",  # they count only if it never leaves that call
+    "breakpoint",
+]
+
 DisplayAction = Literal["show", "update", "clear", "clear-at-next-output"]
 
 
@@ -314,6 +323,15 @@ class Site(At, frozen=True, tag=True):
     main: str = ""  # the name of the main text, unless that is a cell
 
 
+class Variables(At, frozen=True, tag=True):
+    """All the variables that the learner's innermost line can see, each as a short text."""
+
+    occasion: Occasion = "ended"
+    values: dict[str, str] = field(default_factory=dict)
+    function: str = ""  # that the line is in
+    call: int = -1  # the rank's number for its latest call
+
+
 class NewComm(Record, frozen=True, tag=True):
     """The current call made a communicator, a window or a file; a rank numbers them from 2."""
 
@@ -464,6 +482,7 @@ Event = (
     | Steered
     | At
     | Site
+    | Variables
     | NewComm
     | Attached
     | Touch

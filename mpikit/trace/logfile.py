@@ -51,11 +51,11 @@ def encode_once(event: Enter | Leave) -> EncodedEvent:
 
 
 class LogWriter:
-    """Writes one rank's log. Any thread may use it."""
+    """Writes one rank's log. Any thread may use it, and can hold its `lock` to stop the others."""
 
     def __init__(self, path: Path) -> None:
         self._file = path.open("w+b")
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         self._used = 0
         self._size = 0
         self._grow(_FIRST_CHUNK)
@@ -72,7 +72,7 @@ class LogWriter:
         """Append an event."""
         payload = _encode(event)
         size = _HEADER + len(payload)
-        with self._lock:
+        with self.lock:
             start = self._used
             if start + size > self._size:
                 self._grow(size)
@@ -83,7 +83,7 @@ class LogWriter:
     def stamp(self, event: EncodedEvent) -> None:
         """Append an event that is encoded already, with the time now."""
         pack_into, head, tail, header, size = event
-        with self._lock:
+        with self.lock:
             start = self._used
             if start + size > self._size:
                 self._grow(size)

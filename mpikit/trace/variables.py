@@ -4,9 +4,14 @@ A **moment** says how far a rank has come: 2i is the entry of its call i, and 2i
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
-from mpikit.trace.events import Frame, Owned
+import msgspec
+
+from mpikit.trace.events import Frame, Owned, Variables
+
+MOST_STOPS = 20  # that a rank keeps of one `breakpoint()`
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,3 +45,16 @@ class Change(NamedTuple):
 
     moment: int
     values: dict[str, Value | None]
+
+
+def write_latest(path: Path, event: Variables) -> None:
+    """Write the variables of a rank that may be killed. They belong at the end of its log."""
+    path.write_bytes(msgspec.msgpack.encode(event))
+
+
+def read_latest(path: Path) -> Variables | None:
+    """Read what `write_latest` wrote; None unless all of it is there."""
+    try:
+        return msgspec.msgpack.decode(path.read_bytes(), type=Variables)
+    except (OSError, msgspec.DecodeError, UnicodeDecodeError):
+        return None

@@ -7,11 +7,12 @@ from typing import Any
 
 from mpi4py import MPI
 
-from mpikit.record import strict
+from mpikit.record import snapshots, strict
 from mpikit.record.calllog import Invocation
 from mpikit.record.calls import requests
 from mpikit.record.calls.collective_buffers import Buffers, Role, buffers_of, role_in
 from mpikit.record.failures import took_effect
+from mpikit.record.internals.cpython import caller_frame
 from mpikit.record.memory import values
 from mpikit.record.memory.buffers import Buffer
 from mpikit.record.memory.holds import holds_for
@@ -22,6 +23,8 @@ from mpikit.trace.families import Family
 
 _REDUCTION_NAMES = "SUM PROD MAX MIN LAND BAND LOR BOR LXOR BXOR MAXLOC MINLOC REPLACE NO_OP"
 _REDUCTIONS = {getattr(MPI, name).handle: f"MPI.{name}" for name in _REDUCTION_NAMES.split()}
+# The first of these on a communicator waits for all its members, and lets no other thread run.
+_HOLD_THE_GIL = frozenset({"reduce", "allreduce", "scan", "exscan"})
 _MOST_PICKLES = 4096
 _pickle_sizes: list[int] = []  # since the latest collective began
 
@@ -50,6 +53,9 @@ def collective(recorder: Recorder, call: Invocation) -> Any:
 
     first = call.enter("all", (post,))
     recorder.memory.check(buffers.read, buffers.written)
+    if method.name in _HOLD_THE_GIL and not context.has_reduced_objects:
+        context.has_reduced_objects = True
+        snapshots.keep_for_this_call(recorder, caller_frame())
     strict.synchronise(recorder, call)
     _pickle_sizes.clear()
     try:

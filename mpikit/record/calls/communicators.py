@@ -128,7 +128,7 @@ def prepare_for_objects(comm: MPI.Comm) -> None:
     """Make the first lowercase reduction on a new communicator, while all members are here.
 
     In that one, mpi4py duplicates the communicator without releasing the GIL. If it deadlocked, no
-    other thread could copy the variables of the %%px cells.
+    other thread could read or copy the variables.
     """
     if comm:
         Unwrapped.allreduce(comm, 0)

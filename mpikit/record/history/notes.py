@@ -16,13 +16,12 @@ from mpikit.record.history.contents import Contents
 from mpikit.record.internals.cpython import caller_frame
 from mpikit.record.memory.guard import MemoryGuard
 from mpikit.record.variables.summaries import summarise
-from mpikit.record.variables.visible import visible_variables
+from mpikit.record.variables.visible import MOST_GLOBALS, visible_variables
 from mpikit.trace.events import Noted, Owned
 
 _Shown = tuple[str, Owned]
 _Changes = dict[str, _Shown | None]
 
-_MOST_GLOBALS = 2_000
 _NO_NUMBER = object()
 _RECORDER = str(Path(__file__).parents[1]) + os.sep
 
@@ -121,7 +120,7 @@ class History:
         frame = None if self._is_paused else self._log.sites.innermost(caller_frame(1))
         if frame is None:
             return {}
-        if len(frame.f_globals) > _MOST_GLOBALS:
+        if len(frame.f_globals) > MOST_GLOBALS:
             self._has_failed = True
             return {}
         if frame.f_code.co_filename not in self._files:

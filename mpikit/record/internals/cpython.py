@@ -9,7 +9,7 @@ import inspect
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.machinery import ModuleSpec
 from itertools import islice
 from multiprocessing.context import get_spawning_popen
@@ -30,6 +30,18 @@ thread_count = _thread._count  # a tenth of the cost of threading.active_count
 def frame_of_thread(thread: int) -> FrameType | None:
     """The frame that another thread is executing."""
     return sys._current_frames().get(thread)
+
+
+def halt_main_thread() -> None:
+    """Have the main thread wait for ever, from its next step in Python on. The others go on."""
+    ctypes.pythonapi.Py_AddPendingCall(_wait_for_ever, None)
+
+
+@ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)  # type: ignore[untyped-decorator]
+def _wait_for_ever(_: object) -> None:
+    while True:
+        with suppress(BaseException):  # from one of the program's signal handlers
+            threading.Event().wait()
 
 
 def span_at(code: CodeType, offset: int) -> tuple[int, int, int, int] | None:

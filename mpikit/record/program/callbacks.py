@@ -11,7 +11,7 @@ from typing import Any
 from mpi4py import MPI
 from msgspec.structs import replace
 
-from mpikit.record import tracebacks
+from mpikit.record import snapshots, tracebacks
 from mpikit.record.internals.cpython import frame_of_thread, patched
 from mpikit.record.recorder import Recorder
 
@@ -72,6 +72,7 @@ def _report(error: BaseException | None, place: str) -> bool:
     with _reporting:
         if not recorder.early_end:
             log.stop()
+            snapshots.log_exception(recorder, error)
             recorder.early_end = replace(end, traceback=f"{place}:\n{end.traceback}")
             log.writer.write(recorder.early_end)
     return recorder.in_notebook  # a job without one prints as it always does, and goes on

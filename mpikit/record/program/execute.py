@@ -20,7 +20,7 @@ from mpi4py import MPI
 
 from mpikit.cell_syntax import compile_cell, parse_cell
 from mpikit.job import AFTER_FILENAME, Job, rank_file
-from mpikit.record import tracebacks
+from mpikit.record import snapshots, tracebacks
 from mpikit.record.internals.cpython import outside_event_loop
 from mpikit.record.program import (
     callbacks,
@@ -50,24 +50,29 @@ def execute(recorder: Recorder, footprint: Footprint) -> End:
 
     All code that runs is added to the `footprint`.
     """
+    job = recorder.job
     main = types.ModuleType("__main__")
     with ExitStack() as stack:
         stack.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
         sys.modules["__main__"] = main  # pickle looks the program's classes up there
         stack.enter_context(_surroundings(recorder))
-        if recorder.job.kind != "script":
+        if job.kind != "script":
             stack.enter_context(process.refusing_to_spawn_a_cell())
             stack.enter_context(magics.working_in(main))
         try:
             result = None
+            has_threads = False
             with shutdown.as_a_script(recorder), shutdown.allowing_exit():
                 result = _run(recorder, footprint, vars(main))
+                has_threads = recorder.log.has_other_threads()
+            if has_threads and not (job.function or job.after):  # those have now ended too
+                snapshots.log_globals(recorder, vars(main))
             if recorder.in_notebook:
                 displays.show_last_figures()
             _hand_back(recorder, result, vars(main))
             shutdown.finalise(vars(main))
         except BaseException as error:
-            return tracebacks.ending(error)
+            return _failure(recorder, error)
     return End(monotonic(), "finished", leaks=recorder.leaks())
 
 
@@ -78,11 +83,17 @@ def execute_part(recorder: Recorder, names: Namespace) -> End:
     with _surroundings(recorder), magics.as_a_cell_of_the_shell(job.source):
         try:
             with callbacks.reporting_exceptions(), shutdown.allowing_exit():
-                _run_text(job, Footprint(), names)
+                _run_text(recorder, Footprint(), names)
             displays.show_last_figures()
         except BaseException as error:
-            return tracebacks.ending(error)
+            return _failure(recorder, error)
     return End(monotonic(), "finished")
+
+
+def _failure(recorder: Recorder, error: BaseException) -> End:
+    """Log the variables where an exception was raised, and return the end that it makes."""
+    snapshots.log_exception(recorder, error)
+    return tracebacks.ending(error)
 
 
 @contextmanager
@@ -97,6 +108,7 @@ def _surroundings(recorder: Recorder) -> Iterator[None]:
             stack.enter_context(displays.published())
             stack.enter_context(magics.printing_help(recorder))
             stack.enter_context(magics.running_commands())
+        stack.enter_context(snapshots.keeping_breakpoints(recorder, streams.is_muted))
         stack.enter_context(recorder.lines.during_a_program())
         yield
 
@@ -131,8 +143,9 @@ def _run(recorder: Recorder, footprint: Footprint, names: Namespace) -> Any:
             _evaluate(parse_cell(text, filename), filename, footprint, names)
         displays.close_figures()
     if function:
-        return function(comm, **inputs)
-    _run_text(job, footprint, names)
+        with snapshots.logging_return(recorder):
+            return function(comm, **inputs)
+    _run_text(recorder, footprint, names)
     if job.after:
         remember_text(AFTER_FILENAME, job.after)
         _evaluate(parse_cell(job.after, AFTER_FILENAME), AFTER_FILENAME, footprint, names)
@@ -148,13 +161,22 @@ def _load_inputs(recorder: Recorder, footprint: Footprint) -> Namespace:
     return inputs
 
 
-def _run_text(job: Job, footprint: Footprint, names: Namespace) -> None:
-    """Run the main text. A cell shows its trailing expression, as in a notebook."""
-    if job.kind == "script":
-        code = compile(job.source, job.filename, "exec", dont_inherit=True)
-        footprint.add(code)
-        exec(code, names)
-        return
+def _run_text(recorder: Recorder, footprint: Footprint, names: Namespace) -> None:
+    """Run the main text, and log the variables that it leaves."""
+    job = recorder.job
+    try:
+        if job.kind == "script":
+            code = compile(job.source, job.filename, "exec", dont_inherit=True)
+            footprint.add(code)
+            exec(code, names)
+        else:
+            _run_cell(job, footprint, names)
+    finally:
+        snapshots.log_globals(recorder, names)
+
+
+def _run_cell(job: Job, footprint: Footprint, names: Namespace) -> None:
+    """Run a cell, and show its trailing expression, as a notebook does."""
     tree = parse_cell(job.source, job.filename)
     trailing = None
     if tree.body and not job.source.rstrip().endswith(";"):

@@ -104,15 +104,6 @@ def _input(prompt: object = "", /) -> str:
     return _pythons_input(prompt)
 
 
-def _breakpoint(*args: Any, **kwargs: Any) -> Any:
-    """Do what `breakpoint` does, unless that is to wait for the keyboard."""
-    if isinstance(sys.stdin, _NoKeyboard) and not os.environ.get("PYTHONBREAKPOINT"):
-        raise EOFError(
-            "breakpoint() cannot work on a rank, which has no keyboard. Use print instead."
-        )
-    return sys.__breakpointhook__(*args, **kwargs)
-
-
 @contextmanager
 def captured(folder: Path, rank: int) -> Iterator[None]:
     """Send the descriptors themselves to files, so that C code and child processes are heard."""
@@ -121,7 +112,6 @@ def captured(folder: Path, rank: int) -> Iterator[None]:
     with ExitStack() as stack:
         streams: dict[tuple[Any, str], Any] = {(sys, "stdin"): _NoKeyboard()}
         streams[builtins, "input"] = _input
-        streams[sys, "breakpointhook"] = _breakpoint
         for number, name in _STREAMS.items():
             saved = os.dup(number)
             stack.callback(os.close, saved)

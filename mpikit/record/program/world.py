@@ -12,6 +12,7 @@ import mpi4py
 from mpi4py import MPI
 
 from mpikit import libraries
+from mpikit.record import snapshots
 from mpikit.record.calllog import Invocation
 from mpikit.record.calls import spawning
 from mpikit.record.internals.cpython import Attributes, patched
@@ -117,6 +118,7 @@ def simulated_life_cycle(recorder: Recorder) -> AbstractContextManager[None]:
         sys.stdout.flush()
         line, site = recorder.log.position()
         end = End(monotonic(), "aborted", f"Abort({errorcode})", line=line, site=site)
+        snapshots.log_caller(recorder, "failed")
         recorder.log.writer.write(end)
         os._exit(errorcode % 256 or 1)  # the real one returns under some launchers
 

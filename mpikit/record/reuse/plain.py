@@ -20,6 +20,7 @@ _IN_PART = {
         chdir close cpu_count environ getcwd getenv getpid linesep listdir makedirs mkdir name open
         path read remove sched_getaffinity sep times uname unlink urandom wait write
     """,
+    "pdb": "set_trace",  # which only keeps the variables
     "platform": "machine node release system uname",
     "socket": "close gethostname",
     "sys": """
@@ -32,7 +33,7 @@ _IN_PART = {
 # IPython (whose magics a cell reaches through the last two).
 _OUT_OF_SIGHT = """
     __closure__ __code__ __defaults__ __globals__ __import__ __kwdefaults__ __spec__ __subclasses__
-    breakpoint eval exec help register tzset field_size_limit register_dialect unregister_dialect
+    eval exec help register tzset field_size_limit register_dialect unregister_dialect
     set_bit_generator set_string_function setbufsize
     Add_error_class Add_error_code Add_error_string Create_errhandler Create_keyval FILE_NULL
     INFO_ENV Op Register_datarep Set_name

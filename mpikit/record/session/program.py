@@ -20,7 +20,7 @@ from mpi4py import MPI
 from msgspec.structs import replace
 
 from mpikit.job import Job, rank_file
-from mpikit.record import worker, wrappers
+from mpikit.record import snapshots, wrappers
 from mpikit.record.calls import communicators
 from mpikit.record.dropped import newly_dropped
 from mpikit.record.internals import cpython, ipyparallel_engine, mpi_libraries
@@ -30,6 +30,7 @@ from mpikit.record.program import shutdown, streams, world
 from mpikit.record.program.execute import execute_part, ready_made_names
 from mpikit.record.recorder import Recorder
 from mpikit.record.reuse import leftovers
+from mpikit.record.sampler import sampling
 from mpikit.record.session.names import Names
 from mpikit.record.session.variables.process import Surroundings
 from mpikit.trace.events import Begin, End, Resume, Swept
@@ -89,7 +90,7 @@ class LongProgram:
         with ExitStack() as stack:
             stack.enter_context(streams.captured(folder, recorder.rank))
             stack.enter_context(streams.reporting_crashes(folder, recorder.rank))
-            stack.enter_context(worker.sampling(writer))
+            stack.enter_context(sampling(writer, folder, recorder.rank))
             stack.enter_context(cpython.outside_event_loop())
             self._begin_log(job, writer, folder)
             end = self._context.run(self._execute, job)
@@ -128,7 +129,10 @@ class LongProgram:
             log.unchecked("messages that unrecorded code may have left open", blind=True)
 
     def _execute(self, job: Job) -> End:
-        if self._recorder.rank in job.idle or not job.source:
+        is_idle = self._recorder.rank in job.idle
+        if is_idle:
+            snapshots.log_globals(self._recorder, self._shell.user_ns)
+        if is_idle or not job.source:
             return End(monotonic(), "finished")
         importlib.invalidate_caches()  # an earlier cell may have written a module
         return execute_part(self._recorder, self._shell.user_ns)

@@ -5,8 +5,9 @@ import __future__
 import inspect
 import re
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import islice
 from types import FrameType
 from typing import Any
 
@@ -16,9 +17,13 @@ from mpi4py import MPI
 from mpikit.job import Job
 from mpikit.record.internals.cpython import variables_of
 
+MOST_GLOBALS = 2_000  # beside those that the code names
+
 # Python's own names, and those that ipyparallel sets for the length of a call.
 NOT_THE_LEARNERS = re.compile(r"__\w+__|_\w+_\d+_\d+_(f|args|kwargs|result)")
 _OF_THE_SHELL = re.compile(r"In|Out|exit|quit|_+|_i+\d*|_\d+|_[iod]h|_exit_code")
+_WORD = re.compile(r"\w+")
+_TOP_LEVEL = "<module>"
 _CODE = (
     type,
     types.ModuleType,
@@ -38,7 +43,6 @@ def visible_variables(frame: FrameType, job: Job) -> dict[str, Any]:
     Modules, functions, classes and the ready-made `comm` are left out. So is all that an exercise
     keeps to itself. Use the values at once, so that nothing is kept alive.
     """
-    is_shown = _name_filter(job.source if job.main_only else None, job.kind == "part")
     variables: dict[str, Any] = {}
     hidden: set[str] = set()
     for scope in _function_scopes(frame):
@@ -46,14 +50,41 @@ def visible_variables(frame: FrameType, job: Job) -> dict[str, Any]:
         own = variables_of(scope)
         is_plain = type(own) is dict or code.co_flags & inspect.CO_OPTIMIZED  # a class may differ
         if is_plain and own is not scope.f_globals:
-            items = [item for item in list(own.items()) if type(item[0]) is str]
-            variables |= {name: value for name, value in items if name not in hidden}
+            variables |= _unless_hidden(list(own.items()), hidden)
         hidden.update(variables)
-        if code.co_name != "<module>":  # a local name hides the global one even before it is set
+        if code.co_name != _TOP_LEVEL:  # a local name hides the global one even before it is set
             hidden.update(code.co_varnames, code.co_cellvars, code.co_freevars)
-    for name, value in dict.copy(frame.f_globals).items():  # a thread may change it
-        if type(name) is str and name not in hidden:
-            variables[name] = value
+    used = frame.f_code.co_names
+    return _shown(variables | _unless_hidden(_globals(frame.f_globals, used), hidden), job)
+
+
+def global_variables(names: dict[str, Any], job: Job) -> dict[str, Any]:
+    """The variables of the main text once it has ended, as `visible_variables` gives them."""
+    used = _WORD.findall(job.source) if len(names) > MOST_GLOBALS else ()
+    return _shown(_unless_hidden(_globals(names, used), set()), job)
+
+
+def function_name(frame: FrameType) -> str:
+    """The function whose variables the frame sees first; empty if it is outside any."""
+    name = _function_scopes(frame)[-1].f_code.co_name
+    return "" if name == _TOP_LEVEL else name
+
+
+def _globals(names: dict[str, Any], used: Iterable[str]) -> Iterable[tuple[Any, Any]]:
+    """The items of a namespace. Of a large one, those with the `used` names, and the newest."""
+    names = dict.copy(names)  # a thread may change it
+    if len(names) <= MOST_GLOBALS:
+        return names.items()
+    newest = list(islice(reversed(names.items()), MOST_GLOBALS))
+    return [*((name, names[name]) for name in used if name in names), *reversed(newest)]
+
+
+def _unless_hidden(items: Iterable[tuple[Any, Any]], hidden: set[str]) -> dict[str, Any]:
+    return {name: value for name, value in items if type(name) is str and name not in hidden}
+
+
+def _shown(variables: dict[str, Any], job: Job) -> dict[str, Any]:
+    is_shown = _name_filter(job.source if job.main_only else None, job.kind == "part")
     if variables.get("comm") is MPI.COMM_WORLD:
         del variables["comm"]
     return {
@@ -81,12 +112,12 @@ def _name_filter(answer: str | None, is_part: bool) -> Callable[[str], bool]:
     An exercise's `before` and `after` share the answer's namespace, and their names are their own
     unless the answer uses them. A name that begins with "_" is always theirs.
     """
-    used = None if answer is None else set(re.findall(r"\b[^\W_]\w*", answer))
+    used = None if answer is None else set(_WORD.findall(answer))
 
     @lru_cache(maxsize=4096)
     def is_shown(name: str) -> bool:
         if used is not None:
-            return name in used
+            return name in used and not name.startswith("_")
         is_foreign = NOT_THE_LEARNERS.fullmatch(name) or (is_part and _OF_THE_SHELL.fullmatch(name))
         return name.isidentifier() and not is_foreign
 

@@ -97,8 +97,8 @@ def test_capture_keeps_output():
 
 
 def test_what_needs_a_keyboard_says_so_at_its_line():
-    run = mpikit.run("if rank: breakpoint()\ninput('Size? ')", 2)
-    assert sorted(kinds(run)) == [("exception", (1,)), ("exception", (2,))]
+    run = mpikit.run("x = 1\ninput('Size? ')", 2)
+    assert kinds(run) == [("exception", (2,))]
     assert all("no keyboard" in error.title for error in run.errors)
 
 
