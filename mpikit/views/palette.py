@@ -29,21 +29,21 @@ class Theme(NamedTuple):
 # from all before it, in the Oklab space and in both themes. None is near red, grey or that blue.
 _LIGHT = """
     #1c2128 #6e7781 #cf2a1f #ffd84d #0072b2
-    #d68f00 #009e73 #c4669c #6a58c4 #8a8a1f #760357 #1a06c4 #ca06db #25d43a #3d3975 #17d0d8
-    #0a5954 #7900a7 #267010 #ba116d #95572e #611af8 #b994f8 #844c7c #90c88f #d7a48b #33a803
-    #d363de #b77c5e #a04ab3 #5f3244 #0063eb #4610a5 #6aada3 #a0c934 #047b62 #cdb75b #0a46a2
-    #d93ba6 #676635 #0b5112 #0cd890 #99138f #9916e1 #6b2e04 #6b2c81 #60b561 #e28cb2 #5b5392
-    #a8a06d #922b5b #4f8d2b #17c2f9 #6c02cf #2517f8 #9e7112 #844ae3 #4c3ea6 #b34a77 #2bbe9b
-    #b481c8 #759864 #7a47a2 #9b61a1 #ca7312 #455326 #af60ea #4407ce #b82cac
+    #d68f00 #009e73 #c4669c #6a58c4 #8a8a1f #760876 #4ad952 #08553c #0430b8 #70394e #b04ad4
+    #55ccd2 #a16341 #3f4273 #b20667 #93c791 #1f7101 #d09e85 #5806aa #c2a1df #55a31e #d441ae
+    #02d89a #804a8d #733204 #547a4c #9fca13 #c9b870 #155569 #d077d8 #3e5fe2 #363898 #7f0f50
+    #0c8683 #7a36a9 #de6f0e #a0895a #e298b3 #a33886 #462fc3 #3c5706 #77692c #5aa99a #57307f
+    #d8478a #9e199f #9c486b #9f61c2 #79c867 #78a065 #783ed3 #9c74ac #a26f0e #d5b61f #61589c
+    #f56ee6 #adc35e #6a2b63 #8b9fef #05b65d #52c9a8 #5c8a30 #734f2c #62466d
 """
 _DARK = """
     #eef1f4 #9aa4af #ff6b5e #806600 #56b4e9
-    #f0b429 #2fc79b #e391be #a598f0 #c4c44a #9e3379 #2d45ee #ef53fe #5bfb63 #5d5a9a #57f5fd
-    #377c76 #9e3cce #4b943a #e4458f #bb7950 #7c6afc #d6c3fc #a96ea0 #b3edb2 #fdc8ae #5dcd41
-    #f48efe #dd9f80 #c56ed9 #835264 #4c8efb #6441ce #8ed1c7 #c4ee60 #3d9f84 #f2db80 #316aca
-    #ff69c9 #898957 #347435 #54feb3 #c143b4 #ba59fe #90502c #8e50a6 #84da84 #ffb6d5 #7d75b8
-    #ccc48f #ba4f7d #72b151 #9de0ff #8d44f8 #4468fa #c29540 #a379fb #6c62cd #db6d9a #5ce4bf
-    #d9a5ee #97bc86 #9e6bc8 #c084c6 #f19744 #667647 #cc90ff #5e46f9 #e056d2
+    #f0b429 #2fc79b #e391be #a598f0 #c4c44a #9c389b #74fe78 #34785c #2459e1 #945a70 #d670fb
+    #7df1f7 #c78563 #606397 #dc4089 #b6ecb4 #469534 #f6c2a7 #783ed2 #e4c8fe #78c84b #fc68d3
+    #53fdbe #a56db1 #99542d #769e6e #c2f04e #eedc93 #3c778d #f69afe #6489f9 #535cbf #a73a72
+    #43aaa6 #9d5cd0 #fc9a5b #c5ac7c #ffc1d7 #ca5daa #6359ec #5c7a31 #9a8b4f #7ecdbe #7953a5
+    #fe72ad #c548c5 #c36b8e #c384e8 #9cee8a #9bc487 #9a65fb #c197d2 #c7923e #fada53 #827bc2
+    #fcb2f1 #d0e883 #8f4d87 #b5c6ff #4bdb80 #7aeecc #7eae55 #97714d #846790
 """
 THEMES = {"light": Theme("#ffffff", _LIGHT.split()), "dark": Theme("#111111", _DARK.split())}
 INKS = range(len(THEMES["light"].colours))

@@ -3,6 +3,7 @@
 from mpikit.trace import clocks
 from mpikit.trace.model import Call, Trace
 from mpikit.views import labels
+from mpikit.views.bar_labels import bar_label
 
 # A long timeline is shown without its middle.
 _FIRST_STEPS = 30
@@ -36,7 +37,7 @@ def timeline(trace: Trace, strict: bool = False) -> str:
 def _cell(call: Call, step: int, own_steps: range) -> str:
     """Return what is shown for a call at one of the steps that it lasts."""
     if step == own_steps[0]:
-        return labels.call_label(call).replace(labels.LABEL_BREAK, "")
+        return str(bar_label(call, labels.operations_of(call)))
     if step == own_steps[-1] and not call.returned:
         return "| never returned"
     return "|"

@@ -24,13 +24,15 @@ left, right, a, b = (rank - 1) % size, (rank + 1) % size, np.zeros(1), np.zeros(
 requests = [comm.Irecv(b, left, 7), comm.Isend(a, right, 7)]
 mark("work")
 comm.Iprobe(left, 99)
+comm.Send(a, MPI.PROC_NULL)
 MPI.Request.Waitall(requests)
 to_myself = comm.isend(0, rank)
-comm.probe(rank)
+while not comm.Iprobe(rank):
+    pass
 comm.recv(source=rank)
 to_myself.wait()
 team = comm.Split(rank % 2)
-team.Barrier()
+team.Ibarrier().Wait()
 window = MPI.Win.Create(b, comm=comm)
 window.Fence()
 window.Put(a, right)
@@ -52,7 +54,12 @@ for i in range(400):
 DEADLOCKED = """\
 if rank < 2:
     request = comm.isend(0, 1 - rank, tag=1)
+    window = MPI.Win.Allocate(8, comm=MPI.COMM_SELF)
+    window.Lock(0)
     comm.recv(source=1 - rank, tag=2)
+if rank == 2:
+    requests = [comm.irecv(source=0) for _ in range(18)]
+    MPI.Request.waitall(requests)
 """
 FAILING = """\
 if rank == 0:
@@ -69,6 +76,10 @@ RECORD = """(canvas, characterWidth) => {
     const real = Object.getPrototypeOf(surface);
     const context = canvas.getContext("2d");
     const items = [];
+    surface.begin = (...size) => {
+        real.begin.call(surface, ...size);
+        items.length = 0;
+    };
     surface.measure = (text, size) => text.length * size * characterWidth;
     surface.outline = (corners, ink, strength, width = 0, dashed = false) => {
         real.outline.call(surface, corners, ink, strength, width, dashed);

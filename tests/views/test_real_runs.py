@@ -6,7 +6,7 @@ import pytest
 
 import mpikit
 from mpikit.trace.queues import is_request
-from mpikit.views import labels, report
+from mpikit.views import report, tips
 from mpikit.views.exports import page
 from mpikit.views.palette import assign_badges
 from mpikit.views.panels import groups, traffic
@@ -110,7 +110,7 @@ file.Close()
 """
     trace = mpikit.run(program, 2, timeout=60).trace
     (write,) = filter(is_request, trace.lanes[1].operations)
-    assert labels.request_tip(write).splitlines()[1:] == [
+    assert tips.request_tip(write).splitlines()[1:] == [
         "write to <b>.bin, from File.Open at line 2",
         "2 x float64 (16 bytes)",
         "bytes 16 to 31 of the file",

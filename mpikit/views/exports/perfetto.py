@@ -6,7 +6,7 @@ from typing import Any
 from mpikit.trace import clocks
 from mpikit.trace.model import Call, Trace
 from mpikit.trace.places import frame_name
-from mpikit.views import labels
+from mpikit.views import labels, tips
 
 _Event = dict[str, Any]
 
@@ -48,7 +48,7 @@ def _details(trace: Trace, call: Call) -> dict[str, Any]:
     details: dict[str, Any] = {
         "line": call.line,
         "code": trace.quote(call.line),
-        "what": labels.call_tip(call, trace.main),
+        "what": tips.call_tip(call, trace.main),
     }
     if call.frames:
         details["way"] = [f"{frame_name(frame, trace.main)}: {frame.code}" for frame in call.frames]

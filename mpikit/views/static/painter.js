@@ -4,7 +4,7 @@
 // together. This one also leaves out what a zoom hides, draws some shapes faintly, and notes where
 // each was drawn.
 
-import { LABEL_BREAK } from "./scene.js";
+import { asides, fit } from "./fitting.js";
 
 /** @typedef {import("./scene.js").Shape} Shape */
 
@@ -19,15 +19,19 @@ import { LABEL_BREAK } from "./scene.js";
 
 export const OVERHANG = 6; // pixels left of time 0 in which shapes still show
 const OFF_CANVAS = 4; // pixels beyond the canvas at which a long bar is cut
+const LINE_FORMS = ["line", "track", "link"];
 const RIGHT = [1, 0]; // a direction
 
 /** Paints on a surface that is `width` wide, with time 0 at x = `offset`. */
 export class Painter {
   /** The shapes that have a tip, with their corners, in the order of drawing: see hits.js. */
   hits = [];
+  /** The texts on bars, for the key to explain their signs. */
+  written = new Set();
   // Labels wait until all shapes are drawn, so that no arrow crosses them out.
   #backings = [];
   #labels = [];
+  #bars = []; // of calls, for the labels beside them
 
   /** @param {import("./surface.js").Surface} surface */
   constructor(surface, tables, { width, offset, scale }) {
@@ -46,14 +50,23 @@ export class Painter {
    * @param {TimedScene} timed
    */
   layer(lookName, shapes, timed, top) {
-    let look = this.tables.looks[lookName];
+    const look = this.tables.looks[lookName];
+    const { sizes } = this;
     const { kept, visible } = this.#thinOut(look, shapes, timed);
-    const crowded = look.form !== "bar" && kept.length < this.sizes.crowdedShare * visible;
-    if (crowded) look = { ...look, head: "", tail: "", stroke: this.sizes.hairline };
+    let crowded = look.form !== "bar" && kept.length < sizes.crowdedShare * visible;
+    if (LINE_FORMS.includes(look.form) && kept.length > sizes.manyLines) crowded = true;
+    let drawnAs = look;
+    if (crowded) {
+      const strength = sizes.hairlineStrength;
+      drawnAs = { ...look, head: "", tail: "", stroke: sizes.hairline, strength };
+    } else if (look.head === "arrow" && look.form === "line" && kept.length > sizes.busyArrows) {
+      const strength = sizes.busyStrength;
+      drawnAs = { ...look, head: "small arrow", stroke: sizes.busyStroke, strength };
+    }
     const isArea = hasArea(look);
     for (const shape of kept) {
       this.surface.setFaint(timed.isFaint(look, shape));
-      const corners = this.#shape(look, shape, timed.times, top);
+      const corners = this.#shape(drawnAs, shape, timed.times, top);
       if (shape.tip) this.hits.push({ scene: timed.scene, lookName, shape, corners, isArea });
     }
     this.surface.setFaint(false);
@@ -62,6 +75,13 @@ export class Painter {
 
   /** Paint the labels of the shapes so far. */
   finishLabels() {
+    for (const { x, y, text, faint } of asides(this.#bars, this)) {
+      this.surface.setFaint(faint);
+      this.#addLabel(x, y, text, this.tables.inks.foreground, this.sizes.tinyFont);
+      this.written.add(text);
+    }
+    this.surface.setFaint(false);
+    this.#bars = [];
     for (const { corners, ink, strength } of this.#backings) {
       this.surface.fillBox(corners, ink, strength);
     }
@@ -99,7 +119,8 @@ export class Painter {
     const returnX = (entry) => this.x(times[entry + 1]);
     switch (look.form) {
       case "bar":
-        return this.#bar(look, [x0, y0], [x1, y1], shape.ink, shape.label);
+        if (look.isCall) this.#barLabel(look, [x0, y0], [x1, y1], shape);
+        return this.#bar(look, [x0, y0], [x1, y1], shape.ink);
       case "band": {
         const corners = [[x0, y0], [returnX(shape.start), y0], [returnX(shape.end), y1], [x1, y1]];
         this.surface.outline(corners, shape.ink, look.fill);
@@ -113,6 +134,8 @@ export class Painter {
       }
       case "line":
         return this.#stroke(look, this.#line(look, [x0, y0], [x1 + look.reach, y1]), shape.ink);
+      case "track":
+        return this.#track(look, [x0, y0], [x1, y1], shape);
       case "arc":
         return this.#stroke(look, this.#arc(look, [x0, y0], [x1, y1]), shape.ink);
       case "mark":
@@ -120,46 +143,73 @@ export class Painter {
     }
   }
 
-  #bar(look, [left, top], [right, bottom], ink, label) {
+  #bar(look, [left, top], [right, bottom], ink) {
     const { surface, sizes } = this;
-    if (surface.faint) surface.erase(left, top, right, bottom); // or the lane would show through
+    if (surface.faint) surface.erase(box(left, top, right, bottom)); // or the lane shows through
     const shortfall = sizes.thinnestBar - (right - left);
     if (shortfall > 0) {
       const corners = box(left - shortfall / 2, top, right + shortfall / 2, bottom);
-      surface.fillBox(corners, ink, Math.max(look.fill, sizes.thinBarFill));
+      const fill = look.strength < 1 ? look.fill : Math.max(look.fill, sizes.thinBarFill);
+      surface.fillBox(corners, ink, fill);
       return corners;
     }
     const cutLeft = Math.max(left, -OFF_CANVAS);
     const cutRight = Math.min(right, this.width + OFF_CANVAS);
     const corners = box(cutLeft, top, cutRight, bottom);
     surface.fillBox(corners, ink, look.fill);
-    if (look.stroke) surface.outline(corners, ink, 1, look.stroke, look.dashed);
-    if (label) {
-      const visibleLeft = Math.max(left, sizes.left - OVERHANG);
-      this.#barLabel(look, [visibleLeft, top], [Math.min(right, this.width), bottom], ink, label);
-    }
+    if (look.stroke) surface.outline(corners, ink, look.strength, look.stroke, look.dashed);
     return corners;
   }
 
   /** Put the longest form of a label that fits in the middle of a bar. */
-  #barLabel(look, [left, top], [right, bottom], ink, label) {
-    const { sizes } = this;
-    const room = right - left - sizes.labelPadding;
-    if (room <= sizes.shortestLabel) return;
-    const largest = bottom - top > sizes.tallBar ? sizes.font : sizes.smallFont;
-    for (const { text, size } of this.#labelForms(label, largest)) {
-      const width = this.surface.measure(text, size);
-      if (width > room) continue;
-      const x = (left + right) / 2;
-      const y = (top + bottom) / 2;
-      if (!this.surface.faint) {
-        const corners = box(x - width / 2, y - size / 2, x + width / 2, y + size / 2);
-        this.#backings.push({ corners, ink, strength: look.fill });
-      }
-      const strength = look.fill === 1 ? 0 : 1; // on a solid bar, the background's colour
+  #barLabel(look, [start, top], [end, bottom], shape) {
+    const { surface, sizes } = this;
+    const left = Math.max(start, sizes.left - OVERHANG);
+    const right = Math.min(end, this.width);
+    const rows = fit(shape, right - left, bottom - top, this);
+    const unlabelled = !rows.length && look.strength === 1 && right >= left ? shape : null;
+    this.#bars.push({ top, left, right, unlabelled, faint: surface.faint });
+    const x = (left + right) / 2;
+    let y = (top + bottom - (rows.length - 1) * sizes.lineHeight) / 2;
+    const strength = look.fill === 1 ? 0 : look.strength; // on a solid bar, the background's colour
+    for (const { text, size } of rows) {
+      const corners = around(x, y, surface.measure(text, size), size);
+      if (!surface.faint) this.#backings.push({ corners, ink: shape.ink, strength: look.fill });
       this.#addLabel(x, y, text, this.tables.inks.foreground, size, "center", strength);
-      return;
+      this.written.add(text);
+      y += sizes.lineHeight;
     }
+  }
+
+  /**
+   * Paint a level line that hangs from the bars, with as much of its label as fits. The label is
+   * painted at once, so that it does not hide the start of an arrow.
+   */
+  #track(look, [left, top], [right, y], shape) {
+    const { surface, sizes } = this;
+    if (look.stroke > sizes.hairline) {
+      for (const x of look.closed ? [left, right] : [left]) {
+        surface.outline([[x, top], [x, y]], shape.ink, sizes.stemStrength, 1);
+      }
+    }
+    const cutRight = Math.min(right, this.width + OFF_CANVAS);
+    const corners = this.#stroke(
+      look,
+      [[Math.max(left, -OFF_CANVAS), y], [cutRight, y]],
+      shape.ink,
+    );
+    const labelLeft = Math.max(left, sizes.left - OVERHANG) + sizes.trackLabelGap;
+    for (const text of [shape.label, ...shape.shorter].filter(Boolean)) {
+      const width = surface.measure(text, sizes.tinyFont) + sizes.labelPadding;
+      if (width > cutRight - labelLeft - sizes.labelPadding) continue;
+      const x = labelLeft + width / 2;
+      const backing = around(x, y, width, sizes.tinyFont);
+      if (surface.faint) surface.erase(backing);
+      else surface.fillBox(backing, shape.ink, 0);
+      surface.text(x, y, text, this.tables.inks.foreground, sizes.tinyFont, "center");
+      break;
+    }
+    return corners;
   }
 
   #mark(look, [x, y], ink, label) {
@@ -181,8 +231,8 @@ export class Painter {
   /** Paint a line through these corners, with the symbols at its ends. */
   #stroke(look, corners, ink) {
     const { symbols } = this.tables;
-    this.surface.outline(corners, ink, 1, look.stroke, look.dashed);
-    const towards = look.head === "arrow" ? direction(corners.at(-2), corners.at(-1)) : RIGHT;
+    this.surface.outline(corners, ink, look.strength, look.stroke, look.dashed);
+    const towards = look.head.endsWith("arrow") ? direction(corners.at(-2), corners.at(-1)) : RIGHT;
     this.stamp(symbols[look.tail], corners.at(0), ink);
     this.stamp(symbols[look.head], corners.at(-1), ink, towards);
     return corners;
@@ -238,24 +288,9 @@ export class Painter {
     return { kept, visible };
   }
 
-  /** Yield ever narrower forms of a label. */
-  *#labelForms(label, largest) {
-    const { smallFont, tinyFont } = this.sizes;
-    const parts = label.split(LABEL_BREAK);
-    for (let count = parts.length; count > 0; count--) {
-      yield { text: parts.slice(0, count).join(""), size: largest };
-    }
-    const [name] = parts;
-    yield { text: name, size: smallFont };
-    yield { text: name, size: tinyFont };
-    for (let length = name.length - 2; length > 0; length--) {
-      yield { text: `${name.slice(0, length)}…`, size: tinyFont };
-    }
-  }
-
   /** Return the corners of a straight line, or of a loop if a rank sends to itself. */
   #line(look, [x0, y0], [x1, y1]) {
-    if (y0 === y1 && look.head && !look.tail) {
+    if (y0 === y1 && look.head) {
       const peak = y0 - this.sizes.loopHeight;
       return this.#curve([x0, y0], [x0, peak], [x1, peak], [x1, y1]);
     }
@@ -297,6 +332,10 @@ function hashPlace(startColumn, endColumn, shape, faint) {
 
 function box(left, top, right, bottom) {
   return [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
+}
+
+function around(x, y, width, height) {
+  return box(x - width / 2, y - height / 2, x + width / 2, y + height / 2);
 }
 
 function bezier(share, controls) {

@@ -10,7 +10,8 @@ const LANE_NAME_REACH = 14; // pixels above and below a lane's name in which a c
 
 /**
  * Paint scenes one under the other. Return the shapes that have tips (`hits`), the heights of the
- * lanes' names (`laneNames`), and the height of the axis (`axisY`).
+ * lanes' names (`laneNames`), of each scene (`tops`) and of the axis (`axisY`), and the `height`.
+ * `options.height` is a guess at that.
  * @param {import("./surface.js").Surface} surface
  * @param {import("./painter.js").TimedScene[]} timedScenes
  */
@@ -20,13 +21,17 @@ export function paint(surface, tables, timedScenes, options) {
   const painter = new Painter(surface, tables, options);
   const diagrams = timedScenes.map((timed) => timed.scene.diagram);
 
-  // The canvas must have its height before anything is drawn on it.
+  // The canvas must have its height before anything is drawn on it. But the key explains only the
+  // signs that are drawn, so if they change its height, all is painted again.
   const heights = diagrams.map(({ title, height }) => height + (title ? sizes.titleHeight : 0));
   const axisY = heights.reduce((sum, height) => sum + height);
-  const key = placeKey(painter, keyOf(diagrams, clock, withPath), axisY + sizes.axisHeight);
-  surface.begin(width, key.bottom, theme);
+  const entries = keyOf(diagrams, clock, withPath, tables);
+  const keyTop = axisY + sizes.axisHeight;
+  const height = options.height ?? placeKey(painter, entries, keyTop).bottom;
+  surface.begin(width, height, theme);
 
   const laneNames = [];
+  const tops = new Map();
   let top = 0;
   for (const timed of timedScenes) {
     const { diagram } = timed.scene;
@@ -35,13 +40,34 @@ export function paint(surface, tables, timedScenes, options) {
       surface.text(sizes.margin, top + sizes.titleY, title, tables.inks.foreground, sizes.font);
       top += sizes.titleHeight;
     }
+    tops.set(timed.scene, top);
     laneNames.push(...paintLaneNames(painter, diagram, top, chosenRank));
-    paintLayers(painter, layersOf(diagram, clock, withPath), timed, top);
+    if (paintLayers(painter, layersOf(diagram, clock, withPath), timed, top)) {
+      const note = "too crowded to draw in full: zoom in";
+      surface.text(sizes.left, top + sizes.noteY, note, tables.inks.grey, sizes.smallFont);
+    }
     top += diagram.height;
+  }
+  const key = placeKey(painter, [...entries, ...keyToSigns(painter)], keyTop);
+  if (key.bottom !== height) {
+    return paint(surface, tables, timedScenes, { ...options, height: key.bottom });
   }
   paintAxis(painter, clock, length, axisY);
   paintKey(painter, key.entries);
-  return { hits: painter.hits, laneNames, axisY };
+  return { hits: painter.hits, laneNames, tops, axisY, height };
+}
+
+/**
+ * Fade a scene that `paint` has put at `top`, and paint some of its shapes over it. Return their
+ * hits. This takes no longer for a long run than for a short one.
+ * @param {import("./painter.js").TimedScene} timed
+ */
+export function bringOut(surface, tables, timed, top, layers, options) {
+  const painter = new Painter(surface, tables, options);
+  const bottom = top + timed.scene.diagram.height - 1; // the axis is there
+  surface.fade(tables.sizes.left - OVERHANG, top, options.width, bottom);
+  paintLayers(painter, layers, timed, top);
+  return painter.hits;
 }
 
 /** Return a diagram's title, with the length of its run unless that hung. */
@@ -69,7 +95,10 @@ function paintLaneNames({ surface, sizes, tables }, diagram, top, chosenRank) {
   });
 }
 
-/** @param {Painter} painter */
+/**
+ * Return whether the layers were too crowded to show in full.
+ * @param {Painter} painter
+ */
 function paintLayers(painter, layers, timed, top) {
   const { surface, sizes, tables } = painter;
   const bottom = top + timed.scene.diagram.height;
@@ -80,10 +109,7 @@ function paintLayers(painter, layers, timed, top) {
     }
     painter.finishLabels();
   });
-  if (crowded) {
-    const note = "too crowded to draw in full: zoom in";
-    surface.text(sizes.left, top + sizes.noteY, note, tables.inks.grey, sizes.smallFont);
-  }
+  return crowded;
 }
 
 /** @param {Painter} painter */
@@ -95,6 +121,7 @@ function paintAxis(painter, clock, length, y) {
   const labelY = y + sizes.tickLabelY;
   const nameX = sizes.left - sizes.nameGap;
   surface.text(nameX, labelY, tables.axisNames[clock], grey, sizes.smallFont, "right");
+  surface.text(sizes.left, y + sizes.captionY, tables.axisCaptions[clock], grey, sizes.smallFont);
 
   const interval = tickInterval(sizes, clock, scale);
   const timeAt = (x) => (x - painter.offset) / scale;
@@ -119,40 +146,66 @@ function tickInterval(sizes, clock, scale) {
   return power * [1, 2, 5, 10].find((factor) => power * factor >= least * 0.999);
 }
 
-/** Return each entry of the diagrams' keys once, without those for looks that are not drawn. */
-function keyOf(diagrams, clock, withPath) {
-  const drawn = {
-    last: diagrams.some((diagram) => diagram.lastArrivals[clock]?.length),
-    path: withPath,
-  };
-  const entries = diagrams.flatMap((diagram) => diagram.key);
-  const distinct = new Map(entries.map((entry) => [JSON.stringify(entry), entry]));
-  return [...distinct.values()].filter((entry) => drawn[entry.look] ?? true);
+/** Return an entry for each look that is drawn, and then one for each communicator. */
+function keyOf(diagrams, clock, withPath, { worldEntry }) {
+  const byLook = new Map();
+  for (const diagram of diagrams) {
+    const layers = layersOf(diagram, clock, withPath);
+    for (const entry of diagram.key) {
+      if (layers[entry.look]?.length && !byLook.has(entry.look)) byLook.set(entry.look, entry);
+    }
+  }
+  const communicators = diagrams.flatMap((diagram) => diagram.communicators);
+  const world = communicators.length ? [worldEntry] : [];
+  return [...byLook.values(), ...world, ...communicators];
 }
 
-/** Give each entry of the key an x and a y, in as many rows as it needs. */
+/** Explain the signs that are in the labels so far. */
+function keyToSigns({ written, tables }) {
+  const text = [...written].join("");
+  const used = Object.entries(tables.signs).filter(([sign]) => text.includes(sign));
+  return used.map(([, meaning]) => ({ look: "", ink: tables.inks.grey, meaning }));
+}
+
+/** Give each line of the key an x and a y, in as many rows as it needs. */
 function placeKey(painter, entries, top) {
   const { surface, sizes } = painter;
   const placed = [];
   let x = sizes.margin;
-  for (const entry of entries) {
-    const textWidth = surface.measure(entry.meaning, sizes.smallFont);
-    const width = sizes.keySampleWidth + textWidth + sizes.keyGap;
-    if (x + width > painter.width) {
-      x = sizes.margin;
-      top += sizes.keyRowHeight;
-    }
-    placed.push({ ...entry, x, y: top + sizes.keyRowHeight / 2 });
-    x += width;
+  for (const { look, ink, meaning, heading } of entries) {
+    const indent = { "": 0, made: sizes.keyChipWidth }[look] ?? sizes.keySampleWidth;
+    wrap(meaning, painter.width - sizes.margin - indent, painter).forEach((line, index) => {
+      const width = indent + surface.measure(line, sizes.smallFont);
+      if (x > sizes.margin && (heading || index > 0 || x + width > painter.width)) {
+        x = sizes.margin;
+        top += sizes.keyRowHeight;
+      }
+      const y = top + sizes.keyRowHeight / 2;
+      placed.push({ look: index === 0 ? look : "", ink, line, indent, x, y });
+      x += width + sizes.keyGap;
+    });
   }
   return { entries: placed, bottom: top + sizes.keyRowHeight };
+}
+
+/** Break a text of the key between words, into lines that are at most `room` wide. */
+function wrap(text, room, { surface, sizes }) {
+  if (surface.measure(text, sizes.smallFont) <= room) return [text];
+  const [first, ...words] = text.split(" ");
+  const lines = [first];
+  for (const word of words) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (surface.measure(longer, sizes.smallFont) <= room) lines[lines.length - 1] = longer;
+    else lines.push(word);
+  }
+  return lines;
 }
 
 /** @param {Painter} painter */
 function paintKey(painter, placedEntries) {
   const { surface, sizes, tables } = painter;
-  for (const { look, ink, meaning, x, y } of placedEntries) {
-    painter.stamp(tables.keySamples[look], [x, y], ink);
-    surface.text(x + sizes.keySampleWidth, y, meaning, tables.inks.grey, sizes.smallFont);
+  for (const { look, ink, line, indent, x, y } of placedEntries) {
+    if (look) painter.stamp(tables.keySamples[look], [x, y], ink);
+    surface.text(x + indent, y, line, tables.inks.grey, sizes.smallFont);
   }
 }

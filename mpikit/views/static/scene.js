@@ -11,9 +11,11 @@
  * @property {number} ink
  * @property {string} label
  * @property {number} tip an index into the diagram's `tips`, or 0 for none
+ * @property {number[]} ties pointing at it brings out the shapes that share one of these
+ * @property {string[]} shorter ever shorter forms of its label; on a bar, of the details
  */
 
-export const LABEL_BREAK = "|"; // marks each place where a label may be cut short
+export const LABEL_BREAK = "|"; // stands between the name of a call and its details
 
 /** Parse the JSON from `content` in scripts.py, and name the fields of what came as arrays. */
 export function readContent(json) {
@@ -41,8 +43,8 @@ export function addPrivateParts(scenes, json) {
 }
 
 /** @returns {Shape} */
-function readShape([start, startY, end, endY, ink, label, tip]) {
-  return { start, startY, end, endY, ink, label, tip };
+function readShape([start, startY, end, endY, ink, label, tip, ties, shorter]) {
+  return { start, startY, end, endY, ink, label, tip, ties, shorter };
 }
 
 function readTip([text, line, quote], quotes) {

@@ -11,6 +11,7 @@ export class Surface {
   #context;
   #tables;
   #shades; // by strength, the colour of each ink
+  #widths = new Map(); // of the texts that have been measured
   #fontSize = null; // setting the font is slow, so remember which is set
 
   /** @param {HTMLCanvasElement} canvas */
@@ -65,9 +66,36 @@ export class Surface {
     this.#context.fillRect(left, top, right - left, bottom - top);
   }
 
-  /** Clear a rectangle. */
-  erase(left, top, right, bottom) {
+  /** Clear an upright rectangle. */
+  erase(corners) {
+    const [[left, top], , [right, bottom]] = corners;
     this.#context.clearRect(left, top, right - left, bottom - top);
+  }
+
+  /** Push all that has been drawn in a rectangle into the background. */
+  fade(left, top, right, bottom) {
+    const context = this.#context;
+    context.globalCompositeOperation = "destination-out";
+    context.fillStyle = `rgb(0 0 0 / ${1 - FAINT_OPACITY})`;
+    context.fillRect(left, top, right - left, bottom - top);
+    context.globalCompositeOperation = "source-over";
+  }
+
+  /** Return a copy of all that has been drawn, for `restore`. */
+  copy() {
+    const copy = new OffscreenCanvas(this.#canvas.width, this.#canvas.height);
+    copy.getContext("2d").drawImage(this.#canvas, 0, 0);
+    return copy;
+  }
+
+  /** Show a copy again, and nothing else. */
+  restore(copy) {
+    const context = this.#context;
+    const transform = context.getTransform();
+    context.resetTransform();
+    context.clearRect(0, 0, copy.width, copy.height);
+    context.drawImage(copy, 0, 0);
+    context.setTransform(transform);
   }
 
   /** Draw one line of text, whose middle is at `y`. */
@@ -80,8 +108,12 @@ export class Surface {
 
   /** Return the width of a text in a font of that size. */
   measure(text, size) {
-    this.#setFont(size);
-    return this.#context.measureText(text).width;
+    const key = `${size} ${text}`;
+    if (!this.#widths.has(key)) {
+      this.#setFont(size);
+      this.#widths.set(key, this.#context.measureText(text).width);
+    }
+    return this.#widths.get(key);
   }
 
   /** Say whether what is drawn next is pushed into the background. */

@@ -2,11 +2,11 @@
 
 import { Details } from "./details.js";
 import { element } from "./dom.js";
-import { Emphasis } from "./emphasis.js";
+import { Emphasis, neverFaint, relatedTo } from "./emphasis.js";
 import { hitAt } from "./hits.js";
 import { claimKeys, hasDarkTheme } from "./jupyter_page.js";
 import { OVERHANG } from "./painter.js";
-import { paint } from "./picture.js";
+import { bringOut, paint } from "./picture.js";
 import { callsOf, timesOf } from "./scene.js";
 import { Surface } from "./surface.js";
 import { Viewport } from "./viewport.js";
@@ -17,16 +17,21 @@ const DOUBLE_CLICK_ZOOM = 3;
 const WHEEL_ZOOM_PIXELS = 200; // of scrolling, for a zoom by the factor e
 const ARROW_PAN = 1 / 5; // of the visible time
 const CHOSEN_EDGE = 3; // pixels
+const LINGER = 120; // milliseconds, so that the picture does not flash between two bars
 
 /** One or more scenes on one canvas. */
 export class Timeline {
   canvas = element("canvas", { tabindex: 0, role: "img" });
-  emphasis = new Emphasis();
   scenes = [];
   /** What `paint` returned for the latest frame. */
-  painted = { hits: [], laneNames: [], axisY: 0 };
+  painted = { hits: [], laneNames: [], tops: new Map(), axisY: 0, height: undefined };
+  /** The hits that are brought out, because they belong with the one that is pointed at. */
+  broughtOut = [];
   #timedScenes = [];
   #chosen = null; // the hit whose line of code is shown
+  #pointed = null; // the hit under the pointer
+  #lingering = undefined; // a timer, after the pointer has left that
+  #plain = null; // a copy of the canvas with nothing brought out, while something is
   #calls = null; // for the keys N and P, listed when first needed
   #drawRequested = false;
 
@@ -34,6 +39,7 @@ export class Timeline {
   constructor(tables, settings) {
     this.tables = tables;
     this.settings = settings;
+    this.emphasis = new Emphasis(tables.sizes);
     this.surface = new Surface(this.canvas, tables);
     this.viewport = new Viewport(this.canvas, tables.sizes);
     this.details = new Details(this.canvas, tables.looks);
@@ -49,6 +55,7 @@ export class Timeline {
     this.scenes = scenes;
     this.emphasis.finding = null;
     this.#calls = null;
+    this.#pointed = null;
     const summaries = scenes.map((scene) => scene.summary).join(", and of ");
     this.canvas.ariaLabel = `Timeline of ${summaries}. ${KEYS_HELP}`;
     this.retime();
@@ -110,19 +117,54 @@ export class Timeline {
       return { ...timed, isFaint: emphasis.testFor(timed.scene) };
     });
     this.painted = paint(this.surface, this.tables, timedScenes, {
+      ...this.#placement,
       clock: this.settings.clock,
       withPath: this.settings.view === "path",
-      width: canvas.clientWidth,
+      height: this.painted.height,
       length: viewport.length,
-      offset: viewport.offset,
-      scale: viewport.scale,
       theme: dark ? "dark" : "light",
       chosenRank: emphasis.rank,
     });
-    this.#drawMarkers();
+    this.#plain = null;
+    this.#drawOver();
     canvas.style.cursor = viewport.zoom > 1 ? "grab" : "";
     canvas.dataset.drawn = ""; // tests and benchmarks wait for this
     canvas.dispatchEvent(new Event("draw")); // the toolbar follows the zoom and the emphasis
+  }
+
+  /** Where a painter puts each time. */
+  get #placement() {
+    const { offset, scale } = this.viewport;
+    return { width: this.canvas.clientWidth, offset, scale };
+  }
+
+  /** Bring out what belongs with the shape that is pointed at or chosen, over the last frame. */
+  #drawOver() {
+    const { surface, tables } = this;
+    const hit = this.#pointed ?? this.#chosen;
+    if (this.#plain) surface.restore(this.#plain);
+    this.#plain = hit ? this.#plain ?? surface.copy() : null;
+    this.broughtOut = [];
+    if (hit?.shape.ties.length) {
+      const { scene, shape } = hit;
+      const timed = { scene, times: this.times(scene), length: 0, isFaint: neverFaint };
+      const top = this.painted.tops.get(scene);
+      const related = relatedTo(shape, scene.diagram);
+      this.broughtOut = bringOut(surface, tables, timed, top, related, this.#placement);
+    }
+    this.#drawMarkers();
+  }
+
+  /** Note the hit that is under the pointer, or that there is none. */
+  #pointAt(hit) {
+    clearTimeout(this.#lingering);
+    if (hit?.shape === this.#pointed?.shape) return;
+    const show = () => {
+      this.#pointed = hit;
+      if (!this.#drawRequested) this.#drawOver();
+    };
+    if (hit) show();
+    else this.#lingering = setTimeout(show, LINGER);
   }
 
   /** Draw a line at the time that "Step through" has reached, and an edge round the chosen shape. */
@@ -135,7 +177,8 @@ export class Timeline {
       const line = [[x, 0], [x, painted.axisY]];
       if (x >= sizes.left - 1) surface.outline(line, inks.foreground, 1, 1, true);
     }
-    const chosen = painted.hits.find((hit) => hit.shape === this.#chosen?.shape);
+    const isChosen = (hit) => hit.shape === this.#chosen?.shape;
+    const chosen = this.broughtOut.find(isChosen) ?? painted.hits.find(isChosen);
     if (chosen) surface.outline(chosen.corners, inks.foreground, 1, CHOSEN_EDGE);
   }
 
@@ -151,7 +194,9 @@ export class Timeline {
         this.pan(press.x - x);
         press = { x, dragged: true };
       }
-      details.showTooltip(press?.dragged ? null : hitAt(this.painted.hits, x, y), x, y);
+      const hit = press?.dragged ? null : hitAt(this.painted.hits, x, y);
+      details.showTooltip(hit, x, y);
+      this.#pointAt(hit);
     };
     canvas.onpointerup = (event) => {
       if (press && !press.dragged) this.#click(event.offsetX, event.offsetY);
@@ -160,7 +205,10 @@ export class Timeline {
     canvas.onpointercancel = () => {
       press = null;
     };
-    canvas.onpointerleave = () => details.showTooltip(null);
+    canvas.onpointerleave = () => {
+      details.showTooltip(null);
+      this.#pointAt(null);
+    };
     canvas.ondblclick = (event) => {
       this.zoomBy(event.shiftKey ? 1 / DOUBLE_CLICK_ZOOM : DOUBLE_CLICK_ZOOM, event.offsetX);
     };
@@ -222,6 +270,7 @@ export class Timeline {
 
   #choose(hit) {
     this.#chosen = hit;
+    this.#pointed = null; // a key wins over a pointer that lies still
     this.details.showSource(hit);
     this.redraw();
   }

@@ -16,10 +16,15 @@ from mpikit.trace.clocks import Constraint
 
 NO_TIP = 0
 NO_QUOTE = 0
+LABEL_BREAK = "|"  # stands between the name of a call and its details; it is never shown
 
 
 class Shape(Struct, array_like=True, gc=False):
-    """A bar, line or mark. A band or a link joins two whole calls, and names their entries."""
+    """A bar, line or mark.
+
+    A band or a link joins two whole calls, and names their entries. A track lies at `end_y`, and
+    hangs from the bars at `start_y`.
+    """
 
     start: int  # a point
     start_y: float
@@ -28,6 +33,8 @@ class Shape(Struct, array_like=True, gc=False):
     ink: int
     label: str = ""
     tip: int = NO_TIP  # an index into `Diagram.tips`
+    ties: tuple[int, ...] = ()  # pointing at it brings out the shapes that share one of these
+    shorter: tuple[str, ...] = ()  # ever shorter forms of its label; on a bar, of the details
 
 
 Layers: TypeAlias = dict[str, list[Shape]]  # by the name of their look
@@ -51,9 +58,10 @@ class QuotedLine(Struct, array_like=True, frozen=True, gc=False):
 class KeyEntry(Struct, frozen=True):
     """One entry of the key under the picture."""
 
-    look: str
+    look: str  # of its sample; "" for none
     ink: int
     meaning: str
+    heading: bool = False  # it starts a row
 
 
 class Diagram(Struct, rename="camel"):
@@ -69,5 +77,6 @@ class Diagram(Struct, rename="camel"):
     last_arrivals: dict[str, list[Shape]]  # by clock
     critical_path: dict[str, Layers]  # by clock
     tips: list[Tip]
-    key: list[KeyEntry]
+    key: list[KeyEntry]  # to its looks, on any clock
+    communicators: list[KeyEntry]
     quotes: list[tuple[QuotedLine, ...]]  # each from the innermost line outwards

@@ -5,10 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from mpikit.views.palette import ALARM, FOREGROUND, GREY, HIGHLIGHT, WORLD_BADGE
+from mpikit.views.palette import FOREGROUND
 
 XY = tuple[float, float]  # pixels from the top left corner
-Form = Literal["bar", "band", "link", "line", "arc", "mark"]
+Form = Literal["bar", "band", "link", "line", "track", "arc", "mark"]
 
 
 class Outline(Struct, gc=False):
@@ -31,16 +31,22 @@ def _cross(width: float) -> list[Outline]:
     return [Outline([(-5, -5), (5, 5)], width=width), Outline([(-5, 5), (5, -5)], width=width)]
 
 
+_DIAMOND: list[XY] = [(-3.5, 0), (0, -3.5), (3.5, 0), (0, 3.5), (-3.5, 0)]
+
 # What is drawn at the end of a line, or as a mark. Each is placed around (0, 0), and takes the ink
-# of its shape. The arrow points to the right, and is the only one that turns with its line.
+# of its shape. The arrows point to the right, and only they turn with their line.
 SYMBOLS: dict[str, list[Outline]] = {
     "": [],
     "arrow": [Outline([(0, 0), (-9, -4), (-9, 4)])],
+    "small arrow": [Outline([(0, 0), (-8, -2.6), (-8, 2.6)])],
     "dot": [Outline(_circle(3)), Outline(_circle(3), width=1.3)],
     "ring": [Outline(_circle(3), strength=0), Outline(_circle(3), width=1.3)],
     "cross": _cross(2),
     "thick cross": _cross(2.4),
-    "diamond": [Outline([(-4, 0), (0, -4), (4, 0), (0, 4)])],
+    "diamond": [Outline(_DIAMOND), Outline(_DIAMOND, width=1.3)],
+    "hollow diamond": [Outline(_DIAMOND, strength=0), Outline(_DIAMOND, width=1.3)],
+    "square": [Outline([(-3, -3), (3, -3), (3, 3), (-3, 3)])],
+    "chip": [Outline([(0, -7), (8, -7), (8, 7), (0, 7)])],
     "triangle": [Outline([(0, 0), (-5, -8), (5, -8)])],
 }
 
@@ -50,12 +56,13 @@ class Look(Struct, frozen=True, rename="camel"):
 
     form: Form
     meaning: str = ""  # its words in the key; without them it is not in the key
-    key_ink: int = WORLD_BADGE.ink  # ALARM becomes GREY where no such shape is red
     fill: float = 0  # the strength of the ink inside a bar or a band
     stroke: float = 0  # the width of its line or edge
+    strength: float = 1  # of the ink in that line or edge, and in a bar's label
     dashed: bool = False
     tail: str = ""  # one of SYMBOLS, at its start
     head: str = ""  # one of SYMBOLS, at its end
+    closed: bool = False  # a track goes up to the bars at its end too
     reach: float = 0  # how far a line goes past its end point, or an arc bends out
     is_call: bool = False  # each call has exactly one shape with such a look
     needs_end: bool = False  # "Step through" shows it only once its end has happened
@@ -64,37 +71,53 @@ class Look(Struct, frozen=True, rename="camel"):
 # In the order in which they are drawn.
 LOOKS: dict[str, Look] = {
     "band": Look("band", "collective", fill=0.13, needs_end=True),
-    "path": Look("bar", "critical path", HIGHLIGHT, fill=1),
+    "path": Look("bar", "critical path", fill=1),
     "crossing": Look("line", stroke=9),  # the critical path, from one lane to another
-    "computing": Look("bar", "computing", GREY, fill=0.42),
-    "unrecorded": Look("line", "not recorded", GREY, stroke=2, dashed=True),
-    "link": Look(
-        "link", "collective, lanes apart", stroke=2, tail="dot", head="dot", needs_end=True
-    ),
-    "request": Look(
-        "line", "pending: MPI owns the buffer", stroke=1.4, tail="ring", head="diamond"
-    ),
-    "unfinished": Look("line", "request not completed", ALARM, stroke=2, dashed=True, tail="ring"),
+    "computing": Look("bar", "computing", fill=0.42),
+    "unrecorded": Look("line", "not recorded", stroke=2, dashed=True),
+    "epoch": Look("track", "epoch: a window may be accessed", stroke=6, strength=0.42, closed=True),
+    "open epoch": Look("track", "epoch not closed", stroke=6, strength=0.42, dashed=True),
+    "fold": Look("track", stroke=6, strength=0.42),  # its label says what it is
+    "null": Look("bar", "no-op: its peer is PROC_NULL", fill=0.11, strength=0.6, is_call=True),
     "blocked": Look("bar", "blocking call", fill=0.3, stroke=1, is_call=True),
     "local": Look("bar", "returns at once", stroke=1, is_call=True),
-    "polling": Look("bar", "polling", fill=0.1, stroke=1.4, dashed=True, is_call=True),
-    "earlier": Look("bar", "call of an earlier cell", GREY, stroke=1, dashed=True, is_call=True),
+    "polling": Look("bar", "polls that found nothing", stroke=1.4, dashed=True, is_call=True),
+    "found": Look("bar", "poll that succeeded", fill=0.3, stroke=1.4, dashed=True, is_call=True),
+    "earlier": Look("bar", "call of an earlier cell", stroke=1, dashed=True, is_call=True),
     "work": Look("bar", fill=0.2, is_call=True),  # the start of an exercise's own function
-    "blamed": Look("bar", "named by a finding", ALARM, fill=0.2, stroke=2.6, is_call=True),
-    "stuck": Look("bar", "never returned", ALARM, fill=1, is_call=True),
-    "probe": Look(
-        "line", "seen by a probe", FOREGROUND, stroke=1.2, dashed=True, head="ring", needs_end=True
+    "blamed": Look("bar", "named by a finding", fill=0.2, stroke=2.6, is_call=True),
+    "stuck": Look("bar", "never returned", fill=1, is_call=True),
+    "made": Look("mark", head="chip"),  # on the call that made a communicator, in its colour
+    "link": Look(
+        "link", "collective, lanes apart", stroke=1.6, tail="dot", head="dot", needs_end=True
     ),
-    "access": Look("line", "one-sided access", stroke=1.4, dashed=True, head="arrow"),
-    "message": Look("line", "message", FOREGROUND, stroke=1.5, head="arrow", needs_end=True),
-    "unreceived": Look(
-        "line", "not received", ALARM, stroke=1.8, dashed=True, head="cross", reach=44
+    "receiving": Look(
+        "track",
+        "receive request, start to completion",
+        stroke=2.4,
+        tail="ring",
+        head="diamond",
+        closed=True,
     ),
-    "sent": Look(
-        "line", "sent, not yet received", ALARM, stroke=1.4, dashed=True, head="ring", reach=44
+    "sending": Look(
+        "track", "send request", stroke=1.2, tail="dot", head="hollow diamond", closed=True
     ),
-    "waits": Look("arc", "waits for", ALARM, stroke=2.2, head="arrow", reach=22),
-    "last": Look("mark", "arrived last", FOREGROUND, head="triangle"),
+    "request": Look("track", "request", stroke=1.6, tail="square", head="diamond", closed=True),
+    "unfinished": Look("track", "request not completed", stroke=2, dashed=True),
+    "probe": Look("line", "seen by a probe", stroke=1.2, dashed=True, head="ring", needs_end=True),
+    "access": Look(
+        "line",
+        "one-sided: the way the data goes",
+        stroke=1.4,
+        dashed=True,
+        tail="dot",
+        head="arrow",
+    ),
+    "message": Look("line", "message", stroke=1.5, head="arrow", needs_end=True),
+    "unreceived": Look("line", "not received", stroke=1.8, dashed=True, head="cross", reach=44),
+    "sent": Look("line", "sent, not yet received", stroke=1.4, dashed=True, head="ring", reach=44),
+    "waits": Look("arc", "waits for", stroke=2.2, head="arrow", reach=22),
+    "last": Look("mark", "arrived last", head="triangle"),
     "failed": Look("mark", head="thick cross"),
     "finished": Look("mark", head="dot"),
 }
@@ -119,15 +142,22 @@ class Sizes(Struct, frozen=True, rename="camel"):
     font: int = 13
     small_font: int = 11
     tiny_font: int = 10
-    tall_bar: int = 18  # a bar that is taller than this takes the largest font
-    label_padding: int = 5
-    shortest_label: int = 14
+    tall_bar: int = 18  # a bar that is taller than this takes the largest font, or two lines
+    least_font: int = 9
+    line_height: int = 11  # of a label in two lines
+    label_padding: int = 4
+    shortest_label: int = 12  # a narrower bar has none
+    shortest_name: int = 3  # letters, of a name that is cut short and has details
+    track_label_gap: int = 14  # from a track's start to its label
+    aside_gap: int = 3  # between a bar that is too thin for its label, and that label
+    aside_room: int = 20  # that must be free besides, so that the label is plainly that bar's
     mark_gap: int = 10  # between a mark and its label
     mark_lift: int = 20  # of a mark's label, where there is no room beside it
 
     # Shapes
     thinnest_bar: int = 4
     thin_bar_fill: float = 0.55  # a bar that is too thin for an edge is filled more strongly
+    stem_strength: float = 0.5  # of the lines by which a track hangs from its calls
     dash: int = 4
     dash_gap: int = 3
     curve_pieces: int = 32
@@ -139,21 +169,33 @@ class Sizes(Struct, frozen=True, rename="camel"):
     few_shapes: int = 100  # a layer with fewer is always drawn in full
     line_spacing: int = 7  # of lines that are closer together than this, one is drawn
     crowded_share: float = 0.8  # where a smaller share of the lines is left, they are drawn thin
+    many_lines: int = 200  # so are more than these
     hairline: float = 0.5
+    hairline_strength: float = 0.5
+    busy_arrows: int = 12  # more arrows than these are drawn lighter, so that the lanes show
+    busy_stroke: float = 1.1
+    busy_strength: float = 0.75
 
     # The axis
-    axis_height: int = 24
+    axis_height: int = 37
     axis_strength: float = 0.6
     tick_length: int = 4
     tick_label_y: int = 13
+    caption_y: int = 27
     step_tick_spacing: int = 70  # the least, on the logical clock
     time_tick_spacing: int = 90  # the least, on the others
 
     # The key
-    key_row_height: int = 22
+    key_row_height: int = 19
     key_sample_width: int = 30
-    key_gap: int = 16
+    key_chip_width: int = 14
+    key_gap: int = 14
 
 
 SIZES = Sizes()
 AXIS_NAMES = {"logical": "steps", "wall": "measured", "model": "modelled"}  # by clock
+AXIS_CAPTIONS = {
+    "logical": "causal order: a bar's length is not its time",
+    "wall": "time as measured in this run",
+    "model": "modelled time: computing is free",
+}

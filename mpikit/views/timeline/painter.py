@@ -3,23 +3,23 @@
 static/painter.js does the same in the browser, with the same names: change both files together.
 """
 
-from collections.abc import Callable, Iterator
 from math import floor, hypot, log2
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mpikit.views.labels import LABEL_BREAK
-from mpikit.views.palette import FOREGROUND, INKS
+from mpikit.views.palette import BADGE_INKS, FOREGROUND, INKS
 from mpikit.views.timeline.diagram import Shape
+from mpikit.views.timeline.fitting import Measure, PaintedBar, asides, fit
 from mpikit.views.timeline.looks import LOOKS, SIZES, SYMBOLS, XY, Look, Outline
 
 Align = Literal["left", "center", "right"]
-Measure = Callable[[str, int], float]  # gives the width of a text in a font of that size
 
 # By ink, how far along its two bars a link is drawn. So links of two communicators do not overlap.
-LINK_PLACES = [(2 * ink % 7 + 1) / 8 for ink in INKS]
+# They keep to the ends of the bars, since the labels are in the middle.
+_PLACES = (0.05, 0.95, 0.11, 0.89, 0.17, 0.83, 0.23, 0.77)
+LINK_PLACES = [_PLACES[(ink - BADGE_INKS[0]) % len(_PLACES)] for ink in INKS]
 _RIGHT = (1, 0)  # a direction
 
 
@@ -41,9 +41,11 @@ class Painter:
     def __init__(self, measure: Measure) -> None:
         self.items: list[Outline | Text] = []
         self.measure = measure
+        self.written: set[str] = set()  # the texts on bars, for the key to explain their signs
         # Labels wait until all shapes are drawn, so that no arrow crosses them out.
         self._backings: list[Outline] = []
         self._labels: list[Text] = []
+        self._bars: list[PaintedBar] = []
 
     def layer(self, look: Look, shapes: list[Shape], xs: list[float], top: float) -> bool:
         """Paint the shapes of one look, and return whether they were too crowded to show in full.
@@ -52,14 +54,22 @@ class Painter:
         """
         kept = _thin_out(look, shapes, xs)
         crowded = look.form != "bar" and len(kept) < SIZES.crowded_share * len(shapes)
+        if look.form in ("line", "track", "link") and len(kept) > SIZES.many_lines:
+            crowded = True
         if crowded:
-            look = replace(look, head="", tail="", stroke=SIZES.hairline)
+            look = _crowded(look)
+        elif look.head == "arrow" and look.form == "line" and len(kept) > SIZES.busy_arrows:
+            look = _busy(look)
         for shape in kept:
             self._shape(look, shape, xs, top)
         return crowded
 
     def finish_labels(self) -> None:
         """Paint the labels of the shapes so far."""
+        for x, y, text in asides(self._bars, self.measure):
+            self._labels.append(Text(x, y, text, FOREGROUND, SIZES.tiny_font))
+            self.written.add(text)
+        self._bars.clear()
         self.items += self._backings
         self.items += self._labels
         self._backings.clear()
@@ -82,7 +92,9 @@ class Painter:
         y1 = top + shape.end_y
         match look.form:
             case "bar":
-                self._bar(look, (x0, y0), (x1, y1), shape.ink, shape.label)
+                self._bar(look, (x0, y0), (x1, y1), shape.ink)
+                if look.is_call:
+                    self._bar_label(look, (x0, y0), (x1, y1), shape)
             case "band":  # the point after a call's entry is its return
                 corners = [(x0, y0), (xs[shape.start + 1], y0), (xs[shape.end + 1], y1), (x1, y1)]
                 self.items.append(Outline(corners, shape.ink, look.fill))
@@ -92,43 +104,61 @@ class Painter:
                 self._stroke(look, [(x0, y0), (x1, y1)], shape.ink)
             case "line":
                 self._stroke(look, _line(look, (x0, y0), (x1 + look.reach, y1)), shape.ink)
+            case "track":
+                self._track(look, (x0, y0), (x1, y1), shape)
             case "arc":
                 self._stroke(look, _arc(look, (x0, y0), (x1, y1)), shape.ink)
             case "mark":
                 self._mark(look, (x0, y0), shape.ink, shape.label)
 
-    def _bar(self, look: Look, top_left: XY, bottom_right: XY, ink: int, label: str = "") -> None:
+    def _bar(self, look: Look, top_left: XY, bottom_right: XY, ink: int) -> None:
         left, top = top_left
         right, bottom = bottom_right
         shortfall = SIZES.thinnest_bar - (right - left)
         if shortfall > 0:
             corners = _box(left - shortfall / 2, top, right + shortfall / 2, bottom)
-            self.items.append(Outline(corners, ink, max(look.fill, SIZES.thin_bar_fill)))
+            fill = look.fill if look.strength < 1 else max(look.fill, SIZES.thin_bar_fill)
+            self.items.append(Outline(corners, ink, fill))
             return
         corners = _box(left, top, right, bottom)
         self.items.append(Outline(corners, ink, look.fill))
         if look.stroke:
-            self.items.append(Outline(corners, ink, 1, look.stroke, look.dashed))
-        if label:
-            self._bar_label(look, top_left, bottom_right, ink, label)
+            self.items.append(Outline(corners, ink, look.strength, look.stroke, look.dashed))
 
-    def _bar_label(self, look: Look, top_left: XY, bottom_right: XY, ink: int, label: str) -> None:
+    def _bar_label(self, look: Look, top_left: XY, bottom_right: XY, shape: Shape) -> None:
         """Put the longest form of a label that fits in the middle of a bar."""
         left, top = top_left
         right, bottom = bottom_right
-        room = right - left - SIZES.label_padding
-        if room <= SIZES.shortest_label:
-            return
-        largest = SIZES.font if bottom - top > SIZES.tall_bar else SIZES.small_font
-        for text, size in _label_forms(label, largest):
-            width = self.measure(text, size)
-            if width <= room:
-                x = (left + right) / 2
-                y = (top + bottom) / 2
-                backing = _box(x - width / 2, y - size / 2, x + width / 2, y + size / 2)
-                self._backings.append(Outline(backing, ink, look.fill))
-                strength = 0 if look.fill == 1 else 1  # on a solid bar, the background's colour
-                self._labels.append(Text(x, y, text, FOREGROUND, size, "center", strength))
+        rows = fit(shape, right - left, bottom - top, self.measure)
+        needs_label = not rows and look.strength == 1
+        self._bars.append(PaintedBar(top, left, right, shape if needs_label else None))
+        x = (left + right) / 2
+        y = (top + bottom - (len(rows) - 1) * SIZES.line_height) / 2
+        strength = 0 if look.fill == 1 else look.strength  # on a solid bar, the background's colour
+        for text, size in rows:
+            backing = _around(x, y, self.measure(text, size), size)
+            self._backings.append(Outline(backing, shape.ink, look.fill))
+            self._labels.append(Text(x, y, text, FOREGROUND, size, "center", strength))
+            self.written.add(text)
+            y += SIZES.line_height
+
+    def _track(self, look: Look, start: XY, end: XY, shape: Shape) -> None:
+        """Paint a level line that hangs from the bars, with as much of its label as fits.
+
+        The label is painted at once, so that it does not hide the start of an arrow.
+        """
+        left, top = start
+        right, y = end
+        if look.stroke > SIZES.hairline:
+            for x in (left, right) if look.closed else (left,):
+                self.items.append(Outline([(x, top), (x, y)], shape.ink, SIZES.stem_strength, 1))
+        self._stroke(look, [(left, y), (right, y)], shape.ink)
+        for text in filter(None, (shape.label, *shape.shorter)):
+            width = self.measure(text, SIZES.tiny_font) + SIZES.label_padding
+            if width <= right - left - SIZES.track_label_gap - SIZES.label_padding:
+                x = left + SIZES.track_label_gap + width / 2
+                self.items.append(Outline(_around(x, y, width, SIZES.tiny_font), shape.ink, 0))
+                self.items.append(Text(x, y, text, FOREGROUND, SIZES.tiny_font, "center"))
                 return
 
     def _mark(self, look: Look, at: XY, ink: int, label: str) -> None:
@@ -145,8 +175,8 @@ class Painter:
 
     def _stroke(self, look: Look, corners: list[XY], ink: int) -> None:
         """Paint a line through these corners, with the symbols at its ends."""
-        self.items.append(Outline(corners, ink, 1, look.stroke, look.dashed))
-        direction = _direction(*corners[-2:]) if look.head == "arrow" else _RIGHT
+        self.items.append(Outline(corners, ink, look.strength, look.stroke, look.dashed))
+        direction = _direction(*corners[-2:]) if look.head.endswith("arrow") else _RIGHT
         self.stamp(SYMBOLS[look.tail], corners[0], ink)
         self.stamp(SYMBOLS[look.head], corners[-1], ink, direction)
 
@@ -158,6 +188,8 @@ class Painter:
         if look.form in ("bar", "band"):
             half = 2 if name == "computing" else 6
             painter._bar(look, (0, -half), (24, half), FOREGROUND)
+        elif name == "made":
+            painter._mark(look, (2, 0), FOREGROUND, "")
         elif look.form == "mark":
             painter._mark(look, (18, 4), FOREGROUND, "")
         else:
@@ -178,27 +210,29 @@ def _thin_out(look: Look, shapes: list[Shape], xs: list[float]) -> list[Shape]:
     return list(by_place.values())
 
 
-def _label_forms(label: str, largest: int) -> Iterator[tuple[str, int]]:
-    """Yield ever narrower forms of a label, each as its text and the size of its font."""
-    parts = label.split(LABEL_BREAK)
-    for count in range(len(parts), 0, -1):
-        yield "".join(parts[:count]), largest
-    name = parts[0]
-    yield name, SIZES.small_font
-    yield name, SIZES.tiny_font
-    for length in range(len(name) - 2, 0, -1):
-        yield name[:length] + "…", SIZES.tiny_font
+def _crowded(look: Look) -> Look:
+    """Return the plain look in which many lines together still make a calm picture."""
+    return replace(look, head="", tail="", stroke=SIZES.hairline, strength=SIZES.hairline_strength)
+
+
+def _busy(look: Look) -> Look:
+    """Return the lighter look of arrows that would hide the lanes."""
+    return replace(look, head="small arrow", stroke=SIZES.busy_stroke, strength=SIZES.busy_strength)
 
 
 def _box(left: float, top: float, right: float, bottom: float) -> list[XY]:
     return [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
 
 
+def _around(x: float, y: float, width: float, height: float) -> list[XY]:
+    return _box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+
+
 def _line(look: Look, start: XY, end: XY) -> list[XY]:
     """Return the corners of a straight line, or of a loop if a rank sends to itself."""
     x0, y0 = start
     x1, y1 = end
-    if y0 == y1 and look.head and not look.tail:
+    if y0 == y1 and look.head:
         peak = y0 - SIZES.loop_height
         return _curve(start, (x0, peak), (x1, peak), end)
     return [start, end]

@@ -9,12 +9,17 @@ from typing import Any, NamedTuple
 
 from mpikit.prose import plural
 from mpikit.views import labels, palette
+from mpikit.views.bar_labels import SIGNS
 from mpikit.views.palette import GREY
 from mpikit.views.timeline.diagram import Diagram, KeyEntry, Layers
-from mpikit.views.timeline.looks import AXIS_NAMES, LOOKS, SIZES, SYMBOLS, Outline
-from mpikit.views.timeline.painter import LINK_PLACES, Measure, Painter, Text
+from mpikit.views.timeline.fitting import Measure
+from mpikit.views.timeline.looks import AXIS_CAPTIONS, AXIS_NAMES, LOOKS, SIZES, SYMBOLS, Outline
+from mpikit.views.timeline.painter import LINK_PLACES, Painter, Text
 
-_KEY_SAMPLES = {name: Painter.key_sample(name) for name, look in LOOKS.items() if look.meaning}
+_WORLD_ENTRY = KeyEntry("made", palette.WORLD_BADGE.ink, "COMM_WORLD")
+_KEY_SAMPLES = {
+    name: Painter.key_sample(name) for name, look in LOOKS.items() if look.meaning or name == "made"
+}
 
 
 class Picture(NamedTuple):
@@ -41,14 +46,16 @@ def paint(diagrams: Sequence[Diagram], clock: str, with_path: bool, measure: Mea
         _paint_layers(painter, _layers(diagram, clock, with_path), xs, top)
         top += diagram.height
     _paint_axis(painter, clock, length, scale, top)
-    bottom = _paint_key(painter, _key(diagrams, clock, with_path), top + SIZES.axis_height)
+    key = _key(diagrams, clock, with_path) + _key_to_signs(painter.written)
+    bottom = _paint_key(painter, key, top + SIZES.axis_height)
     return Picture(painter.items, bottom)
 
 
 def tables() -> dict[str, Any]:
     """Return all the sizes, looks and colours that the browser needs to paint the same picture."""
     strengths = {0, 1, SIZES.faint_name, SIZES.thin_bar_fill, SIZES.axis_strength}
-    strengths |= {look.fill for look in LOOKS.values()}
+    strengths |= {SIZES.stem_strength, SIZES.busy_strength, SIZES.hairline_strength}
+    strengths |= {strength for look in LOOKS.values() for strength in (look.fill, look.strength)}
     shades = {
         theme: {
             f"{strength:g}": [palette.shade(ink, strength, theme) for ink in palette.INKS]
@@ -61,8 +68,11 @@ def tables() -> dict[str, Any]:
         "looks": LOOKS,
         "symbols": SYMBOLS,
         "keySamples": _KEY_SAMPLES,
+        "worldEntry": _WORLD_ENTRY,
+        "signs": SIGNS,
         "linkPlaces": LINK_PLACES,
         "axisNames": AXIS_NAMES,
+        "axisCaptions": AXIS_CAPTIONS,
         "inks": {"foreground": palette.FOREGROUND, "grey": GREY},
         "shades": shades,
     }
@@ -81,7 +91,7 @@ def _layers(diagram: Diagram, clock: str, with_path: bool) -> Layers:
     """Return a diagram's layers, with those that depend on the clock."""
     layers = diagram.layers | {"last": diagram.last_arrivals.get(clock, [])}
     if with_path:
-        layers |= diagram.critical_path[clock]
+        layers |= diagram.critical_path.get(clock, {})
     return layers
 
 
@@ -105,6 +115,8 @@ def _paint_axis(painter: Painter, clock: str, length: float, scale: float, y: in
     label_y = y + SIZES.tick_label_y
     name_x = SIZES.left - SIZES.name_gap
     painter.items.append(Text(name_x, label_y, AXIS_NAMES[clock], GREY, SIZES.small_font, "right"))
+    caption_y = y + SIZES.caption_y
+    painter.items.append(Text(SIZES.left, caption_y, AXIS_CAPTIONS[clock], GREY, SIZES.small_font))
     interval = _tick_interval(clock, scale)
     for index in range(ceil(length / interval + 1e-6)):  # with a tick at the very end, if one fits
         time = index * interval
@@ -125,27 +137,52 @@ def _tick_interval(clock: str, scale: float) -> float:
 
 
 def _key(diagrams: Sequence[Diagram], clock: str, with_path: bool) -> list[KeyEntry]:
-    """Return each entry of the diagrams' keys once, without those for looks that are not drawn."""
-    drawn = {
-        "last": any(diagram.last_arrivals.get(clock) for diagram in diagrams),
-        "path": with_path,
-    }
-    entries = dict.fromkeys(entry for diagram in diagrams for entry in diagram.key)
-    return [entry for entry in entries if drawn.get(entry.look, True)]
+    """Return an entry for each look that is drawn, and then one for each communicator."""
+    by_look: dict[str, KeyEntry] = {}
+    for diagram in diagrams:
+        layers = _layers(diagram, clock, with_path)
+        for entry in diagram.key:
+            if layers.get(entry.look):
+                by_look.setdefault(entry.look, entry)
+    communicators = [entry for diagram in diagrams for entry in diagram.communicators]
+    world = [_WORLD_ENTRY] if communicators else []
+    return [*by_look.values(), *world, *communicators]
+
+
+def _key_to_signs(written: set[str]) -> list[KeyEntry]:
+    """Explain the signs that are in these labels."""
+    text = "".join(written)
+    return [KeyEntry("", GREY, meaning) for sign, meaning in SIGNS.items() if sign in text]
 
 
 def _paint_key(painter: Painter, entries: list[KeyEntry], top: int) -> int:
     """Paint the key in as many rows as it needs, and return the y of its lower edge."""
     x: float = SIZES.margin
     for entry in entries:
-        text_width = painter.measure(entry.meaning, SIZES.small_font)
-        width = SIZES.key_sample_width + text_width + SIZES.key_gap
-        if x + width > SIZES.width:
-            x = SIZES.margin
-            top += SIZES.key_row_height
-        y = top + SIZES.key_row_height / 2
-        painter.stamp(_KEY_SAMPLES[entry.look], (x, y), entry.ink)
-        text_x = x + SIZES.key_sample_width
-        painter.items.append(Text(text_x, y, entry.meaning, GREY, SIZES.small_font))
-        x += width
+        indent = {"": 0, "made": SIZES.key_chip_width}.get(entry.look, SIZES.key_sample_width)
+        room = SIZES.width - SIZES.margin - indent
+        for index, line in enumerate(_wrap(entry.meaning, room, painter.measure)):
+            width = indent + painter.measure(line, SIZES.small_font)
+            if x > SIZES.margin and (entry.heading or index > 0 or x + width > SIZES.width):
+                x = SIZES.margin
+                top += SIZES.key_row_height
+            y = top + SIZES.key_row_height / 2
+            if entry.look and index == 0:
+                painter.stamp(_KEY_SAMPLES[entry.look], (x, y), entry.ink)
+            painter.items.append(Text(x + indent, y, line, GREY, SIZES.small_font))
+            x += width + SIZES.key_gap
     return top + SIZES.key_row_height
+
+
+def _wrap(text: str, room: float, measure: Measure) -> list[str]:
+    """Break a text of the key between words, into lines that are at most `room` wide."""
+    if measure(text, SIZES.small_font) <= room:
+        return [text]
+    first, *words = text.split(" ")
+    lines = [first]
+    for word in words:
+        if measure(f"{lines[-1]} {word}", SIZES.small_font) <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines

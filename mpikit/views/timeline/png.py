@@ -22,6 +22,7 @@ from mpikit.views.timeline.picture import paint
 
 _SCALE = 2  # Pillow's lines are jagged, but they look smooth when shown at half their size
 _COLOURS = 64  # a palette makes the file small
+_MOST_INKS = 7  # with more, that palette would give two of them one colour
 _NEARLY_WHITE = 250  # a level of red, green or blue
 _ANCHORS = {"left": "lm", "center": "mm", "right": "rm"}  # Pillow's names for the alignments
 
@@ -45,7 +46,9 @@ def draw_png(diagrams: Sequence[Diagram], clock: str, with_path: bool, name: str
             _draw_text(pen, item)
         else:
             _draw_outline(pen, item)
-    return _encode(image.quantize(palette=_palette(image), dither=Image.Dither.NONE), name)
+    if len({item.ink for item in picture.items}) <= _MOST_INKS:
+        image = image.quantize(palette=_palette(image), dither=Image.Dither.NONE)
+    return _encode(image, name)
 
 
 def empty_png(name: str) -> bytes:

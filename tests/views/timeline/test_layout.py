@@ -31,17 +31,17 @@ def test_a_request_runs_from_its_start_to_its_completion_on_a_track_of_its_own()
     trace = sketch(Rank().isend(1).isend(1).wait(0, 1), Rank().recv(0).recv(0))
     layers = diagram_of(trace).layers
     wait = layers["blocked"][0]
-    first, second = layers["request"]
+    second, first = layers["sending"]
     assert [first.start, second.start] == [isend.start for isend in layers["local"]]
     assert first.end == second.end == wait.end
-    assert first.start_y != second.start_y
+    assert first.end_y != second.end_y
 
 
 def test_freeing_a_request_is_not_drawn_as_getting_the_buffer_back():
     sender = Rank().isend(1).call("Free", "local", waits=[0], done=[])
     sender.events[-1] = Leave(0.0, (Done(0, how="freed"),))
     layers = diagram_of(sketch(sender, Rank().recv(0))).layers
-    assert "unfinished" in layers and "request" not in layers
+    assert "unfinished" in layers and "sending" not in layers
 
 
 def test_a_helper_is_told_from_an_mpi_call_by_its_family_and_not_by_its_spelling():

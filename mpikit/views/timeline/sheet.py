@@ -1,0 +1,65 @@
+"""The shapes of a diagram while it is made, and what all who add them need to know."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from mpikit.diagnose.finding import Finding
+from mpikit.trace.clocks import Points
+from mpikit.trace.model import Call, Communicator, Operation, Trace
+from mpikit.views.palette import FOREGROUND, Badges
+from mpikit.views.timeline.diagram import Layers
+from mpikit.views.timeline.lanes import Lanes
+from mpikit.views.timeline.words import Words
+
+
+class Sheet:
+    """A diagram in the making.
+
+    Attributes:
+        live: the run has not ended.
+        errors: the findings that are errors.
+        layers: the shapes so far.
+    """
+
+    def __init__(
+        self, trace: Trace, findings: Sequence[Finding], badges: Badges, live: bool
+    ) -> None:
+        self.trace = trace
+        self.live = live
+        self.errors = [finding for finding in findings if finding.severity == "error"]
+        self.points = Points(trace)
+        self.lanes = Lanes(trace, self.points)
+        self.words = Words(trace, badges)
+        self.layers: Layers = defaultdict(list)
+        self._blamed = {call for error in self.errors for call in error.calls}  # (rank, index)
+        with_messages = {message.comm.id for message in trace.messages}
+        with_accesses = {op.comm.id for op in trace.operations("put", "get")}
+        self._coloured = {
+            comm for ids in (with_messages, with_accesses) if len(ids) > 1 for comm in ids
+        }
+        self._ties: dict[object, int] = {}
+
+    def is_blamed(self, call: Call) -> bool:
+        """Tell whether an error names a call."""
+        return (call.rank, call.index) in self._blamed
+
+    def arrow_ink(self, comm: Communicator) -> int:
+        """Return the ink of a communicator's or a window's arrows.
+
+        They stand out best without a colour, so they have one only where others have arrows too.
+        """
+        is_coloured = comm.id in self._coloured and not comm.is_world
+        return self.words.badge(comm).ink if is_coloured else FOREGROUND
+
+    def ties(self, operations: Iterable[Operation]) -> tuple[int, ...]:
+        """Return `Shape.ties` for a shape that is about these operations."""
+        ties = self._ties
+        return tuple(
+            [ties.setdefault(op.message or op.collective or op, len(ties)) for op in operations]
+        )
+
+    def ties_of(self, call: Call) -> tuple[int, ...]:
+        """Return `Shape.ties` for a call's bar."""
+        if call.completes is call.posts or not call.completes:
+            return self.ties(call.posts or call.waits)
+        return self.ties(dict.fromkeys(call.posts + call.completes))

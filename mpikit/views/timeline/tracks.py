@@ -1,0 +1,91 @@
+"""The shapes under a lane: its requests and its epochs."""
+
+from operator import attrgetter
+
+from mpikit.prose import plural
+from mpikit.trace.model import Operation
+from mpikit.views.labels import comm_name
+from mpikit.views.palette import ALARM, GREY
+from mpikit.views.timeline.diagram import Shape
+from mpikit.views.timeline.epochs import Epoch
+from mpikit.views.timeline.lanes import Span, completer
+from mpikit.views.timeline.sheet import Sheet
+
+_REQUEST_LOOKS = {"receive": "receiving", "send": "sending"}  # by kind; any other is "request"
+
+
+def add_tracks(sheet: Sheet) -> None:
+    """Add every request and epoch, on its own track or in a fold."""
+    for span in sheet.lanes.spans:
+        if isinstance(span.subject, Epoch):
+            _add_epoch(sheet, span, span.subject)
+        else:
+            _add_request(sheet, span, span.subject)
+    for rank, spans in enumerate(sheet.lanes.folded):
+        for overlapping in _overlapping(spans):
+            _add_fold(sheet, rank, overlapping)
+
+
+def _add_request(sheet: Sheet, span: Span, op: Operation) -> None:
+    ink, label, tip, _ = sheet.words.of_request(op)
+    if ink == sheet.arrow_ink(op.comm):
+        ink = GREY
+    look = _REQUEST_LOOKS.get(op.kind, "request")
+    if not completer(op):
+        look = "unfinished"
+        ink = ALARM if sheet.is_blamed(op.start) else ink
+    labels = (label,) if sheet.lanes.labelled else ("",)
+    sheet.layers[look].append(_track(sheet, op.rank, span, ink, labels, tip, sheet.ties([op])))
+
+
+def _add_epoch(sheet: Sheet, span: Span, epoch: Epoch) -> None:
+    opener = epoch.opener
+    closer = epoch.closer
+    lines = [
+        epoch.labels[0].capitalize(),
+        f"on {comm_name(epoch.window)}",
+        f"opened by {opener.name}",
+        f"closed by {closer.name}" if closer else "not closed",
+    ]
+    tip = sheet.words.tip("\n".join(lines), opener)
+    ink = sheet.words.badge(epoch.window).ink
+    labels = epoch.labels if sheet.lanes.labelled else ("",)
+    ties = sheet.ties([*opener.posts, *epoch.accesses, *(closer.posts if closer else ())])
+    look = "epoch" if closer else "open epoch"
+    sheet.layers[look].append(_track(sheet, opener.rank, span, ink, labels, tip, ties))
+
+
+def _add_fold(sheet: Sheet, rank: int, spans: list[Span]) -> None:
+    """Add one shape for spans that have no tracks of their own."""
+    requests = [span.subject for span in spans if isinstance(span.subject, Operation)]
+    label = plural(len(spans), "more request" if requests else "more epoch")
+    tip = sheet.words.tip(f"{label}\nPoint at a call to see its message and its partner.")
+    whole = spans[0]._replace(end=max(span.end for span in spans))
+    labels = (label, f"+{len(spans):,}")
+    sheet.layers["fold"].append(_track(sheet, rank, whole, GREY, labels, tip, sheet.ties(requests)))
+
+
+def _track(
+    sheet: Sheet,
+    rank: int,
+    span: Span,
+    ink: int,
+    labels: tuple[str, ...],
+    tip: int,
+    ties: tuple[int, ...],
+) -> Shape:
+    under_bars = sheet.lanes.ys[rank] + sheet.lanes.half
+    y = sheet.lanes.track_ys[span.subject]
+    return Shape(span.start, under_bars, span.end, y, ink, labels[0], tip, ties, labels[1:])
+
+
+def _overlapping(spans: list[Span]) -> list[list[Span]]:
+    """Divide spans into groups that do not overlap each other."""
+    groups: list[list[Span]] = []
+    end = -1
+    for span in sorted(spans, key=attrgetter("start")):
+        if span.start > end:
+            groups.append([])
+        groups[-1].append(span)
+        end = max(end, span.end)
+    return groups
