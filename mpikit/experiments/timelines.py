@@ -10,8 +10,9 @@ from mpikit.runs.program import Program
 from mpikit.runs.result import Run
 from mpikit.trace.clocks import BANDWIDTH, LATENCY
 from mpikit.views import finding_cards, markup
-from mpikit.views.scene import TIMELINE_VIEWS, Scene, ViewSettings, scene_of
-from mpikit.views.widget import Board, Slider
+from mpikit.views.scene import Scene, ViewSettings, scene_of
+from mpikit.views.still import heading
+from mpikit.views.widget import Board, Slider, SliderBoard
 
 _RUN_OPTIONS = ("n", "strict", "explore", "timeout")  # any other name goes to the program
 _LONGEST_RUN = 20.0  # seconds, unless told otherwise: a slider cannot be interrupted as a cell can
@@ -38,11 +39,17 @@ def compare(
     if len(subjects) < 2:
         raise BadInput("compare() needs two runs or programs, or more.")
     scenes = []
+    report = ""
     for title, subject in subjects:
         run = subject if isinstance(subject, Run) else runner.run(subject, n)
-        full_title = title if run.ok else f"{title} ({run.errors[0].kind})"
-        scenes.append(scene_of(run, settings, full_title))
-    return Board(scenes, settings)
+        scenes.append(scene_of(run, settings, _with_outcome(title, run)))
+        if run.findings:
+            report += heading(title) + finding_cards.cards(run.findings, linked=True)
+    return Board(scenes, settings, report)
+
+
+def _with_outcome(title: str, run: Run) -> str:
+    return title if run.ok else f"{title} ({run.errors[0].label})".lstrip()
 
 
 def _default_titles(count: int) -> list[str]:
@@ -68,8 +75,6 @@ def interact(
     of `Run.show`.
     """
     settings = ViewSettings(clock, view, latency, bandwidth)
-    if view not in TIMELINE_VIEWS:
-        raise BadInput(f"interact() starts on a timeline; {view!r} is one of its tabs.")
     values = {
         name: slider_values(name, given)
         for name, given in parameters.items()
@@ -78,13 +83,17 @@ def interact(
     program, options = program_and_options(program)
     options["timeout"] = min(options.get("timeout") or _LONGEST_RUN, _LONGEST_RUN)
 
+    def title_at(places: list[int]) -> str:
+        """Name the sliders' values, since a saved notebook has no sliders."""
+        pairs = zip(sliders, places, strict=True)
+        return ", ".join(f"{slider['name']} = {slider['texts'][place]}" for slider, place in pairs)
+
     def run_at(places: list[int]) -> tuple[list[Scene], str]:
         """Run with each slider at its place, and return the scenes and the report to show."""
         chosen = {name: values[name][place] for name, place in zip(values, places, strict=True)}
         run = _run(program, options, parameters | chosen)
-        # The title names the values, since a saved picture has no sliders.
-        title = ", ".join(f"{name} = {_value_text(value)}" for name, value in chosen.items())
-        return [scene_of(run, settings, title)], _report(run)
+        title = title_at(places)
+        return [scene_of(run, settings, _with_outcome(title, run))], heading(title) + _report(run)
 
     def rerun(change: dict[str, Any]) -> None:
         """Show the run for the places to which the reader has moved the sliders."""
@@ -94,16 +103,16 @@ def interact(
             scenes, report = run_at(places)
         except (Exception, KeyboardInterrupt) as error:  # no cell is running that could show it
             scenes = []
-            report = _failure_card(error)
+            report = heading(title_at(places)) + _failure_card(error)
         with board.hold_sync():
             board.update(scenes, report)
             board.shown = places
             board.running = False
 
     start = [0] * len(values)
-    scenes, report = run_at(start)
     sliders = [Slider(name=name, texts=list(map(_value_text, values[name]))) for name in values]
-    board = Board(scenes, settings, report, sliders=sliders, chosen=start, shown=start)
+    scenes, report = run_at(start)
+    board = SliderBoard(scenes, settings, report, sliders=sliders, chosen=start, shown=start)
     board.observe(rerun, "chosen")
     return board
 
@@ -166,4 +175,4 @@ def _report(run: Run) -> str:
     """Return the HTML under a run's timeline: whether it finished, its findings and its output."""
     colour = markup.GREEN if run.ok else markup.GREY
     verdict = markup.card("Every rank finished.", colour) if run.trace.finished else ""
-    return verdict + finding_cards.cards(run.findings) + finding_cards.printed(run)
+    return verdict + finding_cards.cards(run.findings, linked=True) + finding_cards.printed(run)

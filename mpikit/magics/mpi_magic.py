@@ -97,13 +97,11 @@ class MpiMagics(Magics):
         help="record and check nothing: for timing, and for libraries such as PETSc",
     )
     @argument("--clock", type=one_of(CLOCK_CHOICES), default="auto", help=", ".join(CLOCK_CHOICES))
-    @argument(
-        "--view", type=one_of(_VIEWS_OR_NONE), default="timeline", help=", ".join(_VIEWS_OR_NONE)
-    )
+    @argument("--view", type=one_of(_VIEWS_OR_NONE), help=", ".join(_VIEWS_OR_NONE))
     def mpi(self, line: str, cell: str) -> None:
         """Run this cell as one MPI program."""
         options = parse_options(self.mpi, line)
-        if options.view != "none":
+        if options.view not in (None, "none"):
             ViewSettings(options.clock, options.view)  # refuses a bad pair, before anything runs
         if missing := [name for name in options.needs if not is_installed(name)]:
             print(f"Skipped: this cell needs {listing(missing)}, which is not installed.")

@@ -37,6 +37,8 @@ def duration(seconds: float) -> str:
 
 def summary(trace: Trace) -> str:
     """Count what a run has: "2 ranks, 4 calls, 2 messages"."""
+    if any(lane.raw for lane in trace.lanes):
+        return f"{plural(trace.size, 'rank')}, not recorded"
     counts = {
         "rank": trace.size,
         "call": sum(not call.earlier for call in trace.calls),
@@ -44,6 +46,16 @@ def summary(trace: Trace) -> str:
         "collective": len(trace.collectives),
     }
     return ", ".join(plural(count, noun) for noun, count in counts.items() if count)
+
+
+def why_no_timeline(trace: Trace) -> str:
+    """Say why a run has no calls to draw. Return "" if it has some."""
+    if any(lane.raw for lane in trace.lanes):
+        return (
+            "There is nothing to draw: this run was raw, so its MPI calls were not recorded. "
+            "To see them, run it without --raw."
+        )
+    return "" if trace.calls else "There is nothing to draw: no MPI call was recorded in this run."
 
 
 def operations_of(call: Call) -> tuple[Operation, ...]:

@@ -1,9 +1,7 @@
 """What appears under a cell: output as it comes, where the ranks are, findings and the timeline."""
 
-from base64 import b64encode
 from collections import deque
 from collections.abc import Callable, Sequence
-from html import escape
 from typing import Any
 
 from IPython.display import DisplayHandle, display
@@ -13,11 +11,10 @@ from mpikit.diagnose.whereabouts import whereabouts
 from mpikit.observer import Observer
 from mpikit.trace.events import Display
 from mpikit.trace.model import Trace
-from mpikit.views import finding_cards, labels, markup
+from mpikit.views import finding_cards, labels, markup, still
 from mpikit.views.cell_output import CellOutput
 from mpikit.views.run_data import RunData
 from mpikit.views.scene import ViewSettings, build_scene, scene_of
-from mpikit.views.timeline.looks import SIZES
 from mpikit.views.timeline.png import draw_png
 from mpikit.views.widget import PICTURE_METADATA, Board, in_vs_code
 
@@ -26,7 +23,6 @@ _Show = Callable[[_Bundle | Board], None]
 
 _BLANK = {"text/html": "", "text/plain": ""}
 _REPORT_IS_ABOVE = "The report is above this output, at the top."
-_NARROWEST_PICTURE = 700  # pixels; in a narrower window it scrolls, and its text stays legible
 
 _MOST_CALLS = 100_000  # a larger run is drawn only when asked for
 _MOST_LIVE_CALLS = 5_000  # that are drawn while the run goes on, which takes a core from the ranks
@@ -61,22 +57,22 @@ def display_findings(
 def display_timeline(
     run: RunData,
     clock: str = "auto",
-    view: str = "timeline",
+    view: str | None = None,
     can_be_named: bool = True,
     show: _Show = _display,
 ) -> None:
-    """Show a run's widget, unless the run did not communicate or `view` is "none".
+    """Show a run's widget, unless `view` is "none". With no `view`, only if it communicated.
 
     `can_be_named` says whether its cell has an option that keeps the run, as no exercise has.
     """
-    if view == "none" or not _communicated(run.trace):
+    if view == "none" or not (view or _communicated(run.trace)):
         return
     if len(run.trace.calls) > _MOST_CALLS:
         how = "--out ar, then ar.run" if run.trace.continues else "--name run, then run"
         more = f"To draw so many, use {how}.show()." if can_be_named else "Too many to draw."
         display_caption(f"{labels.summary(run.trace)}. {more}")
         return
-    settings = ViewSettings(clock, view)
+    settings = ViewSettings(clock, view or "timeline")
     board = Board([scene_of(run, settings)], settings)
     _keep(board)
     show(board)
@@ -93,11 +89,9 @@ def run_html(run: RunData) -> str:
     if _communicated(run.trace) and len(run.trace.calls) <= _MOST_CALLS:
         settings = ViewSettings()
         scene = scene_of(run, settings)
-        png = b64encode(draw_png([scene.diagram], scene.clock, settings.with_path)).decode()
-        alt = escape(f"Timeline of {scene.summary}")
-        style = f"width:{SIZES.width}px;max-width:100%;min-width:{_NARROWEST_PICTURE}px"
-        image = f'<img alt="{alt}" style="{style}" src="data:image/png;base64,{png}">'
-        html += markup.tag("div", image, "overflow-x:auto")
+        html += still.image(
+            draw_png([scene.diagram], scene.clock, settings.with_path), scene.summary
+        )
     return html
 
 
@@ -158,7 +152,7 @@ class _LiveOutput:
 class CellObserver(Observer):
     """Follows a run under its cell. Call `close` afterwards, and then `show_report`."""
 
-    def __init__(self, clock: str = "auto", view: str = "timeline") -> None:
+    def __init__(self, clock: str = "auto", view: str | None = None) -> None:
         self._settings = None if view == "none" else ViewSettings(clock)
         self._clock = clock
         self._view = view

@@ -15,7 +15,7 @@ from mpikit.trace.arrivals import StepOrder
 from mpikit.trace.clock_choice import suitable_clock
 from mpikit.trace.garbage import collector_paused
 from mpikit.trace.model import Trace
-from mpikit.views import labels
+from mpikit.views import labels, markup
 from mpikit.views.palette import assign_badges
 from mpikit.views.panels import PANELS, render_panels
 from mpikit.views.private import Private, private_part
@@ -80,11 +80,12 @@ class Scene(Struct, rename="camel"):
     diagram: Diagram
     clock: str  # the one that was asked for, or else the one that suits this run
     summary: str
+    notice: str  # HTML that is shown in place of a timeline without calls; otherwise empty
     source: list[str]  # the program's lines
     findings: list[FindingButton]
     steps: dict[str, StepOrder]  # by clock; empty if the run cannot be stepped through
     queue_items: list[QueueItem]
-    panels: dict[str, str]  # the HTML of those that have something to show
+    panels: dict[str, str]  # the HTML of those that have something to show, or were asked for
     variables_in_sight: bool  # their tab is not among the tools, after an error or a breakpoint
     private: Private | None  # None while the run goes on
 
@@ -124,15 +125,20 @@ def build_scene(
     steps, stays = steps_and_queues(trace, order, diagram.clocks) if with_steps else ({}, [])
     time_spent = time_use.time_spent(trace, order, diagram.clocks["wall"])
     failed = any(finding.severity == "error" for finding in findings)
+    reason = labels.why_no_timeline(trace)
+    panels = render_panels(trace, badges, time_spent)
+    if settings.view in PANELS:
+        panels.setdefault(settings.view, markup.caption(reason or PANELS[settings.view]))
     return Scene(
         diagram=diagram,
         clock=suitable_clock(trace, order) if settings.clock == "auto" else settings.clock,
         summary=labels.summary(trace),
+        notice=markup.tag("p", reason) if reason else "",
         source=trace.text,
         findings=[_finding_button(trace, finding) for finding in findings],
         steps=steps,
         queue_items=[queue_item(stay) for stay in stays],
-        panels=render_panels(trace, badges, time_spent),
+        panels=panels,
         variables_in_sight=failed or any(lane.breakpoints for lane in trace.lanes),
         private=None if live else private_part(trace),
     )

@@ -16,19 +16,18 @@ whenever a reloaded page asks.
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
-from html import escape
 from typing import Any, TypedDict
 from uuid import uuid4
 
 import traitlets
 from anywidget import AnyWidget
 from IPython.core.getipython import get_ipython
+from IPython.display import display
 
-from mpikit.views import markup, scripts
-from mpikit.views.panels import PANELS
-from mpikit.views.scene import Scene, ViewSettings, first_clock
+from mpikit.views import markup, scripts, still
+from mpikit.views.scene import Scene, ViewSettings
 from mpikit.views.timeline.looks import SIZES
-from mpikit.views.timeline.png import draw_png, empty_png
+from mpikit.views.timeline.png import empty_png
 
 # A board's key is these bytes of its PNG, in base64: the chunk that follows the header, which holds
 # a random name. Both ends are multiples of 3, so static/jupyter_page.js finds the same characters
@@ -67,8 +66,8 @@ class Board(AnyWidget):
     # JSON, but as bytes: ipywidgets would walk through all of a large run, and encode it again.
     content = traitlets.Bytes().tag(sync=True)
 
-    # For `interact`. `chosen` has the place to which the reader has moved each slider, and `shown`
-    # the places that `content` belongs to.
+    # For `SliderBoard`. `chosen` has the place to which the reader has moved each slider, and
+    # `shown` the places that `content` belongs to.
     sliders: traitlets.List[Slider] = traitlets.List().tag(sync=True)
     chosen: traitlets.List[int] = traitlets.List().tag(sync=True)
     shown: traitlets.List[int] = traitlets.List().tag(sync=True)
@@ -79,19 +78,24 @@ class Board(AnyWidget):
     ) -> None:
         _send_scripts()
         self.settings = settings
-        self._summary = "; ".join(map(_summary, scenes))
-        name = uuid4().hex.ljust(_NAME_LENGTH, "-")
-        key = b64encode(empty_png(name)[_KEY_BYTES]).decode()
-        self._panel_html = _saved_panels(scenes, settings.view, key)
+        self._name = uuid4().hex.ljust(_NAME_LENGTH, "-")
+        key = b64encode(empty_png(self._name)[_KEY_BYTES]).decode()
         content = scripts.content(scenes, settings, report)
         self._private = (0, scripts.private_content(scenes))  # with the content's version
         # With the key as its id, static/widget_model.js can ask the widget manager for the model.
         super().__init__(model_id=key, key=key, content=content, **traits)
         self._send_private()
         self.on_msg(self._send_private)
-        # Last, so that the browser makes the widget meanwhile.
-        diagrams = [scene.diagram for scene in scenes]
-        self._png = draw_png(diagrams, first_clock(scenes), settings.with_path, name)
+        self._draw_still(scenes, report)  # last, so that the browser makes the widget meanwhile
+
+    def _draw_still(self, scenes: Sequence[Scene], report: str) -> None:
+        """Make what a notebook saves."""
+        self._summary = still.summary(scenes)
+        self._still = still.still(scenes, self.settings, report, self._name)
+        if html := self._still.get("text/html"):
+            # The key goes in as a class, which Jupyter keeps when it cleans HTML.
+            classes = f"mpikit-still {self.key}"
+            self._still["text/html"] = f'<div class="{classes}">{markup.without_math(html)}</div>'
 
     def update(self, scenes: Sequence[Scene], report: str = "") -> None:
         """Show other scenes, or none, above this HTML. The saved picture stays the first."""
@@ -122,33 +126,29 @@ class Board(AnyWidget):
         """Give IPython the picture or the table. Only VS Code gets a reference to the widget."""
         ordinary = super()._repr_mimebundle_(**kwargs) if in_vs_code() else None
         bundle = (ordinary[0] if ordinary else {}) | {"text/plain": repr(self)}
-        if self._panel_html:
-            return bundle | {"text/html": self._panel_html}, {}
-        bundle["image/png"] = b64encode(self._png).decode()
-        return bundle, dict(PICTURE_METADATA)
+        return bundle | self._still, dict(PICTURE_METADATA) if "image/png" in self._still else {}
+
+
+class SliderBoard(Board):
+    """The board of `interact`. Its output follows the sliders, so a notebook saves the last run."""
+
+    def update(self, scenes: Sequence[Scene], report: str = "") -> None:
+        """Show other scenes, or none, above this HTML, and put them into the output."""
+        super().update(scenes, report)
+        if get_ipython() and not in_vs_code():  # there, a new output would make the widget anew
+            self._draw_still(scenes, report)
+            self._display(update=True)
+
+    def _ipython_display_(self) -> None:
+        self._display(update=False)
+
+    def _display(self, update: bool) -> None:
+        bundle, metadata = self._repr_mimebundle_()
+        options = {"metadata": metadata, "display_id": self.key, "update": update}
+        display(bundle, raw=True, **options)  # type: ignore[no-untyped-call]
 
 
 def in_vs_code() -> bool:
     """Whether VS Code's Jupyter extension started this kernel, in which it then sets a variable."""
     shell = get_ipython()
     return shell is not None and "__vsc_ipynb_file__" in shell.user_ns
-
-
-def _summary(scene: Scene) -> str:
-    return f"{scene.diagram.title}: {scene.summary}" if scene.diagram.title else scene.summary
-
-
-def _saved_panels(scenes: Sequence[Scene], view: str, key: str) -> str:
-    """Return the HTML that is saved in place of the PNG if the view is a table, and else ""."""
-    if view not in PANELS:
-        return ""
-    html = ""
-    for scene in scenes:
-        if scene.diagram.title:
-            html += markup.tag("h4", escape(scene.diagram.title))
-        html += scene.panels.get(view, markup.caption(PANELS[view]))
-    # The key goes in as a class, which Jupyter keeps when it cleans HTML. A widget has no tab for
-    # an empty table, so it must not replace the words that say why it is empty.
-    has_tab = any(view in scene.panels for scene in scenes)
-    classes = f"mpikit-still {key}" if has_tab else ""
-    return f'<div class="{classes}">{markup.without_math(html)}</div>'

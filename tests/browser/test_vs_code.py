@@ -28,7 +28,7 @@ def test_widgets_are_live_and_their_outputs_keep_a_picture_for_reopening(lab):
     lab.run("%%exercise ring\npass")
 
     *_, timeline, interact, exercise = lab.save().cells
-    for saved in (timeline, interact):
-        assert saved.outputs[-1].data.keys() == {WIDGET, "image/png", "text/plain"}
+    assert timeline.outputs[-1].data.keys() == {WIDGET, "image/png", "text/plain"}
+    assert interact.outputs[-1].data.keys() == {WIDGET, "image/png", "text/html", "text/plain"}
     assert "Not yet" in exercise.outputs[0].data["text/html"]
     lab.shut_down_kernel()

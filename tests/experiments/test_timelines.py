@@ -49,19 +49,14 @@ def test_a_slider_that_cannot_be_made_is_refused_with_a_cure(given, words):
 
 @pytest.mark.mpi
 def test_any_failure_takes_the_place_of_the_earlier_run():
-    class Unnamed:
-        asked = False
+    class Unsendable:
+        def __reduce__(self):
+            raise RuntimeError("<no copy>")
 
-        def __str__(self):
-            if Unnamed.asked:
-                raise RuntimeError("<no name>")
-            Unnamed.asked = True
-            return "once"
-
-    board = mpikit.interact("print('earlier')", n=1, value=[0, Unnamed()])
+    board = mpikit.interact("print('earlier')", n=1, value=[0, Unsendable()])
     assert b"[0] earlier" in board.content and "value = 0" in repr(board)
     board.chosen = [1]
-    assert b"RuntimeError: &lt;no name&gt;" in board.content and b"earlier" not in board.content
+    assert b"&lt;no copy&gt;" in board.content and b"earlier" not in board.content
     assert board.shown == [1] and not board.running
 
 

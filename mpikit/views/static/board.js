@@ -1,7 +1,7 @@
 // The board: a timeline, with its toolbar and the other views. The widget and the self-contained
 // page both show one.
 
-import { element } from "./dom.js";
+import { element, toggle } from "./dom.js";
 import { watchTheme } from "./jupyter_page.js";
 import { firstClock } from "./scene.js";
 import { modelSliders } from "./sliders.js";
@@ -19,7 +19,9 @@ export class Board {
   #scenes = [];
   #settings; // the clock, the view, the latency and the bandwidth, as the reader has set them
   #stepper = null; // made when its tab is first chosen
+  #steppedRun = 0; // of several, the one that the reader steps through
   #toolbar;
+  #upperPart = element("div"); // says which runs have no timeline, or offers the runs to step through
   #modelSliders;
   #lowerPart = element("div"); // holds the stepper or the panels
 
@@ -29,8 +31,8 @@ export class Board {
     this.timeline = new Timeline(tables, settings);
     this.#modelSliders = modelSliders(settings, () => this.#retime());
     this.#toolbar = new Toolbar(this.timeline, (changes) => this.#changeSettings(changes));
-    const parts = [this.#toolbar.element, this.#modelSliders, this.timeline.element];
-    this.element.append(...parts, this.#lowerPart);
+    const parts = [this.#toolbar.element, this.#modelSliders, this.#upperPart];
+    this.element.append(...parts, this.timeline.element, this.#lowerPart);
   }
 
   /** Show one or more scenes. Later ones keep the reader's clock, tab and zoom. */
@@ -46,7 +48,7 @@ export class Board {
     this.#scenes = scenes;
     if (!this.#clocks.includes(this.#settings.clock)) this.#settings.clock = "logical";
     if (!this.#tabs.includes(this.#tab)) this.#settings.view = "timeline";
-    this.timeline.load(scenes);
+    this.timeline.load(this.#drawn);
     // While a cell runs, a button must not be replaced under the pointer without need.
     if (hadFinding || this.#choices !== choicesBefore) this.#toolbar.show(this.#offer);
     this.#renderView();
@@ -65,7 +67,7 @@ export class Board {
   get #tabs() {
     const scenes = this.#scenes;
     const tabs = ["timeline"];
-    if (scenes.length === 1 && scenes[0].steps.logical) tabs.push("steps");
+    if (scenes.some((scene) => scene.steps.logical)) tabs.push("steps");
     const panels = Object.keys(this.#tables.panelTabs);
     return [...tabs, ...panels.filter((name) => scenes.some((scene) => scene.panels[name]))];
   }
@@ -76,7 +78,19 @@ export class Board {
   }
 
   get #showsTimeline() {
-    return this.#tab in TIMELINE_TABS;
+    return this.#tab in TIMELINE_TABS && this.#scenes.some((scene) => !scene.notice);
+  }
+
+  /** The scenes that can be stepped through. */
+  get #withSteps() {
+    return this.#scenes.filter((scene) => scene.steps.logical);
+  }
+
+  /** The scenes for the timeline. If none has calls, it has them all, and is hidden. */
+  get #drawn() {
+    if (this.#tab === "steps") return [this.#withSteps[this.#steppedRun]];
+    const withCalls = this.#scenes.filter((scene) => !scene.notice);
+    return withCalls.length ? withCalls : this.#scenes;
   }
 
   /** What the toolbar offers: see `Toolbar.show`. */
@@ -98,6 +112,14 @@ export class Board {
 
   #changeSettings(changes) {
     Object.assign(this.#settings, changes);
+    const drawn = this.#drawn;
+    const { scenes } = this.timeline;
+    if (drawn.length !== scenes.length || drawn[0] !== scenes[0]) {
+      this.#stepper?.pause();
+      this.#stepper = null;
+      this.timeline.emphasis.stepper = null;
+      this.timeline.load(drawn);
+    }
     this.#retime();
     this.#toolbar.show(this.#offer);
     this.#renderView();
@@ -113,6 +135,7 @@ export class Board {
     const { timeline } = this;
     timeline.element.hidden = !this.#showsTimeline;
     this.#modelSliders.hidden = !this.#showsTimeline || this.#settings.clock !== "model";
+    this.#upperPart.replaceChildren(...this.#notices(), ...this.#choiceOfRun());
     if (this.#tab === "steps") {
       this.#stepper ??= new Stepper(timeline);
       timeline.emphasis.stepper = this.#stepper;
@@ -124,13 +147,35 @@ export class Board {
   }
 
   #panels() {
-    return this.#scenes.filter((scene) => scene.panels[this.#tab]).map((scene) => {
-      const panel = element("div", { class: "mpikit-panel" });
-      panel.innerHTML = scene.panels[this.#tab]; // Python has escaped what the program wrote
-      if (scene.diagram.title) panel.prepend(element("h4", {}, scene.diagram.title));
-      return panel;
-    });
+    const having = this.#scenes.filter((scene) => scene.panels[this.#tab]);
+    return having.map((scene) => titledPanel(scene, scene.panels[this.#tab]));
   }
+
+  #notices() {
+    const lacking = this.#scenes.filter((scene) => scene.notice && this.#tab in TIMELINE_TABS);
+    return lacking.map((scene) => titledPanel(scene, scene.notice));
+  }
+
+  /** Make a row with a button for each run to step through, if there are several runs. */
+  #choiceOfRun() {
+    if (this.#tab !== "steps" || this.#scenes.length < 2) return [];
+    const buttons = this.#withSteps.map((scene, index) => {
+      return toggle(scene.diagram.title, index === this.#steppedRun, () => {
+        this.#steppedRun = index;
+        this.#changeSettings({});
+        this.#upperPart.querySelectorAll("button")[index].focus();
+      });
+    });
+    return [element("div", { class: "mpikit-bar" }, "Run:", buttons)];
+  }
+}
+
+/** Show some HTML about a run, under the run's title if it has one. */
+function titledPanel(scene, html) {
+  const panel = element("div", { class: "mpikit-panel" });
+  panel.innerHTML = html; // Python has escaped what the program wrote
+  if (scene.diagram.title) panel.prepend(element("h4", {}, scene.diagram.title));
+  return panel;
 }
 
 // The boards are found through the page, so that nothing here keeps a removed one in memory.

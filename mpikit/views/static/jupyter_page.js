@@ -5,6 +5,7 @@
 const KEY_START = "data:image/png;base64,".length + 44;
 const KEY_END = KEY_START + 64;
 
+const OUTPUT_BOX = "jp-OutputArea-output";
 const LIGHT_TEXT = 140; // a level of green
 
 /**
@@ -13,11 +14,24 @@ const LIGHT_TEXT = 140; // a level of green
  */
 export function* savedOutputs() {
   const tables = document.getElementsByClassName("mpikit-still");
-  for (const output of /** @type {HTMLElement[]} */ ([...document.images, ...tables])) {
+  for (const found of /** @type {HTMLElement[]} */ ([...document.images, ...tables])) {
+    // Jupyter styles all that is in the box of an HTML output, and replaces it at an update.
+    const box = found.matches(".mpikit-still") ? found.closest(`.${OUTPUT_BOX}`) : null;
+    const output = box instanceof HTMLElement ? box : found;
     if (output.style.display === "none") continue;
-    const key = output.getAttribute("src")?.slice(KEY_START, KEY_END) ?? output.classList[1];
+    const key = found.getAttribute("src")?.slice(KEY_START, KEY_END) ?? found.classList[1];
     yield { output, key };
   }
+}
+
+/** Hide an output that `savedOutputs` gave, and show a view where it was. */
+export function showInPlace(output, view) {
+  output.style.display = "none";
+  if (output.classList.contains(OUTPUT_BOX)) {
+    const box = Object.assign(document.createElement("div"), { className: OUTPUT_BOX });
+    box.append(view);
+    output.after(box);
+  } else output.after(view);
 }
 
 /** Call a function whenever an output may have been added to the page. Return the observer. */

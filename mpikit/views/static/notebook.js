@@ -2,7 +2,7 @@
 
 import { Board } from "./board.js";
 import { element } from "./dom.js";
-import { savedOutputs, watchOutputs } from "./jupyter_page.js";
+import { savedOutputs, showInPlace, watchOutputs } from "./jupyter_page.js";
 import { addPrivateParts, readContent } from "./scene.js";
 import { interactSliders } from "./sliders.js";
 
@@ -28,10 +28,7 @@ export function start(tables) {
 function replaceSavedOutputs() {
   for (const { output, key } of savedOutputs()) {
     const widget = registry.live.get(key);
-    if (widget) {
-      output.style.display = "none";
-      output.after(registry.createView(widget));
-    }
+    if (widget) showInPlace(output, registry.createView(widget));
   }
 }
 
