@@ -190,20 +190,24 @@ def cells(folder):
 
 def recording(folder):
     """Compare recorded programs with raw ones."""
-    round_trips = 50_000
 
-    def microseconds_a_round_trip(raw):
+    def microseconds_a_round_trip(round_trips, **options):
         inputs = {"calls": 4 * round_trips}
-        run = mpikit.run(PING_PONG, 2, raw=raw, inputs=inputs, outputs=["seconds"])
+        run = mpikit.run(PING_PONG, 2, inputs=inputs, outputs=["seconds"], **options)
         return run.values["seconds"][0] / round_trips * 1e6
 
-    recorded = []
-    raw = []
-    for _ in range(REPEATS):
-        recorded.append(microseconds_a_round_trip(raw=False))
-        raw.append(microseconds_a_round_trip(raw=True))
-    what = "one-double ping-pong, 2 ranks, recorded"
-    yield Comparison(what, median(recorded), "`raw`", median(raw), "µs")
+    # The ping-pong reads a clock, so the variables are noted only in its first ten rounds.
+    for what, round_trips, baseline, options in (
+        ("one-double ping-pong, 2 ranks, recorded", 50_000, "`raw`", {"raw": True}),
+        ("its first 1,000 round trips", 1_000, "with no variables noted", {"history": False}),
+        ("its first 10 round trips", 10, "with no variables noted", {"history": False}),
+    ):
+        ours = []
+        theirs = []
+        for _ in range(REPEATS):
+            ours.append(microseconds_a_round_trip(round_trips))
+            theirs.append(microseconds_a_round_trip(round_trips, **options))
+        yield Comparison(what, median(ours), baseline, median(theirs), "µs")
     solve = cg.measure()
     what = "CG at 256 by 256, 2 ranks, recorded"
     yield Comparison(what, solve["recorded_seconds"], "`raw`", solve["raw_seconds"])

@@ -134,3 +134,16 @@ def test_a_copy_of_a_request_keeps_it(px, cell):
     px("twin_request = MPI.Request(comm.Ibarrier())")
     px("twin_request.Wait()")
     cell("%cluster restart")  # after such a cell, no request counts as dropped
+
+
+def test_a_cell_notes_its_variables_and_a_buffer_that_an_earlier_cell_gave_to_mpi(px):
+    px("awaited = np.zeros(1)\nawaiting = comm.Irecv(awaited, rank, 91)")
+    run = px("comm.Send(np.ones(1), rank, 91)\nawaiting.Wait()").run
+    lane = run.trace.lanes[0]
+    noted = [(each.moment, each.values["awaited"]) for each in lane.changes]
+    assert [call.name for call in lane.calls] == ["Irecv", "Send", "Wait"]
+    assert [(moment, value.text[:3], value.owned) for moment, value in noted] == [
+        (2, "[?]", "receive"),
+        (5, "[1.", ""),
+    ]
+    assert lane.calls[1].posts[0].preview == "[1.0]"

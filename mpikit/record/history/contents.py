@@ -8,7 +8,9 @@ import marshal
 from collections import deque
 from collections.abc import Collection
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
+from math import prod
+from sys import getsizeof
 from typing import Any
 
 import numpy as np
@@ -24,13 +26,16 @@ from mpikit.trace.events import Owned
 
 _ROOM = 1 << 17  # bytes that are compared of one variable
 _ROOM_OF_AN_ITEM = 1 << 9  # in a container: as many bytes take as long as one item
-_ROOM_OF_A_NUMBER = 1 << 6  # in a container of nothing else
+_ROOM_OF_A_NUMBER = 1 << 6  # in a container of only numbers and strings
 _ROOM_OF_A_SAMPLE = 1 << 14
 _DEEPEST = 8  # containers within each other
 _SAMPLES = 512  # of the items of an array that has no room
 _ENDS = 64  # of its items at each end, which are more than its text shows
 
-_NUMBERS = frozenset(map(id, (int, float, complex, bool, type(None))))
+_MARSHAL_VERSION = 2  # later ones also write which items are the same object
+_NUMPY_SCALARS = (np.float64, np.float32, np.int64, np.int32, np.bool_)
+_SCALARS = frozenset(map(id, (int, float, complex, bool, str, bytes, type(None), *_NUMPY_SCALARS)))
+_ROWS = frozenset(map(id, (list, tuple)))
 _CONTAINERS = frozenset(map(id, (list, tuple, set, frozenset, deque, dict)))
 _BUFFERS = frozenset(map(id, (bytearray, array.array)))
 _STRINGS = frozenset(map(id, (str, bytes)))
@@ -75,14 +80,22 @@ class Contents:
         return summarise(value)
 
     def _of_items(self, container: Any, depth: int) -> Any:
-        length = len(container)
+        """Copy the items. Numbers and strings, even in rows, need no loop in Python."""
         if type(container) is dict:
-            container = container.items()
-        elif length * _ROOM_OF_A_NUMBER <= self._room:
+            return self._of_items(container.keys(), depth), self._of_items(
+                container.values(), depth
+            )
+        length = len(container)
+        if length * _ROOM_OF_A_NUMBER <= self._room and depth <= _DEEPEST:
             items = list(container)
-            if _NUMBERS.issuperset(map(id, map(type, items))):
+            kinds = list(map(id, map(type, items)))
+            if _SCALARS.issuperset(kinds) and (size := sum(map(getsizeof, items))) <= self._room:
+                self._room -= size
+                return kinds, marshal.dumps(items, _MARSHAL_VERSION)
+            if _ROWS.issuperset(kinds) and sum(map(len, items)) * _ROOM_OF_A_NUMBER <= self._room:
                 self._room -= length * _ROOM_OF_A_NUMBER
-                return marshal.dumps(items, 2)  # later versions also write which are one object
+                cells = list(chain.from_iterable(items))
+                return kinds, list(map(len, items)), self._of_items(cells, depth + 1)
         copies = []
         for item in list(islice(container, _ROOM // _ROOM_OF_AN_ITEM)):
             if self._room < _ROOM_OF_AN_ITEM or depth > _DEEPEST:
@@ -121,24 +134,25 @@ class Contents:
 def _without(receives: list[Hold], values: NDArray[Any]) -> bytes:
     """The bytes of an array without gaps, with zeros where these receives may write."""
     low, high = ArrayBytes(values).bounds
-    copy = bytearray(values.tobytes("A"))
+    copy = values.flatten("A").view(np.uint8)
     for hold in receives:
-        buffer = hold.buffer
-        runs = [buffer.bounds] if buffer.dense else np.transpose(buffer.runs).tolist()
-        for first, end in runs:
-            start = max(first, low) - low
-            stop = min(end, high) - low
-            if start < stop:
-                copy[start:stop] = bytes(stop - start)
-    return bytes(copy)
+        if hold.buffer.dense:
+            start, stop = hold.buffer.bounds
+            copy[max(start - low, 0) : stop - low] = 0
+        else:
+            starts, stops = (np.minimum(np.maximum(edges, low), high) for edges in hold.buffer.runs)
+            lengths = stops - starts
+            ends = lengths.cumsum()  # of the runs, if they were packed together
+            copy[np.arange(ends[-1]) + (stops - low - ends).repeat(lengths)] = 0
+    return copy.tobytes()
 
 
 @lru_cache(maxsize=64)
 def _sample(shape: tuple[int, ...]) -> tuple[NDArray[np.intp], ...]:
     """The index of both ends of an array, and of a lattice that has each of its edges."""
     along_an_axis = max(2, round(_SAMPLES ** (1 / len(shape))))
-    axes = [np.unique(np.linspace(0, length - 1, along_an_axis).astype(int)) for length in shape]
+    axes = [np.linspace(0, length - 1, min(length, along_an_axis), dtype=int) for length in shape]
     lattice = np.ravel_multi_index(np.ix_(*axes), shape).ravel()
-    size = int(lattice[-1]) + 1
+    size = prod(shape)
     ends = np.r_[: min(size, _ENDS), max(0, size - _ENDS) : size]
     return np.unravel_index(np.concatenate([ends, lattice]), shape)

@@ -13,7 +13,7 @@ from mpikit.record.calllog import CallLog
 from mpikit.record.handles import Handles
 from mpikit.record.history.budget import Budget
 from mpikit.record.history.contents import Contents
-from mpikit.record.internals.cpython import caller_frame
+from mpikit.record.internals.cpython import caller_frame, may_read_variables
 from mpikit.record.memory.guard import MemoryGuard
 from mpikit.record.variables.summaries import summarise
 from mpikit.record.variables.visible import MOST_GLOBALS, visible_variables
@@ -44,7 +44,7 @@ class History:
         self._windows = handles.windows.values()
         self._budget = Budget(job.n)
         self._variables: dict[str, _Variable] = {}
-        self._files: set[str] = set()  # in which it has looked for a clock
+        self._codes: set[int] = set()  # the ids of those on the way to which it has sought a clock
         self._changes: _Changes = {}  # that are not logged yet
         self._has_failed = False
         self._has_looked = False  # before the latest poll
@@ -118,20 +118,20 @@ class History:
 
     def _visible(self) -> dict[str, Any]:
         frame = None if self._is_paused else self._log.sites.innermost(caller_frame(1))
-        if frame is None:
+        if frame is None or not may_read_variables(frame):
             return {}
         if len(frame.f_globals) > MOST_GLOBALS:
             self._has_failed = True
             return {}
-        if frame.f_code.co_filename not in self._files:
+        if id(frame.f_code) not in self._codes:
             self._look_for_clock(frame)
         return visible_variables(frame, self._job)
 
     def _look_for_clock(self, innermost: FrameType) -> None:
         sites = self._log.sites
         for frame, _ in sites.program_frames(innermost):
-            if frame.f_code.co_filename not in self._files:
-                self._files.add(frame.f_code.co_filename)
+            if id(frame.f_code) not in self._codes:
+                self._codes.add(id(frame.f_code))
                 self._budget.look_for_clock(sites.text_of(frame.f_code))
 
     def _compare(self, values: dict[str, Any], after_poll: bool) -> None:

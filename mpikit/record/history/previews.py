@@ -5,6 +5,7 @@ from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
+from mpi4py import MPI
 
 from mpikit.record.calllog import CallLog
 from mpikit.record.memory.buffers import Buffer
@@ -36,14 +37,17 @@ def of_object(payload: Any, nbytes: int) -> str:
 def of_buffer(buffer: Buffer) -> str:
     """The preview of what a buffer sends, as its datatype reads it. Empty if that is unsure."""
     data = buffer.data
-    if data.nbytes > _LARGEST or not buffer.memory.address or buffer.overrun():
+    is_bare_address = not buffer.memory.address or isinstance(buffer.array, MPI.buffer)
+    if data.nbytes > _LARGEST or is_bare_address or buffer.overrun():
         return ""
     if not data.nbytes:
         return "[]"
     start = _first_bytes(buffer)
     if not start:
         return ""
-    if {name for name, _ in data.signature} in ({"byte"}, {"char"}):
+    types = {name for name, _ in data.signature}
+    is_text = types == {"uint8"} and isinstance(buffer.array, bytes | bytearray)
+    if is_text or types in ({"byte"}, {"char"}):
         holds_numbers = isinstance(buffer.array, np.ndarray) and buffer.array.dtype.kind not in "Su"
         return "" if holds_numbers else _shortened(repr(start))
     numbers = _numbers(start, data.signature)

@@ -73,6 +73,19 @@ def variables_of(frame: FrameType) -> Mapping[str, Any]:
     return variables
 
 
+def may_read_variables(frame: FrameType) -> bool:
+    """Whether reading them leaves the program as it is, also from within a comprehension.
+
+    Before 3.13, it would change the dictionary that the function has got from `locals()`.
+    """
+    code = frame.f_code
+    if sys.version_info >= (3, 13) or not code.co_flags & inspect.CO_OPTIMIZED:
+        return True
+    if "locals" in code.co_names:
+        return False
+    return not (code.co_name.startswith("<") and frame.f_back) or may_read_variables(frame.f_back)
+
+
 def writable_namespace(owner: Any) -> dict[str, Any]:
     """The dictionary of a module, object or class. For a class, `vars` gives only a view of it."""
     namespace: dict[str, Any] = vars(owner)

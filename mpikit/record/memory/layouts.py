@@ -79,7 +79,8 @@ class Layout:
     def first_offsets(self) -> list[int]:
         """The offsets of its first bytes, in the order of a message. Empty if they are unknown."""
         is_freed = _layouts.get(self.datatype.handle) is not self
-        if is_freed or not self.size or self.span > _WIDEST_ORDERED_SPAN:
+        is_committed = self.combiner == "named" or commit_of(self) is not None
+        if is_freed or not is_committed or not self.size or self.span > _WIDEST_ORDERED_SPAN:
             return []
         count = min(self.size, FIRST_BYTES)
         places = np.zeros(self.size, np.int8)
