@@ -40,6 +40,7 @@ def add_commands(commands: Any) -> None:
     add("--timeline", action="store_true", help="print the timeline as text")
     add("--json", type=Path, metavar="OUT", help="write the run, for mpikit.load")
     add("--html", type=Path, metavar="OUT", help="write a page with the findings and the timeline")
+    add("--view", metavar="NAME", help="the view that this page opens with, such as steps or grid")
     add("--perfetto", type=Path, metavar="OUT", help="write a trace for ui.perfetto.dev")
     parser.set_defaults(handler=_run)
 
@@ -50,6 +51,7 @@ def _run(arguments: argparse.Namespace) -> int:
     program = _program(arguments)
     script = program if isinstance(program, Path) else program.file
     _check_writable(paths, script)
+    _check_view(arguments)
     run = _run_script(program, script, arguments)
     if arguments.timeline:
         from mpikit.views.text import timeline
@@ -105,6 +107,16 @@ def _run_script(program: Path | Module, script: Path, arguments: argparse.Namesp
         observer.close()
 
 
+def _check_view(arguments: argparse.Namespace) -> None:
+    """Refuse, before the run, a view that cannot be shown."""
+    if arguments.view is not None:
+        from mpikit.views.scene import ViewSettings
+
+        ViewSettings(view=arguments.view)
+        if not arguments.html:
+            raise BadInput("--view chooses how a page opens, so it needs --html OUT.")
+
+
 def _check_writable(paths: list[Path], script: Path) -> None:
     """Refuse, before the run, a path that would lose its results or overwrite the script."""
     taken = {script.resolve()}
@@ -130,11 +142,17 @@ def _write_files(run: Run, arguments: argparse.Namespace) -> None:
     if arguments.json:
         with explain_write_errors(arguments.json):
             run.save(arguments.json)
+    if (arguments.html or arguments.perfetto) and not arguments.timeline:
+        from mpikit.views.labels import why_no_timeline
+
+        if reason := why_no_timeline(run.trace):
+            print(f"mpikit: {reason}", file=sys.stderr)
     if arguments.html:
         from mpikit.views.exports.page import html
 
         with explain_write_errors(arguments.html):
-            arguments.html.write_text(html(run), encoding="utf-8")
+            page = html(run, view=arguments.view or "timeline")
+            arguments.html.write_text(page, encoding="utf-8")
     if arguments.perfetto:
         from mpikit.views.exports.perfetto import chrome_trace
 

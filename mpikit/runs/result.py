@@ -83,8 +83,8 @@ class Run:
         Args:
             clock: "logical", "wall" or "model". "auto" is "wall" if ranks waited while others
                 computed, and otherwise "logical".
-            view: the one shown first: "timeline", "steps", "path", "data", "groups", "bytes" or
-                "time".
+            view: the one shown first: "timeline", "steps", "path", "data", "groups", "grid",
+                "bytes" or "time".
             latency: for the model clock, in seconds.
             bandwidth: for the model clock, in bytes a second.
         """
@@ -124,6 +124,8 @@ class Run:
 
     def __repr__(self) -> str:
         calls = plural(len(self.trace.calls), "call")
+        if any(lane.raw for lane in self.trace.lanes):
+            calls = "raw, so no calls were recorded"
         verdict = "ok" if self.ok else f"{self.errors[0].label}: {self.errors[0].title}"
         return f"<Run on {plural(self.n, 'rank')}, {calls}, {verdict}>"
 

@@ -12,11 +12,11 @@ _LAST_STEPS = 10
 
 def timeline(trace: Trace, strict: bool = False) -> str:
     """Return a column for each rank and a row for each logical step. "|" is a call that waits."""
+    if reason := labels.why_no_timeline(trace):
+        return reason
     order = clocks.walk(trace, clocks.NO_BUFFERING if strict else clocks.EAGER_LIMIT)
     times = clocks.logical(trace, order)
     steps = range(int(max(times, default=0)))
-    if not steps:
-        return ""
     shown = [*steps[:_FIRST_STEPS], *steps[-_LAST_STEPS:]]
     cells = {step: [""] * trace.size for step in shown}
     points = clocks.Points(trace)
@@ -31,7 +31,10 @@ def timeline(trace: Trace, strict: bool = False) -> str:
             rows.append(["..."] * (trace.size + 1))
         rows.append([str(step), *row])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    if trace.cut:
+        lines.append("Later calls were not recorded.")
+    return "\n".join(lines)
 
 
 def _cell(call: Call, step: int, own_steps: range) -> str:

@@ -42,6 +42,8 @@ def test_windows_is_pointed_to_wsl2_or_a_hub(monkeypatch, capsys):
         pytest.param(["--raw", "--strict"], "cannot be combined", marks=pytest.mark.mpi),
         (["--json", "no/such/folder.json"], "no folder no/such"),
         (["--html", "."], "is a folder"),
+        (["--view", "grid"], "needs --html"),
+        (["--html", "out", "--view", "gird"], "no view"),
         (["--json", "mon script é.py"], "is the script"),
         (["--json", "out", "--html", "out"], "another output"),
     ],
@@ -63,13 +65,13 @@ def test_a_missing_script_exits_2(tmp_path, capsys):
 @pytest.mark.mpi
 def test_a_correct_script_gets_its_arguments_and_exits_0(script, tmp_path):
     path = script("import sys\nprint(comm.sendrecv(rank, 1 - rank), sys.argv[1:])")
-    outputs = ["--json", "r.json", "--html", "r.html", "--perfetto", "p.json"]
+    outputs = ["--json", "r.json", "--html", "r.html", "--view", "time", "--perfetto", "p.json"]
     reply = mpikit_command("run", path, "-n", 2, *outputs, "--", "-n", "a b", "--", cwd=tmp_path)
     assert reply.returncode == 0, reply.stderr
     arguments = ["-n", "a b", "--"]
     assert sorted(reply.stdout.splitlines()) == [f"[0] 1 {arguments}", f"[1] 0 {arguments}"]
     assert len(mpikit.load(tmp_path / "r.json").trace.messages) == 2
-    assert "<html" in (tmp_path / "r.html").read_text()
+    assert '"view":"time"' in (tmp_path / "r.html").read_text()
     assert json.loads((tmp_path / "p.json").read_text())["traceEvents"]
 
 

@@ -8,12 +8,13 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
 from mpikit.errors import BadInput
+from mpikit.views.labels import why_no_timeline
 from mpikit.views.palette import THEMES, shade
 from mpikit.views.run_data import RunData
 from mpikit.views.scene import TIMELINE_VIEWS, ViewSettings, scene_of
 from mpikit.views.timeline.looks import SIZES, Outline
 from mpikit.views.timeline.painter import Text
-from mpikit.views.timeline.picture import paint
+from mpikit.views.timeline.picture import Picture, paint
 from mpikit.views.timeline.png import measure
 
 _DPI = 100
@@ -33,8 +34,11 @@ def plot(run: RunData, settings: ViewSettings) -> Figure:
     """Draw a run's timeline as a Figure, whose coordinates are the pixels of the saved picture."""
     if settings.view not in TIMELINE_VIEWS:
         raise BadInput(f"plot() draws timelines only. Use show(view={settings.view!r}).")
-    scene = scene_of(run, settings)
-    picture = paint([scene.diagram], scene.clock, settings.with_path, measure)
+    if reason := why_no_timeline(run.trace):
+        picture = Picture([Text(SIZES.margin, SIZES.title_y, reason)], SIZES.title_height)
+    else:
+        scene = scene_of(run, settings)
+        picture = paint([scene.diagram], scene.clock, settings.with_path, measure)
     inches = (SIZES.width / _DPI, picture.height / _DPI)
     figure = NotebookFigure(inches, _DPI, facecolor=THEMES["light"].background)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, SIZES.width), ylim=(picture.height, 0))

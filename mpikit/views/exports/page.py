@@ -22,9 +22,9 @@ _BODY = """\
 """
 
 
-def html(run: RunData, clock: str = "auto") -> str:
+def html(run: RunData, clock: str = "auto", view: str = "timeline") -> str:
     """Return a page with the run's findings, all of its views, its output and its code."""
-    settings = ViewSettings(clock)
+    settings = ViewSettings(clock, view)
     scene = scene_of(run, settings)
     trace = run.trace
     scene.private = private_part(without_secrets(trace))  # a page is made to be shared

@@ -13,6 +13,7 @@ _Event = dict[str, Any]
 # The format's names for the kinds of event.
 _METADATA = "M"
 _SLICE = "X"
+_INSTANT = "i"
 _FLOW_START = "s"
 _FLOW_END = "f"
 
@@ -23,6 +24,7 @@ def chrome_trace(trace: Trace) -> dict[str, Any]:
     """Return JSON data with a thread for each rank, a slice for each call, and message flows."""
     microseconds = [time * 1e6 for time in clocks.wall(trace, clocks.walk(trace))]
     events = [*_threads(trace), *_slices(trace, microseconds), *_flows(trace, microseconds)]
+    events += _remarks(trace, microseconds)
     return {"traceEvents": events, "displayTimeUnit": "ns"}
 
 
@@ -38,9 +40,10 @@ def _slices(trace: Trace, times: list[float]) -> Iterator[_Event]:
         start = times[points.entry(call)]
         length = times[points.exit(call)] - start
         details = _details(trace, call)
-        yield _event(
-            _SLICE, call.name, call.rank, cat=call.kind, ts=start, dur=length, args=details
-        )
+        operations = labels.operations_of(call)
+        does_nothing = operations and all(map(labels.is_null, operations))
+        name = f"{call.name} (PROC_NULL)" if does_nothing else call.name
+        yield _event(_SLICE, name, call.rank, cat=call.kind, ts=start, dur=length, args=details)
 
 
 def _details(trace: Trace, call: Call) -> dict[str, Any]:
@@ -59,13 +62,32 @@ def _flows(trace: Trace, times: list[float]) -> Iterator[_Event]:
     """Yield the two ends of an arrow for each message that was received."""
     points = clocks.Points(trace)
     for index, message in enumerate(trace.messages):
-        if message.receive and message.receive.finish:
+        if message.receive and message.receive.finish and message.receive.completed:
             name = f"tag {message.tag}, {labels.size(message.nbytes)}"
             sent = times[points.entry(message.send.start)] + _FLOW_INSET
             received = times[points.exit(message.receive.finish)] - _FLOW_INSET
             flow = {"cat": "message", "id": index, "bp": "e"}  # "e": bind to the enclosing slice
             yield _event(_FLOW_START, name, message.source, ts=sent, **flow)
             yield _event(_FLOW_END, name, message.dest, ts=received, **flow)
+
+
+def _remarks(trace: Trace, times: list[float]) -> Iterator[_Event]:
+    """Yield what the calls do not show: what was not recorded, hangs, and one-sided targets."""
+    points = clocks.Points(trace)
+    for lane in trace.lanes:
+        end = times[points.end(lane.rank)]
+        if lane.raw or lane.cut:
+            start = times[points.exit(lane.calls[-1]) if lane.calls else points.begin(lane.rank)]
+            name = "raw run: calls were not recorded" if lane.raw else "calls were not recorded"
+            yield _event(_SLICE, name, lane.rank, ts=start, dur=end - start)
+        elif lane.current:
+            yield _event(_INSTANT, f"{lane.current.name} never returned", lane.rank, ts=end)
+        elif not lane.calls:
+            yield _event(_INSTANT, "no MPI call was recorded", lane.rank, ts=end)
+    for op in trace.operations("put", "get"):  # the target makes no call for a flow to end in
+        if op.finish and op.completed:
+            name = f"{op.start.name} by rank {op.rank} completed"
+            yield _event(_INSTANT, name, op.peer, ts=times[points.exit(op.finish)])
 
 
 def _event(phase: str, name: str, rank: int, **fields: Any) -> _Event:

@@ -16,7 +16,7 @@ from mpikit.views import labels
 from mpikit.views.markup import QUIET, caption, cell, table, tag, tint
 from mpikit.views.palette import GREY, Badges
 from mpikit.views.panels.pieces import ONE_LINE, comm_name, scrolling, side_by_side
-from mpikit.views.panels.traffic import Stream, first_alike, streams
+from mpikit.views.panels.traffic import Stream, first_alike, streams, uncounted
 
 _Side = tuple[int, int]  # a direction of the grid, and a step along it: -1 or 1
 
@@ -89,9 +89,7 @@ def _explanation(trace: Trace, comms: set[Communicator]) -> str:
     sends = (op for lane in trace.lanes for op in lane.operations if op.kind == "send")
     if count := sum(op.peer == NOBODY and op.comm in comms for op in sends):
         notes.append(f"{plural(count, 'send')} to PROC_NULL moved nothing.")
-    if trace.cut or trace.blind:
-        notes.append("Calls that were not recorded are not counted.")
-    return " ".join(notes)
+    return " ".join([*notes, uncounted(trace)]).rstrip()
 
 
 class _Picture:

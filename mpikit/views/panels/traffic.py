@@ -41,7 +41,13 @@ def traffic_tables(trace: Trace) -> str:
         _matrix(trace.size, total_bytes(direct, "put", "get"), "One-sided", one_sided),
         _matrix(trace.size, collective_bytes(trace), "Collectives", collective),
     ]
-    return side_by_side(matrices) if any(matrices) else ""
+    return side_by_side(matrices) + caption(uncounted(trace)) if any(matrices) else ""
+
+
+def uncounted(trace: Trace) -> str:
+    """Say so if some traffic may be missing from the totals."""
+    is_partial = trace.cut or trace.blind
+    return "Some calls were not recorded, and are not counted." if is_partial else ""
 
 
 def first_alike(trace: Trace) -> dict[Communicator, Communicator]:
