@@ -57,6 +57,10 @@ def _run(arguments: argparse.Namespace) -> int:
         from mpikit.views.text import timeline
 
         print("\n" + timeline(run.trace, arguments.strict), flush=True)
+    if any(lane.breakpoints for lane in run.trace.lanes):
+        from mpikit.views import breakpoints
+
+        print(f"\n{breakpoints.as_text(run.trace)}", file=sys.stderr)
     for finding in run.findings:
         print(f"\n{finding.message}", file=sys.stderr)
     _write_files(run, arguments)

@@ -52,6 +52,7 @@ class FindingRow:
     note: str
     frames: tuple[Frame, ...] = ()  # the way into another file, as for a call
     main: str = ""  # the name of the main text, if it is a file, and the table has others
+    values: tuple[str, ...] = ()  # lines such as "left = 3", for the names in its code
 
     @property
     def place(self) -> str:
@@ -80,6 +81,7 @@ class Finding:
         places: the lines that it concerns in the learner's other files and cells.
         did_no_harm: it is a note whatever its kind, since this run's results cannot depend on it.
         section: the heading in `lesson` under which it is taught, such as "Two ranks swap".
+        values: as in a row, for the last line of the traceback if no row has that.
     """
 
     kind: str
@@ -96,6 +98,7 @@ class Finding:
     places: tuple[Frame, ...] = ()
     did_no_harm: bool = False
     section: str = ""
+    values: tuple[str, ...] = ()
 
     @property
     def severity(self) -> Severity:
@@ -127,6 +130,7 @@ class Finding:
             f"{self.label}: {self.title}",
             table(self.rows, with_callers=not self.traceback),
             self.traceback.rstrip(),
+            "\n".join(f"  {line}" for line in self.values),
             "\n".join(fill(text, _TEXT_WIDTH, break_on_hyphens=False) for text in prose if text),
         ]
         return "\n\n".join(block for block in blocks if block)
@@ -145,6 +149,7 @@ class TableLine(NamedTuple):
     code: str
     note: str = ""
     is_caller: bool = False
+    values: tuple[str, ...] = ()
 
 
 def table_lines(rows: Sequence[FindingRow], with_callers: bool = True) -> list[TableLine]:
@@ -152,7 +157,8 @@ def table_lines(rows: Sequence[FindingRow], with_callers: bool = True) -> list[T
     lines = []
     for frames, neighbours in groupby(rows, lambda row: row.frames):
         for row in neighbours:
-            lines.append(TableLine(row.place, frames[-1].code if frames else row.code, row.note))
+            code = frames[-1].code if frames else row.code
+            lines.append(TableLine(row.place, code, row.note, values=row.values))
         if with_callers:
             lines += [TableLine(*caller, is_caller=True) for caller in callers(frames, row.main)]
     return lines
@@ -165,7 +171,18 @@ def table(rows: Sequence[FindingRow], with_callers: bool = True) -> str:
     place_width = max(map(len, places), default=0)
     noted = [line.code for line in lines if not line.is_caller]
     code_width = min(max(map(len, noted), default=0), _WIDEST_CODE_COLUMN)
-    return "\n".join(
-        f"  {place:{place_width}}   {line.code:{code_width}}   {line.note}".rstrip()
-        for place, line in zip(places, lines, strict=True)
-    )
+    texts = []
+    for place, line in zip(places, lines, strict=True):
+        texts.append(f"  {place:{place_width}}   {line.code:{code_width}}   {line.note}".rstrip())
+    # The values stand beside the notes if they all have room there, and else below the code.
+    width = max(map(len, texts), default=0)
+    beside = [
+        f"{text:{width}}   {'; '.join(line.values)}".rstrip()
+        for text, line in zip(texts, lines, strict=True)
+    ]
+    if all(len(text) <= _TEXT_WIDTH for text in beside):
+        return "\n".join(beside)
+    below = []
+    for text, line in zip(texts, lines, strict=True):
+        below += [text, *(f"  {'':{place_width}}     {values}" for values in line.values)]
+    return "\n".join(below)

@@ -26,6 +26,7 @@ from mpikit.diagnose import (
     misuses,
     negative_ranks,
     polling,
+    quoted_values,
     races,
     rank_faults,
     storage_order,
@@ -121,7 +122,8 @@ def diagnose(trace: Trace, stop: Stop | None = None, strict: bool = False) -> li
     found = polling.explained(trace, found, strict)
     found += unchecked.unchecked(trace, coverage)
     order = list(KINDS)
-    return sorted(found, key=lambda finding: order.index(finding.kind))
+    found.sort(key=lambda finding: order.index(finding.kind))
+    return quoted_values.with_values(trace, found)
 
 
 def root_causes(trace: Trace) -> list[Finding]:

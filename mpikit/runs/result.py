@@ -84,7 +84,7 @@ class Run:
             clock: "logical", "wall" or "model". "auto" is "wall" if ranks waited while others
                 computed, and otherwise "logical".
             view: the one shown first: "timeline", "steps", "path", "data", "groups", "grid",
-                "bytes" or "time".
+                "bytes", "time" or "variables".
             latency: for the model clock, in seconds.
             bandwidth: for the model clock, in bytes a second.
         """

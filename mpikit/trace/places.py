@@ -75,6 +75,12 @@ def quote(text: str, line: int) -> str:
     return joined
 
 
+def quoted_lines(text: str, line: int) -> range:
+    """The lines that `quote` joins for this one."""
+    first, last = _outline(text).spans.get(line, (line, line))
+    return range(first, last + 1)
+
+
 def spans_lines(text: str, line: int) -> bool:
     """Whether a call at this line of a text takes more than one line."""
     return line in _outline(text).spans

@@ -12,6 +12,9 @@ from mpikit.views.run_data import RunData
 _KIND_STYLE = (
     "padding:1px 8px;border-radius:4px;color:#fff;background-color:#c92a20;font-weight:600"
 )
+_VALUES_STYLE = (
+    f"display:inline-block;padding:0 4px;border-radius:4px;background-color:rgba({markup.BLUE},.16)"
+)
 
 # The columns of a finding's rows, in characters. Longer texts wrap.
 _WIDEST_PLACE = 34
@@ -42,7 +45,11 @@ def rows_table(rows: Sequence[FindingRow], with_callers: bool = True) -> str:
         return ""
     place_width = min(max(len(line.place) for line in lines), _WIDEST_PLACE)
     code_width = min(max(len(line.code) for line in lines) + 1, _WIDEST_CODE)
-    return markup.flowing_table([_cells(line, place_width, code_width) for line in lines])
+    values = [len(text) for line in lines for text in line.values]
+    values_width = max(values, default=0) + 2
+    return markup.flowing_table(
+        [_cells(line, place_width, code_width, values_width) for line in lines]
+    )
 
 
 def printed(run: RunData) -> str:
@@ -51,12 +58,19 @@ def printed(run: RunData) -> str:
     return tag("div", markup.listing(text), _TALLEST_OUTPUT) if text else ""
 
 
-def _cells(line: TableLine, place_width: int, code_width: int) -> str:
+def _cells(line: TableLine, place_width: int, code_width: int, values_width: int) -> str:
     quiet = markup.QUIET if line.is_caller else ""
     indent = "box-sizing:border-box;padding-left:12px" if line.is_caller else ""
     html = flowing_cell(escape(line.place), place_width, f"{indent};{quiet}")
     html += flowing_cell(escape(line.code), code_width, f"{markup.CODE};{quiet}")
-    return html + flowing_cell(prose(line.note), _NARROWEST_NOTE, "flex-grow:1")
+    html += flowing_cell(prose(line.note), _NARROWEST_NOTE, "flex-grow:1")
+    if line.values:
+        html += flowing_cell(_values(line.values), values_width, markup.CODE)
+    return html
+
+
+def _values(lines: Sequence[str]) -> str:
+    return tag("span", escape("\n".join(lines)), _VALUES_STYLE)
 
 
 def _error(finding: Finding, body: str, expected: bool) -> str:
@@ -80,6 +94,8 @@ def _body(finding: Finding) -> str:
     html = rows_table(finding.rows, with_callers=not finding.traceback)
     if finding.traceback:
         html += markup.listing(finding.traceback)
+    if finding.values:
+        html += tag("div", _values(finding.values), f"{markup.CODE};margin:6px 0")
     if finding.why:
         html += tag("div", prose(finding.why))
     if finding.advice:

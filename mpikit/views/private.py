@@ -7,6 +7,7 @@ of which a notebook can save. widget.py sends it in a message, and an exported p
 from msgspec import Struct
 
 from mpikit.trace.model import Trace
+from mpikit.views.panels.variables import variables_tables
 
 
 class Private(Struct, rename="camel"):
@@ -17,4 +18,4 @@ class Private(Struct, rename="camel"):
 
 def private_part(trace: Trace) -> Private:
     """Gather the values of a run that has ended."""
-    return Private(panels={})
+    return Private(panels={"variables": variables_tables(trace)})

@@ -9,12 +9,14 @@ from IPython.display import DisplayHandle, display
 from mpikit.diagnose.finding import Finding, table
 from mpikit.diagnose.whereabouts import whereabouts
 from mpikit.observer import Observer
+from mpikit.trace.build import build
 from mpikit.trace.events import Display
 from mpikit.trace.model import Trace
-from mpikit.views import finding_cards, labels, markup, still
+from mpikit.views import breakpoints, finding_cards, labels, markup, still
 from mpikit.views.cell_output import CellOutput
+from mpikit.views.panels.variables import NOT_SAVED, has_variables, variables_tables
 from mpikit.views.run_data import RunData
-from mpikit.views.scene import ViewSettings, build_scene, scene_of
+from mpikit.views.scene import Scene, ViewSettings, build_scene, scene_of
 from mpikit.views.timeline.png import draw_png
 from mpikit.views.widget import PICTURE_METADATA, Board, in_vs_code
 
@@ -22,6 +24,7 @@ _Bundle = dict[str, str]  # one output, by MIME type
 _Show = Callable[[_Bundle | Board], None]
 
 _BLANK = {"text/html": "", "text/plain": ""}
+_SEE_THE_TAB = "They are in the Variables tab."
 _REPORT_IS_ABOVE = "The report is above this output, at the top."
 
 _MOST_CALLS = 100_000  # a larger run is drawn only when asked for
@@ -61,21 +64,50 @@ def display_timeline(
     can_be_named: bool = True,
     show: _Show = _display,
 ) -> None:
-    """Show a run's widget, unless `view` is "none". With no `view`, only if it communicated.
+    """Show a run's widget, unless `view` is "none".
 
-    `can_be_named` says whether its cell has an option that keeps the run, as no exercise has.
+    With no `view`, a run that did not communicate gets it only for its variables: after an error,
+    or a breakpoint. `can_be_named` says whether its cell has an option that keeps the run, as no
+    exercise has.
     """
-    if view == "none" or not (view or _communicated(run.trace)):
+    trace = run.trace
+    if notice := breakpoints.notice(trace):
+        where = "Leave out --view none to see them." if view == "none" else _SEE_THE_TAB
+        display_caption(f"{notice} {where}")
+    if view == "none":
         return
-    if len(run.trace.calls) > _MOST_CALLS:
-        how = "--out ar, then ar.run" if run.trace.continues else "--name run, then run"
+    failed = any(finding.severity == "error" for finding in run.findings)
+    needs_variables = has_variables(trace) and bool(failed or notice or view == "variables")
+    if len(trace.calls) > _MOST_CALLS:
+        how = "--out ar, then ar.run" if trace.continues else "--name run, then run"
         more = f"To draw so many, use {how}.show()." if can_be_named else "Too many to draw."
-        display_caption(f"{labels.summary(run.trace)}. {more}")
+        display_caption(f"{labels.summary(trace)}. {more}")
+        if not needs_variables:
+            return
+        settings = ViewSettings(view="variables")
+        scene = _scene_of_variables(trace, more)
+    elif view or _communicated(trace) or needs_variables:
+        settings = ViewSettings(
+            clock, view or ("timeline" if _communicated(trace) else "variables")
+        )
+        scene = scene_of(run, settings)
+    else:
         return
-    settings = ViewSettings(clock, view or "timeline")
-    board = Board([scene_of(run, settings)], settings)
+    board = Board([scene], settings)
     _keep(board)
     show(board)
+
+
+def _scene_of_variables(trace: Trace, why_no_timeline: str) -> Scene:
+    """Build a scene that has only the Variables tab, for a run that is too large to draw."""
+    scene = build_scene(build(trace.source, [[]] * trace.size), ViewSettings())
+    scene.summary = labels.summary(trace)
+    scene.notice = markup.tag("p", why_no_timeline)
+    scene.panels = {"variables": markup.caption(NOT_SAVED)}
+    scene.variables_in_sight = True
+    assert scene.private
+    scene.private.panels = {"variables": variables_tables(trace)}
+    return scene
 
 
 def display_caption(text: str) -> None:

@@ -10,6 +10,7 @@ import mpikit
 from mpikit.job import MAX_OUTPUT
 from mpikit.observer import Observer
 from mpikit.runs import runner
+from mpikit.trace.events import At
 
 pytestmark = pytest.mark.mpi
 
@@ -207,5 +208,5 @@ def test_a_polling_loop_spans_all_its_polls():
     *failed, found, _ = run.trace.lanes[0].calls
     assert (sum(call.count for call in failed) + 1, found.count) == (run.values["polls"][0], 1)
     assert all(call.end <= found.start for call in failed)
-    events = [type(event).__name__ for event in run.recording.logs[0] if "At(" not in repr(event)]
+    events = [type(event).__name__ for event in run.recording.logs[0] if not isinstance(event, At)]
     assert events[-6:] == ["Enter", "Leave", "Enter", "Leave", "End", "Swept"]

@@ -1,0 +1,122 @@
+"""Find the names that a quoted line reads, and whose values would tell the truth about it."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from mpikit.source_files import parse
+from mpikit.trace.places import LONGEST_TEXT, quoted_lines
+
+# The methods that fill a buffer, each with that argument's place if it is given without a keyword.
+_FILLED_ARGUMENTS = (
+    (re.compile(r"Recv(_init)?|Irecv"), 0),
+    (re.compile(r"Sendrecv|Isendrecv"), 3),
+    (re.compile(r"(?=[A-Z])(?!.*local).*([Gg]ather|[Ss]catter|[Rr]educe|toall|[Ss]can).*"), 1),
+)
+
+_parse = lru_cache(maxsize=16)(parse)
+
+
+class QuotedNames(NamedTuple):
+    """The names of one quoted line.
+
+    Attributes:
+        read: in the order in which they are written.
+        filled: those of them that are there only as a buffer to receive into.
+        cleaned_up: those that may change while an exception passes, as in a `finally`.
+    """
+
+    read: tuple[str, ...] = ()
+    filled: frozenset[str] = frozenset()
+    cleaned_up: frozenset[str] = frozenset()
+
+
+@lru_cache(maxsize=256)
+def quoted_names(text: str, line: int) -> QuotedNames:
+    """The names in what `places.quote` gives for this line of a text.
+
+    A name that the line assigns is left out, since it does not have that value yet. So is the
+    variable of a comprehension or a lambda, which another of the same name may stand for.
+    """
+    tree = _parse(text) if len(text) <= LONGEST_TEXT else None
+    if not tree:
+        return QuotedNames()
+    lines = quoted_lines(text, line)
+    nodes = list(_nodes_at(tree, lines))
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    statuses = {each.value for call in calls for each in call.keywords if each.arg == "status"}
+    updated = {node.target for node in nodes if isinstance(node, ast.AugAssign)}
+    inner = {name for node in nodes for name in _own_variables(node)}
+    names = [
+        node
+        for node in nodes
+        if isinstance(node, ast.Name) and node not in statuses and node.id not in inner
+        if not isinstance(node.ctx, ast.Store) or node in updated
+    ]
+    names.sort(key=lambda node: (node.lineno, node.col_offset))
+    buffers = set(map(_filled_buffer, calls))
+    read = dict.fromkeys(node.id for node in names)
+    filled = read.keys() - {node.id for node in names if node not in buffers}
+    return QuotedNames(tuple(read), frozenset(filled), frozenset(_cleaned_up(tree, line)))
+
+
+def _nodes_at(node: ast.AST, lines: range) -> Iterator[ast.AST]:
+    """The nodes within this one that reach into these lines."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr | ast.stmt) or _reaches_into(child, lines):
+            yield child
+            yield from _nodes_at(child, lines)
+
+
+def _reaches_into(node: ast.expr | ast.stmt, lines: range) -> bool:
+    return node.lineno < lines.stop and (node.end_lineno or 0) >= lines.start
+
+
+def _own_variables(node: ast.AST) -> list[str]:
+    """The variables of a comprehension's loop, or of a lambda."""
+    if isinstance(node, ast.comprehension):
+        return [each.id for each in ast.walk(node.target) if isinstance(each, ast.Name)]
+    if isinstance(node, ast.Lambda):
+        return [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
+    return []
+
+
+def _filled_buffer(call: ast.Call) -> ast.expr | None:
+    """The array that a call receives into: `u` in `comm.Recv([u[0], MPI.DOUBLE])`."""
+    method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
+    place = next((place for names, place in _FILLED_ARGUMENTS if names.fullmatch(method)), None)
+    if place is None or "IN_PLACE" in ast.unparse(call):
+        return None
+    by_keyword = [each.value for each in call.keywords if each.arg in ("buf", "recvbuf")]
+    buffer = next(iter(by_keyword or call.args[place:]), None)
+    if isinstance(buffer, ast.List | ast.Tuple) and buffer.elts:
+        buffer = buffer.elts[0]
+    return buffer
+
+
+def _cleaned_up(tree: ast.AST, line: int) -> Iterator[str]:
+    """The names that a `finally`, or an `except` that raises, may change after this line raised."""
+    for block in _blocks_on_the_way_out(tree):
+        if any(_reaches_into(statement, range(line, line + 1)) for statement in block):
+            continue
+        for node in (node for statement in block for node in ast.walk(statement)):
+            match node:
+                case (
+                    ast.Name(id=name, ctx=ast.Store() | ast.Del())
+                    | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store() | ast.Del())
+                    | ast.Call(func=ast.Attribute(value=ast.Name(id=name)))
+                ):
+                    yield name
+
+
+@lru_cache(maxsize=16)
+def _blocks_on_the_way_out(tree: ast.AST) -> list[list[ast.stmt]]:
+    blocks = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Try | ast.TryStar):
+            blocks.append(node.finalbody)
+        elif isinstance(node, ast.ExceptHandler) and ast.Raise in map(type, ast.walk(node)):
+            blocks.append(node.body)
+    return blocks

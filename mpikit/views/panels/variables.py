@@ -1,0 +1,151 @@
+"""The "Variables" panel: the ranks side by side, where they stopped and at each breakpoint.
+
+It shows values, so it belongs to a scene's private part: see views/private.py.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from html import escape
+
+from mpikit.prose import name_ranks, plural
+from mpikit.trace.model import Lane, Trace
+from mpikit.trace.places import place_name
+from mpikit.trace.variables import Snapshot
+from mpikit.views.breakpoints import visits
+from mpikit.views.markup import caption, tag
+
+NOT_SAVED = "The values of variables are not saved with a notebook. Run the cell again to see them."
+
+_MOST_ROWS = 200  # of one table
+_MOST_VALUES = 40_000  # in all the tables of breakpoints
+_CHARACTERS_ACROSS = 128  # that the ranks' columns share
+_FEW_RANKS = 4  # whose values stand side by side however long they are
+_UNSET = "—"
+_UNSET_MEANS = f"{_UNSET} means that the rank has no such variable there."
+_ARRIVING_MEANS = "? stands for an item that a pending receive may still write."
+_MARK_MEANS = "A marked value differs from the one that most ranks have."
+
+_Texts = Mapping[int, str]  # by rank
+
+
+def has_variables(trace: Trace) -> bool:
+    """Whether `variables_tables` has anything to show."""
+    return any(lane.variables or lane.breakpoints for lane in trace.lanes)
+
+
+def variables_tables(trace: Trace) -> str:
+    """Return a table of where the ranks stopped, and one for each breakpoint; or ""."""
+    if not has_variables(trace):
+        return ""
+    all_visits = visits(trace)
+    at_breakpoints = ""
+    room = _MOST_VALUES
+    for index, visit in enumerate(all_visits):
+        room -= sum(min(len(each.values), _MOST_ROWS) for each in visit.snapshots.values())
+        if room < 0:
+            at_breakpoints += caption(f"{plural(len(all_visits) - index, 'more visit')} left out.")
+            break
+        at_breakpoints += _section(visit.title, _table(visit.snapshots), is_open=not index)
+    if not trace.finished:
+        return _section("Where the ranks stopped", _last_table(trace), True) + at_breakpoints
+    return at_breakpoints + _section("At the end", _last_table(trace), not all_visits)
+
+
+def _section(title: str, inner: str, is_open: bool) -> str:
+    state = " open" if is_open else ""
+    summary = tag("summary", escape(title))
+    return f'<details class="mpikit-variables"{state}>{summary}{inner}</details>'
+
+
+def _last_table(trace: Trace) -> str:
+    snapshots = {lane.rank: lane.variables for lane in trace.lanes if lane.variables}
+    places = {rank: _whereabouts(trace.lanes[rank], each) for rank, each in snapshots.items()}
+    html = _table(snapshots, None if trace.finished else places) if snapshots else ""
+    if unknown := [lane.rank for lane in trace.lanes if not lane.variables]:
+        html += caption(
+            f"The variables of {name_ranks(unknown)} could not be read. That happens after a crash,"
+            " and during a long call into compiled code."
+        )
+    return html
+
+
+def _whereabouts(lane: Lane, snapshot: Snapshot) -> str:
+    """Words such as "waits in Recv at line 4, in step()"."""
+    if lane.state == "finished":
+        return "finished"
+    if not snapshot.line and not snapshot.frames:
+        return "at the end of its code" if lane.ending or lane.current else "running"
+    if lane.ending:
+        doing = "called Abort" if lane.state == "aborted" else "raised"
+    elif lane.current and not lane.cut:
+        doing = f"in {lane.current.name}"
+    else:
+        doing = "running"
+    function = f", in {snapshot.function}()" if snapshot.function else ""
+    return f"{doing} at {place_name(snapshot.line, snapshot.frames)}{function}"
+
+
+def _table(snapshots: Mapping[int, Snapshot], places: _Texts | None = None) -> str:
+    """Return a column for each rank and a row for each variable, first those that differ."""
+    names = list(dict.fromkeys(name for each in snapshots.values() for name in each.values))
+    left_out = len(names) - _MOST_ROWS
+    del names[_MOST_ROWS // 2 : -_MOST_ROWS // 2]  # a function's own come first, the newest last
+    variables = {
+        name: {rank: each.values.get(name, _UNSET) for rank, each in snapshots.items()}
+        for name in names
+    }
+    differing = [name for name, texts in variables.items() if len(set(texts.values())) > 1]
+    alike = [name for name in variables if name not in differing]
+
+    is_narrow = len(snapshots) > 2 * _FEW_RANKS
+    heads = [tag("th", str(rank) if is_narrow else f"rank {rank}") for rank in snapshots]
+    rows = [tag("tr", tag("th", "rank" if is_narrow else "") + "".join(heads))]
+    if places:
+        rows.append(f'<tr class="mpikit-where">{tag("th", "where")}{_cells(places)}</tr>')
+    rows += [_row(name, variables[name]) for name in differing]
+    if alike and len(snapshots) > 1:
+        words = _spanning("The same on all these ranks", len(snapshots) + 1)
+        rows.append(f'<tr class="mpikit-divider">{words}</tr>')
+    rows += [_row(name, variables[name]) for name in alike]
+
+    html = "".join(rows)
+    texts = [text for each in variables.values() for text in each.values()]
+    notes = {
+        _MARK_MEANS: '"mpikit-odd"' in html,
+        _UNSET_MEANS: _UNSET in texts,
+        _ARRIVING_MEANS: any("[?" in text or " ?" in text for text in texts if "'" not in text),
+        f"{left_out:,} more variables are left out.": left_out > 0,
+    }
+    legend = " ".join(note for note, applies in notes.items() if applies)
+    return tag("div", tag("table", html)) + caption(legend)
+
+
+def _row(name: str, texts: _Texts) -> str:
+    return tag("tr", tag("th", escape(name)) + _cells(texts))
+
+
+def _cells(texts: _Texts) -> str:
+    """Return a cell for each rank; or one for all, if they agree or their texts need the room."""
+    counts = Counter(texts.values())
+    usual, count = counts.most_common(1)[0]
+    if len(counts) == 1:
+        return _spanning(escape(usual), len(texts))
+
+    def element(name: str, text: str, inner: str) -> str:
+        is_odd = text != usual and 2 * count > len(texts)
+        return f'<{name} class="mpikit-odd">{inner}</{name}>' if is_odd else tag(name, inner)
+
+    if len(texts) <= _FEW_RANKS or max(map(len, counts)) * len(texts) <= _CHARACTERS_ACROSS:
+        return "".join(element("td", text, escape(text)) for text in texts.values())
+    ranks_with = defaultdict(list)
+    for rank, text in texts.items():
+        ranks_with[text].append(rank)
+    entries = [
+        tag("dt", name_ranks(ranks)) + element("dd", text, escape(text))
+        for text, ranks in ranks_with.items()
+    ]
+    return _spanning(tag("dl", "".join(entries)), len(texts))
+
+
+def _spanning(inner: str, columns: int) -> str:
+    return f'<td colspan="{columns}">{inner}</td>'
