@@ -3,7 +3,7 @@
 - What a rank logs: `events`, `logfile`; and what each call means: `table`, `families`.
 - The trace: `model`. `build` makes it, with `match` and `skew`. `variables` has its values.
 - Where something happened, in words and quoted: `places`.
-- What follows from it: `order`, `clocks`, `clock_choice`, `flows`, `arrivals`, `queues`,
+- What follows from it: `order`, `clocks`, `clock_choice`, `flows`, `grids`, `arrivals`, `queues`,
   `time_use`.
 - Which bytes an access reaches, and which accesses meet: `byte_sets`, `file_bytes`, `overlaps`.
 - The accesses to windows, and their order: `window_addresses`, `window_accesses`, `window_order`,

@@ -84,6 +84,8 @@ def test_every_kind_appears_once_beside_a_second_notebook_after_reopening_and_af
     cell = lab.cell(0)
     move(cell, 2)
     expect_each_once(lab)
+    expect(cell.locator(".mpikit-still")).to_contain_text("n = 2")
+    assert "[0] 222" in lab.save().cells[0].outputs[-1].data["text/html"]
 
     shutil.copy(STORED / "widgets-1.ipynb", lab.folder)  # as the first release saved it
     lab.open_tab("widgets-1.ipynb")

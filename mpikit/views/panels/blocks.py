@@ -84,7 +84,8 @@ class Blocks:
                 origin = transfer.giver.rank
                 label = _Label(origin, f"from {origin}", transfer.slot)
                 labels |= dict.fromkeys(_nth(places, transfer.slot, _has_one_slot(op)), label)
-        other = _Label(None, "untouched", len(places)) if places else combined
+        rest = "not in the result" if op.family is Family.REDUCE_SCATTER else "untouched"
+        other = _Label(None, rest, len(places)) if places else combined
         return _cut(taken(op), labels, other)
 
     def _agree(self, transfer: Transfer) -> bool:
@@ -111,6 +112,11 @@ class Blocks:
     def _places_filled(self, op: Operation) -> list[list[int]]:
         if not op.part:
             return []
+        if op.family is Family.REDUCE_SCATTER and op.part.in_place:
+            # The whole buffer is sent, and the rank's share of the result is put at its start.
+            sent = [place for block in self._sent[op] for place in block]
+            share = _nth(self._sent[op], op.comm.ranks.index(op.rank))
+            return [sent[: len(share)]]
         peers = (op.rank,) if _has_one_slot(op) else self._peers(op, sending=False)
         return _places(taken(op), op.part.received_into, received(op), peers)
 

@@ -30,6 +30,7 @@ line = comm.Create_cart([3], periods=[True])
 line.Neighbor_alltoall(np.array([rank, 10 + rank]), np.zeros(2, int))
 line = comm.Create_cart([3])
 line.Neighbor_allgather(np.array([rank]), np.full(2, -1))
+comm.Reduce_scatter_block(MPI.IN_PLACE, np.arange(3))
 """
 ALIKE = """\
 class Point:
@@ -110,6 +111,13 @@ def test_each_value_has_its_true_origin(blocks, line, side, rank, expected):
     op = next(op for op in blocks.lanes[rank].operations if op.start.line == line)
     found = getattr(Blocks(blocks, op.collective), side)(op)
     assert [(" ".join(block.values), block.origin, block.note) for block in found] == expected
+
+
+@pytest.mark.mpi
+def test_a_reduce_scatter_in_place_has_its_result_only_at_the_start(blocks):
+    op = blocks.lanes[1].operations[-1]
+    result, rest = Blocks(blocks, op.collective).after(op)
+    assert (result.values, rest.note) == (("3",), "not in the result")
 
 
 @pytest.mark.mpi
