@@ -6,16 +6,63 @@ of which a notebook can save. widget.py sends it in a message, and an exported p
 
 from msgspec import Struct
 
-from mpikit.trace.model import Trace
+from mpikit.trace.clocks import Points
+from mpikit.trace.model import Lane, Trace
+from mpikit.trace.variables import Change
+from mpikit.views import sentences
 from mpikit.views.panels.variables import variables_tables
+
+
+class LaneValues(Struct):
+    """One rank's variables through the run. static/values.js looks them up."""
+
+    changes: list[Change]
+    until: int | None  # see `Lane.changes_until`
+    stops: list[dict[str, str] | None]  # at each breakpoint, and then at the end
+
+
+class Preview(Struct):
+    """The start of a message."""
+
+    text: str
+    start: int  # the entry of the call that sent it
+    dest: int
 
 
 class Private(Struct, rename="camel"):
     """What static/scene.js adds to a scene, once it has come."""
 
     panels: dict[str, str]  # HTML, each in place of the scene's own panel of that name
+    # The rest is for "Step through".
+    lanes: list[LaneValues] = []
+    previews: dict[str, Preview] = {}  # by `sentences.key_of` the send
+    details: dict[int, str] = {}  # by point, how its sentence goes on after the name of the call
+    files: dict[str, str] = {}  # as in `Trace.files`
 
 
-def private_part(trace: Trace) -> Private:
+def private_part(trace: Trace, with_steps: bool) -> Private:
     """Gather the values of a run that has ended."""
-    return Private(panels={"variables": variables_tables(trace)})
+    private = Private(panels={"variables": variables_tables(trace)})
+    if with_steps:
+        private.lanes = [_lane_values(lane) for lane in trace.lanes]
+        private.previews = _previews(trace)
+        texts = {key: preview.text for key, preview in private.previews.items()}
+        private.details = sentences.details(trace, texts)
+        private.files = trace.files
+    return private
+
+
+def _lane_values(lane: Lane) -> LaneValues:
+    snapshots = [*lane.breakpoints, lane.variables]
+    stops = [snapshot.values if snapshot else None for snapshot in snapshots]
+    return LaneValues(lane.changes, lane.changes_until, stops)
+
+
+def _previews(trace: Trace) -> dict[str, Preview]:
+    points = Points(trace)
+    return {
+        sentences.key_of(op): Preview(op.preview, points.entry(op.start), op.peer)
+        for lane in trace.lanes
+        for op in lane.operations
+        if op.preview
+    }

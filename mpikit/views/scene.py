@@ -19,6 +19,7 @@ from mpikit.views import labels, markup
 from mpikit.views.palette import assign_badges
 from mpikit.views.panels import PANELS, render_panels
 from mpikit.views.private import Private, private_part
+from mpikit.views.routes import Routes, routes_of
 from mpikit.views.run_data import RunData
 from mpikit.views.steps import QueueItem, queue_item, steps_and_queues
 from mpikit.views.timeline.diagram import Diagram
@@ -84,6 +85,7 @@ class Scene(Struct, rename="camel"):
     source: list[str]  # the program's lines
     findings: list[FindingButton]
     steps: dict[str, StepOrder]  # by clock; empty if the run cannot be stepped through
+    routes: Routes | None  # where those steps are
     queue_items: list[QueueItem]
     panels: dict[str, str]  # the HTML of those that have something to show, or were asked for
     variables_in_sight: bool  # their tab is not among the tools, after an error or a breakpoint
@@ -137,10 +139,11 @@ def build_scene(
         source=trace.text,
         findings=[_finding_button(trace, finding) for finding in findings],
         steps=steps,
+        routes=routes_of(trace, findings, live) if steps else None,
         queue_items=[queue_item(stay) for stay in stays],
         panels=panels,
         variables_in_sight=failed or any(lane.breakpoints for lane in trace.lanes),
-        private=None if live else private_part(trace),
+        private=None if live else private_part(trace, bool(steps)),
     )
 
 

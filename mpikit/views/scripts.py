@@ -17,6 +17,11 @@ def read_static(name: str) -> str:
     return (_STATIC / name).read_text(encoding="utf-8")
 
 
+def styles() -> str:
+    """Return the style sheets of a board."""
+    return read_static("board.css") + read_static("stepper.css")
+
+
 def script(entry: str) -> str:
     """Return one script that loads the modules of static/, and calls `start` in the one named.
 

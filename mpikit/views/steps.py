@@ -7,6 +7,7 @@ from mpikit.trace.arrivals import Moments, StepOrder, unsure_ranks
 from mpikit.trace.clocks import Walk
 from mpikit.trace.model import Trace
 from mpikit.views import labels
+from mpikit.views.sentences import key_of
 
 
 class QueueItem(Struct, array_like=True):
@@ -18,6 +19,7 @@ class QueueItem(Struct, array_like=True):
     start: int
     end: int | None
     matched: int | None
+    send: str = ""  # for a message, the key to its start in the private part of the scene
 
 
 def steps_and_queues(
@@ -60,4 +62,4 @@ def queue_item(stay: queues.Stay) -> QueueItem:
         text = labels.envelope(op)
     if not op.comm.is_file:  # the envelope names a file
         text += f", on {op.comm.name}"
-    return QueueItem(stay.rank, stay.queue, text, stay.start, stay.end, stay.matched)
+    return QueueItem(stay.rank, stay.queue, text, stay.start, stay.end, stay.matched, key_of(op))

@@ -49,7 +49,7 @@ class _ScriptCarrier(AnyWidget):
     """A widget that is never shown, and takes the scripts to the browser."""
 
     _esm = scripts.script("notebook.js") + "export default {};\n"
-    _css = scripts.read_static("board.css")
+    _css = scripts.styles()
 
 
 @cache

@@ -76,15 +76,15 @@ def test_a_click_on_a_ranks_name_dims_the_other_ranks(notebook):
 def test_stepping_shows_each_ranks_queues(notebook):
     cell = notebook.run("ring.show()")
     press(cell, "Step through")
-    row = cell.locator(".mpikit-stepper tbody tr").nth(1).locator("td")
+    queues = cell.locator(".mpikit-queue td:nth-of-type(2)")  # posted and unexpected, on rank 1
     press(cell, "Next event")
-    expect(row).to_have_text(["before its first call", "", "from rank 0, tag 7, on COMM_WORLD", ""])
+    expect(queues).to_have_text(["", "from rank 0, tag 7: [1.0, 1.0, 1.0, 1.0, …]"])
     press(cell, "Next event")
-    expect(row).to_contain_text(["in Recv, line 6", "from rank 0, any tag"])
-    expect(row.nth(2)).to_be_empty()
-    cell.get_by_role("slider", name="Event").fill("11")
+    expect(cell.get_by_role("columnheader", name="rank 1")).to_contain_text("in Recv, line 6")
+    expect(queues).to_have_text(["", ""])
+    cell.get_by_role("slider", name="Event").fill("14")
     press(cell, "Play")
-    expect(cell.locator(".mpikit-event")).to_contain_text("12 of 12")
+    expect(cell.locator(".mpikit-event")).to_contain_text("15 of 15")
 
 
 def test_the_model_follows_its_sliders_and_tabs_switch(notebook):
@@ -148,11 +148,11 @@ def test_keys_move_every_slider_and_press_every_button(notebook, keys_as_in_note
         expect(slider).to_be_focused()
         expect(cell.locator(".mpikit-running")).to_have_count(0)
     cell.get_by_role("slider", name="n", exact=True).press("End")
-    expect(cell.locator(".mpikit-stepper tbody tr")).to_have_count(4)
+    expect(cell.get_by_role("columnheader")).to_have_count(4)
     assert ask(cell, "timeline.scenes[0].diagram.title") == "n = 4"
     for key in ("Enter", "Space"):
         cell.get_by_role("button", name="Next event").press(key)
-    expect(cell.locator(".mpikit-event")).to_contain_text("2 of 8")
+    expect(cell.locator(".mpikit-event")).to_contain_text("2 of 12")
 
 
 def test_a_long_cell_fills_in_and_an_interrupt_says_where_it_was(notebook):

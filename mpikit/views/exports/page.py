@@ -27,7 +27,8 @@ def html(run: RunData, clock: str = "auto", view: str = "timeline") -> str:
     settings = ViewSettings(clock, view)
     scene = scene_of(run, settings)
     trace = run.trace
-    scene.private = private_part(without_secrets(trace))  # a page is made to be shared
+    # A page is made to be shared.
+    scene.private = private_part(without_secrets(trace), bool(scene.steps))
     texts = [(trace.main or "Program", trace.source), *sorted(trace.files.items())]
     sections = [("Output", finding_cards.printed(run))]
     sections += [(name, markup.numbered(text)) for name, text in texts]
@@ -39,5 +40,5 @@ def html(run: RunData, clock: str = "auto", view: str = "timeline") -> str:
         private=scripts.safe_in_script(scripts.private_content([scene])),
         script=scripts.script("page.js"),
     )
-    style = markup.tag("style", scripts.read_static("board.css"))
+    style = markup.tag("style", scripts.styles())
     return markup.page(f"mpikit: {scene.summary}", body, style)

@@ -2,7 +2,7 @@
 // page both show one.
 
 import { element, toggle } from "./dom.js";
-import { watchTheme } from "./jupyter_page.js";
+import { claimKeysWithin, watchTheme } from "./jupyter_page.js";
 import { firstClock } from "./scene.js";
 import { modelSliders } from "./sliders.js";
 import { Stepper } from "./stepper.js";
@@ -33,6 +33,9 @@ export class Board {
     this.#toolbar = new Toolbar(this.timeline, (changes) => this.#changeSettings(changes));
     const parts = [this.#toolbar.element, this.#modelSliders, this.#upperPart];
     this.element.append(...parts, this.timeline.element, this.#lowerPart);
+    const { canvas, emphasis } = this.timeline;
+    canvas.addEventListener("draw", () => emphasis.stepper?.afterDrawing());
+    claimKeysWithin(this.element, (event) => emphasis.stepper?.onKey(event));
   }
 
   /** Show one or more scenes. Later ones keep the reader's clock, tab and zoom. */

@@ -56,6 +56,7 @@ export function hasDarkTheme(target) {
 }
 
 const keyHandlers = new WeakMap();
+const outerKeyHandlers = new WeakMap();
 
 /**
  * Let an element see its keys before Jupyter does. If `handle(event)` returns true, Jupyter does
@@ -65,8 +66,14 @@ export function claimKeys(target, handle) {
   keyHandlers.set(target, handle);
 }
 
+/** The same for the keys of all that is in an element. These handlers are asked first. */
+export function claimKeysWithin(container, handle) {
+  outerKeyHandlers.set(container, handle);
+}
+
 // Notebook 7 acts on a key before it reaches the element, so only the window hears it early enough.
 addEventListener("keydown", (event) => {
-  const handle = keyHandlers.get(event.target);
-  if (handle?.(event)) event.stopImmediatePropagation();
+  const outer = event.composedPath().map((node) => outerKeyHandlers.get(node));
+  const handlers = [...outer, keyHandlers.get(event.target)];
+  if (handlers.some((handle) => handle?.(event))) event.stopImmediatePropagation();
 }, { capture: true });

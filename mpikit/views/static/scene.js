@@ -59,8 +59,8 @@ function readRule([point, earlier, latencies, nbytes]) {
   return { point, earlier, latencies, nbytes };
 }
 
-function readQueueItem([rank, queue, text, start, end, matched]) {
-  return { rank, queue, text, start, end, matched };
+function readQueueItem([rank, queue, text, start, end, matched, send]) {
+  return { rank, queue, text, start, end, matched, send };
 }
 
 function readLayers(layers) {

@@ -1,113 +1,148 @@
-// "Step through": goes through a run event by event, and shows what is in each rank's queues.
+// "Step through": goes through a run step by step, and shows each rank's line, variables and queues.
 
+import { ArrowLabels } from "./arrow_labels.js";
 import { button, element, slider } from "./dom.js";
-import { callsOf, entryOf, isReturn, LABEL_BREAK, rankOf } from "./scene.js";
+import { Listing } from "./listing.js";
+import { Queues } from "./queues.js";
+import { RankTable } from "./rank_table.js";
+import { Steps } from "./steps.js";
+import { Values } from "./values.js";
 
-// The heading of each queue of trace/queues.py.
-const QUEUES = {
-  posted: "posted receives",
-  unexpected: "unexpected messages",
-  pending: "pending requests",
+// Playing a whole run takes about PLAY_TIME, with these limits for one step. In milliseconds.
+const PLAY_TIME = 45000;
+const QUICKEST_STEP = 40;
+const SLOWEST_STEP = 900;
+
+// Heights, in pixels
+const AROUND_PANES = 215; // Jupyter's own bars, the tabs, the controls and the note
+const PANES_HEIGHT = 335; // for twenty lines of code
+const LEAST_PANES = 220;
+const LEAST_TIMELINE = 200;
+const LANE_HEIGHT = 60; // that is scrolled into view
+const LEAST_SCALE = 0.75; // of the timeline
+
+const MOST_NAMES = 4; // of changed variables, in the sentence
+const HELP =
+  "Keys: ← → step, ↑ ↓ follow one rank, Space plays. Click a line or a call to go there.";
+const OWNED =
+  "Striped: MPI owns all or part of it until the operation completes. A ? is an item that is still to be received.";
+const NO_VALUES = {
+  running: "The variables appear when the run has ended.",
+  waiting: "Waiting for the kernel to send the variables…",
+  gone:
+    "The kernel has stopped, and a notebook does not save variables. Run the cell again to see them.",
+  unrecorded: "The variables were not recorded in this run.",
 };
-const MOST_ITEMS = 6; // that are shown of one queue
 
-// Playing a whole run takes about PLAY_TIME, with these limits for one event. In milliseconds.
-const PLAY_TIME = 30000;
-const QUICKEST_EVENT = 40;
-const SLOWEST_EVENT = 700;
-
-/** The controls and the table under a timeline of one scene. An event is a point of a call. */
+/** The controls, the code and the table under a timeline of one scene. */
 export class Stepper {
-  /** How many events have happened. */
+  /** How many steps have happened. */
   position = 0;
   #timeline;
   #scene;
-  #bars; // each call's shape, by its entry
-  #events = []; // in order of time
-  #positions = []; // by moment, after how many events it has happened
+  #steps;
+  #values;
+  #listing;
+  #queues;
+  #table;
+  #arrowLabels;
   #timer = null;
-  #playButton = button("Play", "Play", () => (this.#timer ? this.pause() : this.#play()));
-  #slider;
-  #status = element("span", { class: "mpikit-event", "aria-live": "polite" });
-  #rows = element("tbody");
+  #playButton = button("Play", "Play", () => this.#playOrPause());
+  #slider = slider("Event", {
+    min: 0,
+    value: 0,
+    oninput: () => this.#pauseAt(this.#slider.valueAsNumber),
+  });
+  #sentence = element("div", { class: "mpikit-event", "aria-live": "polite" });
+  #way = element("div", { class: "mpikit-way" });
+  #note = element("div", { class: "mpikit-note" });
+  #panes = element("div", { class: "mpikit-panes" });
 
   /** @param {import("./timeline.js").Timeline} timeline */
   constructor(timeline) {
     this.#timeline = timeline;
     [this.#scene] = timeline.scenes;
-    const calls = callsOf(this.#scene.diagram, timeline.tables.looks);
-    this.#bars = new Map(calls.map(({ shape }) => [shape.start, shape]));
-    this.#slider = slider("Event", {
-      min: 0,
-      max: this.#scene.steps.logical.points.length,
-      value: 0,
-      oninput: () => this.#pauseAt(this.#slider.valueAsNumber),
-    });
+    this.#values = new Values(this.#scene.private?.lanes ?? []);
+    this.#listing = new Listing(this.#scene, (file, line) => this.#goToLine(file, line));
+    this.#arrowLabels = new ArrowLabels(timeline);
     const controls = [
-      this.#playButton,
+      button("«", "Go to the start", () => this.#pauseAt(0)),
       button("‹", "Previous event", () => this.#pauseAt(this.position - 1)),
+      this.#playButton,
       button("›", "Next event", () => this.#pauseAt(this.position + 1)),
-      this.#slider,
-      this.#status,
+      button("»", "Go to the end", () => this.#pauseAt(Infinity)),
     ];
-    const titles = ["", "where it is", ...Object.values(QUEUES)];
-    const headings = element("tr", {}, titles.map((title) => element("th", {}, title)));
-    this.element = element(
-      "div",
-      { class: "mpikit-stepper" },
-      element("div", { class: "mpikit-bar" }, controls),
-      element("table", {}, element("thead", {}, headings), this.#rows),
-    );
+    this.#playButton.className = "mpikit-play";
+    this.#way.hidden = !this.#scene.routes.places.some((place) => place.way);
+    const group = element("span", { class: "mpikit-group" }, controls);
+    const bar = element("div", { class: "mpikit-controls" }, group, this.#slider, this.#sentence);
+    const attributes = {
+      class: "mpikit-stepper",
+      tabindex: 0,
+      role: "group",
+      "aria-label": "Steps",
+    };
+    this.element = element("div", attributes, bar, this.#way, this.#panes, this.#note);
     this.reorder();
   }
 
-  /** The time of the latest event, on the chosen clock. */
+  /** The time of the latest step, on the chosen clock. */
   get time() {
-    if (this.position === 0) return 0;
-    return this.#timeline.times(this.#scene)[this.#events[this.position - 1]];
+    return this.#current?.time ?? 0;
   }
 
-  /** Put the events in the order of the chosen clock. */
+  /** Put the steps in the order of the chosen clock. */
   reorder() {
-    const { points, positions } = this.#scene.steps[this.#timeline.settings.clock];
-    this.#events = points;
-    this.#positions = positions;
+    const scene = this.#scene;
+    const timeline = this.#timeline;
+    this.#steps = new Steps(scene, timeline.settings.clock, timeline.times(scene));
+    this.#queues = new Queues(scene, this.#steps);
+    this.#table = new RankTable(
+      scene.routes.stops.length,
+      this.#values,
+      this.#queues,
+      this.#steps.all,
+    );
+    this.#panes.replaceChildren(this.#listing.element, this.#table.element);
+    this.#slider.max = String(this.#steps.all.length);
     this.goTo(this.position);
   }
 
-  /** Tell whether the events so far include what a shape shows. */
+  /** Tell whether the steps so far include what a shape shows. */
   hasReached(look, shape) {
-    return this.#hasHappened(shape.start) && (!look.needsEnd || this.#hasHappened(shape.end));
+    const hasHappened = (point) => this.#steps.hasHappened(point, this.position);
+    return hasHappened(shape.start) && (!look.needsEnd || hasHappened(shape.end));
   }
 
-  /** Show the run as it was after so many events. */
+  /** Show the run as it was after so many steps. */
   goTo(position) {
-    const { diagram, queueItems } = this.#scene;
-    this.position = Math.max(0, Math.min(position, this.#events.length));
+    const steps = this.#steps;
+    this.position = Math.max(0, Math.min(position, steps.all.length));
+    const current = this.#current;
+    const latest = this.#scene.routes.stops.map((_, rank) => steps.latest(rank, this.position));
+    this.#queues.show(this.position);
+    const changed = this.#table.show(latest, current);
+    this.#listing.show(latest, current);
     this.#slider.valueAsNumber = this.position;
-    const past = this.#events.slice(0, this.position);
-    const latestByRank = [];
-    for (const point of past) latestByRank[rankOf(diagram, point)] = point;
-
-    const latest = past.at(-1);
-    const actor = latest === undefined ? null : rankOf(diagram, latest);
-    const event = actor === null ? "the start" : `rank ${actor} ${this.#action(latest)}`;
-    this.#status.textContent = `${this.position} of ${this.#events.length}: ${event}`;
-
-    const queued = queueItems.filter((item) => this.#isQueued(item));
-    queued.sort((one, other) => this.#positions[one.start] - this.#positions[other.start]);
-    const rows = diagram.laneYs.map((_, rank) => {
-      const items = queued.filter((item) => item.rank === rank);
-      return element(
-        "tr",
-        { class: rank === actor ? "mpikit-here" : "" },
-        element("th", {}, `rank ${rank}`),
-        element("td", {}, this.#whereabouts(latestByRank[rank])),
-        Object.keys(QUEUES).map((queue) => queueCell(items.filter((item) => item.queue === queue))),
-      );
-    });
-    this.#rows.replaceChildren(...rows);
+    this.#showSentence(changed);
+    const { name, way } = current?.place ?? {};
+    this.#way.textContent = this.#way.title = way ? `${name}, ${way}` : "";
+    this.#note.textContent = this.#noteOn(latest);
     this.#timeline.reveal(this.time);
+    if (current) this.#revealLane(current.rank);
+  }
+
+  /** Go to where a shape of the timeline begins. */
+  goToShape(shape) {
+    const step = this.#steps.all.find(({ point }) => point === shape.start);
+    if (step) this.#pauseAt(step.position);
+  }
+
+  /** Follow the timeline, which has just been drawn. */
+  afterDrawing() {
+    this.#shareWindow();
+    this.#table.fitColumns();
+    this.#arrowLabels.show(this.#steps, this.position);
   }
 
   /** Stop playing. */
@@ -117,17 +152,110 @@ export class Stepper {
     this.#namePlayButton("Play");
   }
 
-  get #isAtEnd() {
-    return this.position === this.#events.length;
+  /** The step that has just been taken. At the start there is none. */
+  get #current() {
+    return this.#steps.all[this.position - 1];
   }
 
-  #play() {
+  get #isAtEnd() {
+    return this.position === this.#steps.all.length;
+  }
+
+  #showSentence(changed) {
+    const current = this.#current;
+    const detail = this.#scene.private?.details[current?.point] ?? "";
+    const happened = current ? `rank ${current.rank} ${current.action}` : "the start";
+    const names = changed.slice(0, MOST_NAMES).join(", ") +
+      (changed.length > MOST_NAMES ? ", …" : "");
+    const isFirst = current?.before.kind === "start";
+    const parts = [
+      element("span", {}, `${this.position} of ${this.#steps.all.length}: `),
+      element("b", {}, happened),
+      `${detail}.`,
+      element("span", {}, names && !isFirst ? ` Changed since its last step: ${names}.` : ""),
+    ];
+    this.#sentence.replaceChildren(...parts);
+    this.#sentence.title = this.#sentence.textContent;
+    this.#slider.ariaValueText = `${this.position}: ${happened}`;
+  }
+
+  /** Say why values are missing, or else what the reader can do. */
+  #noteOn(latestSteps) {
+    const values = this.#values;
+    if (this.#scene.lack) return NO_VALUES[this.#scene.lack];
+    if (!values.wereRecorded) return NO_VALUES.unrecorded;
+    const reason = latestSteps.map((step) => values.whyUnknown(step)).find(Boolean);
+    return reason ?? (latestSteps.some((step) => values.hasOwned(step)) ? OWNED : HELP);
+  }
+
+  /** Divide the window's height. A high timeline is made smaller, and after that it scrolls. */
+  #shareWindow() {
+    const { element: frame, painted, tables } = this.#timeline;
+    const lanes = painted.axisY + tables.sizes.axisHeight; // without the key
+    const panes = [this.#listing.element, this.#table.element];
+    const room = innerHeight - AROUND_PANES - this.#way.offsetHeight;
+    const wanted = Math.min(PANES_HEIGHT, Math.max(...panes.map((pane) => pane.scrollHeight)));
+    const scale = Math.max(LEAST_SCALE, Math.min(1, (room - wanted) / lanes));
+    const height = Math.min(lanes * scale, Math.max(LEAST_TIMELINE, room - LEAST_PANES));
+    frame.style.setProperty("--mpikit-scale", String(scale));
+    frame.style.setProperty("--mpikit-lanes", `${height / scale}px`);
+    this.element.style.setProperty("--mpikit-height", `${Math.max(LEAST_PANES, room - height)}px`);
+  }
+
+  /** Scroll to a rank's lane, if the timeline is too high to be shown whole. */
+  #revealLane(rank) {
+    const { element: frame, painted } = this.#timeline;
+    const y = painted.laneNames[rank]?.top ?? 0;
+    const lowest = y + LANE_HEIGHT - frame.clientHeight;
+    frame.scrollTop = Math.min(Math.max(frame.scrollTop, lowest), y - LANE_HEIGHT / 4);
+  }
+
+  /** Go to the next step on a line, or on the nearest line below it that has steps. */
+  #goToLine(file, line) {
+    const distance = ({ place }) => {
+      const lines = place.lines.filter((each) => each[0] === file && each[1] >= line);
+      return Math.min(...lines.map((each) => each[1] - line));
+    };
+    const { all } = this.#steps;
+    const inTurn = [...all.slice(this.position), ...all.slice(0, this.position)];
+    const nearest = inTurn.reduce((best, step) => (distance(step) < distance(best) ? step : best));
+    if (line === 0) this.#pauseAt(0);
+    else if (distance(nearest) < Infinity) this.#pauseAt(nearest.position);
+    else if (!file) this.#pauseAt(all.length);
+  }
+
+  /** Act on a key anywhere in the board, unless it belongs to the control that has the focus. */
+  onKey(event) {
+    const { key, target } = event;
+    const current = this.#current;
+    const following = () => this.#steps.following(current?.rank ?? 0, this.position);
+    const actions = {
+      "ArrowLeft": () => this.#pauseAt(this.position - 1),
+      "ArrowRight": () => this.#pauseAt(this.position + 1),
+      "ArrowUp": () => this.#pauseAt(current?.before.position ?? 0),
+      "ArrowDown": () => this.#pauseAt(following()?.position ?? this.position),
+      "Home": () => this.#pauseAt(0),
+      "End": () => this.#pauseAt(Infinity),
+      " ": () => this.#playOrPause(),
+    };
+    const isModified = event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
+    const isOtherButton = target.matches("button:not(.mpikit-tabs [aria-pressed=true])");
+    const isInput = target.matches("input") && !(target === this.#slider && key === " ");
+    const isTaken = isInput || (key === " " && isOtherButton);
+    if (!actions[key] || isModified || isTaken) return false;
+    actions[key]();
+    event.preventDefault();
+    return true;
+  }
+
+  #playOrPause() {
+    if (this.#timer) return this.pause();
     if (this.#isAtEnd) this.goTo(0);
-    const even = PLAY_TIME / this.#events.length;
+    const even = PLAY_TIME / this.#steps.all.length;
     this.#timer = setInterval(() => {
+      if (this.element.isConnected) this.goTo(this.position + 1);
       if (this.#isAtEnd || !this.element.isConnected) this.pause();
-      else this.goTo(this.position + 1);
-    }, Math.max(QUICKEST_EVENT, Math.min(SLOWEST_EVENT, even)));
+    }, Math.max(QUICKEST_STEP, Math.min(SLOWEST_STEP, even)));
     this.#namePlayButton("Pause");
   }
 
@@ -139,47 +267,6 @@ export class Stepper {
   #namePlayButton(name) {
     this.#playButton.textContent = name;
     this.#playButton.ariaLabel = name;
+    this.#playButton.title = name;
   }
-
-  /** A point that is no event, such as the end of a rank, counts once all events have happened. */
-  #hasHappened(moment) {
-    return this.#positions[moment] <= this.position;
-  }
-
-  #isQueued(item) {
-    return this.#hasHappened(item.start) && (item.end === null || !this.#hasHappened(item.end));
-  }
-
-  /** Return the name and the tip of the call that a point belongs to. */
-  #callAt(point) {
-    const bar = this.#bars.get(entryOf(point));
-    const [name] = bar.label.split(LABEL_BREAK);
-    return { name, tip: this.#scene.diagram.tips[bar.tip] };
-  }
-
-  #action(point) {
-    return `${isReturn(point) ? "returns from" : "calls"} ${this.#callAt(point).name}`;
-  }
-
-  /** Say where a rank is, whose latest event is this point. */
-  #whereabouts(point) {
-    if (point === undefined) return "before its first call";
-    const { name, tip } = this.#callAt(point);
-    const quote = tip.quote ?? [this.#lineOfMainText(tip.line)];
-    const [{ place, code }] = quote;
-    const words = `${isReturn(point) ? "after" : "in"} ${name}${place ? `, ${place}` : ""} `;
-    const title = quote.map((line) => `${line.place}: ${line.code}`).join("\n");
-    return element("span", place ? { title } : {}, words, element("code", {}, code));
-  }
-
-  #lineOfMainText(line) {
-    if (!line) return { place: "", code: "" };
-    return { place: `line ${line}`, code: (this.#scene.source[line - 1] ?? "").trim() };
-  }
-}
-
-function queueCell(items) {
-  const texts = items.slice(0, MOST_ITEMS).map((item) => item.text);
-  if (items.length > MOST_ITEMS) texts.push(`${items.length - MOST_ITEMS} more`);
-  return element("td", {}, texts.map((text) => element("span", { class: "mpikit-chip" }, text)));
 }

@@ -141,7 +141,7 @@ export class Timeline {
   /** Bring out what belongs with the shape that is pointed at or chosen, over the last frame. */
   #drawOver() {
     const { surface, tables } = this;
-    const hit = this.#pointed ?? this.#chosen;
+    const hit = this.#pointed ?? (this.emphasis.stepper ? null : this.#chosen);
     if (this.#plain) surface.restore(this.#plain);
     this.#plain = hit ? this.#plain ?? surface.copy() : null;
     this.broughtOut = [];
@@ -167,7 +167,7 @@ export class Timeline {
     else this.#lingering = setTimeout(show, LINGER);
   }
 
-  /** Draw a line at the time that "Step through" has reached, and an edge round the chosen shape. */
+  /** Draw a line at the time that "Step through" has reached, or an edge round the chosen shape. */
   #drawMarkers() {
     const { surface, viewport, painted } = this;
     const { inks, sizes } = this.tables;
@@ -176,6 +176,7 @@ export class Timeline {
       const x = viewport.offset + stepper.time * viewport.scale;
       const line = [[x, 0], [x, painted.axisY]];
       if (x >= sizes.left - 1) surface.outline(line, inks.foreground, 1, 1, true);
+      return; // a choice has become a step
     }
     const isChosen = (hit) => hit.shape === this.#chosen?.shape;
     const chosen = this.broughtOut.find(isChosen) ?? painted.hits.find(isChosen);
@@ -271,6 +272,7 @@ export class Timeline {
   #choose(hit) {
     this.#chosen = hit;
     this.#pointed = null; // a key wins over a pointer that lies still
+    if (hit) this.emphasis.stepper?.goToShape(hit.shape);
     this.details.showSource(hit);
     this.redraw();
   }
