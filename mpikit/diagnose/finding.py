@@ -174,15 +174,13 @@ def table(rows: Sequence[FindingRow], with_callers: bool = True) -> str:
     texts = []
     for place, line in zip(places, lines, strict=True):
         texts.append(f"  {place:{place_width}}   {line.code:{code_width}}   {line.note}".rstrip())
-    # The values stand beside the notes if they all have room there, and else below the code.
+    # Each row's first values stand beside its note, if all have room there.
     width = max(map(len, texts), default=0)
-    beside = [
-        f"{text:{width}}   {'; '.join(line.values)}".rstrip()
-        for text, line in zip(texts, lines, strict=True)
-    ]
-    if all(len(text) <= _TEXT_WIDTH for text in beside):
-        return "\n".join(beside)
-    below = []
-    for text, line in zip(texts, lines, strict=True):
-        below += [text, *(f"  {'':{place_width}}     {values}" for values in line.values)]
-    return "\n".join(below)
+    firsts = [f"   {line.values[0]}" if line.values else "" for line in lines]
+    has_room = width + max(map(len, firsts), default=0) <= _TEXT_WIDTH
+    output = []
+    for text, first, line in zip(texts, firsts, lines, strict=True):
+        output.append(f"{text:{width}}{first}".rstrip() if has_room else text)
+        below = line.values[1:] if has_room else line.values
+        output += [f"  {'':{place_width}}     {values}" for values in below]
+    return "\n".join(output)

@@ -10,9 +10,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 
 from mpikit.diagnose.causes.cause import calls_of, failures
-from mpikit.diagnose.finding import Finding
+from mpikit.diagnose.finding import Finding, FindingRow
 from mpikit.diagnose.quoted_names import QuotedNames, quoted_names
 from mpikit.diagnose.whereabouts import polling_loop
 from mpikit.prose import name_ranks
@@ -30,6 +31,7 @@ _HANDLE = r"<(\w*[Cc]omm|Request|Prequest|Message|Win|File|Datatype|Group|Op|Inf
 _ONLY_HANDLES = re.compile(rf"[\[(]?({_HANDLE}[, ]*)+(…. \(\d+ items)?[\])]?")
 _ARRAY_VALUES = re.compile(r"^\[.*\](?= \S+, shape \([\d, ]*\)$)")
 _WIDTH = 80  # characters of a line of values, unless one value is longer
+_MOST_REPEATS = 4  # of a value that is the same in neighbouring rows
 _MOST_LINES = 6  # for the values that differ between the ranks of one row
 
 
@@ -56,6 +58,21 @@ def value_lines(by_rank: Mapping[int, Values], whole: bool = False) -> tuple[str
     if len(lines) > _MOST_LINES and not whole:
         lines[_MOST_LINES - 1 :] = ["and so on"]
     return (*_filled(_equations(common), ", "), *lines)
+
+
+def _rows_of_one_line(rows: Sequence[tuple[FindingRow, dict[int, Values]]]) -> list[FindingRow]:
+    """Give these rows their values. If they are many, the last has those that all share."""
+    everyones = [values for _, by_rank in rows for values in by_rank.values()]
+    shared = _common(everyones) if len(rows) > _MOST_REPEATS else {}
+    filled = []
+    for row, by_rank in rows:
+        own = {rank: _without(values, *shared) for rank, values in by_rank.items()}
+        filled.append(replace(row, values=value_lines(own)))
+    if shared:
+        ranks = name_ranks(rank for row in filled for rank in row.ranks)
+        line = f"{ranks}: {', '.join(_equations(shared))}"
+        filled[-1] = replace(filled[-1], values=(*filled[-1].values, line))
+    return filled
 
 
 def _equations(values: Values) -> list[str]:
@@ -93,23 +110,25 @@ class _Lookup:
     def fill(self, finding: Finding) -> Finding:
         """The finding with its values."""
         runs = self._runs(finding)
-        rows_at = Counter(
-            (rank, (row.line, row.frames)) for row in finding.rows for rank in row.ranks
-        )
-        rows = []
-        for row in finding.rows:
-            place = (row.line, row.frames)
-            # With more rows than known runs of the line, one row is about another time.
-            known = {
-                rank: runs[rank, place] if len(runs[rank, place]) >= rows_at[rank, place] else []
-                for rank in row.ranks
-            }
-            rows.append(replace(row, values=self._lines(place, known)))
+        rows_at = Counter((rank, _place(row)) for row in finding.rows for rank in row.ranks)
+        rows: list[FindingRow] = []
+        for place, neighbours in groupby(finding.rows, _place):
+            values_of_rows = []
+            for row in neighbours:
+                # With more rows than known runs of the line, one row is about another time.
+                known = {
+                    rank: runs[rank, place]
+                    if len(runs[rank, place]) >= rows_at[rank, place]
+                    else []
+                    for rank in row.ranks
+                }
+                values_of_rows.append((row, self._by_rank(place, known)))
+            rows += _rows_of_one_line(values_of_rows)
         below_traceback: tuple[str, ...] = ()
         if finding.traceback and (lanes := [lane for lane, _ in failures(self._trace, finding)]):
             place = _place(lanes[0])
             ranks = [lane.rank for lane in lanes if not rows_at[lane.rank, _place(lane)]]
-            below_traceback = self._lines(place, {rank: [None] for rank in ranks})
+            below_traceback = value_lines(self._by_rank(place, {rank: [None] for rank in ranks}))
         return replace(finding, rows=tuple(rows), values=below_traceback)
 
     def _runs(self, finding: Finding) -> defaultdict[tuple[int, _Place], list[Call | None]]:
@@ -125,15 +144,15 @@ class _Lookup:
         runs: defaultdict[tuple[int, _Place], list[Call | None]] = defaultdict(list)
         for call in calls:
             is_last = _is_stopped_in(self._trace.lanes[call.rank], call)
-            runs[call.rank, (call.line, call.frames)].append(None if is_last else call)
+            runs[call.rank, _place(call)].append(None if is_last else call)
         for lane in stopped:
             times = runs[lane.rank, _place(lane)]
             if None not in times and not lane.current:
                 times.append(None)
         return runs
 
-    def _lines(self, place: _Place, runs: Mapping[int, list[Call | None]]) -> tuple[str, ...]:
-        """The lines of values for these ranks: what holds in all of a rank's runs of the line."""
+    def _by_rank(self, place: _Place, runs: Mapping[int, list[Call | None]]) -> dict[int, Values]:
+        """For each of these ranks, the values that hold in all of its runs of the line."""
         line, frames = place
         text = self._trace.source
         if frames:
@@ -149,7 +168,7 @@ class _Lookup:
                 for name, value in values.items()
                 if not _ONLY_HANDLES.fullmatch(value)
             }
-        return value_lines(by_rank)
+        return by_rank
 
     def _values(self, lane: Lane, place: _Place, names: QuotedNames, call: Call | None) -> Values:
         """The values at a call's entry; or where the rank stopped, if that is at this place."""
@@ -192,14 +211,14 @@ class _Lookup:
         return secret_hider(self._trace)
 
 
-def _place(where: Lane | Snapshot) -> _Place:
+def _place(where: Lane | Snapshot | Call | FindingRow) -> _Place:
     return where.line, where.frames
 
 
 def _is_stopped_in(lane: Lane, call: Call) -> bool:
     """Whether the rank's snapshot is from within this call, or from its polls or its exception."""
     last = lane.variables
-    if not last or _place(last) != (call.line, call.frames) or last.calls != call.index + 1:
+    if not last or _place(last) != _place(call) or last.calls != call.index + 1:
         return False
     has_raised = bool(call.error and lane.ending and lane.ending.in_call)
     return has_raised or not call.returned or (lane.polling and not lane.ending)

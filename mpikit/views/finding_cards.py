@@ -45,7 +45,7 @@ def rows_table(rows: Sequence[FindingRow], with_callers: bool = True) -> str:
         return ""
     place_width = min(max(len(line.place) for line in lines), _WIDEST_PLACE)
     code_width = min(max(len(line.code) for line in lines) + 1, _WIDEST_CODE)
-    values = [len(text) for line in lines for text in line.values]
+    values = [len(line.values[0]) for line in lines if line.values]
     values_width = max(values, default=0) + 2
     return markup.flowing_table(
         [_cells(line, place_width, code_width, values_width) for line in lines]
@@ -65,7 +65,9 @@ def _cells(line: TableLine, place_width: int, code_width: int, values_width: int
     html += flowing_cell(escape(line.code), code_width, f"{markup.CODE};{quiet}")
     html += flowing_cell(prose(line.note), _NARROWEST_NOTE, "flex-grow:1")
     if line.values:
-        html += flowing_cell(_values(line.values), values_width, markup.CODE)
+        html += flowing_cell(_values(line.values[:1]), values_width, markup.CODE)
+    if others := line.values[1:]:
+        html += flowing_cell(_values(others), 0, f"{markup.CODE};flex-basis:100%;margin-top:2px")
     return html
 
 
