@@ -10,6 +10,11 @@ from mpikit.trace.events import EndlessLoop, Polls, Post
 _FIRST_REPORT = 0.05  # seconds
 _FIRST_EXAMINATION = 0.08  # seconds
 
+# A longer pause between two polls is work or sleep, if it comes before at least this share of them.
+# Rarer ones are those of an empty loop that had to wait for a core.
+_LONGEST_EMPTY_PAUSE = 1.5e-5  # seconds
+_LEAST_SHARE_OF_PAUSES = 0.05
+
 
 class Poll(NamedTuple):
     """What a poll asks. Its key is a plain tuple of these, which is quicker to make."""
@@ -30,11 +35,15 @@ class _Series:
     report_time: float
     last_time: float = 0.0
     unreported: int = 0
+    pauses: int = 0  # how many of those came after a long pause
+    paused: float = 0.0  # the seconds of those pauses
 
     def report(self) -> Polls:
         """The event for the repeats since the last report."""
-        event = Polls(self.last_time, self.call, self.unreported)
-        self.unreported = 0
+        is_work = self.pauses >= _LEAST_SHARE_OF_PAUSES * self.unreported
+        event = Polls(self.last_time, self.call, self.unreported, self.paused if is_work else 0.0)
+        self.unreported = self.pauses = 0
+        self.paused = 0.0
         return event
 
 
@@ -51,6 +60,16 @@ class PollCounter(dict[Hashable, _Series]):
         self.endless: EndlessLoop | None = None
         self._latest_new = 0.0  # when a poll was made that is not a repeat
         self._next_examination = 0.0
+        self._left = 0.0  # when the latest call went back to the program
+        self._pause = 0.0  # the seconds from then to the current call
+
+    def leave_mpi(self) -> None:
+        """Note that a call goes back to the program."""
+        self._left = monotonic()
+
+    def enter_mpi(self) -> None:
+        """Note that the program makes its next call."""
+        self._pause = monotonic() - self._left
 
     def begin(self, key: Hashable, call: int) -> None:
         """Note the first poll of its kind, which has this index among the calls."""
@@ -69,6 +88,9 @@ class PollCounter(dict[Hashable, _Series]):
         now = monotonic()
         series.unreported += 1
         series.last_time = now
+        if self._pause > _LONGEST_EMPTY_PAUSE:
+            series.pauses += 1
+            series.paused += self._pause
         if now > self._next_examination:
             self.examine()
             self._next_examination = monotonic() + (now - self._latest_new)

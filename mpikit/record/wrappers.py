@@ -75,6 +75,8 @@ def _make_logged(
 ) -> Any:
     """Make and log a call of the main thread."""
     log = recorder.log
+    if log.polls:
+        log.polls.enter_mpi()
     lines = recorder.lines
     if lines.watches:
         lines.pause()
@@ -89,6 +91,8 @@ def _make_logged(
     finally:
         if lines.watches:  # a loop of polls must not use up the allowance for what follows it
             lines.resume((call.position, bool(log.polls)))
+        if log.polls:
+            log.polls.leave_mpi()
 
 
 def _handle(recorder: Recorder, call: Invocation, args: Args, kwargs: Kwargs) -> Any:

@@ -60,6 +60,7 @@ from mpikit.trace.table import family_of
 from mpikit.trace.variables import Change, Snapshot, Value
 
 _MANY_EVENTS = 400_000
+_SLOWEST_POLL = 1e-4  # seconds; where a log does not say, the rest of a loop's time is work
 
 
 @collector_paused()
@@ -342,7 +343,10 @@ class _LaneBuilder:
         if poll := self._calls[event.call]:
             poll.count += event.count
         # A loop may poll for several things in turn: its last call spans it, so that none overlap.
-        lane.end = lane.calls[-1].end = max(lane.end, event.time - self._origin)
+        end = max(lane.end, event.time - self._origin)
+        estimate = max(0.0, end - lane.end - event.count * _SLOWEST_POLL)
+        lane.calls[-1].between += estimate if event.between is None else event.between
+        lane.end = lane.calls[-1].end = end
 
     def _endless_loop(self, event: EndlessLoop) -> None:
         polls = tuple(call for number in event.polls if (call := self._calls[number]))

@@ -286,6 +286,7 @@ class Polls(Record, frozen=True, tag=True):
     time: float
     call: int
     count: int
+    between: float | None = None  # seconds of work or sleep before those; None in older logs
 
 
 class EndlessLoop(Record, frozen=True, tag=True):

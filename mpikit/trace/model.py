@@ -111,6 +111,7 @@ class Call:
         returned: it has returned or raised.
         error: what it raised, such as "ERR_RANK: invalid rank"; otherwise empty.
         count: how many polls it stands for; 1 for any other call.
+        between: the seconds of it that the rank worked or slept between those polls.
         doubt: something unrecorded, such as a thread, could let it return.
         family: what it does, however it is spelt.
         host: the machine whose clock gave `start` and `end`.
@@ -140,6 +141,7 @@ class Call:
     posts: tuple[Operation, ...] = field(default=(), repr=False)
     waits: tuple[Operation, ...] = field(default=(), repr=False)
     completes: tuple[Operation, ...] = field(default=(), repr=False)
+    between: float = field(default=0.0, repr=False)
     made: Communicator | None = field(default=None, repr=False)
 
     @property

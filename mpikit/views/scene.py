@@ -125,7 +125,7 @@ def build_scene(
         diagram.model_rules = model.rules
     with_steps = trace.calls and (small or settings.view == "steps")
     steps, stays = steps_and_queues(trace, order, diagram.clocks) if with_steps else ({}, [])
-    time_spent = time_use.time_spent(trace, order, diagram.clocks["wall"])
+    time_spent = time_use.time_spent(trace, diagram.clocks["wall"])
     failed = any(finding.severity == "error" for finding in findings)
     reason = labels.why_no_timeline(trace)
     panels = render_panels(trace, badges, time_spent)

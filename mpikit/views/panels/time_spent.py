@@ -12,6 +12,10 @@ _OPACITY = 0.85
 _LONGEST_BAR = 280  # pixels
 _SAMPLE_WIDTH = 12
 _ONE_LINE = "white-space:nowrap"
+_NOTE = (
+    "Measured in this run. A call counts as waiting until its last partner's call began."
+    " Computing is all time outside MPI, also sleep, and work between two polls."
+)
 
 
 def time_table(time_spent: list[dict[str, float]]) -> str:
@@ -24,8 +28,7 @@ def time_table(time_spent: list[dict[str, float]]) -> str:
         bar = "".join(_strip(use, _LONGEST_BAR * seconds[use] / longest) for use in uses)
         figures = "".join(cell(labels.duration(seconds[use]), _ONE_LINE) for use in uses)
         rows.append(cell(f"rank&nbsp;{rank}") + cell(bar, _ONE_LINE) + figures)
-    note = "Measured in this run. A call counts as waiting until its last partner's call began."
-    return table(rows) + caption(note)
+    return table(rows) + caption(_NOTE)
 
 
 def _strip(use: str, width: float) -> str:

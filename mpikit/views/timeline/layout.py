@@ -41,7 +41,7 @@ def lay_out(
     critical_path = {}
     if with_path:
         for clock in times:
-            legs = time_use.critical_path(trace, order, times[clock])
+            legs = time_use.critical_path(trace, order, clock, times[clock])
             critical_path[clock] = _critical_path(sheet, legs)
     space_out_steps(trace, times["logical"])  # last, since the others need whole steps
     marks = [{"last": shapes} for shapes in last_arrivals.values()]
