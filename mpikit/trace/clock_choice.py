@@ -3,27 +3,34 @@
 The logical clock gives the clearest picture, but computing takes no time on it. So it misleads if
 some ranks were idle while others computed. Such a run is shown on the wall clock.
 
-A pause between two calls is not always computing. A rank may also have waited for a core, or
-imported a library, and neither may change the picture of a ring from one run to the next.
+A pause between two calls is not always computing. The rank may have waited for a core, or imported
+a library, and neither may change the picture of a ring from one run to the next. So a short pause
+counts only if it is usual between the same two lines.
 """
 
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Hashable
 from itertools import pairwise
 from statistics import median_low
 
 from mpikit.trace.clocks import Walk
-from mpikit.trace.model import Call, Trace
+from mpikit.trace.events import ANY
+from mpikit.trace.model import Call, Lane, Trace
 
-# The shortest pause that counts as computing, in seconds:
-_REGULAR_WORK = 0.0008  # if most pauses between the same two lines are so long
-_SINGLE_SLEEP = 0.008  # any one pause, in a program that sleeps
-_SINGLE_WORK = 0.15  # any one pause; on a busy machine, a rank can wait nearly so long for a core
+# The shortest pause that counts, in seconds:
+_USUAL_WORK = 0.0008  # if it is usual
+_SINGLE_SLEEP = 0.008  # if the program sleeps, and no usual pause accounts for that
+_SINGLE_TASK = 0.03  # if timing decides the order of the messages, as in a task farm
+_SINGLE_WORK = 0.06  # otherwise; on a busy machine, a rank can wait half as long for a core
 
-_LEAST_REPEATS = 4  # of a pause, for it to be regular
-_IMPORT_SPREAD = 3  # an import can take so many times as long on one rank as on another
+_LEAST_REPEATS = 3  # that make a pause usual
+_USUAL_SPREAD = 3  # a pause counts for at most so many times that of other ranks, unless repeated
+# By how much one rank may start later than the first, as a multiple of the first's own pause:
+_START_SPREAD = 0.5
+_IMPORT_SPREAD = 2
+
+_LEAST_WORK = 0.01  # seconds on one rank, for which a picture that is always the same is given up
 _IDLE_SHARE = 0.25  # of the run, from which on a rank's idle time must be shown
 
 _IMPORT = re.compile(r"^\s*(?:import|from)\s+(\w+)", re.MULTILINE)
@@ -32,40 +39,76 @@ _QUICK_IMPORTS = sys.stdlib_module_names | {"mpi4py", "numpy"}
 
 def suitable_clock(trace: Trace, order: Walk) -> str:
     """Return "wall" if a rank was idle for long while others computed, and otherwise "logical"."""
-    work = _work_before_calls(trace)
-    if not work:
+    is_racing = any(map(_takes_first_comer, trace.lanes))
+    work = _work_before_calls(trace, is_racing)
+    busy = [sum(work.get(call, 0.0) for call in lane.calls) for lane in trace.lanes if lane.calls]
+    if not work or (max(busy) < _LEAST_WORK and not is_racing):
         return "logical"
     # Play the run again, with only that work taking time.
     now = [0.0] * trace.size
-    busy = [0.0] * trace.size
     entered: dict[Call, float] = {}
     for call, awaited in order:
         if awaited is None:
-            busy[call.rank] += work.get(call, 0.0)
             now[call.rank] += work.get(call, 0.0)
             entered[call] = now[call.rank]
         else:
             now[call.rank] = max(entered.get(other, 0.0) for other in (call, *awaited))
-    least_busy = min(busy[lane.rank] for lane in trace.lanes if lane.calls)
-    return "wall" if least_busy < (1 - _IDLE_SHARE) * max(now) else "logical"
+    return "wall" if min(busy) < (1 - _IDLE_SHARE) * max(now) else "logical"
 
 
-def _work_before_calls(trace: Trace) -> dict[Call, float]:
+def _takes_first_comer(lane: Lane) -> bool:
+    """Whether a rank took messages from several others in whichever order they came."""
+    senders = {
+        op.message.source
+        for op in lane.operations
+        if op.message and op.finish and op.kind != "send"
+        if op.peer == ANY or op.finish.kind in ("any", "poll")
+    }
+    return len(senders) > 1
+
+
+def _work_before_calls(trace: Trace, is_racing: bool) -> dict[Call, float]:
     """The seconds for which a rank surely computed just before a call, for each that has any."""
-    text = "\n".join([trace.source, *trace.files.values()])
-    shortest_single = _SINGLE_SLEEP if "sleep(" in text else _SINGLE_WORK
-    pauses_by_lines: dict[Hashable, dict[Call, float]] = defaultdict(dict)
+    pauses = {}
+    by_lines: dict[tuple[int, int], list[Call]] = defaultdict(list)
     for lane in trace.lanes:
         for before, call in pairwise(lane.calls):
-            pauses_by_lines[before.line, call.line][call] = call.start - before.end
+            pauses[call] = call.start - before.end
+            by_lines[before.line, call.line].append(call)
     work: dict[Call, float] = {}
-    for pauses in pauses_by_lines.values():
-        is_regular = len(pauses) >= _LEAST_REPEATS and median_low(pauses.values()) > _REGULAR_WORK
-        shortest = _REGULAR_WORK if is_regular else shortest_single
-        work |= {call: pause for call, pause in pauses.items() if pause > shortest}
-    firsts = {
-        lane.calls[0]: lane.calls[0].start - (lane.start or 0) for lane in trace.lanes if lane.calls
-    }
-    if firsts and not _QUICK_IMPORTS.issuperset(_IMPORT.findall(text)):
-        shortest_single += _IMPORT_SPREAD * min(firsts.values())
-    return work | {call: pause for call, pause in firsts.items() if pause > shortest_single}
+    for calls in by_lines.values():
+        work |= _usual_work({call: pauses[call] for call in calls})
+
+    text = "\n".join([trace.source, *trace.files.values()])
+    shortest = _SINGLE_TASK if is_racing else _SINGLE_WORK
+    if "sleep(" in text and not work:
+        shortest = _SINGLE_SLEEP
+    for call, pause in pauses.items():
+        if pause > work.get(call, 0.0) + shortest:
+            work[call] = pause
+
+    started = [lane for lane in trace.lanes if lane.calls]
+    firsts = {lane.calls[0]: lane.calls[0].start - (lane.start or 0.0) for lane in started}
+    common = min(firsts.values(), default=0.0)
+    spread = _START_SPREAD if _QUICK_IMPORTS.issuperset(_IMPORT.findall(text)) else _IMPORT_SPREAD
+    for call, pause in firsts.items():
+        if pause - common > spread * common + shortest:
+            work[call] = pause - common
+    return work
+
+
+def _usual_work(pauses: dict[Call, float]) -> dict[Call, float]:
+    """Given the pauses between two lines, what each call's rank usually computes there."""
+    if max(pauses.values()) < _USUAL_WORK:
+        return {}
+    overall = median_low(pauses.values()) if len(pauses) >= _LEAST_REPEATS else 0.0
+    by_rank = defaultdict(list)
+    for call, pause in pauses.items():
+        by_rank[call.rank].append(pause)
+    usual = {}
+    for rank, own in by_rank.items():
+        if len(own) >= _LEAST_REPEATS:
+            usual[rank] = median_low(own)
+        elif overall > _USUAL_WORK:
+            usual[rank] = min(*own, _USUAL_SPREAD * overall)
+    return {call: usual[call.rank] for call in pauses if usual.get(call.rank, 0.0) > _USUAL_WORK}
