@@ -4,7 +4,7 @@
 - The trace: `model`. `build` makes it, with `match` and `skew`. `variables` has its values.
 - Where something happened, in words and quoted: `places`.
 - What follows from it: `order`, `clocks`, `clock_choice`, `flows`, `grids`, `arrivals`, `queues`,
-  `time_use`.
+  `lateness`, `time_use`.
 - Which bytes an access reaches, and which accesses meet: `byte_sets`, `file_bytes`, `overlaps`.
 - The accesses to windows, and their order: `window_addresses`, `window_accesses`, `window_order`,
   `waiting_loops`. `deferred` imports NumPy for them, when they first need it.

@@ -11,6 +11,7 @@ counts only if it is usual between the same two lines.
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Hashable
 from itertools import pairwise
 from statistics import median_low
 
@@ -21,8 +22,8 @@ from mpikit.trace.model import Call, Lane, Trace
 # The shortest pause that counts, in seconds:
 _USUAL_WORK = 0.0008  # if it is usual
 _SINGLE_SLEEP = 0.008  # if the program sleeps, and no usual pause accounts for that
-_SINGLE_TASK = 0.03  # if timing decides the order of the messages, as in a task farm
-_SINGLE_WORK = 0.06  # otherwise; on a busy machine, a rank can wait half as long for a core
+_SINGLE_WORK = 0.025  # otherwise; on a busy machine it is more, up to the next
+_SINGLE_WORK_WHEN_BUSY = 0.15
 
 _LEAST_REPEATS = 3  # that make a pause usual
 _USUAL_SPREAD = 3  # a pause counts for at most so many times that of other ranks, unless repeated
@@ -39,10 +40,9 @@ _QUICK_IMPORTS = sys.stdlib_module_names | {"mpi4py", "numpy"}
 
 def suitable_clock(trace: Trace, order: Walk) -> str:
     """Return "wall" if a rank was idle for long while others computed, and otherwise "logical"."""
-    is_racing = any(map(_takes_first_comer, trace.lanes))
-    work = _work_before_calls(trace, is_racing)
+    work = _work_before_calls(trace, order)
     busy = [sum(work.get(call, 0.0) for call in lane.calls) for lane in trace.lanes if lane.calls]
-    if not work or (max(busy) < _LEAST_WORK and not is_racing):
+    if not work or (max(busy) < _LEAST_WORK and not any(map(_takes_first_comer, trace.lanes))):
         return "logical"
     # Play the run again, with only that work taking time.
     now = [0.0] * trace.size
@@ -67,22 +67,20 @@ def _takes_first_comer(lane: Lane) -> bool:
     return len(senders) > 1
 
 
-def _work_before_calls(trace: Trace, is_racing: bool) -> dict[Call, float]:
+def _work_before_calls(trace: Trace, order: Walk) -> dict[Call, float]:
     """The seconds for which a rank surely computed just before a call, for each that has any."""
     pauses = {}
-    by_lines: dict[tuple[int, int], list[Call]] = defaultdict(list)
+    by_lines: dict[Hashable, list[Call]] = defaultdict(list)
     for lane in trace.lanes:
         for before, call in pairwise(lane.calls):
             pauses[call] = call.start - before.end
-            by_lines[before.line, call.line].append(call)
+            by_lines[_site(before), _site(call)].append(call)
     work: dict[Call, float] = {}
     for calls in by_lines.values():
         work |= _usual_work({call: pauses[call] for call in calls})
 
     text = "\n".join([trace.source, *trace.files.values()])
-    shortest = _SINGLE_TASK if is_racing else _SINGLE_WORK
-    if "sleep(" in text and not work:
-        shortest = _SINGLE_SLEEP
+    shortest = _SINGLE_SLEEP if "sleep(" in text and not work else _shortest_single_work(order)
     for call, pause in pauses.items():
         if pause > work.get(call, 0.0) + shortest:
             work[call] = pause
@@ -97,6 +95,24 @@ def _work_before_calls(trace: Trace, is_racing: bool) -> dict[Call, float]:
     return work
 
 
+def _site(call: Call) -> Hashable:
+    """A key for the place of a call, which is the same on all ranks."""
+    return call.name, call.line, call.frames[-1:]
+
+
+def _shortest_single_work(order: Walk) -> float:
+    """The length from which a single pause is more than a wait for a core.
+
+    Such waits also show in calls that return well after all that they awaited.
+    """
+    delays = (
+        call.end - max(other.start for other in (call, *awaited))
+        for call, awaited in order
+        if awaited
+    )
+    return min(_SINGLE_WORK + max(delays, default=0.0), _SINGLE_WORK_WHEN_BUSY)
+
+
 def _usual_work(pauses: dict[Call, float]) -> dict[Call, float]:
     """Given the pauses between two lines, what each call's rank usually computes there."""
     if max(pauses.values()) < _USUAL_WORK:
@@ -107,8 +123,7 @@ def _usual_work(pauses: dict[Call, float]) -> dict[Call, float]:
         by_rank[call.rank].append(pause)
     usual = {}
     for rank, own in by_rank.items():
-        if len(own) >= _LEAST_REPEATS:
-            usual[rank] = median_low(own)
-        elif overall > _USUAL_WORK:
-            usual[rank] = min(*own, _USUAL_SPREAD * overall)
-    return {call: usual[call.rank] for call in pauses if usual.get(call.rank, 0.0) > _USUAL_WORK}
+        lower_quartile = sorted(own)[(len(own) - 1) // 4] if len(own) >= _LEAST_REPEATS else 0.0
+        like_others = min(median_low(own), _USUAL_SPREAD * overall) if overall > _USUAL_WORK else 0
+        usual[rank] = max(lower_quartile, like_others)
+    return {call: usual[call.rank] for call in pauses if usual[call.rank] > _USUAL_WORK}

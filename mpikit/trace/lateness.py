@@ -72,13 +72,18 @@ class Lateness:
             is_large = message.nbytes > _ALWAYS_BUFFERED
             if op.kind != "send":
                 needs_sender = is_large and op.kind == "receive"
-                yield _calls_of(message.send) if needs_sender else [message.send.start], "late sender"
-            elif message.receive and op.mode != "buffered" and (is_large or op.mode == "synchronous"):
+                yield (
+                    _calls_of(message.send) if needs_sender else [message.send.start],
+                    "late sender",
+                )
+            elif (
+                message.receive and op.mode != "buffered" and (is_large or op.mode == "synchronous")
+            ):
                 yield _calls_of(message.receive), "late receiver"
 
 
 def _window_operations(call: Call) -> list[Operation]:
-    """The locks and accesses that a call starts or flushes. MPI may wait in any call of an epoch."""
+    """The locks and accesses that a call starts or flushes. MPI may wait in any such call."""
     return [op for op in (*call.posts, *call.waits) if op.comm.is_window and op.finish is not call]
 
 
