@@ -42,9 +42,11 @@ def suitable_clock(trace: Trace, order: Walk) -> str:
     """Return "wall" if a rank was idle for long while others computed, and otherwise "logical"."""
     work = _work_before_calls(trace, order)
     busy = [sum(work.get(call, 0.0) for call in lane.calls) for lane in trace.lanes if lane.calls]
-    if not work or (max(busy) < _LEAST_WORK and not any(map(_takes_first_comer, trace.lanes))):
+    between_polls = [sum(call.between for call in lane.calls) for lane in trace.lanes]
+    is_noticeable = max(busy + between_polls) >= _LEAST_WORK
+    if not is_noticeable and not (work and any(map(_takes_first_comer, trace.lanes))):
         return "logical"
-    # Play the run again, with only that work taking time.
+    # Play the run again, with only that work taking time. A rank that polls is not busy.
     now = [0.0] * trace.size
     entered: dict[Call, float] = {}
     for call, awaited in order:
@@ -53,6 +55,7 @@ def suitable_clock(trace: Trace, order: Walk) -> str:
             entered[call] = now[call.rank]
         else:
             now[call.rank] = max(entered.get(other, 0.0) for other in (call, *awaited))
+            now[call.rank] += call.between
     return "wall" if min(busy) < (1 - _IDLE_SHARE) * max(now) else "logical"
 
 

@@ -1,7 +1,7 @@
 import pytest
 from views.sketch import Rank, ring, sketch
 
-from mpikit.trace.events import ANY, Done, Leave
+from mpikit.trace.events import ANY, Done, Leave, Polls
 from mpikit.views.scene import ViewSettings, build_scene, first_clock
 
 
@@ -50,6 +50,12 @@ def test_the_wall_clock_is_chosen_if_ranks_wait_for_uneven_work(pauses, source, 
 def test_an_import_may_take_longer_on_one_rank(source, clock):
     early = Rank().compute(1).barrier(until=2)
     assert clock_of(early, Rank().compute(2).barrier(), source=source) == clock
+
+
+def test_work_between_polls_is_shown_in_measured_time():
+    worker = Rank().isend(1).test(0, succeeds=False)
+    worker.events.append(Polls(1, 1, 100, between=0.9))
+    assert clock_of(worker.compute(1).wait(0), Rank().recv(0, until=1)) == "wall"
 
 
 def test_work_after_the_last_call_does_not_squeeze_the_picture():
