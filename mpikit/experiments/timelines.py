@@ -10,6 +10,7 @@ from mpikit.runs.program import Program
 from mpikit.runs.result import Run
 from mpikit.trace.clocks import BANDWIDTH, LATENCY
 from mpikit.views import finding_cards, markup
+from mpikit.views.palette import assign_badges
 from mpikit.views.scene import Scene, ViewSettings, scene_of
 from mpikit.views.still import heading
 from mpikit.views.widget import Board, Slider, SliderBoard
@@ -40,9 +41,11 @@ def compare(
         raise BadInput("compare() needs two runs or programs, or more.")
     scenes = []
     report = ""
+    badges_taken = 0
     for title, subject in subjects:
         run = subject if isinstance(subject, Run) else runner.run(subject, n)
-        scenes.append(scene_of(run, settings, _with_outcome(title, run)))
+        scenes.append(scene_of(run, settings, _with_outcome(title, run), badges_taken))
+        badges_taken += len(assign_badges(run.trace))
         if run.findings:
             report += heading(title) + finding_cards.cards(run.findings, linked=True)
     return Board(scenes, settings, report)

@@ -97,9 +97,11 @@ def first_clock(scenes: Sequence[Scene]) -> str:
     return next((scene.clock for scene in scenes if scene.clock != "logical"), "logical")
 
 
-def scene_of(run: RunData, settings: ViewSettings, title: str = "") -> Scene:
+def scene_of(run: RunData, settings: ViewSettings, title: str = "", badges_taken: int = 0) -> Scene:
     """Build the scene of a run that has ended."""
-    return build_scene(run.trace, settings, run.findings, strict=run.strict, title=title)
+    return build_scene(
+        run.trace, settings, run.findings, strict=run.strict, title=title, badges_taken=badges_taken
+    )
 
 
 @collector_paused()
@@ -111,12 +113,16 @@ def build_scene(
     strict: bool = False,
     live: bool = False,
     title: str = "",
+    badges_taken: int = 0,
 ) -> Scene:
-    """Build the scene of a trace. `live` says that the run has not ended."""
+    """Build the scene of a trace.
+
+    `live` says that the run has not ended. `badges_taken` counts those of the scenes above it.
+    """
     small = len(trace.calls) <= MOST_DETAILED_CALLS
     eager_limit = clocks.NO_BUFFERING if strict else clocks.EAGER_LIMIT
     order = clocks.walk(trace, eager_limit)
-    badges = assign_badges(trace)
+    badges = assign_badges(trace, badges_taken)
     with_path = small or settings.with_path
     diagram = lay_out(trace, order, findings, badges, title=title, live=live, with_path=with_path)
     if small or settings.clock == "model":

@@ -8,7 +8,7 @@ from mpikit.trace import byte_sets
 from mpikit.trace.events import FileAccess
 from mpikit.trace.model import Call, Collective, Message, Operation
 from mpikit.trace.places import callers
-from mpikit.views.labels import comm_name, envelope, is_null, operations_of, rank_in
+from mpikit.views.labels import comm_name, duration, envelope, is_null, operations_of, rank_in
 
 _MOST_OPERATIONS = 4  # that the tip of one call describes
 _SPECIAL_SENDS = ("synchronous", "buffered", "ready")
@@ -30,6 +30,8 @@ def call_tip(call: Call, main: str = "", planned: Sequence[Operation] = ()) -> s
         lines.append(f"makes {comm_name(call.made)}, of {name_ranks(call.made.members)}")
     if call.kind == "poll" and not call.completes:
         lines.append(f"found nothing, {plural(call.count, 'time')}")
+    if call.between:
+        lines.append(f"{duration(call.between)} of computing between the polls")
     if call.error or not call.returned:
         lines.append(call.error or "has not returned")
     lines += [caller for caller, _ in callers(call.frames, main)]

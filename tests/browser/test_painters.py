@@ -19,11 +19,14 @@ from mpikit.views.timeline.picture import paint
 pytestmark = [pytest.mark.browser, pytest.mark.mpi]
 
 HEALTHY = """\
+import time
 from mpikit.record.marks import mark
 left, right, a, b = (rank - 1) % size, (rank + 1) % size, np.zeros(1), np.zeros(1)
 requests = [comm.Irecv(b, left, 7), comm.Isend(a, right, 7)]
 mark("work")
-comm.Iprobe(left, 99)
+for _ in range(3):
+    comm.Iprobe(left, 99)
+    time.sleep(0.002)
 comm.Send(a, MPI.PROC_NULL)
 MPI.Request.Waitall(requests)
 to_myself = comm.isend(0, rank)

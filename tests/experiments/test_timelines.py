@@ -1,5 +1,6 @@
 """`compare` and `interact`, without a browser."""
 
+import json
 import re
 
 import numpy as np
@@ -78,3 +79,12 @@ def test_compare_takes_runs_text_and_functions():
         "<timeline: before: 1 rank; after: 2 ranks, 2 calls, 1 collective; "
         "slow: 2 ranks, 4 calls, 2 collectives>"
     )
+
+
+@pytest.mark.mpi
+def test_compared_runs_share_no_communicators_colour_or_letter():
+    run = mpikit.run("comm.Dup().Free()", 2)
+    scenes = json.loads(mpikit.compare(run, run).content)["scenes"]
+    (first,), (second,) = (scene["diagram"]["communicators"] for scene in scenes)
+    assert first["ink"] != second["ink"]
+    assert (first["meaning"][0], second["meaning"][0]) == ("A", "B")

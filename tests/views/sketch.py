@@ -55,6 +55,12 @@ class Rank:
     def test(self, operation, succeeds):
         return self.call("Test", "poll", waits=[operation], done=[operation] if succeeds else [])
 
+    def make(self, name, made):
+        """Make a communicator or a window, by a collective call on COMM_WORLD."""
+        self.call(name, "all", [Post("collective", WORLD, NOBODY, part=Part(name))])
+        self.events.insert(-1, made)
+        return self
+
     def barrier(self, **when):
         post = Post("collective", WORLD, NOBODY, part=Part("Barrier"))
         return self.call("Barrier", "all", [post], **when)
@@ -85,6 +91,23 @@ def tree(size, nbytes=8):
         source = dest - (1 << dest.bit_length() - 1)
         ranks[source].send(dest, nbytes)
         ranks[dest].recv(source, nbytes)
+    return sketch(*ranks)
+
+
+def halo(rows, columns, rounds=1):
+    """Each rank of a grid that is not periodic swaps its edges with Irecv, Isend and Waitall."""
+    ranks = [Rank() for _ in range(rows * columns)]
+    for number, rank in enumerate(ranks):
+        row, column = divmod(number, columns)
+        places = [(row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)]
+        inside = [(0 <= r < rows and 0 <= c < columns, r * columns + c) for r, c in places]
+        peers = [peer if exists else NOBODY for exists, peer in inside]
+        for _ in range(rounds):
+            first = len(rank.posted)
+            for start in (rank.irecv, rank.isend):
+                for peer in peers:
+                    start(peer)
+            rank.wait(*range(first, len(rank.posted)))
     return sketch(*ranks)
 
 

@@ -1,9 +1,11 @@
 // What the timeline says about one shape: a tooltip by the pointer, and the code under the canvas.
 
 import { element } from "./dom.js";
+import { countCovered } from "./hits.js";
 import { duration } from "./units.js";
 
-const TOOLTIP_GAP = 14; // pixels from the pointer
+const TOOLTIP_GAPS = [14, 70, 140, 240]; // pixels from the pointer, at which it may lie
+const HIDING_COST = 200; // pixels that a tooltip moves away, so as not to hide one point of a shape
 
 /** The two elements that describe a hit, which has a `scene`, a `lookName` and a `shape`. */
 export class Details {
@@ -17,19 +19,27 @@ export class Details {
     this.#looks = looks;
   }
 
-  /** Show a hit's tooltip near a pixel of the canvas. Without a hit, hide it. */
-  showTooltip(hit, x = 0, y = 0) {
+  /** Show a hit's tooltip near a pixel, where it hides least of `broughtOut`. Or else hide it. */
+  showTooltip(hit, x = 0, y = 0, broughtOut = []) {
     const { tooltip } = this;
     tooltip.hidden = !hit;
     if (!hit) return;
     const [title, ...rest] = this.#describe(hit);
     const lines = rest.map((line) => element("div", {}, line));
     tooltip.replaceChildren(element("b", {}, title), ...lines);
-    const fitsOnRight = x + TOOLTIP_GAP + tooltip.offsetWidth < this.#canvas.clientWidth;
-    const left = fitsOnRight ? x + TOOLTIP_GAP : x - TOOLTIP_GAP - tooltip.offsetWidth;
-    const top = Math.min(y + TOOLTIP_GAP, this.#canvas.clientHeight - tooltip.offsetHeight);
-    tooltip.style.left = `${Math.max(0, left)}px`;
-    tooltip.style.top = `${Math.max(0, top)}px`;
+    const { clientWidth, clientHeight } = this.#canvas;
+    const { offsetWidth: width, offsetHeight: height } = tooltip;
+    const places = placesAlong(x, width, clientWidth).flatMap((left) => {
+      return placesAlong(y, height, clientHeight).map((top) => {
+        const box = { left, top, right: left + width, bottom: top + height };
+        const hidden = countCovered([hit, ...broughtOut], box);
+        const distance = Math.hypot(left + width / 2 - x, top + height / 2 - y);
+        return { left, top, cost: hidden * HIDING_COST + distance };
+      });
+    });
+    const best = places.reduce((one, other) => (other.cost < one.cost ? other : one));
+    tooltip.style.left = `${best.left}px`;
+    tooltip.style.top = `${best.top}px`;
   }
 
   /** Show a hit's code. Without a hit, hide it. */
@@ -53,6 +63,13 @@ export class Details {
     }
     return lines;
   }
+}
+
+/** List where a tooltip can start on one axis, on each side of the pointer. */
+function placesAlong(pointer, length, room) {
+  const last = Math.max(0, room - length);
+  const places = TOOLTIP_GAPS.flatMap((gap) => [pointer + gap, pointer - gap - length]);
+  return places.map((place) => Math.max(0, Math.min(place, last)));
 }
 
 /** Show a line of the main text between its neighbours. */

@@ -42,10 +42,12 @@ export class Emphasis {
 export function relatedTo(shape, diagram) {
   const ties = new Set(shape.ties);
   const isTied = (tie) => ties.has(tie);
-  const layers = Object.entries(diagram.layers).map(([lookName, shapes]) => {
-    return [lookName, shapes.filter((other) => other.ties.some(isTied))];
-  });
-  return Object.fromEntries(layers.filter(([, shapes]) => shapes.length));
+  const related = {};
+  for (const [lookName, shapes] of [diagram.layers, diagram.folded].flatMap(Object.entries)) {
+    const tied = shapes.filter((other) => other.ties.some(isTied));
+    related[lookName] = [...related[lookName] ?? [], ...tied];
+  }
+  return related;
 }
 
 /** Return a test of whether these words are in a shape's tip, or in any form of its label. */

@@ -2,12 +2,29 @@
 
 const LINE_REACH = 4; // pixels from a line in which the pointer finds it
 const AREA_REACH = 1; // the same, beside a bar or a band
+const SAMPLES = [0, 0.25, 0.5, 0.75, 1]; // shares of the way from one corner to the next
 
 /** Return the topmost hit at a pixel, or undefined. */
 export function hitAt(hits, x, y) {
   return hits.findLast(({ isArea, corners }) => {
     return isArea ? isInside(corners, x, y) : isNear(corners, x, y);
   });
+}
+
+/** Count some points along the edges of hits, as far as they lie in a rectangle. */
+export function countCovered(hits, { left, top, right, bottom }) {
+  let count = 0;
+  for (const { corners } of hits) {
+    corners.slice(1).forEach(([x1, y1], i) => {
+      const [x0, y0] = corners[i];
+      for (const share of SAMPLES) {
+        const x = x0 + share * (x1 - x0);
+        const y = y0 + share * (y1 - y0);
+        if (x >= left && x <= right && y >= top && y <= bottom) count += 1;
+      }
+    });
+  }
+  return count;
 }
 
 /** Tell whether a pixel is near a line through these corners. */

@@ -60,7 +60,8 @@ export class Painter {
       const strength = sizes.hairlineStrength;
       drawnAs = { ...look, head: "", tail: "", stroke: sizes.hairline, strength };
     } else if (look.head === "arrow" && look.form === "line" && kept.length > sizes.busyArrows) {
-      const strength = sizes.busyStrength;
+      const isBusier = kept.length > sizes.busierArrows;
+      const strength = isBusier ? sizes.hairlineStrength : sizes.busyStrength;
       drawnAs = { ...look, head: "small arrow", stroke: sizes.busyStroke, strength };
     }
     const isArea = hasArea(look);
@@ -149,8 +150,7 @@ export class Painter {
     const shortfall = sizes.thinnestBar - (right - left);
     if (shortfall > 0) {
       const corners = box(left - shortfall / 2, top, right + shortfall / 2, bottom);
-      const fill = look.strength < 1 ? look.fill : Math.max(look.fill, sizes.thinBarFill);
-      surface.fillBox(corners, ink, fill);
+      surface.fillBox(corners, ink, look.thinFill);
       return corners;
     }
     const cutLeft = Math.max(left, -OFF_CANVAS);

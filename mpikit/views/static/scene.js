@@ -23,6 +23,7 @@ export function readContent(json) {
   for (const scene of content.scenes) {
     const { diagram } = scene;
     diagram.layers = readLayers(diagram.layers);
+    diagram.folded = readLayers(diagram.folded);
     diagram.lastArrivals = readLayers(diagram.lastArrivals);
     diagram.criticalPath = mapValues(diagram.criticalPath, readLayers);
     diagram.tips = diagram.tips.map((tip) => readTip(tip, diagram.quotes));

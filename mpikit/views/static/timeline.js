@@ -196,8 +196,8 @@ export class Timeline {
         press = { x, dragged: true };
       }
       const hit = press?.dragged ? null : hitAt(this.painted.hits, x, y);
-      details.showTooltip(hit, x, y);
       this.#pointAt(hit);
+      details.showTooltip(hit, x, y, this.broughtOut);
     };
     canvas.onpointerup = (event) => {
       if (press && !press.dragged) this.#click(event.offsetX, event.offsetY);

@@ -12,6 +12,7 @@ from mpikit.views.timeline.diagram import LABEL_BREAK, Shape
 from mpikit.views.timeline.sheet import Sheet
 
 _COMPUTING_HALF = 2  # half the thickness of the line that runs along a lane, in pixels
+_MADE_HALF = 2  # the same for the stripe under a call that made a communicator
 
 
 def add_bars(sheet: Sheet) -> None:
@@ -53,9 +54,14 @@ def _add_call(sheet: Sheet, call: Call) -> Shape:
     entry = sheet.points.entry(call)
     bar = Shape(entry, y - half, entry + 1, y + half, ink, label, tip, sheet.ties_of(call), shorter)
     sheet.layers[look].append(bar)
+    if call.between:  # the lane's line shows through the bar
+        line = Shape(entry, y - _COMPUTING_HALF, bar.end, y + _COMPUTING_HALF, GREY, ties=bar.ties)
+        sheet.layers["between"].append(line)
     if call.made:
-        end = bar.end
-        sheet.layers["made"].append(Shape(end, y, end, y, sheet.words.badge(call.made).ink))
+        made_ink = sheet.words.badge(call.made).ink
+        top = bar.end_y - _MADE_HALF
+        bottom = bar.end_y + _MADE_HALF
+        sheet.layers["made"].append(Shape(entry, top, bar.end, bottom, made_ink, "", tip, bar.ties))
     return bar
 
 

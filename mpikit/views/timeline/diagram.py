@@ -74,6 +74,7 @@ class Diagram(Struct, rename="camel"):
     clocks: dict[str, list[float]]  # by the clock's name, the time of each point
     model_rules: list[Constraint]  # these give the model clock for any latency and bandwidth
     layers: Layers
+    folded: Layers  # what the folds stand for, which shows only while it is brought out
     last_arrivals: dict[str, list[Shape]]  # by clock
     critical_path: dict[str, Layers]  # by clock
     tips: list[Tip]

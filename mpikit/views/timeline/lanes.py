@@ -20,6 +20,7 @@ _LABELLED_TRACK = 12  # from one track to the next
 _BARE_TRACK = 7
 _GAP_UNDER_TRACKS = 16  # to the next lane's bars
 
+_TRACKS_OVER_FOLD = 8  # where a fold is needed anyway, a lane keeps only so many
 _MOST_LABELLED = 56  # tracks in all lanes together; more are drawn closer, without labels
 
 
@@ -55,6 +56,9 @@ class Lanes:
         self.half, pitch, most = _lane_size(trace.size)
         by_rank = _spans(trace, points)
         tracks = [_assign_tracks(spans, most) for spans in by_rank]
+        if any(most in each for each in tracks):
+            most = _TRACKS_OVER_FOLD
+            tracks = [_assign_tracks(spans, most) for spans in by_rank]
         counts = [max(each, default=-1) + 1 for each in tracks]
         self.labelled = sum(counts) <= _MOST_LABELLED
         track_pitch = _LABELLED_TRACK if self.labelled else _BARE_TRACK

@@ -53,6 +53,7 @@ def lay_out(
         clocks=times,
         model_rules=[],
         layers=dict(sheet.layers),
+        folded=dict(sheet.folded),
         last_arrivals=last_arrivals,
         critical_path=critical_path,
         tips=list(sheet.words.tips),

@@ -46,7 +46,6 @@ SYMBOLS: dict[str, list[Outline]] = {
     "diamond": [Outline(_DIAMOND), Outline(_DIAMOND, width=1.3)],
     "hollow diamond": [Outline(_DIAMOND, strength=0), Outline(_DIAMOND, width=1.3)],
     "square": [Outline([(-3, -3), (3, -3), (3, 3), (-3, 3)])],
-    "chip": [Outline([(0, -7), (8, -7), (8, 7), (0, 7)])],
     "triangle": [Outline([(0, 0), (-5, -8), (5, -8)])],
 }
 
@@ -57,6 +56,7 @@ class Look(Struct, frozen=True, rename="camel"):
     form: Form
     meaning: str = ""  # its words in the key; without them it is not in the key
     fill: float = 0  # the strength of the ink inside a bar or a band
+    thin_fill: float = 0.65  # the same, in a bar that is too thin for an edge
     stroke: float = 0  # the width of its line or edge
     strength: float = 1  # of the ink in that line or edge, and in a bar's label
     dashed: bool = False
@@ -71,23 +71,30 @@ class Look(Struct, frozen=True, rename="camel"):
 # In the order in which they are drawn.
 LOOKS: dict[str, Look] = {
     "band": Look("band", "collective", fill=0.13, needs_end=True),
-    "path": Look("bar", "critical path", fill=1),
+    "path": Look("bar", "critical path", fill=1, thin_fill=1),
     "crossing": Look("line", stroke=9),  # the critical path, from one lane to another
     "computing": Look("bar", "computing", fill=0.42),
     "unrecorded": Look("line", "not recorded", stroke=2, dashed=True),
     "epoch": Look("track", "epoch: a window may be accessed", stroke=6, strength=0.42, closed=True),
     "open epoch": Look("track", "epoch not closed", stroke=6, strength=0.42, dashed=True),
     "fold": Look("track", stroke=6, strength=0.42),  # its label says what it is
-    "null": Look("bar", "no-op: its peer is PROC_NULL", fill=0.11, strength=0.6, is_call=True),
+    "null": Look(
+        "bar", "no-op: its peer is PROC_NULL", fill=0.11, thin_fill=0.11, strength=0.6, is_call=True
+    ),
+    "local": Look("bar", "returns at once", thin_fill=0.4, stroke=1, is_call=True),
     "blocked": Look("bar", "blocking call", fill=0.3, stroke=1, is_call=True),
-    "local": Look("bar", "returns at once", stroke=1, is_call=True),
-    "polling": Look("bar", "polls that found nothing", stroke=1.4, dashed=True, is_call=True),
+    "polling": Look(
+        "bar", "polls that found nothing", thin_fill=0.4, stroke=1.4, dashed=True, is_call=True
+    ),
+    "between": Look("bar", "computing between polls", fill=0.42),
     "found": Look("bar", "poll that succeeded", fill=0.3, stroke=1.4, dashed=True, is_call=True),
     "earlier": Look("bar", "call of an earlier cell", stroke=1, dashed=True, is_call=True),
     "work": Look("bar", fill=0.2, is_call=True),  # the start of an exercise's own function
     "blamed": Look("bar", "named by a finding", fill=0.2, stroke=2.6, is_call=True),
-    "stuck": Look("bar", "never returned", fill=1, is_call=True),
-    "made": Look("mark", head="chip"),  # on the call that made a communicator, in its colour
+    "stuck": Look("bar", "never returned", fill=1, thin_fill=1, is_call=True),
+    "made": Look(
+        "bar", fill=1, thin_fill=1
+    ),  # under the call that made a communicator, in its colour
     "link": Look(
         "link", "collective, lanes apart", stroke=1.6, tail="dot", head="dot", needs_end=True
     ),
@@ -156,7 +163,6 @@ class Sizes(Struct, frozen=True, rename="camel"):
 
     # Shapes
     thinnest_bar: int = 4
-    thin_bar_fill: float = 0.55  # a bar that is too thin for an edge is filled more strongly
     stem_strength: float = 0.5  # of the lines by which a track hangs from its calls
     dash: int = 4
     dash_gap: int = 3
@@ -173,6 +179,7 @@ class Sizes(Struct, frozen=True, rename="camel"):
     hairline: float = 0.5
     hairline_strength: float = 0.5
     busy_arrows: int = 12  # more arrows than these are drawn lighter, so that the lanes show
+    busier_arrows: int = 60  # and more than these as faint as hairlines
     busy_stroke: float = 1.1
     busy_strength: float = 0.75
 

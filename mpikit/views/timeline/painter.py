@@ -18,7 +18,7 @@ Align = Literal["left", "center", "right"]
 
 # By ink, how far along its two bars a link is drawn. So links of two communicators do not overlap.
 # They keep to the ends of the bars, since the labels are in the middle.
-_PLACES = (0.05, 0.95, 0.11, 0.89, 0.17, 0.83, 0.23, 0.77)
+_PLACES = (0.04, 0.96, 0.09, 0.91, 0.14, 0.86, 0.19, 0.81)
 LINK_PLACES = [_PLACES[(ink - BADGE_INKS[0]) % len(_PLACES)] for ink in INKS]
 _RIGHT = (1, 0)  # a direction
 
@@ -59,7 +59,7 @@ class Painter:
         if crowded:
             look = _crowded(look)
         elif look.head == "arrow" and look.form == "line" and len(kept) > SIZES.busy_arrows:
-            look = _busy(look)
+            look = _busy(look, len(kept))
         for shape in kept:
             self._shape(look, shape, xs, top)
         return crowded
@@ -117,8 +117,7 @@ class Painter:
         shortfall = SIZES.thinnest_bar - (right - left)
         if shortfall > 0:
             corners = _box(left - shortfall / 2, top, right + shortfall / 2, bottom)
-            fill = look.fill if look.strength < 1 else max(look.fill, SIZES.thin_bar_fill)
-            self.items.append(Outline(corners, ink, fill))
+            self.items.append(Outline(corners, ink, look.thin_fill))
             return
         corners = _box(left, top, right, bottom)
         self.items.append(Outline(corners, ink, look.fill))
@@ -185,11 +184,11 @@ class Painter:
         """Paint the small picture of a look for the key. The middle of its left edge is (0, 0)."""
         look = LOOKS[name]
         painter = cls(lambda text, size: 0)  # a sample has no text
-        if look.form in ("bar", "band"):
-            half = 2 if name == "computing" else 6
+        if name == "made":
+            painter._bar(look, (0, -5), (10, 5), FOREGROUND)
+        elif look.form in ("bar", "band"):
+            half = 2 if name in ("computing", "between") else 6
             painter._bar(look, (0, -half), (24, half), FOREGROUND)
-        elif name == "made":
-            painter._mark(look, (2, 0), FOREGROUND, "")
         elif look.form == "mark":
             painter._mark(look, (18, 4), FOREGROUND, "")
         else:
@@ -215,9 +214,10 @@ def _crowded(look: Look) -> Look:
     return replace(look, head="", tail="", stroke=SIZES.hairline, strength=SIZES.hairline_strength)
 
 
-def _busy(look: Look) -> Look:
+def _busy(look: Look, count: int) -> Look:
     """Return the lighter look of arrows that would hide the lanes."""
-    return replace(look, head="small arrow", stroke=SIZES.busy_stroke, strength=SIZES.busy_strength)
+    strength = SIZES.hairline_strength if count > SIZES.busier_arrows else SIZES.busy_strength
+    return replace(look, head="small arrow", stroke=SIZES.busy_stroke, strength=strength)
 
 
 def _box(left: float, top: float, right: float, bottom: float) -> list[XY]:

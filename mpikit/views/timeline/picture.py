@@ -53,9 +53,13 @@ def paint(diagrams: Sequence[Diagram], clock: str, with_path: bool, measure: Mea
 
 def tables() -> dict[str, Any]:
     """Return all the sizes, looks and colours that the browser needs to paint the same picture."""
-    strengths = {0, 1, SIZES.faint_name, SIZES.thin_bar_fill, SIZES.axis_strength}
+    strengths = {0, 1, SIZES.faint_name, SIZES.axis_strength}
     strengths |= {SIZES.stem_strength, SIZES.busy_strength, SIZES.hairline_strength}
-    strengths |= {strength for look in LOOKS.values() for strength in (look.fill, look.strength)}
+    strengths |= {
+        strength
+        for look in LOOKS.values()
+        for strength in (look.fill, look.thin_fill, look.strength)
+    }
     shades = {
         theme: {
             f"{strength:g}": [palette.shade(ink, strength, theme) for ink in palette.INKS]

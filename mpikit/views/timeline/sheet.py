@@ -19,6 +19,7 @@ class Sheet:
         live: the run has not ended.
         errors: the findings that are errors.
         layers: the shapes so far.
+        folded: see `Diagram.folded`.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class Sheet:
         self.lanes = Lanes(trace, self.points)
         self.words = Words(trace, badges)
         self.layers: Layers = defaultdict(list)
+        self.folded: Layers = defaultdict(list)
         self._blamed = {call for error in self.errors for call in error.calls}  # (rank, index)
         with_messages = {message.comm.id for message in trace.messages}
         with_accesses = {op.comm.id for op in trace.operations("put", "get")}

@@ -6,7 +6,7 @@ from mpikit.prose import plural
 from mpikit.trace.model import Operation
 from mpikit.views.labels import comm_name
 from mpikit.views.palette import ALARM, GREY
-from mpikit.views.timeline.diagram import Shape
+from mpikit.views.timeline.diagram import Layers, Shape
 from mpikit.views.timeline.epochs import Epoch
 from mpikit.views.timeline.lanes import Span, completer
 from mpikit.views.timeline.sheet import Sheet
@@ -17,16 +17,22 @@ _REQUEST_LOOKS = {"receive": "receiving", "send": "sending"}  # by kind; any oth
 def add_tracks(sheet: Sheet) -> None:
     """Add every request and epoch, on its own track or in a fold."""
     for span in sheet.lanes.spans:
-        if isinstance(span.subject, Epoch):
-            _add_epoch(sheet, span, span.subject)
-        else:
-            _add_request(sheet, span, span.subject)
+        _add_span(sheet, span, sheet.layers)
     for rank, spans in enumerate(sheet.lanes.folded):
+        for span in spans:
+            _add_span(sheet, span, sheet.folded)
         for overlapping in _overlapping(spans):
             _add_fold(sheet, rank, overlapping)
 
 
-def _add_request(sheet: Sheet, span: Span, op: Operation) -> None:
+def _add_span(sheet: Sheet, span: Span, layers: Layers) -> None:
+    if isinstance(span.subject, Epoch):
+        _add_epoch(sheet, span, span.subject, layers)
+    else:
+        _add_request(sheet, span, span.subject, layers)
+
+
+def _add_request(sheet: Sheet, span: Span, op: Operation, layers: Layers) -> None:
     ink, label, tip, _ = sheet.words.of_request(op)
     if ink == sheet.arrow_ink(op.comm):
         ink = GREY
@@ -35,10 +41,10 @@ def _add_request(sheet: Sheet, span: Span, op: Operation) -> None:
         look = "unfinished"
         ink = ALARM if sheet.is_blamed(op.start) else ink
     labels = (label,) if sheet.lanes.labelled else ("",)
-    sheet.layers[look].append(_track(sheet, op.rank, span, ink, labels, tip, sheet.ties([op])))
+    layers[look].append(_track(sheet, op.rank, span, ink, labels, tip, sheet.ties([op])))
 
 
-def _add_epoch(sheet: Sheet, span: Span, epoch: Epoch) -> None:
+def _add_epoch(sheet: Sheet, span: Span, epoch: Epoch, layers: Layers) -> None:
     opener = epoch.opener
     closer = epoch.closer
     lines = [
@@ -52,17 +58,17 @@ def _add_epoch(sheet: Sheet, span: Span, epoch: Epoch) -> None:
     labels = epoch.labels if sheet.lanes.labelled else ("",)
     ties = sheet.ties([*opener.posts, *epoch.accesses, *(closer.posts if closer else ())])
     look = "epoch" if closer else "open epoch"
-    sheet.layers[look].append(_track(sheet, opener.rank, span, ink, labels, tip, ties))
+    layers[look].append(_track(sheet, opener.rank, span, ink, labels, tip, ties))
 
 
 def _add_fold(sheet: Sheet, rank: int, spans: list[Span]) -> None:
     """Add one shape for spans that have no tracks of their own."""
-    requests = [span.subject for span in spans if isinstance(span.subject, Operation)]
-    label = plural(len(spans), "more request" if requests else "more epoch")
-    tip = sheet.words.tip(f"{label}\nPoint at a call to see its message and its partner.")
+    has_requests = any(isinstance(span.subject, Operation) for span in spans)
+    label = plural(len(spans), "more request" if has_requests else "more epoch")
+    tip = sheet.words.tip(f"{label}\nPoint at a call to see its own.")
     whole = spans[0]._replace(end=max(span.end for span in spans))
     labels = (label, f"+{len(spans):,}")
-    sheet.layers["fold"].append(_track(sheet, rank, whole, GREY, labels, tip, sheet.ties(requests)))
+    sheet.layers["fold"].append(_track(sheet, rank, whole, GREY, labels, tip, ()))
 
 
 def _track(

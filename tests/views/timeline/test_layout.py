@@ -27,16 +27,6 @@ def test_a_ring_has_a_bar_for_each_call_and_an_arrow_for_each_message():
     assert "tag 0" in tips[0] and "8 bytes" in tips[0]
 
 
-def test_a_request_runs_from_its_start_to_its_completion_on_a_track_of_its_own():
-    trace = sketch(Rank().isend(1).isend(1).wait(0, 1), Rank().recv(0).recv(0))
-    layers = diagram_of(trace).layers
-    wait = layers["blocked"][0]
-    second, first = layers["sending"]
-    assert [first.start, second.start] == [isend.start for isend in layers["local"]]
-    assert first.end == second.end == wait.end
-    assert first.end_y != second.end_y
-
-
 def test_freeing_a_request_is_not_drawn_as_getting_the_buffer_back():
     sender = Rank().isend(1).call("Free", "local", waits=[0], done=[])
     sender.events[-1] = Leave(0.0, (Done(0, how="freed"),))
