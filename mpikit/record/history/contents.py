@@ -150,7 +150,7 @@ def _without(receives: list[Hold], values: NDArray[Any]) -> bytes:
 @lru_cache(maxsize=64)
 def _sample(shape: tuple[int, ...]) -> tuple[NDArray[np.intp], ...]:
     """The index of both ends of an array, and of a lattice that has each of its edges."""
-    along_an_axis = max(2, round(_SAMPLES ** (1 / len(shape))))
+    along_an_axis = int(_SAMPLES ** (1 / len(shape)))
     axes = [np.linspace(0, length - 1, min(length, along_an_axis), dtype=int) for length in shape]
     lattice = np.ravel_multi_index(np.ix_(*axes), shape).ravel()
     size = prod(shape)
