@@ -168,9 +168,13 @@ def _table(names: list[str], sides: dict[str, _Side]) -> str:
         for title, side in sides.items()
     ]
     rows = [cell("") + joined(titles, "")]
-    if any(any(side.headings) for side in sides.values()):
+    # A side that stands alone always has this row, so that its ranks are level with the other's.
+    if len(sides) == 1 or any(any(side.headings) for side in sides.values()):
         headings = [
-            [cell(heading, f"{_UNBROKEN};padding-right:6px;{_SMALL}") for heading in side.headings]
+            [
+                cell(heading or "&nbsp;", f"{_UNBROKEN};padding-right:6px;{_SMALL}")
+                for heading in side.headings
+            ]
             for side in sides.values()
         ]
         rows.append(cell("") + joined(headings, ""))
