@@ -55,7 +55,7 @@ def queue_item(stay: queues.Stay) -> QueueItem:
     if op is None:
         return QueueItem(stay.rank, stay.queue, "not known", stay.start, None, None)
     if stay.queue in ("sent", "unexpected"):
-        text = f"from rank {op.rank}, tag {op.tag}"
+        text = f"from {labels.rank_in(op.comm, op.rank)}, tag {op.tag}"
     elif stay.queue == "pending" and op.kind != "collective":
         text = f"{op.start.name} {labels.envelope(op)}"
     else:
