@@ -8,7 +8,7 @@ A *moment* is a point of the trace, or a higher number that stands for an arriva
 """
 
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from heapq import heappop, heappush
 from itertools import product
 from math import inf
@@ -217,7 +217,16 @@ class Moments:
                     self._before(moment, arrival, outcome not in _NOT_BINDING)
 
 
-def unsure_ranks(trace: Trace) -> set[int]:
+def unsure_ranks(trace: Trace) -> Iterator[set[int]]:
+    """Growing sets of ranks whose arrivals are not known. Use the first that an order fits."""
+    unsure = _unsure_of_matching(trace)
+    yield unsure
+    # Open MPI may give a wildcard a message that came after another which a probe has seen.
+    yield unsure | {op.rank for op in trace.operations("receive", "probe") if op.peer == ANY}
+    yield set(range(trace.size))
+
+
+def _unsure_of_matching(trace: Trace) -> set[int]:
     """The ranks of which the logs do not say which receive got which message."""
     if trace.blind or trace.cut:
         return set(range(trace.size))

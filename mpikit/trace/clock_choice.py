@@ -11,9 +11,8 @@ counts only if it is usual between the same two lines.
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from itertools import pairwise
-from statistics import median_low
 
 from mpikit.trace.clocks import Walk
 from mpikit.trace.events import ANY
@@ -120,13 +119,18 @@ def _usual_work(pauses: dict[Call, float]) -> dict[Call, float]:
     """Given the pauses between two lines, what each call's rank usually computes there."""
     if max(pauses.values()) < _USUAL_WORK:
         return {}
-    overall = median_low(pauses.values()) if len(pauses) >= _LEAST_REPEATS else 0.0
+    overall = _quantile(pauses.values(), 1 / 2) if len(pauses) >= _LEAST_REPEATS else 0.0
     by_rank = defaultdict(list)
     for call, pause in pauses.items():
         by_rank[call.rank].append(pause)
     usual = {}
     for rank, own in by_rank.items():
-        lower_quartile = sorted(own)[(len(own) - 1) // 4] if len(own) >= _LEAST_REPEATS else 0.0
-        like_others = min(median_low(own), _USUAL_SPREAD * overall) if overall > _USUAL_WORK else 0
-        usual[rank] = max(lower_quartile, like_others)
+        lower_quartile = _quantile(own, 1 / 4) if len(own) >= _LEAST_REPEATS else 0.0
+        like_others = min(_quantile(own, 1 / 2), _USUAL_SPREAD * overall)
+        usual[rank] = max(lower_quartile, like_others if overall > _USUAL_WORK else 0.0)
     return {call: usual[call.rank] for call in pauses if usual[call.rank] > _USUAL_WORK}
+
+
+def _quantile(values: Collection[float], share: float) -> float:
+    """The value below which this share of the values lies. Importing `statistics` is slow."""
+    return sorted(values)[int(share * (len(values) - 1))]

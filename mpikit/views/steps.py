@@ -29,11 +29,11 @@ def steps_and_queues(
 
     Stays that begin in one step are in the order in which they do.
     """
-    moments = Moments(trace, order, unsure_ranks(trace))
-    happened = {clock: moments.in_order(times) for clock, times in clocks.items()}
-    if None in happened.values():  # as when Open MPI gave a wildcard a message out of turn
-        moments = Moments(trace, order, unsure=range(trace.size))
+    for unsure in unsure_ranks(trace):
+        moments = Moments(trace, order, unsure)
         happened = {clock: moments.in_order(times) for clock, times in clocks.items()}
+        if None not in happened.values():
+            break
     steps = {clock: moments.as_steps(each or []) for clock, each in happened.items()}
     places = {moment: place for place, moment in enumerate(happened["logical"] or [])}
     stays = [

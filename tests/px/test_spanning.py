@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from mpi_engine import check_steps
 
 pytestmark = pytest.mark.mpi
 
@@ -147,3 +148,11 @@ def test_a_cell_notes_its_variables_and_a_buffer_that_an_earlier_cell_gave_to_mp
         (5, "[1.", ""),
     ]
     assert lane.calls[1].posts[0].preview == "[1.0]"
+
+
+def test_the_queues_begin_with_what_earlier_cells_left_open(px):
+    px("left_open = [comm.irecv(tag=71), comm.isend(1, (rank + 1) % size, tag=72)]")
+    rest = "comm.send(2, (rank + 1) % size, tag=71)\ncomm.recv(tag=72)\n"
+    trace = px(rest + "_ = [request.wait() for request in left_open]").run.trace
+    assert sum(call.earlier for call in trace.calls) == 2 * trace.size
+    assert not check_steps(trace)

@@ -3,7 +3,7 @@ from mpi_engine import check_steps, random_run
 from views.sketch import Rank, sketch
 
 import mpikit
-from mpikit.trace.events import ANY, Done, Leave, Unchecked
+from mpikit.trace.events import ANY, WORLD, Done, Leave, Post, Unchecked
 from mpikit.views.scene import ViewSettings, build_scene
 
 
@@ -68,6 +68,12 @@ def test_the_queues_are_not_shown_if_an_unrecorded_call_may_have_received():
     receiver.events.append(Unchecked("a thread", 1, blind=True))
     trace = sketch(Rank().send(1).send(1), receiver)
     assert states(trace, 1) == [["posted not known", "unexpected not known"]]
+
+
+def test_the_queues_are_not_shown_where_a_wildcard_took_a_message_out_of_turn():
+    master = Rank().compute(1).call("Probe", "all", [Post("probe", WORLD, 1)]).send(2).recv(ANY)
+    master.events[-1] = Leave(1, (Done(2, 2, 0),))
+    assert check_steps(sketch(master.recv(1), Rank().send(0), Rank().recv(0).send(0))) == {0}
 
 
 def test_every_step_of_a_random_run_is_a_state_of_mpi():
