@@ -13,6 +13,8 @@ from mpikit.trace.events import Frame, Owned, Variables
 
 MOST_STOPS = 20  # that a rank keeps of one `breakpoint()`
 
+_LARGEST_FILE = 4_000_000  # bytes
+
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
@@ -55,6 +57,7 @@ def write_latest(path: Path, event: Variables) -> None:
 def read_latest(path: Path) -> Variables | None:
     """Read what `write_latest` wrote; None unless all of it is there."""
     try:
-        return msgspec.msgpack.decode(path.read_bytes(), type=Variables)
+        with path.open("rb") as file:
+            return msgspec.msgpack.decode(file.read(_LARGEST_FILE), type=Variables)
     except (OSError, msgspec.DecodeError, UnicodeDecodeError):
         return None

@@ -47,7 +47,9 @@ def test_a_running_cluster_serves_recovers_and_keeps_its_own_engines(running_clu
     setting("CLUSTER", f"profile:{profile}")
     setting("FOLDER", profile / "runs")
     setting("RANKS", 2)
-    assert mpikit.run("comm.recv(source=1 - rank)").findings[0].kind == "deadlock"
+    stuck = mpikit.run("comm.recv(source=1 - rank)")
+    assert stuck.findings[0].kind == "deadlock"
+    assert [variables["rank"] for variables in stuck.variables] == ["0", "1"]
     assert mpikit.run(lambda comm: comm.allreduce(1)).results == [2, 2]
     eventually(lambda: len(client) == 3)
     cluster.stop()

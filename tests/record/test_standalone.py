@@ -34,16 +34,16 @@ def test_a_job_runs_as_usual_and_is_diagnosed_later(tmp_path):
 def test_a_job_that_hung_and_was_killed_shows_its_deadlock(tmp_path):
     def blocked():
         with contextlib.suppress(BadInput):
-            return len(mpikit.load(tmp_path / "logs").trace.calls) == 2
+            return all(mpikit.load(tmp_path / "logs").variables)
 
-    launcher = start_mpiexec(2, *job(tmp_path, "comm.recv(source=1 - comm.rank)"))
+    launcher = start_mpiexec(2, *job(tmp_path, "peer = 1 - comm.rank; comm.recv(source=peer)"))
     try:
         eventually(blocked)
     finally:
         kill(launcher)
-    assert [(f.kind, f.lines) for f in mpikit.load(tmp_path / "logs").findings] == [
-        ("deadlock", (4,))
-    ]
+    run = mpikit.load(tmp_path / "logs")
+    assert [(f.kind, f.lines) for f in run.findings] == [("deadlock", (4,))]
+    assert [row.values for row in run.findings[0].rows] == [("peer = 1",), ("peer = 0",)]
 
 
 def test_the_logs_of_a_package_are_whole_without_its_files(tmp_path, monkeypatch):

@@ -22,7 +22,9 @@ from mpikit.record.internals import cpython
 from mpikit.record.program import callbacks
 from mpikit.record.recorder import Recorder
 
-_NEED_NO_FINALISING = (ModuleType, MPI.Intracomm, int, float, str)
+# Types are known by their ids, since comparing them would run a metaclass's `__eq__`.
+_NEED_NO_FINALISING = frozenset(map(id, (ModuleType, MPI.Intracomm, int, float, str)))
+_BUFFERED_FILES = frozenset(map(id, (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)))
 
 
 @contextmanager
@@ -57,7 +59,7 @@ def finalise(names: dict[str, Any]) -> None:
     The last go first, and what needs no finalising stays, because a __del__ may use it.
     """
     for name in reversed(list(names)):
-        if name != "__builtins__" and type(names.get(name)) not in _NEED_NO_FINALISING:
+        if name != "__builtins__" and id(type(names.get(name))) not in _NEED_NO_FINALISING:
             names.pop(name, None)
     collect_garbage()
 
@@ -71,7 +73,7 @@ def collect_garbage() -> None:
 def flush_files() -> None:
     """Write out what the open files still hold in their buffers."""
     for each in gc.get_objects():
-        if type(each) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+        if id(type(each)) in _BUFFERED_FILES:
             with suppress(ValueError, OSError):  # it is closed
                 each.flush()
 

@@ -25,6 +25,8 @@ LONGEST = 200  # characters of any summary
 
 _ROOM = 80  # characters, after which a container shows no more items
 _MOST_ITEMS = 16
+_ROOM_FOR_ROWS = 130  # for a small array of several dimensions, if that shows it whole
+_MOST_ITEMS_IN_ROWS = 36
 _LAST_ITEMS = 2  # of a long array, since a halo is at both ends
 _LONGEST_NAME = 40
 _MOST_BITS = 256  # of an integer that is written out
@@ -175,7 +177,10 @@ def _array_values(values: NDArray[Any], room: int, memory: _Memory) -> str:
         return "[]"
     if room <= 0 or values.itemsize > LONGEST or not is_readable(values, memory.windows):
         return f"[{_MORE}]"
-    texts = _items(values, range(min(size, _MOST_ITEMS)), room, memory)
+    is_small_table = values.ndim > 1 and size <= _MOST_ITEMS_IN_ROWS and room == _ROOM
+    texts = _items(values, range(size), _ROOM_FOR_ROWS, memory) if is_small_table else []
+    if len(texts) < size:
+        texts = _items(values, range(min(size, _MOST_ITEMS)), room, memory)
     if len(texts) == size:
         for length in reversed(values.shape):
             rows = range(0, len(texts), length)

@@ -18,11 +18,12 @@ NOT_SAVED = "The values of variables are not saved with a notebook. Run the cell
 
 _MOST_ROWS = 200  # of one table
 _MOST_VALUES = 40_000  # in all the tables of breakpoints
+_MOST_OPEN = 6  # visits to breakpoints; of more, only the first is unfolded
 _CHARACTERS_ACROSS = 128  # that the ranks' columns share
 _FEW_RANKS = 4  # whose values stand side by side however long they are
 _UNSET = "—"
-_UNSET_MEANS = f"{_UNSET} means that the rank has no such variable there."
-_ARRIVING_MEANS = "? stands for an item that a pending receive may still write."
+_UNSET_MEANS = "A dash means that the rank has no such variable there."
+_ARRIVING_MEANS = "A question mark stands for an item that a pending receive may still write."
 _MARK_MEANS = "A marked value differs from the one that most ranks have."
 
 _Texts = Mapping[int, str]  # by rank
@@ -45,7 +46,8 @@ def variables_tables(trace: Trace) -> str:
         if room < 0:
             at_breakpoints += caption(f"{plural(len(all_visits) - index, 'more visit')} left out.")
             break
-        at_breakpoints += _section(visit.title, _table(visit.snapshots), is_open=not index)
+        is_open = not index or len(all_visits) <= _MOST_OPEN
+        at_breakpoints += _section(visit.title, _table(visit.snapshots), is_open)
     if not trace.finished:
         return _section("Where the ranks stopped", _last_table(trace), True) + at_breakpoints
     return at_breakpoints + _section("At the end", _last_table(trace), not all_visits)
@@ -94,7 +96,10 @@ def _table(snapshots: Mapping[int, Snapshot], places: _Texts | None = None) -> s
         name: {rank: each.values.get(name, _UNSET) for rank, each in snapshots.items()}
         for name in names
     }
+    if len(variables) > 1 and variables.get("rank") == {rank: str(rank) for rank in snapshots}:
+        del variables["rank"]  # the heading has it
     differing = [name for name, texts in variables.items() if len(set(texts.values())) > 1]
+    differing.sort(key=lambda name: not _fit_in_columns(variables[name]))  # near their heading
     alike = [name for name in variables if name not in differing]
 
     is_narrow = len(snapshots) > 2 * _FEW_RANKS
@@ -104,7 +109,7 @@ def _table(snapshots: Mapping[int, Snapshot], places: _Texts | None = None) -> s
         rows.append(f'<tr class="mpikit-where">{tag("th", "where")}{_cells(places)}</tr>')
     rows += [_row(name, variables[name]) for name in differing]
     if alike and len(snapshots) > 1:
-        words = _spanning("The same on all these ranks", len(snapshots) + 1)
+        words = _spanning("Alike on these ranks, as far as is shown", len(snapshots) + 1)
         rows.append(f'<tr class="mpikit-divider">{words}</tr>')
     rows += [_row(name, variables[name]) for name in alike]
 
@@ -135,7 +140,7 @@ def _cells(texts: _Texts) -> str:
         is_odd = text != usual and 2 * count > len(texts)
         return f'<{name} class="mpikit-odd">{inner}</{name}>' if is_odd else tag(name, inner)
 
-    if len(texts) <= _FEW_RANKS or max(map(len, counts)) * len(texts) <= _CHARACTERS_ACROSS:
+    if _fit_in_columns(texts):
         return "".join(element("td", text, escape(text)) for text in texts.values())
     ranks_with = defaultdict(list)
     for rank, text in texts.items():
@@ -145,6 +150,11 @@ def _cells(texts: _Texts) -> str:
         for text, ranks in ranks_with.items()
     ]
     return _spanning(tag("dl", "".join(entries)), len(texts))
+
+
+def _fit_in_columns(texts: _Texts) -> bool:
+    width = max(map(len, texts.values())) * len(texts)
+    return len(texts) <= _FEW_RANKS or width <= _CHARACTERS_ACROSS
 
 
 def _spanning(inner: str, columns: int) -> str:
