@@ -66,6 +66,9 @@ class NoteTaker(Protocol):
     def before_poll(self) -> None:
         """Take in that a poll is about to be made, which may be entered afterwards."""
 
+    def after_success(self) -> None:
+        """Take in that the poll which is about to be entered has found something."""
+
     def count_repeat(self) -> None:
         """Take in that the next call is just like a remembered one."""
 
@@ -422,6 +425,8 @@ class Invocation:
             self.log.end_polling()
         elif self.log.counts_as_repeat((self.method.name, self.position, posts, waits, saw)):
             return None
+        if self.log.history and (changed or saw):
+            self.log.history.after_success()
         return self.enter("poll", posts, waits)
 
     def make(self) -> Any:

@@ -47,7 +47,7 @@ class Contents:
 
     Attributes:
         data: Differs from that of an earlier value if their texts or their compared bytes do.
-        handles: The texts of its requests and statuses, which are not in `data`.
+        handles: The texts of its requests and statuses. `data` has only their ids.
         is_partial: `data` does not cover all that its text may show.
         owned: As in `Value`.
     """
@@ -71,7 +71,7 @@ class Contents:
             return kind, len(value), self._of_items(value, depth + 1)
         if kind in _SET_BY_POLLS:
             self.handles.append(summarise(value))
-            return kind
+            return id(value)
         if kind in _BUFFERS:
             self.is_partial = True
             return self._of_array(np.frombuffer(value, np.uint8))

@@ -48,6 +48,7 @@ class History:
         self._changes: _Changes = {}  # that are not logged yet
         self._has_failed = False
         self._has_looked = False  # before the latest poll
+        self._is_too_late = False  # to see requests and statuses as they were before a poll
         self._is_paused = False
 
     def before_poll(self) -> None:
@@ -55,6 +56,10 @@ class History:
         self._has_looked = not self._log.polls
         if self._has_looked:
             self._look()
+
+    def after_success(self) -> None:
+        """Take in that the poll which is about to be entered has found something."""
+        self._is_too_late = True
 
     def count_repeat(self) -> None:
         """Take in that the next call is just like a remembered one."""
@@ -66,7 +71,8 @@ class History:
             return self._end()
         is_made = self._log.in_call  # as only a poll is before its entry
         if not (is_made and self._has_looked):
-            self._look(after_poll=is_made)
+            self._look()
+        self._is_too_late = False
         return self._note(previews)
 
     def at_return(self) -> Noted | None:
@@ -104,13 +110,13 @@ class History:
         self._changes = {}
         return Noted(changes, previews) if changes or previews else None
 
-    def _look(self, after_poll: bool = False) -> None:
+    def _look(self) -> None:
         """Compare the variables with what was noted, and add those that differ to the changes."""
         if self._is_paused and not self._variables:
             return
         start = thread_time()
         try:
-            self._compare(self._visible(), after_poll)
+            self._compare(self._visible())
         except Exception:  # such as a list that another thread changes: the call must still be made
             self._has_failed = True
         characters = sum(len(shown[0]) for shown in self._changes.values() if shown)
@@ -134,32 +140,31 @@ class History:
                 self._codes.add(id(frame.f_code))
                 self._budget.look_for_clock(sites.text_of(frame.f_code))
 
-    def _compare(self, values: dict[str, Any], after_poll: bool) -> None:
+    def _compare(self, values: dict[str, Any]) -> None:
         variables = self._variables
         for name in [name for name in variables if name not in values]:
             self._forget(name)
         for name, value in values.items():
             old = variables.get(name)
-            if old and old.number is value:
-                continue
-            contents = Contents(value, self._memory, self._windows)
-            has_same_data = old is not None and contents.data == old.contents.data
-            if after_poll and contents.handles:
-                # The poll may have set them, and that must not show before its return.
-                if not has_same_data:
-                    self._forget(name)
-                continue
-            same = (
-                old if old and has_same_data and contents.handles == old.contents.handles else None
-            )
-            text = (
-                same.shown[0] if same and not contents.is_partial else self._text(value, contents)
-            )
-            shown = (text, contents.owned)
-            is_number = type(value) is int or type(value) is float
-            variables[name] = _Variable(shown, contents, value if is_number else _NO_NUMBER)
-            if not same or shown != same.shown:
-                self._changes[name] = shown
+            if old is None or old.number is not value:
+                self._update(name, value, old)
+
+    def _update(self, name: str, value: Any, old: _Variable | None) -> None:
+        contents = Contents(value, self._memory, self._windows)
+        if old and old.contents.data != contents.data:
+            old = None
+        if self._is_too_late and contents.handles:  # what the poll has set must show at its return
+            if old is None:
+                self._forget(name)
+            return
+        if old and old.contents.handles != contents.handles:
+            old = None
+        text = old.shown[0] if old and not contents.is_partial else self._text(value, contents)
+        shown = (text, contents.owned)
+        is_number = type(value) is int or type(value) is float
+        self._variables[name] = _Variable(shown, contents, value if is_number else _NO_NUMBER)
+        if old is None or old.shown != shown:
+            self._changes[name] = shown
 
     def _text(self, value: Any, contents: Contents) -> str:
         may_arrive = contents.owned == "receive" or (contents.is_partial and self._memory.holding)

@@ -204,6 +204,19 @@ while not request.Test(status):
     assert "tag=5" not in before["status"]
 
 
+def test_a_name_that_goes_from_request_to_request_is_never_shown_as_the_last_one():
+    program = """
+requests = [comm.irecv(tag=1), MPI.REQUEST_NULL, comm.irecv(tag=2)]
+for request in requests:
+    request.Test()
+comm.send(0, 0, 1)
+comm.send(0, 0, 2)
+MPI.Request.Waitall(requests)
+"""
+    (lane,) = lanes(program, 1)
+    assert course(lane, "request")[4:10:2] == ["<Request>", "MPI.REQUEST_NULL", "<Request>"]
+
+
 def test_noting_keeps_nothing_alive_and_leaves_locals_alone():
     program = """
 import weakref
