@@ -20,8 +20,9 @@ def address(lesson: str, heading: str) -> str:
     if file is None:
         return ""
     path = quote(os.path.relpath(file, here))
-    anchor = heading.replace("`", "").replace(" ", "-")  # as Jupyter names a heading
-    return f"{path}#{quote(anchor)}" if anchor else path
+    # This is how Jupyter names a heading. It would not decode a quoted one.
+    anchor = heading.replace("`", "").replace(" ", "-")
+    return f"{path}#{anchor}" if anchor else path
 
 
 def _nearest(name: str, here: Path) -> Path | None:

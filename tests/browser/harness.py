@@ -26,7 +26,6 @@ _QUIET = [
 ]
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "notebook-extension/tracker": {"codeCellConfig": {"lineNumbers": True}},
 }
 _PANEL = "jupyterapp.shell.currentWidget"
 
@@ -46,7 +45,7 @@ def chromium():
 
 @contextmanager
 def jupyterlab(browser, home):
-    """A Lab that serves `home / "notebooks"`."""
+    """A Lab from `mpikit lab`, which serves a copy of the course in `home / "notebooks"`."""
     for name, values in _SETTINGS.items():
         file = home / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -63,7 +62,7 @@ def jupyterlab(browser, home):
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
     options += ["--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"]
     with open(home / "server.log", "w") as log:
-        command = [sys.executable, "-m", "jupyterlab", *options]
+        command = [sys.executable, "-m", "mpikit", "lab", ".", "--", *options]
         server = subprocess.Popen(command, cwd=folder, env=os.environ | environment, stderr=log)
     try:
         url = _address(server, home)

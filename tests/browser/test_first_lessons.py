@@ -1,6 +1,5 @@
 """A learner's first hour, in the real lessons."""
 
-import shutil
 from pathlib import Path
 
 import nbformat
@@ -13,7 +12,6 @@ NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
 def begin(lab, name):
     """Open a lesson and load the extension; gives a function that runs a cell by its id."""
-    shutil.copy(NOTEBOOKS / name, lab.folder)
     ids = [cell.id for cell in nbformat.read(NOTEBOOKS / name, 4).cells]
     lab.open(name)
 
