@@ -10,7 +10,7 @@ from mpikit.views import markup
 from mpikit.views.markup import cell, tag
 
 _MOST_RANKS = 8  # rows in the table of values, besides that of the rank whose value is wrong
-_NARROWEST_VALUE = 20  # characters
+_NARROWEST_VALUE = 12  # characters
 
 
 def tables(failure: Failure) -> str:

@@ -10,6 +10,10 @@ from mpikit.prose import plural
 from mpikit.views import markup
 
 _NO_SCRIPTS = """<meta http-equiv="Content-Security-Policy" content="script-src 'none'">"""
+# A timeline is a picture on white. This makes it dark, and keeps the hue of each colour.
+_DARK_PICTURES = """<style>
+@media (prefers-color-scheme: dark) { img { filter: invert(0.93) hue-rotate(180deg); } }
+</style>"""
 _NO_MARK = "The fault is not in your answer. Your teacher has been told."
 
 
@@ -24,7 +28,7 @@ def page(grades: Grades) -> str:
         "Not attempted": [name for name in grades.exercises if name not in submission.answers],
     }
     parts += [f"<h2>{head}</h2>{escape(', '.join(ids))}" for head, ids in lists.items() if ids]
-    return markup.page(f"Feedback: {submission.name}", "\n".join(parts), _NO_SCRIPTS)
+    return markup.page(f"Feedback: {submission.name}", "\n".join(parts), _NO_SCRIPTS + _DARK_PICTURES)
 
 
 def _card(head: str, words: str, rgb: str) -> str:

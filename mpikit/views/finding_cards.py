@@ -95,7 +95,7 @@ def _note(finding: Finding, body: str) -> str:
 def _body(finding: Finding) -> str:
     html = rows_table(finding.rows, with_callers=not finding.traceback)
     if finding.traceback:
-        html += markup.listing(finding.traceback)
+        html += markup.traceback(finding.traceback)
     if finding.values:
         html += tag("div", _values(finding.values), f"{markup.CODE};margin:6px 0")
     if finding.why:

@@ -9,6 +9,7 @@ This is the only Python module that relies on Jupyter's page: see MONO and `with
 
 import re
 from html import escape
+from itertools import pairwise
 
 from mpikit.views.palette import rgb
 
@@ -16,7 +17,6 @@ from mpikit.views.palette import rgb
 MONO = "font-family:var(--jp-code-font-family,monospace);font-size:13px"
 QUIET = "opacity:.72"
 CODE = f"{MONO};white-space:pre-wrap;overflow-wrap:anywhere;word-break:normal"
-_LISTING = f"{CODE};margin:6px 0;padding:0;background:none"
 
 # The colours of cards, as levels of red, green and blue.
 RED = "221,56,48"
@@ -24,6 +24,9 @@ AMBER = "230,159,0"
 GREEN = "0,158,115"
 BLUE = "0,114,178"
 GREY = "128,128,128"
+
+_MARKS = re.compile(r" +(~*\^+~*)")  # a line of a traceback that points into the line above it
+_DEEPEST_WRAP = 12  # characters
 
 
 def tag(name: str, inner: str = "", style: str = "") -> str:
@@ -37,16 +40,46 @@ def prose(text: str) -> str:
 
 
 def listing(text: str) -> str:
-    """Show source code, output or a traceback, with its spaces and lines as they are."""
-    return tag("pre", escape(text.rstrip()), _LISTING)
+    """Show source code or output, with its spaces and lines as they are."""
+    return _lines([(escape(line), _indent(line)) for line in text.rstrip().split("\n")])
 
 
 def numbered(source: str) -> str:
-    """Show a program with its line numbers. A line that wraps stays clear of the numbers."""
-    lines = enumerate(source.rstrip().split("\n"), 1)
-    style = "display:block;padding-left:8ch;text-indent:-8ch"
-    spans = (tag("span", escape(f"{number:4}  {line}\n"), style) for number, line in lines)
-    return tag("pre", "".join(spans), _LISTING)
+    """Show a program with its line numbers."""
+    lines = []
+    for number, line in enumerate(source.rstrip().split("\n"), 1):
+        margin = f"{number:4}  "
+        lines.append((margin + escape(line), len(margin) + _indent(line)))
+    return _lines(lines)
+
+
+def traceback(text: str) -> str:
+    """Show a traceback. What Python marks with "^^^" is underlined, since lines may wrap."""
+    lines = []
+    for line, below in pairwise([*text.rstrip().split("\n"), ""]):
+        if _MARKS.fullmatch(line):
+            continue
+        html = escape(line)
+        if marks := _MARKS.fullmatch(below):
+            start, end = marks.span(1)
+            marked = tag("span", escape(line[start:end]), "text-decoration:underline")
+            html = escape(line[:start]) + marked + escape(line[end:])
+        lines.append((html, _indent(line)))
+    return _lines(lines)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
+
+
+def _lines(lines: list[tuple[str, int]]) -> str:
+    """Join lines of HTML, each with its indent. What wraps is indented further than its line."""
+    html = ""
+    for line, indent in lines:
+        hanging = min(indent + 2, _DEEPEST_WRAP)
+        style = f"display:block;padding-left:{hanging}ch;text-indent:-{hanging}ch"
+        html += tag("span", f"{line}\n", style)
+    return tag("pre", html, f"{CODE};margin:6px 0;padding:0;background:none")
 
 
 def caption(text: str) -> str:
@@ -96,7 +129,10 @@ def flowing_cell(inner: str, characters: int, style: str = "") -> str:
 
 def flowing_table(rows: list[str]) -> str:
     """Make a table in which a cell goes below the one before it, if there is no room beside it."""
-    row_style = "display:flex;flex-wrap:wrap;column-gap:16px;padding:3px 0;background:none"
+    row_style = (
+        "display:flex;flex-wrap:wrap;column-gap:16px;padding:3px 0;background:none;"
+        f"border-bottom:1px solid rgba({GREY},0.2)"
+    )
     body = tag("tbody", "".join(tag("tr", row, row_style) for row in rows), "display:block")
     return tag("table", body, "display:block;margin:4px 0;font-size:inherit;color:inherit")
 

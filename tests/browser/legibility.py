@@ -14,7 +14,8 @@ _FAULTS = """root => {
     const faults = [];
     const cards = root.querySelectorAll(".mathjax_ignore > div[style*=border-left]");
     for (const box of [root, ...cards]) {
-        if (box.scrollWidth > box.clientWidth + 1) faults.push(`too wide: ${box.innerText.slice(0, 40)}`);
+        const start = box.innerText.slice(0, 40);
+        if (box.scrollWidth > box.clientWidth + 1) faults.push(`too wide: ${start}`);
     }
     const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
     while (texts.nextNode()) {

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from browser import legibility
 from browser.harness import ask, drawn, middle, open_tools
 
 pytestmark = [pytest.mark.browser, pytest.mark.mpi]
@@ -123,6 +124,9 @@ def test_a_slider_turns_an_exchange_into_a_deadlock_and_back(notebook):
     press(cell, "deadlock")
     assert ask(cell, "timeline.scenes[0].diagram.layers.waits.length") == 2
     assert ask(cell, "timeline.emphasis.finding.entries.length") == 2
+    report.get_by_role("link", name="Two ranks swap").click()
+    expect(notebook.page.get_by_role("heading", name="Two ranks swap")).to_be_in_viewport()
+    notebook.open_tab("views.ipynb")
     slider.fill("0")
     expect(report).to_contain_text("Every rank finished")
 
@@ -183,10 +187,23 @@ def test_a_question_explains_the_choice_that_is_clicked(notebook):
     expect(outputs.get_by_text("Indeed.")).to_be_visible()
 
 
-def test_the_canvas_follows_the_theme(notebook):
-    cell = notebook.run("ring.show()")
+def test_a_report_stands_once_above_a_flood_and_cites_the_lines_beside_the_cell(notebook):
+    cell = notebook.run("%%mpi -n 2\nfor i in range(300): print(i)\ncomm.recv(source=1 - rank)")
+    expect(cell.locator(".jp-OutputArea-child").first).to_contain_text("rank 0, line 3")
+    expect(cell.locator(".cm-lineNumbers .cm-gutterElement").last).to_have_text("3")
+    expect(cell.locator("canvas")).to_have_count(1)
+    card, picture, printed, *_ = outputs = notebook.save().cells[-1].outputs
+    assert 'href="02_deadlock.ipynb#Two-ranks-swap"' in card.data["text/html"]
+    assert "image/png" in picture.data
+    assert printed.text.count("\n") == 600
+    assert str(outputs[1:]).count("rank 0, line 3") == 1  # in the error's value, which is not shown
+
+
+def test_the_canvas_and_a_finding_follow_the_theme(notebook):
+    cell = notebook.run("%%mpi -n 2\ncomm.recv(source=1 - rank)")
     notebook.theme("Dark")
     expect(cell.locator(".mpikit-dark")).to_have_count(1)
+    assert legibility.faults(cell.locator(".jp-OutputArea")) == []
     notebook.theme("Light")
     expect(cell.locator(".mpikit-dark")).to_have_count(0)
 

@@ -98,6 +98,11 @@ def test_every_section_that_advice_points_to_is_in_its_lesson_once():
     assert [place for place in places if headings(place[0]).count(place[1]) != 1] == []
 
 
+def test_jupyter_can_follow_a_link_to_every_section():
+    """It does not decode an anchor, and fails on "%" and "=" in one."""
+    assert [s for s in Section if not re.fullmatch(r"[\w ,:?()`-]+", s.value[1], re.ASCII)] == []
+
+
 def test_a_case_that_names_its_advice_has_a_cured_program():
     assert not [case.name for case in CASES if case.advice and not case.cured.exists()]
 

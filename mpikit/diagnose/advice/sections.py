@@ -62,4 +62,4 @@ class Section(Enum):
     WINDOWS = "11_distributed_array", "Third way: help yourself"
     ATOMIC_UPDATES = "11_distributed_array", "Updating is harder than reading"
 
-    PX_CELLS = "14_real_clusters", "Keeping variables with `%%px`"
+    PX_CELLS = "14_real_clusters", "Keeping variables between cells"

@@ -48,6 +48,7 @@ function createView(tables, widget) {
     board.element.hidden = content.scenes.length === 0;
     if (!board.element.hidden) board.load(content.scenes);
     report.innerHTML = content.report; // Python has escaped what the program wrote
+    for (const link of report.querySelectorAll("a")) widget.connectLink(link);
   }
 
   function loadIfLacking() {

@@ -2,7 +2,7 @@
 // for each kernel, and may arrive before or after it.
 //
 // This is the only module that relies on the insides of ipywidgets and of JupyterLab's kernel
-// connection: `widget_manager`, `comm_live`, and the kernel's signals.
+// connection: `widget_manager` with its `rendermime`, `comm_live`, and the kernel's signals.
 
 // Shared with notebook.js, which describes it.
 const registry = (globalThis.mpikitBoards ??= { live: new Map() });
@@ -36,11 +36,25 @@ async function register(widget, life) {
   registry.replaceSavedOutputs?.();
 }
 
+/** Have a relative link open as one in an ordinary output does, or else leave only its words. */
+async function connectLink(model, link) {
+  const { resolver, linkHandler } = model.widget_manager.rendermime ?? {};
+  if (!resolver || !linkHandler) {
+    link.replaceWith(link.textContent);
+    return;
+  }
+  const { hash } = link;
+  const path = await resolver.resolveUrl(link.getAttribute("href").replace(hash, ""));
+  linkHandler.handleLink(link, decodeURIComponent(path), hash);
+  link.href = await resolver.getDownloadUrl(path) + hash;
+}
+
 /** Give anywidget its hooks. `render` runs only where it is shown as an ordinary widget. */
 export default function () {
   const life = new AbortController();
   // `private` is the latest message with the values of variables: see widget.py.
   const widget = { model: null, ended: life.signal, private: null };
+  widget.connectLink = (link) => connectLink(widget.model, link);
   return {
     initialize({ model }) {
       widget.model = model;
