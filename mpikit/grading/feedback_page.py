@@ -28,7 +28,9 @@ def page(grades: Grades) -> str:
         "Not attempted": [name for name in grades.exercises if name not in submission.answers],
     }
     parts += [f"<h2>{head}</h2>{escape(', '.join(ids))}" for head, ids in lists.items() if ids]
-    return markup.page(f"Feedback: {submission.name}", "\n".join(parts), _NO_SCRIPTS + _DARK_PICTURES)
+    return markup.page(
+        f"Feedback: {submission.name}", "\n".join(parts), _NO_SCRIPTS + _DARK_PICTURES
+    )
 
 
 def _card(head: str, words: str, rgb: str) -> str:

@@ -26,6 +26,7 @@ BLUE = "0,114,178"
 GREY = "128,128,128"
 
 _MARKS = re.compile(r" +(~*\^+~*)")  # a line of a traceback that points into the line above it
+_MARKED = f"border-bottom:2px solid rgb({RED})"
 _DEEPEST_WRAP = 12  # characters
 
 
@@ -62,7 +63,7 @@ def traceback(text: str) -> str:
         html = escape(line)
         if marks := _MARKS.fullmatch(below):
             start, end = marks.span(1)
-            marked = tag("span", escape(line[start:end]), "text-decoration:underline")
+            marked = tag("span", escape(line.ljust(end)[start:end]), _MARKED)
             html = escape(line[:start]) + marked + escape(line[end:])
         lines.append((html, _indent(line)))
     return _lines(lines)

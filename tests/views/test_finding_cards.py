@@ -1,4 +1,5 @@
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -37,7 +38,7 @@ def test_only_a_run_whose_time_ran_out_is_labelled_a_timeout(title, label):
 
 def test_a_traceback_underlines_what_python_points_at():
     html = cards([Finding("exception", "", traceback="    x = a<b[1]\n          ~^^^\nIndexError")])
-    assert 'x = a&lt;<span style="text-decoration:underline">b[1]</span>' in html
+    assert re.search(r'x = a&lt;<span style="border-bottom[^"]*">b\[1\]</span>', html)
     assert "^" not in html
 
 

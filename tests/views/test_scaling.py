@@ -1,6 +1,7 @@
 """The numbers, the table and the picture of `mpikit.scaling`, from given times."""
 
 import math
+import re
 
 import pytest
 
@@ -33,7 +34,7 @@ def test_the_fewest_ranks_that_work_are_the_baseline():
     title, _, failed, *_ = repr(result).splitlines()
     assert title.endswith("compared with 2 ranks")
     assert failed.split() == ["1", "failed", "exception"]
-    assert "&lt;b&gt; = 1" in scaling._html(result)
+    assert "&lt;b&gt; = 1" in re.sub("<[^>]*>", "", scaling._html(result))
 
 
 @pytest.mark.parametrize(
