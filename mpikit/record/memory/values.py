@@ -125,7 +125,7 @@ def of_buffer(buffer: Buffer | None) -> tuple[str, ...] | None:
     """Every element of a small array, in memory order; None for any other buffer."""
     if not buffer or not _is_shown(buffer):
         return None
-    elements = buffer.array.ravel("K")
+    elements = np.asarray(buffer.array).ravel("K")
     if elements.dtype.char in "efgFG":  # as Python's numbers, these would gain or lose digits
         return tuple(map(str, elements))
     return tuple(map(repr, elements.tolist()))
