@@ -33,7 +33,7 @@ _IMPORT_SPREAD = 2
 _LEAST_WORK = 0.01  # seconds on one rank, for which a picture that is always the same is given up
 _IDLE_SHARE = 0.25  # of the run, from which on a rank's idle time must be shown
 
-_IMPORT = re.compile(r"^\s*(?:import|from)\s+(\w+)", re.MULTILINE)
+_IMPORT = re.compile(r"(?:^|;)[ \t]*(?:import ([\w., ]+)|from (\w+))", re.MULTILINE)
 _QUICK_IMPORTS = sys.stdlib_module_names | {"mpi4py", "numpy"}
 
 
@@ -90,11 +90,17 @@ def _work_before_calls(trace: Trace, order: Walk) -> dict[Call, float]:
     started = [lane for lane in trace.lanes if lane.calls]
     firsts = {lane.calls[0]: lane.calls[0].start - (lane.start or 0.0) for lane in started}
     common = min(firsts.values(), default=0.0)
-    spread = _START_SPREAD if _QUICK_IMPORTS.issuperset(_IMPORT.findall(text)) else _IMPORT_SPREAD
+    spread = _IMPORT_SPREAD if _imports_a_library(text) else _START_SPREAD
     for call, pause in firsts.items():
         if pause - common > spread * common + shortest:
             work[call] = pause - common
     return work
+
+
+def _imports_a_library(text: str) -> bool:
+    """Whether the program imports a module that may take long to load."""
+    modules = ",".join(names or name for names, name in _IMPORT.findall(text))
+    return not _QUICK_IMPORTS.issuperset(re.findall(r"(?:^|,) *(\w+)", modules))
 
 
 def _site(call: Call) -> Hashable:

@@ -1,6 +1,7 @@
 """The timeline as plain text, for a terminal."""
 
 from mpikit.trace import clocks
+from mpikit.trace.clock_choice import suitable_clock
 from mpikit.trace.model import Call, Trace
 from mpikit.views import labels
 from mpikit.views.bar_labels import bar_label
@@ -32,6 +33,8 @@ def timeline(trace: Trace, strict: bool = False) -> str:
         rows.append([str(step), *row])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    if suitable_clock(trace, order) == "wall":
+        lines.append("Steps are not time: they hide this run's computing. --html shows it.")
     if trace.cut:
         lines.append("Later calls were not recorded.")
     return "\n".join(lines)

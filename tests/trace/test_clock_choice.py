@@ -2,6 +2,7 @@ import pytest
 from views.sketch import Rank, ring, sketch
 
 from mpikit.trace.events import ANY, Done, Leave, Polls
+from mpikit.views import text
 from mpikit.views.scene import ViewSettings, build_scene, first_clock
 
 
@@ -46,7 +47,14 @@ def test_the_wall_clock_is_chosen_if_ranks_wait_for_uneven_work(pauses, source, 
     assert clock_of(*rounds(*pauses), source=source) == clock
 
 
-@pytest.mark.parametrize(("source", "clock"), [("import scipy", "logical"), ("import os", "wall")])
+@pytest.mark.parametrize(
+    ("source", "clock"),
+    [
+        ("import time, scipy.linalg as la", "logical"),
+        ("from scipy import fft", "logical"),
+        ("import os, numpy as np\nfrom mpi4py import MPI", "wall"),
+    ],
+)
 def test_an_import_may_take_longer_on_one_rank(source, clock):
     early = Rank().compute(1).barrier(until=2)
     assert clock_of(early, Rank().compute(2).barrier(), source=source) == clock
@@ -71,3 +79,8 @@ def test_runs_on_one_axis_are_in_measured_time_if_one_needs_it():
     scenes = [build_scene(trace, ViewSettings()) for trace in (ring(3), sketch(*rounds([0], [1])))]
     assert [scene.clock for scene in scenes] == ["logical", "wall"]
     assert first_clock(scenes) == "wall"
+
+
+def test_the_terminal_says_when_its_steps_hide_uneven_work():
+    assert "Steps are not time" in text.timeline(sketch(*rounds([0], [1])))
+    assert "Steps are not time" not in text.timeline(ring(3))
