@@ -33,10 +33,7 @@ class Label(NamedTuple):
     """
 
     name: str
-    details: tuple[str, ...] = (_NAME_ALONE,)
-
-    def __str__(self) -> str:
-        return f"{self.name} {self.details[0]}".rstrip()
+    details: tuple[str, ...]
 
 
 def bar_label(call: Call, operations: Sequence[Operation], letter: str = "") -> Label:
@@ -60,7 +57,7 @@ def track_label(op: Operation) -> str:
 
 def _details(call: Call, operations: Sequence[Operation]) -> list[str]:
     if operations and all(is_null(op) for op in operations):
-        return [_peers(operations), "no-op"]
+        return ["for PROC_NULL" if call.family in COMPLETIONS else _peers(operations), "no-op"]
     real = [op for op in operations if not is_null(op)]
     if not real or real[0].mode == "signal":
         return [_times(call) if call.count > 1 else _NAME_ALONE]
@@ -71,7 +68,7 @@ def _details(call: Call, operations: Sequence[Operation]) -> list[str]:
     if call.family in (Family.LOCK, Family.UNLOCK, Family.FLUSH, Family.FLUSH_LOCAL):
         targets = {op.peer for op in real}
         return [f"on {targets.pop()}", _NAME_ALONE] if len(targets) == 1 else [_NAME_ALONE]
-    if call.family is Family.FREE_REQUEST:
+    if real[0].start is not call and call.family is not Family.CANCEL:
         return [_NAME_ALONE]
     return _start_details(call, operations)
 
@@ -88,7 +85,7 @@ def _start_details(call: Call, operations: Sequence[Operation]) -> list[str]:
         forms += [plural(len(operations), "request"), _NAME_ALONE]
     elif len(operations) == 1 and op.tag > 0 and op.kind not in ("put", "get"):
         forms.insert(0, f"{forms[0]}, tag {op.tag}")
-    if call.kind == "poll":
+    if call.kind == "poll" and call.completes:
         forms.insert(0, f"{forms[0]}: found")
     return forms
 

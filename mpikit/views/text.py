@@ -9,6 +9,7 @@ from mpikit.views.bar_labels import bar_label
 # A long timeline is shown without its middle.
 _FIRST_STEPS = 30
 _LAST_STEPS = 10
+_WIDEST_CELL = 32  # characters, unless a call's name alone has more
 
 
 def timeline(trace: Trace, strict: bool = False) -> str:
@@ -43,7 +44,9 @@ def timeline(trace: Trace, strict: bool = False) -> str:
 def _cell(call: Call, step: int, own_steps: range) -> str:
     """Return what is shown for a call at one of the steps that it lasts."""
     if step == own_steps[0]:
-        return str(bar_label(call, labels.operations_of(call)))
+        name, details = bar_label(call, labels.operations_of(call))
+        forms = (f"{name} {detail}".rstrip() for detail in details if detail.isascii())
+        return next((form for form in forms if len(form) <= _WIDEST_CELL), name)
     if step == own_steps[-1] and not call.returned:
         return "| never returned"
     return "|"

@@ -26,8 +26,9 @@ def call_tip(call: Call, main: str = "", planned: Sequence[Operation] = ()) -> s
         lines.append(f"and {len(rest):,} more{' with PROC_NULL' if is_null(rest[0]) else ''}")
     if planned:
         lines.append("does nothing until the request is started")
-    if call.made:
-        lines.append(f"makes {comm_name(call.made)}, of {name_ranks(call.made.members)}")
+    if call.made and not call.made.is_file:
+        made = "window" if call.made.is_window else "communicator"
+        lines.append(f"makes a {made} of {name_ranks(call.made.members)}")
     if call.kind == "poll" and not call.completes:
         lines.append(f"found nothing, {plural(call.count, 'time')}")
     if call.between:

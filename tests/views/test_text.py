@@ -1,4 +1,4 @@
-from views.sketch import Rank, ring, sketch
+from views.sketch import Rank, halo, ring, sketch
 
 from mpikit.views import text
 
@@ -10,6 +10,11 @@ def test_the_terminal_timeline():
         "1      Recv from 2   Send to 2     |",
         "2      |                           Send to 0",
     ]
+
+
+def test_a_long_label_takes_a_shorter_form():
+    last_row = text.timeline(halo(2, 2)).splitlines()[-1]
+    assert last_row.count("Waitall completes 4") == 4
 
 
 def test_a_long_timeline_keeps_its_start_and_its_end():

@@ -100,7 +100,7 @@ def _say_whom(bar: Shape, call: Call, awaited: list[int]) -> None:
     bar.label = (
         f"{name}{LABEL_BREAK}{details}: {whom}" if details else f"{name}{LABEL_BREAK} {whom}"
     )
-    bar.shorter = (details.strip(), *bar.shorter)
+    bar.shorter = (whom, details.strip(), *bar.shorter)
 
 
 def _add_ending(sheet: Sheet, lane: Lane) -> None:

@@ -33,7 +33,7 @@ def key_to_communicators(badges: Badges) -> list[KeyEntry]:
         if len(siblings) > 1:
             entries.append(KeyEntry("", GREY, f"{maker}:", heading=True))
         for comm, (ink, letter) in siblings:
-            origin = "" if len(siblings) > 1 else f", by {maker}"
+            origin = "" if len(siblings) > 1 else f" ({maker})"
             entries.append(KeyEntry("made", ink, f"{letter}: {_members(comm)}{origin}"))
     if (rest := len(badges) - len(BADGE_INKS)) > 0:
         entries.append(KeyEntry("", GREY, f"and {rest:,} more, whose colours repeat"))

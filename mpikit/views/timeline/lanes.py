@@ -126,7 +126,7 @@ def _spans(trace: Trace, points: Points) -> list[list[Span]]:
 def _has_track(op: Operation) -> bool:
     if op.kind in ("put", "get"):  # only such as Rput give a request
         row = row_named(op.start.name)
-        return row is not None and row.style == "nonblocking"
+        return row is not None and row.style == "nonblocking" and op.finish is not op.start
     return is_request(op) and not is_null(op)
 
 

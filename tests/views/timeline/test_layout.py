@@ -53,6 +53,13 @@ def test_a_deadlock_marks_its_cycle_and_not_its_bystanders():
     assert len(layers["waits"]) == 2
 
 
+def test_a_deadlocked_call_says_whom_it_waits_for_unless_its_peer_does():
+    ranks = [Rank().barrier(until="never"), Rank().recv(0, until="never")]
+    cycle = Finding("deadlock", "", calls=((0, 0), (1, 0)), waits_for=((0, 1), (1, 0)))
+    diagram = diagram_of(sketch(*ranks), [cycle])
+    assert labels(diagram, "stuck") == ["Barrier waits for rank 1", "Recv from 0"]
+
+
 def test_a_run_in_progress_has_nothing_stuck_or_lost():
     trace = sketch(Rank().send(1, tag=3), Rank().recv(0, until="never"))
     assert {"stuck", "unreceived"} <= diagram_of(trace).layers.keys()
