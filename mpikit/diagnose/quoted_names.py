@@ -26,11 +26,13 @@ class QuotedNames(NamedTuple):
         read: in the order in which they are written.
         filled: those of them that are there only as a buffer to receive into.
         cleaned_up: those that may change while an exception passes, as in a `finally`.
+        nested: those within a lambda or a generator, whose own frame can see no others.
     """
 
     read: tuple[str, ...] = ()
     filled: frozenset[str] = frozenset()
     cleaned_up: frozenset[str] = frozenset()
+    nested: frozenset[str] = frozenset()
 
 
 @lru_cache(maxsize=256)
@@ -59,7 +61,9 @@ def quoted_names(text: str, line: int) -> QuotedNames:
     buffers = set(map(_filled_buffer, calls))
     read = dict.fromkeys(node.id for node in names)
     filled = read.keys() - {node.id for node in names if node not in buffers}
-    return QuotedNames(tuple(read), frozenset(filled), frozenset(_cleaned_up(tree, line)))
+    cleaned_up = frozenset(_cleaned_up(tree, line))
+    nested = frozenset(name for node in nodes for name in _nested_names(node))
+    return QuotedNames(tuple(read), frozenset(filled), cleaned_up, nested)
 
 
 def _nodes_at(node: ast.AST, lines: range) -> Iterator[ast.AST]:
@@ -81,6 +85,17 @@ def _own_variables(node: ast.AST) -> list[str]:
     if isinstance(node, ast.Lambda):
         return [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
     return []
+
+
+def _nested_names(node: ast.AST) -> list[str]:
+    """The names that the frame of a lambda or a generator reads. Its first iterable is outside."""
+    if isinstance(node, ast.Lambda):
+        body = node.body
+    elif isinstance(node, ast.GeneratorExp):
+        body = node.elt
+    else:
+        return []
+    return [each.id for each in ast.walk(body) if isinstance(each, ast.Name)]
 
 
 def _filled_buffer(call: ast.Call) -> ast.expr | None:

@@ -174,12 +174,14 @@ class _Lookup:
         """The values at a call's entry; or where the rank stopped, if that is at this place."""
         last = lane.variables
         if call is None:
-            # A lambda or a generator that is called elsewhere cannot see all the names on its line.
-            if not last or _place(last) != place or last.function.startswith("<"):
+            if not last or _place(last) != place:
                 return {}
-            changed = names.cleaned_up if lane.state == "raised" else ()
-            known = (name for name in names.read if name in last.values and name not in changed)
-            return {name: last.values[name] for name in known}
+            known = set(last.values)
+            if last.function.startswith("<"):
+                known &= names.nested
+            if lane.state == "raised":
+                known -= names.cleaned_up
+            return {name: last.values[name] for name in names.read if name in known}
         moment = 2 * call.index
         if lane.changes_until is not None and moment >= lane.changes_until:
             return {}

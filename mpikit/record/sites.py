@@ -101,7 +101,8 @@ class Sites:
 
     def of_thread(self, frame: FrameType | None) -> Position:
         """The position of another thread, which is in this frame and may go on meanwhile."""
-        return self.of_frames(reversed(self.program_frames(frame)))
+        frames = reversed(self.program_frames(frame))
+        return self.of_frames((each, line or _line_before(each)) for each, line in frames)
 
     def of_line(self, frame: FrameType, line: int) -> Position:
         """The position at which this frame of the learner's would be at that line."""
@@ -182,6 +183,12 @@ class _Names(dict[str, str]):
             linecache.checkcache(filename)  # an earlier run may have read it before an edit
         self[filename] = printable(name) if name and linecache.getlines(filename) else ""
         return self[filename]
+
+
+def _line_before(frame: FrameType) -> int:
+    """The line for an instruction that has none, such as the jump back at the end of a loop."""
+    lines = [line for start, _, line in frame.f_code.co_lines() if line and start <= frame.f_lasti]
+    return lines[-1] if lines else 0
 
 
 def _text(filename: str) -> str:

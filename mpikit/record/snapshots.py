@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from traceback import walk_tb
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import Any
 
 from mpikit.job import rank_file
@@ -65,7 +65,7 @@ def log_globals(recorder: Recorder, names: dict[str, Any]) -> None:
 
 
 @contextmanager
-def logging_return(recorder: Recorder) -> Iterator[None]:
+def logging_return(recorder: Recorder, function: Any) -> Iterator[None]:
     """Log the variables with which the learner's function returns, which the block calls.
 
     Its frame keeps them for as long as it is referred to. A profile function is the only way to
@@ -73,9 +73,13 @@ def logging_return(recorder: Recorder) -> Iterator[None]:
     """
     sites = recorder.log.sites
     frames: list[FrameType] = []
+    decorators = set()
+    while type(function) is FunctionType and hasattr(function, "__wrapped__"):
+        decorators.add(function.__code__)
+        function = function.__wrapped__
 
     def catch_frame(frame: FrameType, event: str, _: Any) -> None:
-        if event == "call" and sites.is_shown(frame):
+        if event == "call" and sites.is_shown(frame) and frame.f_code not in decorators:
             frames.append(frame)
             sys.setprofile(None)
 

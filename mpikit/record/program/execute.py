@@ -143,7 +143,7 @@ def _run(recorder: Recorder, footprint: Footprint, names: Namespace) -> Any:
             _evaluate(parse_cell(text, filename), filename, footprint, names)
         displays.close_figures()
     if function:
-        with snapshots.logging_return(recorder):
+        with snapshots.logging_return(recorder, function):
             return function(comm, **inputs)
     _run_text(recorder, footprint, names)
     if job.after:
