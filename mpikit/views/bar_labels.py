@@ -9,7 +9,7 @@ from mpikit.prose import plural
 from mpikit.trace.events import ANY, NOBODY
 from mpikit.trace.families import COMPLETIONS, Family
 from mpikit.trace.model import Call, Operation
-from mpikit.views.labels import PREPOSITIONS, is_null, size
+from mpikit.views.labels import PREPOSITIONS, found_nothing, is_null, size
 
 # The signs of the short forms, and how the key explains each.
 SIGNS = {
@@ -61,7 +61,7 @@ def _details(call: Call, operations: Sequence[Operation]) -> list[str]:
     real = [op for op in operations if not is_null(op)]
     if not real or real[0].mode == "signal":
         return [_times(call) if call.count > 1 else _NAME_ALONE]
-    if call.kind == "poll" and not call.completes and not call.error:
+    if found_nothing(call):
         return _failure_details(call, real)
     if call.family in COMPLETIONS:
         return _completion_details(call, real)

@@ -63,6 +63,12 @@ def operations_of(call: Call) -> tuple[Operation, ...]:
     return call.posts or call.completes or call.waits
 
 
+def found_nothing(call: Call) -> bool:
+    """Tell whether a call is a poll that failed. One for a null request succeeds at once."""
+    asked = bool(call.waits) or call.count > 1
+    return call.kind == "poll" and asked and not call.completes and not call.error
+
+
 def is_null(op: Operation) -> bool:
     """Tell whether an operation is with PROC_NULL, and so does nothing."""
     return op.peer == NOBODY and op.kind in PREPOSITIONS

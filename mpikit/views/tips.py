@@ -8,7 +8,15 @@ from mpikit.trace import byte_sets
 from mpikit.trace.events import FileAccess
 from mpikit.trace.model import Call, Collective, Message, Operation
 from mpikit.trace.places import callers
-from mpikit.views.labels import comm_name, duration, envelope, is_null, operations_of, rank_in
+from mpikit.views.labels import (
+    comm_name,
+    duration,
+    envelope,
+    found_nothing,
+    is_null,
+    operations_of,
+    rank_in,
+)
 
 _MOST_OPERATIONS = 4  # that the tip of one call describes
 _SPECIAL_SENDS = ("synchronous", "buffered", "ready")
@@ -29,7 +37,7 @@ def call_tip(call: Call, main: str = "", planned: Sequence[Operation] = ()) -> s
     if call.made and not call.made.is_file:
         made = "window" if call.made.is_window else "communicator"
         lines.append(f"makes a {made} of {name_ranks(call.made.members)}")
-    if call.kind == "poll" and not call.completes:
+    if found_nothing(call):
         lines.append(f"found nothing, {plural(call.count, 'time')}")
     if call.between:
         lines.append(f"{duration(call.between)} of computing between the polls")

@@ -1,13 +1,17 @@
 // Finds the shape under the pointer. A hit is a shape as it was drawn: see `Painter.hits`.
 
 const LINE_REACH = 4; // pixels from a line in which the pointer finds it
+const REACH_OVER_CALL = 1.5; // the same, where the line crosses a call's bar
 const AREA_REACH = 1; // the same, beside a bar or a band
 const SAMPLES = [0, 0.25, 0.5, 0.75, 1]; // shares of the way from one corner to the next
 
-/** Return the topmost hit at a pixel, or undefined. */
+/** Return the topmost hit at a pixel, or undefined. Lines that cross a bar hardly hide it. */
 export function hitAt(hits, x, y) {
-  return hits.findLast(({ isArea, corners }) => {
-    return isArea ? isInside(corners, x, y) : isNear(corners, x, y);
+  const isOnCall = hits.some(({ isCall, corners }) => isCall && isInside(corners, x, y));
+  const reach = isOnCall ? REACH_OVER_CALL : LINE_REACH;
+  return hits.findLast(({ isArea, crowded, corners }) => {
+    if (isArea) return isInside(corners, x, y);
+    return !(isOnCall && crowded) && isNear(corners, x, y, reach);
   });
 }
 
@@ -28,8 +32,8 @@ export function countCovered(hits, { left, top, right, bottom }) {
 }
 
 /** Tell whether a pixel is near a line through these corners. */
-function isNear(corners, x, y) {
-  return corners.slice(1).some((end, i) => distance(corners[i], end, x, y) < LINE_REACH);
+function isNear(corners, x, y, reach) {
+  return corners.slice(1).some((end, i) => distance(corners[i], end, x, y) < reach);
 }
 
 /** Return the distance from a pixel to a straight piece of line. */

@@ -64,11 +64,11 @@ export class Painter {
       const strength = isBusier ? sizes.hairlineStrength : sizes.busyStrength;
       drawnAs = { ...look, head: "small arrow", stroke: sizes.busyStroke, strength };
     }
-    const isArea = hasArea(look);
+    const common = { scene: timed.scene, lookName, isArea: hasArea(look), isCall: look.isCall };
     for (const shape of kept) {
       this.surface.setFaint(timed.isFaint(look, shape));
       const corners = this.#shape(drawnAs, shape, timed.times, top);
-      if (shape.tip) this.hits.push({ scene: timed.scene, lookName, shape, corners, isArea });
+      if (shape.tip) this.hits.push({ ...common, shape, corners, crowded });
     }
     this.surface.setFaint(false);
     return crowded;
@@ -167,7 +167,8 @@ export class Painter {
     const left = Math.max(start, sizes.left - OVERHANG);
     const right = Math.min(end, this.width);
     const rows = fit(shape, right - left, bottom - top, this);
-    const unlabelled = !rows.length && look.strength === 1 && right >= left ? shape : null;
+    const lacksName = !rows.length || shape.shorter.includes(rows[0].text);
+    const unlabelled = lacksName && look.strength === 1 && right >= left ? shape : null;
     this.#bars.push({ top, left, right, unlabelled, faint: surface.faint });
     const x = (left + right) / 2;
     let y = (top + bottom - (rows.length - 1) * sizes.lineHeight) / 2;

@@ -6,7 +6,7 @@ from mpikit.prose import name_ranks
 from mpikit.trace.events import ANY
 from mpikit.trace.families import Family
 from mpikit.trace.model import Call, Lane
-from mpikit.views.labels import is_null
+from mpikit.views.labels import found_nothing, is_null
 from mpikit.views.palette import ALARM, GREY
 from mpikit.views.timeline.diagram import LABEL_BREAK, Shape
 from mpikit.views.timeline.sheet import Sheet
@@ -75,8 +75,10 @@ def _look(sheet: Sheet, call: Call) -> str:
     operations = sheet.words.operations_of(call)
     if operations and all(map(is_null, operations)):
         return "null"
+    if found_nothing(call):
+        return "polling"
     if call.kind == "poll":
-        return "found" if call.completes else "polling"
+        return "found" if call.completes else "local"
     if call.kind == "local":
         return "work" if _is_helper(call) else "local"
     return "blocked"

@@ -18,7 +18,7 @@ _BOTTOM_MARGIN = 12
 _FIRST_TRACK = 9  # under the bars
 _LABELLED_TRACK = 12  # from one track to the next
 _BARE_TRACK = 7
-_GAP_UNDER_TRACKS = 16  # to the next lane's bars
+_UNDER_TRACKS = 4  # which adds to the gap between two lanes
 
 _TRACKS_OVER_FOLD = 8  # where a fold is needed anyway, a lane keeps only so many
 _MOST_LABELLED = 56  # tracks in all lanes together; more are drawn closer, without labels
@@ -78,7 +78,7 @@ class Lanes:
                 (self.spans if track < most else self.folded[rank]).append(span)
             lowest = y + self.half + (offsets[count - 1] if count else 0)
             self.lowest.append(lowest)
-            y = max(y + pitch, lowest + _GAP_UNDER_TRACKS + self.half if count else 0)
+            y = lowest - self.half + pitch + (_UNDER_TRACKS if count else 0)
         self.height = self.lowest[-1] + _BOTTOM_MARGIN
 
     def edges(self, source: int, dest: int) -> tuple[float, float]:

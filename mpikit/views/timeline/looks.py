@@ -86,7 +86,7 @@ LOOKS: dict[str, Look] = {
     "polling": Look(
         "bar", "polls that found nothing", thin_fill=0.4, stroke=1.4, dashed=True, is_call=True
     ),
-    "between": Look("bar", "computing between polls", fill=0.42),
+    "between": Look("bar", fill=0.42),  # computing between polls
     "found": Look("bar", "poll that succeeded", fill=0.3, stroke=1.4, dashed=True, is_call=True),
     "earlier": Look("bar", "call of an earlier cell", stroke=1, dashed=True, is_call=True),
     "work": Look("bar", fill=0.2, is_call=True),  # the start of an exercise's own function

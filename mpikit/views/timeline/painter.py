@@ -129,7 +129,8 @@ class Painter:
         left, top = top_left
         right, bottom = bottom_right
         rows = fit(shape, right - left, bottom - top, self.measure)
-        needs_label = not rows and look.strength == 1
+        lacks_name = not rows or rows[0].text in shape.shorter
+        needs_label = lacks_name and look.strength == 1
         self._bars.append(PaintedBar(top, left, right, shape if needs_label else None))
         x = (left + right) / 2
         y = (top + bottom - (len(rows) - 1) * SIZES.line_height) / 2
@@ -187,7 +188,7 @@ class Painter:
         if name == "made":
             painter._bar(look, (0, -5), (10, 5), FOREGROUND)
         elif look.form in ("bar", "band"):
-            half = 2 if name in ("computing", "between") else 6
+            half = 2 if name == "computing" else 6
             painter._bar(look, (0, -half), (24, half), FOREGROUND)
         elif look.form == "mark":
             painter._mark(look, (18, 4), FOREGROUND, "")

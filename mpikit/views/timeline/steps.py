@@ -6,6 +6,7 @@ from mpikit.trace.clocks import Points, in_vain
 from mpikit.trace.model import Lane, Trace
 
 _STEP_INSET = 0.09  # the share of a logical step that is left free on each side of a call
+_POLLS_SHARE = 0.4  # of a step, that polls which found nothing take from the next call
 
 
 def space_out_steps(trace: Trace, times: list[float]) -> None:
@@ -28,19 +29,19 @@ def space_out_steps(trace: Trace, times: list[float]) -> None:
 
 
 def _widen_polls(lane: Lane, points: Points, times: list[float]) -> None:
-    """Give the polls that found nothing the time for which the one that succeeded seems to wait.
+    """Give the polls that found nothing the start of the next call's time, as they have none.
 
-    They take no step on the clock, although it is in them that the rank waited.
+    If that call is a poll too, they get all the time for which it seems to wait.
     """
     failed = []
     for call in lane.calls:
         if in_vain(call):
             failed.append(points.entry(call))
             continue
-        if failed and call.kind == "poll":
+        if failed:
             entry = points.entry(call)
             length = times[entry + 1] - times[entry]
-            waited = max(length - 1, length / 2)
+            waited = max(length - 1, length / 2) if call.kind == "poll" else _POLLS_SHARE
             shares = [times[entry] + waited * i / len(failed) for i in range(len(failed) + 1)]
             for poll, (start, end) in zip(failed, pairwise(shares), strict=True):
                 times[poll : poll + 2] = start, end

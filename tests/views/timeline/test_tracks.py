@@ -96,12 +96,18 @@ def test_polls_that_found_nothing_are_drawn_before_the_one_that_succeeded():
     assert times[failed.start] < times[failed.end] < times[found.start] < times[found.end]
 
 
+def test_a_test_of_a_null_request_is_not_said_to_have_found_nothing():
+    diagram = diagram_of(sketch(Rank().call("Test", "poll")))
+    (bar,) = diagram.layers["local"]
+    assert "nothing" not in diagram.tips[bar.tip].text
+
+
 def test_the_lanes_line_shows_through_polls_with_work_between_them():
     trace = sketch(Rank().irecv(1).test(0, succeeds=False), Rank())
     assert "between" not in diagram_of(trace).layers
     trace.calls[1].between = 0.25
     diagram = diagram_of(trace)
-    assert "computing between polls" in texts(diagram)
+    assert diagram.layers["between"][0].start == diagram.layers["polling"][0].start
     assert "250 ms of computing" in diagram.tips[diagram.layers["polling"][0].tip].text
 
 
