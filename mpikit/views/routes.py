@@ -10,6 +10,7 @@ from mpikit.trace.events import Frame
 from mpikit.trace.model import Call, Lane, Trace
 from mpikit.trace.places import callers, place_name
 from mpikit.trace.variables import Snapshot
+from mpikit.views.sole_callers import SoleCallers
 
 StopKind = Literal["breakpoint", "finished", "failed", "waiting", "stopped"]
 
@@ -18,7 +19,7 @@ class Place(Struct, frozen=True):
     """A line of the learner's code, and the way to it."""
 
     name: str  # "halo.py, line 2"; empty if the code is not the learner's
-    way: str  # "called from line 4: halo.swap(comm)"; empty for a line of the main text
+    way: str  # "called from line 4: halo.swap(comm)"; empty at the top level, or if not known
     lines: tuple[tuple[str, int], ...]  # files and lines, outermost first; "" is the main text
 
 
@@ -26,40 +27,40 @@ class Stop(Struct):
     """A step that is no call's entry or return: a `breakpoint()`, or the rank's end."""
 
     kind: StopKind
-    after: int  # the moment of the rank's latest entry or return; -1 if there was none
-    place: int  # an index into `Routes.places`
     state: str  # "failed"
     action: str  # what follows the rank's name in a sentence: "fails: KeyError: 3"
+    after: int  # the moment of the rank's latest entry or return; -1 if there was none
+    place: int  # an index into `Routes.places`
 
 
 class Routes(Struct):
     """Where every step of a run is."""
 
-    main: str  # the name of the main text, if it has one
     places: list[Place]
-    calls: list[tuple[str, int]]  # the name and the place of each, as in `Trace.calls`
+    calls: list[tuple[str, int, int]]  # the name, place and count of each of `Trace.calls`
     stops: list[list[Stop]]  # by rank: its breakpoints, and then its end if it has come
 
 
 def routes_of(trace: Trace, findings: Sequence[Finding], live: bool) -> Routes:
     """Find the place of every call, breakpoint and end. `live` says that the run goes on."""
-    places = _Places(trace.main)
+    places = _Places(trace)
     crashed = {rank for finding in findings if finding.kind == "crash" for rank in finding.ranks}
-    calls = [(call.name, places.index(call)) for call in trace.calls]
+    calls = [(call.name, places.index(call), call.count) for call in trace.calls]
     stops = []
     for lane in trace.lanes:
         stops.append([_breakpoint(lane, snapshot, places) for snapshot in lane.breakpoints])
         if lane.ending or not live:
             stops[-1].append(_end(lane, places, lane.rank in crashed))
-    return Routes(trace.main, places.all, calls, stops)
+    return Routes(places.all, calls, stops)
 
 
 class _Places:
     """Numbers the places, each once."""
 
-    def __init__(self, main: str) -> None:
+    def __init__(self, trace: Trace) -> None:
         self.all: list[Place] = []
-        self._main = main
+        self._main = trace.main
+        self._sole_callers = SoleCallers(trace.source)
         self._indices: dict[tuple[int, tuple[Frame, ...]], int] = {}
 
     def index(self, where: Call | Lane | Snapshot) -> int:
@@ -70,10 +71,12 @@ class _Places:
         return self._indices[key]
 
     def _place(self, line: int, frames: tuple[Frame, ...]) -> Place:
+        name = place_name(line, frames)
+        frames = frames or self._sole_callers.way_to(line)
         way = "; ".join(f"{caller}: {code}" for caller, code in callers(frames, self._main))
         in_main_text = (("", line),) if line else ()
         lines = tuple((frame.file, frame.line) for frame in frames) or in_main_text
-        return Place(place_name(line, frames), way, lines)
+        return Place(name, way, lines)
 
 
 def _moment_after(lane: Lane, calls: int) -> int:
@@ -83,35 +86,30 @@ def _moment_after(lane: Lane, calls: int) -> int:
 
 
 def _breakpoint(lane: Lane, snapshot: Snapshot, places: _Places) -> Stop:
+    after = _moment_after(lane, snapshot.calls)
     place = places.index(snapshot)
-    return Stop(
-        "breakpoint",
-        _moment_after(lane, snapshot.calls),
-        place,
-        "at a breakpoint",
-        "reaches breakpoint()",
-    )
+    return Stop("breakpoint", "at a breakpoint", "reaches breakpoint()", after, place)
 
 
 def _end(lane: Lane, places: _Places, crashed: bool) -> Stop:
-    """Say how a rank ended, or what it was doing when the run was stopped."""
-    call = lane.waiting_in
-    kind: StopKind
-    if lane.state == "finished":
-        kind, state, action = "finished", "finished", "finishes"
-    elif lane.state == "raised" and lane.ending:
-        kind, state, action = "failed", "failed", f"fails with {lane.ending.error}"
-    elif lane.ending:
-        kind, state, action = "failed", "aborted", "aborts the run"
-    elif crashed:
-        kind, state, action = "failed", "crashed", "crashes"
-    elif call:
-        doing = "polling with" if lane.endless_loop else "in"
-        kind, state = "waiting", f"still {doing} {call.name}"
-        action = f"is {state} when the run is stopped"
-    else:
-        kind, state, action = "stopped", "stopped", "has not finished when the run is stopped"
+    kind, state, action = _ending(lane, crashed)
     if lane.cut:
         action += ", after more calls than were recorded"
-    place = places.index(call or lane.variables or lane)
-    return Stop(kind, _moment_after(lane, len(lane.calls)), place, state, action)
+    place = places.index(lane.waiting_in or lane.variables or lane)
+    return Stop(kind, state, action, _moment_after(lane, len(lane.calls)), place)
+
+
+def _ending(lane: Lane, crashed: bool) -> tuple[StopKind, str, str]:
+    """Say how a rank ended, or what it was doing when the run was stopped."""
+    if lane.state == "finished":
+        return "finished", "finished", "finishes"
+    if lane.state == "aborted":
+        return "failed", "aborted", "aborts the run"
+    if lane.ending:
+        return "failed", "failed", f"fails with {lane.ending.error}"
+    if crashed:
+        return "failed", "crashed", "crashes"
+    if call := lane.waiting_in:
+        state = f"still {'polling with' if lane.endless_loop else 'in'} {call.name}"
+        return "waiting", state, f"is {state} when the run is stopped"
+    return "stopped", "stopped", "has not finished when the run is stopped"

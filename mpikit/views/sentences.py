@@ -65,7 +65,8 @@ def _outcome(call: Call, previews: Previews) -> str:
     if call.error:
         return f"it raised {call.error}"
     if call.kind == "poll" and not call.completes:
-        return f"it found nothing, {plural(call.count, 'time')}"
+        again = f", {call.count:,} times. The variables are as after the first time"
+        return f"it found nothing{again if call.count > 1 else ''}"
     completed = [op for op in call.completes if op.completed and op.mode != "signal"]
     if found := [(op, op.message) for op in completed if op.message and op.kind != "send"]:
         clauses = [_found(op, message, previews) for op, message in found[:_MOST_CLAUSES]]

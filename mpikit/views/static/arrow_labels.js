@@ -5,9 +5,9 @@ import { rankOf } from "./scene.js";
 
 const ARROWS = new Set(["message", "sent", "unreceived", "access"]); // names of looks
 const MOST_LABELS = 80; // with more arrows in view, only those of the latest step get one
-const SHARES = [0.35, 0.5, 0.2, 0.65, 0.8, 0.1, 0.9]; // of an arrow's length, at which a label may lie
+const SHARES = [0.3, 0.4, 0.2, 0.5, 0.6, 0.1, 0.7]; // of an arrow's length, at which a label may lie
 const HEIGHT = 15; // pixels, as in stepper.css
-const LANE_OVERLAP = 5;
+const LANE_OVERLAP = 2;
 const FONT = 11;
 const PADDING = 10;
 

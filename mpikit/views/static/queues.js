@@ -16,10 +16,12 @@ const MATCHED = " (matched)";
 
 /** A row of the table of ranks for each queue that the run uses. */
 export class Queues {
-  /** Each as `{ queue, row, cells, room }`. */
-  rows = [];
-  /** Such as "on COMM_WORLD", if that is so for all items, which then leave it out. Or else "". */
-  communicator;
+  /** The row of the pending requests, if there are any. */
+  requestRows = [];
+  /** The rows in which messages and receives meet, under a caption. */
+  messageRows = [];
+  #rows = [];
+  #communicator; // such as "on COMM_WORLD", if that is so for all items, which then leave it out
   #steps;
   #position = 0;
   #previews;
@@ -31,20 +33,25 @@ export class Queues {
     const byArrival = (one, other) => steps.eventsUntil(one.start) - steps.eventsUntil(other.start);
     const items = scene.queueItems.toSorted(byArrival);
     const communicators = new Set(items.map(({ text }) => text.match(COMMUNICATOR)?.[1]));
-    this.communicator = (communicators.size === 1 && [...communicators][0]) || "";
+    this.#communicator = (communicators.size === 1 && [...communicators][0]) || "";
+    const ranks = scene.routes.stops.length;
     const used = new Set(items.map(({ queue }) => queue));
     // A receive is looked up in one of these two, and a message in the other.
     if (used.has("posted") || used.has("unexpected")) used.add("posted").add("unexpected");
     for (const queue of Object.keys(QUEUES).filter((each) => used.has(each))) {
       const own = items.filter((item) => item.queue === queue);
-      this.#addRow(queue, own, scene.routes.stops.length);
+      this.#addRow(queue, own, ranks);
+    }
+    if (this.#communicator && this.messageRows.length) {
+      const caption = element("span", {}, `Queues ${this.#communicator}`);
+      this.messageRows.unshift(element("tr", {}, element("th", { colspan: ranks + 1 }, caption)));
     }
   }
 
   /** Show the queues as they are after so many steps. */
   show(position) {
     this.#position = position;
-    for (const { queue, row, cells } of this.rows) {
+    for (const { queue, row, cells } of this.#rows) {
       const room = row.classList.contains("mpikit-in-full") ? ROOM_IN_FULL : QUEUES[queue].room;
       for (const { items, list } of cells) {
         const queued = items.filter((item) => this.#has(item.start) && !this.#has(item.end));
@@ -70,7 +77,9 @@ export class Queues {
       row.classList.toggle("mpikit-in-full");
       this.show(this.#position);
     };
-    this.rows.push({ queue, row, cells });
+    this.#rows.push({ queue, row, cells });
+    if (queue === "pending") heading.append(element("small", {}, this.#communicator));
+    (queue === "pending" ? this.requestRows : this.messageRows).push(row);
   }
 
   /** Tell whether a moment has happened. Null is one that never does. */
@@ -80,7 +89,7 @@ export class Queues {
 
   /** Return an item's words, and the start of its message. */
   #parts(item, isMatched) {
-    const words = this.communicator ? item.text.replace(COMMUNICATOR, "") : item.text;
+    const words = this.#communicator ? item.text.replace(COMMUNICATOR, "") : item.text;
     const preview = item.queue === "pending" ? "" : this.#previews[item.send]?.text;
     return preview ? [`${words}: `, preview] : [words + (isMatched ? MATCHED : ""), ""];
   }

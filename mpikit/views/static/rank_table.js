@@ -7,84 +7,53 @@ import { element } from "./dom.js";
 import { marker } from "./listing.js";
 import { itemsOf } from "./values.js";
 
-const OWNED = { receive: "MPI owns it: receiving", send: "MPI owns it: sending" };
+const OWNED = "MPI owns it";
+const PURPOSES = { receive: ", to receive", send: ", to send" };
 const HANDLES = /^\[?(<|MPI\.|\]$)/; // such as a list of requests, which gets only one line
-const NAMES_WIDTH = 88; // pixels, as in stepper.css
-const LEAST_WIDTH = 78; // of a rank's column
 const ARRAY = /^(.*) (\S+, shape \(.*\))$/; // its values, and its type and shape
 
-/** The heading and the variables. `queues` adds the rows below them. */
+// Widths, in pixels
+const NAMES_WIDTH = 88; // as in stepper.css
+const LEAST_WIDTH = 72; // of a rank's column
+const AMPLE_WIDTH = 150; // has room to say why MPI owns a buffer
+
+/** The headings, the variables, and the rows of the queues. */
 export class RankTable {
   element = element("div", { class: "mpikit-ranks", role: "group", "aria-label": "Ranks" });
   #values;
-  #head;
-  #foot = element("tfoot"); // it stays in view
+  #table = element("table");
+  #corner = element("small"); // says what there is to scroll to
   #headings; // by rank
-  #rows = []; // one for each variable, as { name, kind, cells }
+  #rows; // one for each variable
   #shown = []; // by rank, the step that its column shows
   #current;
 
   /**
+   * @param {import("./steps.js").Steps} steps
    * @param {import("./values.js").Values} values
    * @param {import("./queues.js").Queues} queues
-   * @param {import("./steps.js").Step[]} steps all of them
    */
-  constructor(ranks, values, queues, steps) {
-    const perRank = (make) => Array.from({ length: ranks }, make);
+  constructor(steps, values, queues) {
+    const starts = steps.latest(0);
+    const longestState = longest([...starts, ...steps.all].map(whereabouts));
     this.#values = values;
-    const longestState = longest(["before its first call", ...steps.map(whereabouts)]);
-    this.#headings = perRank(() => {
-      const state = element("div");
-      const title = element("div", { class: "mpikit-rank" });
-      return {
-        title,
-        state,
-        cell: element("th", { scope: "col" }, title, roomFor(longestState, state)),
-      };
-    });
-    const headings = this.#headings.map(({ cell }) => cell);
-    this.#head = element("thead", {}, element("tr", {}, element("td"), headings));
+    this.#headings = starts.map(() => heading(longestState));
+    this.#rows = [...values.byName].map(([name, all]) => new Row(name, all, starts.length));
 
-    const body = element("tbody");
-    for (const [name, all] of values.byName) {
-      // A type and a shape that never change are given once, under the name.
-      const kinds = new Set(all.map(({ text }) => text.match(ARRAY)?.[2]));
-      const kind = (kinds.size === 1 && [...kinds][0]) || "";
-      const room = longest(all.map(({ text }) => withoutKind(text, kind)));
-      const isEverOwned = all.some(({ owned }) => owned);
-      const cells = perRank(() => {
-        const text = element("div");
-        const owner = element("div");
-        const ownerRoom = isEverOwned ? roomFor(OWNED.receive, owner) : null;
-        return { text, owner, cell: element("td", {}, roomFor(room, text), ownerRoom) };
-      });
-      const title = [element("code", {}, name), element("small", {}, kind)];
-      const row = element(
-        "tr",
-        {},
-        element("th", { scope: "row" }, title),
-        cells.map(({ cell }) => cell),
-      );
-      row.classList.toggle("mpikit-brief", all.every(({ text }) => HANDLES.test(text)));
-      row.onclick = () => getSelection().isCollapsed && row.classList.toggle("mpikit-in-full");
-      body.append(row);
-      this.#rows.push({ name, kind, cells });
-    }
-    body.append(element("tr", { class: "mpikit-filler", "aria-hidden": true }));
-    for (const { queue, row } of queues.rows) {
-      if (queue === "pending") {
-        row.cells[0].append(element("small", {}, queues.communicator));
-        body.lastChild.before(row);
-      } else {
-        this.#foot.append(row);
-      }
-    }
-    if (queues.communicator && this.#foot.rows.length) {
-      const caption = element("span", {}, `Queues ${queues.communicator}`);
-      this.#foot.prepend(element("tr", {}, element("th", { colspan: ranks + 1 }, caption)));
-    }
-    const table = element("table", {}, this.#head, body, this.#foot);
-    this.element.append(table);
+    const head = element(
+      "tr",
+      {},
+      element("td", {}, this.#corner),
+      this.#headings.map(({ cell }) => cell),
+    );
+    const variables = this.#rows.map((row) => row.element);
+    const filler = element("tr", { class: "mpikit-filler", "aria-hidden": true });
+    this.#table.append(
+      element("thead", {}, head),
+      element("tbody", {}, variables, queues.requestRows, filler),
+      element("tfoot", {}, queues.messageRows), // these stay in view
+    );
+    this.element.append(this.#table);
   }
 
   /** Make the columns so wide that a whole number of them is in view: half a value would mislead. */
@@ -92,7 +61,14 @@ export class RankTable {
     const ranks = this.#headings.length;
     const room = this.element.clientWidth - NAMES_WIDTH;
     const width = room / Math.max(1, Math.min(ranks, Math.floor(room / LEAST_WIDTH)));
-    this.element.querySelector("table").style.width = `${NAMES_WIDTH + ranks * width}px`;
+    this.#table.style.width = `${NAMES_WIDTH + ranks * width}px`;
+    this.#table.classList.toggle("mpikit-ample", width >= AMPLE_WIDTH);
+    const { scrollHeight, clientHeight } = this.element;
+    const hints = [
+      ranks * LEAST_WIDTH > room && `↔ ${ranks} ranks`,
+      scrollHeight > clientHeight + 1 && "↕ more rows",
+    ];
+    this.#corner.textContent = hints.filter(Boolean).join("\n");
   }
 
   /**
@@ -100,51 +76,36 @@ export class RankTable {
    * @param {import("./steps.js").Step[]} latestSteps
    */
   show(latestSteps, current) {
-    let changed = [];
+    const changes = current ? this.#values.changesAt(current) : new Map();
     for (const step of latestSteps) {
-      if (step === current) changed = this.#showColumn(step, true);
-      else if (step !== this.#shown[step.rank] || step === this.#current) {
-        this.#showColumn(step, false);
-      }
+      const isOutdated = step !== this.#shown[step.rank] || step === this.#current;
+      if (step === current) this.#showColumn(step, changes);
+      else if (isOutdated) this.#showColumn(step, null);
     }
     this.#shown = latestSteps;
     this.#current = current;
+    const changed = this.#rows.filter(({ name }) => changes.has(name));
     if (current) this.#reveal(current.rank, changed[0]);
     return changed.map(({ name }) => name);
   }
 
-  /** Fill a rank's column, and return the rows that are brought out as changed. */
-  #showColumn(step, isCurrent) {
-    const { title, state, cell: heading } = this.#headings[step.rank];
+  /** Fill a rank's column. Only the rank that has just moved has `changes`. */
+  #showColumn(step, changes) {
+    const { title, state, cell } = this.#headings[step.rank];
     title.replaceChildren("rank ", marker([step]));
-    state.textContent = state.title = whereabouts(step);
-    heading.classList.toggle("mpikit-current", isCurrent);
-
-    const now = this.#values.at(step);
-    const changes = isCurrent ? this.#values.changesAt(step) : new Map();
-    return this.#rows.filter(({ name, kind, cells }) => {
-      const { text, owner, cell } = cells[step.rank];
-      const value = now?.get(name);
-      const old = changes.get(name);
-      const isChanged = changes.has(name);
-      const shown = value ? withoutKind(value.text, kind) : "";
-      if (!now) text.replaceChildren(element("i", {}, "not known"));
-      else if (isChanged) {
-        text.replaceChildren(...marked(shown, withoutKind(old?.text ?? "", kind)));
-      } else text.textContent = shown;
-      owner.textContent = OWNED[value?.owned] ?? "";
-      cell.classList.toggle("mpikit-changed", isChanged);
-      cell.classList.toggle("mpikit-owned", Boolean(value?.owned));
-      cell.title = (value?.text ?? "") + (isChanged && old ? `\nbefore: ${old.text}` : "");
-      return isChanged;
-    });
+    state.textContent = whereabouts(step);
+    state.title = whereabouts(step);
+    cell.classList.toggle("mpikit-current", changes !== null);
+    const values = this.#values.at(step);
+    for (const row of this.#rows) row.show(step.rank, values, changes);
   }
 
   /** Scroll to a rank's column, and to a row if one is given. */
   #reveal(rank, row) {
+    const { tHead, tFoot } = this.#table;
     const left = NAMES_WIDTH;
     if (row) {
-      const covered = { left, top: this.#head.offsetHeight, bottom: this.#foot.offsetHeight };
+      const covered = { left, top: tHead.offsetHeight, bottom: tFoot.offsetHeight };
       scrollWithin(this.element, row.cells[rank].cell, covered);
     } else {
       scrollWithin(this.element, this.#headings[rank].cell, { left });
@@ -152,13 +113,68 @@ export class RankTable {
   }
 }
 
+/** One variable on every rank. A click shows long values in full. */
+class Row {
+  #kind; // an array's type and shape, if they never change: they are then given under the name
+
+  /** @param {import("./values.js").Value[]} all the values that it ever has */
+  constructor(name, all, ranks) {
+    const kinds = new Set(all.map(({ text }) => text.match(ARRAY)?.[2] ?? ""));
+    this.name = name;
+    this.#kind = kinds.size === 1 ? [...kinds][0] : "";
+    const room = longest(all.map((value) => this.#textOf(value)));
+    const isEverOwned = all.some(({ owned }) => owned);
+    this.cells = Array.from({ length: ranks }, () => {
+      const text = element("div");
+      const owner = element("div", { class: "mpikit-owner" });
+      const cell = element("td", {}, roomFor(room, text), isEverOwned ? owner : null);
+      return { text, owner, cell };
+    });
+    const words = [
+      element("code", {}, name),
+      element("small", {}, this.#kind.replace(", shape", "")),
+    ];
+    const title = element("th", { scope: "row" }, words);
+    this.element = element("tr", {}, title, this.cells.map(({ cell }) => cell));
+    this.element.classList.toggle("mpikit-brief", all.every(({ text }) => HANDLES.test(text)));
+    this.element.onclick = () => {
+      if (getSelection().isCollapsed) this.element.classList.toggle("mpikit-in-full");
+    };
+  }
+
+  /** Show the variable on one rank. `values` is null if they are not known. */
+  show(rank, values, changes) {
+    const { text, owner, cell } = this.cells[rank];
+    const value = values?.get(this.name);
+    const old = changes?.get(this.name);
+    const isChanged = old !== undefined;
+    const purpose = PURPOSES[value?.owned];
+    if (!values) text.replaceChildren(element("i", {}, "not known"));
+    else if (isChanged) text.replaceChildren(...marked(this.#textOf(value), this.#textOf(old)));
+    else text.textContent = this.#textOf(value);
+    owner.replaceChildren(...(purpose ? [OWNED, element("span", {}, purpose)] : []));
+    cell.classList.toggle("mpikit-changed", isChanged);
+    cell.classList.toggle("mpikit-owned", Boolean(purpose));
+    const tips = [value?.text, old && `before: ${old.text}`, purpose && OWNED + purpose];
+    cell.title = tips.filter(Boolean).join("\n");
+  }
+
+  #textOf(value) {
+    if (!value) return "";
+    return this.#kind ? value.text.match(ARRAY)[1] : value.text;
+  }
+}
+
+function heading(longestState) {
+  const title = element("div", { class: "mpikit-rank" });
+  const state = element("div");
+  const cell = element("th", { scope: "col" }, title, roomFor(longestState, state));
+  return { title, state, cell };
+}
+
 /** Say where a rank is after a step: "in Recv, line 6". */
 function whereabouts({ state, place }) {
   return place.name ? `${state}, ${place.name}` : state;
-}
-
-function withoutKind(text, kind) {
-  return kind ? text.slice(0, -kind.length).trimEnd() : text;
 }
 
 /** Mark the items of a value that differ from those of the old one, or else all of it. */

@@ -1,4 +1,4 @@
-// "Step through": goes through a run step by step, and shows each rank's line, variables and queues.
+// "Step through": the controls, and the words that say what each step did.
 
 import { ArrowLabels } from "./arrow_labels.js";
 import { button, element, slider } from "./dom.js";
@@ -7,30 +7,22 @@ import { Queues } from "./queues.js";
 import { RankTable } from "./rank_table.js";
 import { Steps } from "./steps.js";
 import { Values } from "./values.js";
+import { revealLane, shareWindow } from "./window_share.js";
 
 // Playing a whole run takes about PLAY_TIME, with these limits for one step. In milliseconds.
 const PLAY_TIME = 45000;
 const QUICKEST_STEP = 40;
 const SLOWEST_STEP = 900;
 
-// Heights, in pixels
-const AROUND_PANES = 215; // Jupyter's own bars, the tabs, the controls and the note
-const PANES_HEIGHT = 335; // for twenty lines of code
-const LEAST_PANES = 220;
-const LEAST_TIMELINE = 200;
-const LANE_HEIGHT = 60; // that is scrolled into view
-const LEAST_SCALE = 0.75; // of the timeline
-
 const MOST_NAMES = 4; // of changed variables, in the sentence
 const HELP =
   "Keys: ← → step, ↑ ↓ follow one rank, Space plays. Click a line or a call to go there.";
-const OWNED =
-  "Striped: MPI owns all or part of it until the operation completes. A ? is an item that is still to be received.";
+const OWNED = "Striped: MPI owns all or part of it until the operation completes. " +
+  "A ? is an item that is still to be received.";
 const NO_VALUES = {
   running: "The variables appear when the run has ended.",
   waiting: "Waiting for the kernel to send the variables…",
-  gone:
-    "The kernel has stopped, and a notebook does not save variables. Run the cell again to see them.",
+  gone: "The kernel has stopped, and a notebook does not save variables. Run the cell again.",
   unrecorded: "The variables were not recorded in this run.",
 };
 
@@ -46,6 +38,7 @@ export class Stepper {
   #queues;
   #table;
   #arrowLabels;
+  #isLaidOut = false;
   #timer = null;
   #playButton = button("Play", "Play", () => this.#playOrPause());
   #slider = slider("Event", {
@@ -55,7 +48,7 @@ export class Stepper {
   });
   #sentence = element("div", { class: "mpikit-event", "aria-live": "polite" });
   #way = element("div", { class: "mpikit-way" });
-  #note = element("div", { class: "mpikit-note" });
+  #note = element("div", { class: "mpikit-remark" });
   #panes = element("div", { class: "mpikit-panes" });
 
   /** @param {import("./timeline.js").Timeline} timeline */
@@ -97,13 +90,9 @@ export class Stepper {
     const timeline = this.#timeline;
     this.#steps = new Steps(scene, timeline.settings.clock, timeline.times(scene));
     this.#queues = new Queues(scene, this.#steps);
-    this.#table = new RankTable(
-      scene.routes.stops.length,
-      this.#values,
-      this.#queues,
-      this.#steps.all,
-    );
+    this.#table = new RankTable(this.#steps, this.#values, this.#queues);
     this.#panes.replaceChildren(this.#listing.element, this.#table.element);
+    this.#isLaidOut = false;
     this.#slider.max = String(this.#steps.all.length);
     this.goTo(this.position);
   }
@@ -119,7 +108,7 @@ export class Stepper {
     const steps = this.#steps;
     this.position = Math.max(0, Math.min(position, steps.all.length));
     const current = this.#current;
-    const latest = this.#scene.routes.stops.map((_, rank) => steps.latest(rank, this.position));
+    const latest = steps.latest(this.position);
     this.#queues.show(this.position);
     const changed = this.#table.show(latest, current);
     this.#listing.show(latest, current);
@@ -129,7 +118,7 @@ export class Stepper {
     this.#way.textContent = this.#way.title = way ? `${name}, ${way}` : "";
     this.#note.textContent = this.#noteOn(latest);
     this.#timeline.reveal(this.time);
-    if (current) this.#revealLane(current.rank);
+    if (current) revealLane(this.#timeline, current.rank);
   }
 
   /** Go to where a shape of the timeline begins. */
@@ -140,8 +129,10 @@ export class Stepper {
 
   /** Follow the timeline, which has just been drawn. */
   afterDrawing() {
-    this.#shareWindow();
+    shareWindow(this.#timeline, this.#panes, this.#way.offsetHeight);
     this.#table.fitColumns();
+    if (!this.#isLaidOut) this.goTo(this.position); // only now can its parts scroll
+    this.#isLaidOut = true;
     this.#arrowLabels.show(this.#steps, this.position);
   }
 
@@ -165,8 +156,8 @@ export class Stepper {
     const current = this.#current;
     const detail = this.#scene.private?.details[current?.point] ?? "";
     const happened = current ? `rank ${current.rank} ${current.action}` : "the start";
-    const names = changed.slice(0, MOST_NAMES).join(", ") +
-      (changed.length > MOST_NAMES ? ", …" : "");
+    const named = changed.length > MOST_NAMES ? [...changed.slice(0, MOST_NAMES), "…"] : changed;
+    const names = named.join(", ");
     const isFirst = current?.before.kind === "start";
     const parts = [
       element("span", {}, `${this.position} of ${this.#steps.all.length}: `),
@@ -186,28 +177,6 @@ export class Stepper {
     if (!values.wereRecorded) return NO_VALUES.unrecorded;
     const reason = latestSteps.map((step) => values.whyUnknown(step)).find(Boolean);
     return reason ?? (latestSteps.some((step) => values.hasOwned(step)) ? OWNED : HELP);
-  }
-
-  /** Divide the window's height. A high timeline is made smaller, and after that it scrolls. */
-  #shareWindow() {
-    const { element: frame, painted, tables } = this.#timeline;
-    const lanes = painted.axisY + tables.sizes.axisHeight; // without the key
-    const panes = [this.#listing.element, this.#table.element];
-    const room = innerHeight - AROUND_PANES - this.#way.offsetHeight;
-    const wanted = Math.min(PANES_HEIGHT, Math.max(...panes.map((pane) => pane.scrollHeight)));
-    const scale = Math.max(LEAST_SCALE, Math.min(1, (room - wanted) / lanes));
-    const height = Math.min(lanes * scale, Math.max(LEAST_TIMELINE, room - LEAST_PANES));
-    frame.style.setProperty("--mpikit-scale", String(scale));
-    frame.style.setProperty("--mpikit-lanes", `${height / scale}px`);
-    this.element.style.setProperty("--mpikit-height", `${Math.max(LEAST_PANES, room - height)}px`);
-  }
-
-  /** Scroll to a rank's lane, if the timeline is too high to be shown whole. */
-  #revealLane(rank) {
-    const { element: frame, painted } = this.#timeline;
-    const y = painted.laneNames[rank]?.top ?? 0;
-    const lowest = y + LANE_HEIGHT - frame.clientHeight;
-    frame.scrollTop = Math.min(Math.max(frame.scrollTop, lowest), y - LANE_HEIGHT / 4);
   }
 
   /** Go to the next step on a line, or on the nearest line below it that has steps. */

@@ -28,6 +28,8 @@ export class Steps {
   /** @type {Step[][]} each rank's steps, after one for its start */
   #byRank;
   #stopsTaken; // by rank
+  #ending = new Set(); // the ranks that have only their end left
+  #ends = new Map(); // the steps at which ranks end, by their points
   #positions; // by moment, the number of entries and returns after which it has happened
   #scene;
   #times;
@@ -40,43 +42,22 @@ export class Steps {
     this.#positions = positions;
     this.#stopsTaken = ranks.map(() => 0);
     this.#byRank = ranks.map((rank) => {
-      const state = scene.diagram.firstPoints[rank] < scene.diagram.firstPoints[rank + 1]
-        ? "before its first call"
-        : "at the start";
+      const state = "before its first call";
       return [{ rank, kind: "start", place: NOWHERE, state, moment: -1, position: 0 }];
     });
 
-    // A breakpoint comes straight after the rank's previous step, and an end when its time has come.
-    let ending = []; // the ranks that have only their end left
-    const afterStepOf = (rank) => {
-      while (this.#nextStop(rank)?.kind === "breakpoint") this.#addStop(rank);
-      if (this.#nextStop(rank)) ending.push(rank);
-    };
-    const endBefore = (time) => {
-      const endTime = (rank) => times[this.endOf(rank)];
-      const isDue = (rank) => time === Infinity || (this.#endsAlone(rank) && endTime(rank) <= time);
-      const due = ending.filter(isDue).sort((one, other) => endTime(one) - endTime(other));
-      due.sort((one, other) => Number(this.#endsAlone(other)) - Number(this.#endsAlone(one)));
-      for (const rank of due) this.#addStop(rank);
-      if (due.length) ending = ending.filter((rank) => !due.includes(rank));
-    };
-    ranks.forEach(afterStepOf);
+    for (const rank of ranks) this.#addBreakpoints(rank);
     for (const point of points) {
-      endBefore(times[point]);
-      afterStepOf(this.#addEvent(point).rank);
+      this.#addEnds(["finished", "failed"], times[point]);
+      this.#addBreakpoints(this.#addEvent(point).rank);
     }
-    ending.sort((one, other) => one - other);
-    endBefore(Infinity);
+    this.#addEnds(["finished", "failed"], Infinity);
+    this.#addEnds(["waiting", "stopped"], Infinity); // those that were stopped with the run
   }
 
-  /** Return the point at which a rank ends. */
-  endOf(rank) {
-    return this.#scene.diagram.firstPoints.at(-1) + 2 * rank + 1;
-  }
-
-  /** Return a rank's latest step at a position. */
-  latest(rank, position) {
-    return lastUpTo(this.#byRank[rank], position, (step) => step.position);
+  /** Return each rank's latest step at a position. */
+  latest(position) {
+    return this.#byRank.map((steps) => lastUpTo(steps, position, (step) => step.position));
   }
 
   /** Return a rank's first step after a position, if it has one. */
@@ -91,6 +72,7 @@ export class Steps {
 
   /** Tell whether a point, or another moment of the queues, has happened at a position. */
   hasHappened(moment, position) {
+    if (this.#ends.has(moment)) return this.#ends.get(moment).position <= position;
     return this.#positions[moment] <= (this.all[position - 1]?.events ?? 0);
   }
 
@@ -100,17 +82,35 @@ export class Steps {
     return stop?.after <= this.#byRank[rank].at(-1).moment ? stop : null;
   }
 
-  /** Tell whether a rank ended by itself, and was not stopped with the whole run. */
-  #endsAlone(rank) {
-    return ["finished", "failed"].includes(this.#scene.routes.stops[rank].at(-1).kind);
+  /** Add the breakpoints that come before a rank's next call. */
+  #addBreakpoints(rank) {
+    while (this.#nextStop(rank)?.kind === "breakpoint") this.#addStop(rank);
+    if (this.#nextStop(rank)) this.#ending.add(rank);
+  }
+
+  /** Add the ends of these kinds that have come by a time. */
+  #addEnds(kinds, time) {
+    const endTime = (rank) => this.#times[this.#endOf(rank)];
+    const isDue = (rank) => kinds.includes(this.#nextStop(rank).kind) && endTime(rank) <= time;
+    const due = [...this.#ending].filter(isDue);
+    for (const rank of due.sort((one, other) => endTime(one) - endTime(other) || one - other)) {
+      this.#ending.delete(rank);
+      this.#ends.set(this.#endOf(rank), this.#addStop(rank));
+    }
+  }
+
+  /** Return the point at which a rank ends. */
+  #endOf(rank) {
+    return this.#scene.diagram.firstPoints.at(-1) + 2 * rank + 1;
   }
 
   #addEvent(point) {
     const { routes, diagram } = this.#scene;
     const rank = rankOf(diagram, point);
-    const [name, place] = routes.calls[Math.floor(point / 2)];
+    const [name, place, count] = routes.calls[Math.floor(point / 2)];
+    const after = count > 1 ? `after its first ${name}` : `after ${name}`; // of a series of polls
     const words = isReturn(point)
-      ? { kind: "returned", state: `after ${name}`, action: `returns from ${name}` }
+      ? { kind: "returned", state: after, action: `returns from ${name}` }
       : { kind: "inside", state: `in ${name}`, action: `calls ${name}` };
     const moment = point - diagram.firstPoints[rank];
     return this.#add({ rank, point, moment, place: routes.places[place], ...words }, 1);
@@ -120,10 +120,10 @@ export class Steps {
     const { routes } = this.#scene;
     const stop = this.#stopsTaken[rank]++;
     const { kind, place, state, action } = routes.stops[rank][stop];
-    const point = kind === "breakpoint" ? undefined : this.endOf(rank);
+    const point = kind === "breakpoint" ? undefined : this.#endOf(rank);
     const { moment } = this.#byRank[rank].at(-1);
     const where = kind === "finished" ? NOWHERE : routes.places[place];
-    this.#add({ rank, kind, state, action, stop, point, moment, place: where }, 0);
+    return this.#add({ rank, kind, state, action, stop, point, moment, place: where }, 0);
   }
 
   #add(step, events) {

@@ -1,0 +1,57 @@
+"""Values reach the browser apart from all that a notebook saves, and a page hides secrets."""
+
+from types import SimpleNamespace
+
+import pytest
+from views.sketch import Rank, sketch
+
+from mpikit.trace.secret_values import HIDDEN, secret_hider
+from mpikit.trace.variables import Change, Snapshot, Value
+from mpikit.views import scripts
+from mpikit.views.exports.page import html
+from mpikit.views.scene import ViewSettings, build_scene
+from mpikit.views.widget import Board
+
+
+def sending(name, text):
+    """A trace in which rank 0 sends a variable, which rank 1 then has as `got`."""
+    trace = sketch(Rank().send(1), Rank().recv(0))
+    sender, receiver = trace.lanes
+    sender.changes = [Change(0, {name: Value(text)})]
+    sender.operations[0].preview = text
+    receiver.variables = Snapshot({"got": text}, calls=1)
+    return trace
+
+
+def test_no_value_is_in_a_widgets_state_or_output():
+    settings = ViewSettings(view="steps")
+    scenes = [build_scene(sending("x", "987654"), settings)]
+    board = Board(scenes, settings)
+    assert "987654" not in str([board.get_state(), board._repr_mimebundle_()])
+    assert b"it got 987654 from rank 0" in scripts.private_content(scenes)
+    board.release()
+
+
+@pytest.mark.parametrize(("name", "is_shown"), [("db_password", False), ("token", True)])
+def test_a_page_hides_a_secret_wherever_it_went(name, is_shown):
+    trace = sending(name, "'swordfish'")
+    run = SimpleNamespace(trace=trace, findings=[], stdout=[], stderr=[], strict=False)
+    assert ("swordfish" in html(run)) == is_shown
+    assert trace.lanes[1].variables.values == {"got": "'swordfish'"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_secret"),
+    [
+        ("API_KEY", "b'k'", True),
+        ("accessToken", '"it\'s"', True),
+        ("credentials", "('me', 'x')", True),
+        ("config", "{'n': 4, 'secret': 'x'}", True),
+        ("config", "{'n': 4, 'name': 'x'}", False),
+        ("secret", "42", False),
+        ("key", "'x'", False),
+    ],
+)
+def test_only_strings_with_a_secrets_name_are_hidden(name, text, is_secret):
+    hide = secret_hider(sketch(Rank()))
+    assert hide(name, text) == (HIDDEN if is_secret else text)
