@@ -15,7 +15,7 @@ ANOTHER_WIDGET = f"import mpikit\nmpikit.load({str(STORED / 'run-1.json')!r}).sh
 # A cell of each kind, and what it must show once.
 KINDS = {
     INTERACT: ".mpikit-host, img",
-    "%%mpi -n 2 --name two\ncomm.Barrier()": ".mpikit-host, img",
+    "%%mpi -n 2 --name two\nx = 1234 * 1001\ncomm.Barrier()": ".mpikit-host, img",
     "two.show(view='steps')": ".mpikit-host, img",
     "two.show(view='time')": ".mpikit-host, .mpikit-still",
     "mpikit.compare(two, two)": ".mpikit-host, img",
@@ -101,6 +101,9 @@ def test_every_kind_appears_once_beside_a_second_notebook_after_reopening_and_af
     expect_run(cell, 2)
     move(cell, 3)
     expect_each_once(lab)
+    lab.cell(2).get_by_role("button", name="Next event").press("ArrowRight")
+    expect(lab.cell(2)).to_contain_text("1235234")  # the reopened tab has asked for the values
+    assert "1235234" not in str(lab.save())
 
     lab.restart_kernel()
     run_another_widget(lab)

@@ -2,14 +2,18 @@
 
 import { element } from "./dom.js";
 
-/** Put an element in a box that is as high as a text would be. The style sheet hides that text. */
-export function roomFor(text, content) {
-  return element("div", { class: "mpikit-room", "data-room": text }, content);
+const MOST_TRIED = 16; // of the longest texts; a shorter one seldom takes more lines
+
+/** Return some of these texts, among which is the one that takes most room. */
+export function longest(texts) {
+  const byLength = [...new Set(texts)].sort((one, other) => other.length - one.length);
+  return byLength.slice(0, MOST_TRIED);
 }
 
-/** Return the longest of some texts. */
-export function longest(texts) {
-  return texts.reduce((one, other) => (other.length > one.length ? other : one), "");
+/** Put an element in a box that is as high as any of these texts, which are not shown. */
+export function roomFor(texts, content) {
+  const unseen = texts.map((text) => element("div", { "data-room": text }));
+  return element("div", { class: "mpikit-room" }, content, unseen);
 }
 
 /**

@@ -69,9 +69,11 @@ export class Queues {
     const { title, room } = QUEUES[queue];
     const most = Math.min(room, Math.max(...cells.map((cell) => this.#mostAtOnce(cell.items))));
     const widest = longest(items.map((item) => this.#parts(item, item.matched !== null).join("")));
-    const fullest = Array(most).fill(widest).join("\n");
+    const fullest = widest.map((text) => Array(most).fill(text).join("\n"));
     const heading = element("th", { scope: "row" }, title);
-    const boxes = cells.map(({ list }) => element("td", {}, roomFor(fullest, list)));
+    const boxes = cells.map(({ list }, rank) =>
+      element("td", {}, roomFor(rank ? [] : fullest, list))
+    );
     const row = element("tr", { class: "mpikit-queue" }, heading, boxes);
     row.onclick = () => {
       row.classList.toggle("mpikit-in-full");

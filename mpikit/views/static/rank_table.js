@@ -1,6 +1,7 @@
 // The table in "Step through": a column for each rank, with its variables and its queues.
 //
-// Each row keeps room for the most that it ever holds, so that nothing moves from step to step.
+// The first cell of each row keeps room for the most that the row ever holds, so that nothing moves
+// from step to step.
 
 import { longest, roomFor, scrollWithin } from "./boxes.js";
 import { element } from "./dom.js";
@@ -11,6 +12,8 @@ const OWNED = "MPI owns it";
 const PURPOSES = { receive: ", to receive", send: ", to send" };
 const HANDLES = /^\[?(<|MPI\.|\]$)/; // such as a list of requests, which gets only one line
 const ARRAY = /^(.*) (\S+, shape \(.*\))$/; // its values, and its type and shape
+
+const MOST_COVERED = 0.45; // of the table's height; higher queues scroll with the variables
 
 // Widths, in pixels
 const NAMES_WIDTH = 88; // as in stepper.css
@@ -35,9 +38,9 @@ export class RankTable {
    */
   constructor(steps, values, queues) {
     const starts = steps.latest(0);
-    const longestState = longest([...starts, ...steps.all].map(whereabouts));
+    const states = longest([...starts, ...steps.all].map(whereabouts));
     this.#values = values;
-    this.#headings = starts.map(() => heading(longestState));
+    this.#headings = starts.map(({ rank }) => heading(rank === 0 ? states : []));
     this.#rows = [...values.byName].map(([name, all]) => new Row(name, all, starts.length));
 
     const head = element(
@@ -56,14 +59,16 @@ export class RankTable {
     this.element.append(this.#table);
   }
 
-  /** Make the columns so wide that a whole number of them is in view: half a value would mislead. */
-  fitColumns() {
+  /** Adapt to the room. A whole number of columns is in view, as half a value would mislead. */
+  fit() {
     const ranks = this.#headings.length;
     const room = this.element.clientWidth - NAMES_WIDTH;
     const width = room / Math.max(1, Math.min(ranks, Math.floor(room / LEAST_WIDTH)));
     this.#table.style.width = `${NAMES_WIDTH + ranks * width}px`;
     this.#table.classList.toggle("mpikit-ample", width >= AMPLE_WIDTH);
     const { scrollHeight, clientHeight } = this.element;
+    const isCovered = this.#table.tFoot.offsetHeight > MOST_COVERED * clientHeight;
+    this.#table.tFoot.style.position = isCovered ? "static" : "";
     const hints = [
       ranks * LEAST_WIDTH > room && `↔ ${ranks} ranks`,
       scrollHeight > clientHeight + 1 && "↕ more rows",
@@ -105,7 +110,8 @@ export class RankTable {
     const { tHead, tFoot } = this.#table;
     const left = NAMES_WIDTH;
     if (row) {
-      const covered = { left, top: tHead.offsetHeight, bottom: tFoot.offsetHeight };
+      const bottom = tFoot.style.position ? 0 : tFoot.offsetHeight;
+      const covered = { left, top: tHead.offsetHeight, bottom };
       scrollWithin(this.element, row.cells[rank].cell, covered);
     } else {
       scrollWithin(this.element, this.#headings[rank].cell, { left });
@@ -124,10 +130,11 @@ class Row {
     this.#kind = kinds.size === 1 ? [...kinds][0] : "";
     const room = longest(all.map((value) => this.#textOf(value)));
     const isEverOwned = all.some(({ owned }) => owned);
-    this.cells = Array.from({ length: ranks }, () => {
+    this.cells = Array.from({ length: ranks }, (_, rank) => {
       const text = element("div");
       const owner = element("div", { class: "mpikit-owner" });
-      const cell = element("td", {}, roomFor(room, text), isEverOwned ? owner : null);
+      const box = roomFor(rank === 0 ? room : [], text);
+      const cell = element("td", {}, box, isEverOwned ? owner : null);
       return { text, owner, cell };
     });
     const words = [
@@ -165,10 +172,10 @@ class Row {
   }
 }
 
-function heading(longestState) {
+function heading(room) {
   const title = element("div", { class: "mpikit-rank" });
   const state = element("div");
-  const cell = element("th", { scope: "col" }, title, roomFor(longestState, state));
+  const cell = element("th", { scope: "col" }, title, roomFor(room, state));
   return { title, state, cell };
 }
 

@@ -130,7 +130,7 @@ export class Stepper {
   /** Follow the timeline, which has just been drawn. */
   afterDrawing() {
     shareWindow(this.#timeline, this.#panes, this.#way.offsetHeight);
-    this.#table.fitColumns();
+    this.#table.fit();
     if (!this.#isLaidOut) this.goTo(this.position); // only now can its parts scroll
     this.#isLaidOut = true;
     this.#arrowLabels.show(this.#steps, this.position);
@@ -156,14 +156,14 @@ export class Stepper {
     const current = this.#current;
     const detail = this.#scene.private?.details[current?.point] ?? "";
     const happened = current ? `rank ${current.rank} ${current.action}` : "the start";
-    const named = changed.length > MOST_NAMES ? [...changed.slice(0, MOST_NAMES), "…"] : changed;
-    const names = named.join(", ");
-    const isFirst = current?.before.kind === "start";
+    const rest = changed.length - MOST_NAMES;
+    const names = changed.slice(0, MOST_NAMES).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+    const hadNone = current && !this.#values.at(current.before)?.size;
     const parts = [
       element("span", {}, `${this.position} of ${this.#steps.all.length}: `),
       element("b", {}, happened),
       `${detail}.`,
-      element("span", {}, names && !isFirst ? ` Changed since its last step: ${names}.` : ""),
+      element("span", {}, names && !hadNone ? ` Changed: ${names}.` : ""),
     ];
     this.#sentence.replaceChildren(...parts);
     this.#sentence.title = this.#sentence.textContent;

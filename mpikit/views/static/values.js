@@ -76,7 +76,7 @@ export class Values {
     const before = this.at(step.before);
     const changes = new Map();
     for (const [name, value] of now && before ? now : []) {
-      const old = before.get(name) ?? null;
+      const old = before.get(name) ?? this.#lastSeen(name, step.before);
       const isUnseen = value.changedUnseen && value.moment === step.moment;
       const isSame = old &&
         (agree(value.text, old.text) || (value.owned && agree(old.text, value.text)));
@@ -98,6 +98,12 @@ export class Values {
   /** Tell whether MPI owns some of a rank's memory after a step. */
   hasOwned(step) {
     return [...this.at(step)?.values() ?? []].some(({ owned }) => owned);
+  }
+
+  /** Return the value that a variable had before a call of a function took it out of sight. */
+  #lastSeen(name, { rank, moment }) {
+    const history = this.#histories[rank].get(name) ?? [];
+    return history.findLast((change) => change.moment <= moment && change.value)?.value ?? null;
   }
 
   #atMoment(rank, moment) {

@@ -4,6 +4,7 @@
 const AROUND_PANES = 215; // Jupyter's own bars, the tabs, the controls and the note
 const PANES_HEIGHT = 335; // for twenty lines of code
 const LEAST_PANES = 220;
+const MOST_PANES = 640;
 const LEAST_TIMELINE = 200;
 const LANE_HEIGHT = 60; // that is scrolled into view
 
@@ -23,7 +24,8 @@ export function shareWindow({ element: frame, painted, tables }, panes, taken) {
   const height = Math.min(lanes * scale, Math.max(LEAST_TIMELINE, room - LEAST_PANES));
   frame.style.setProperty("--mpikit-scale", String(scale));
   frame.style.setProperty("--mpikit-lanes", `${height / scale}px`);
-  panes.style.setProperty("--mpikit-height", `${Math.max(LEAST_PANES, room - height)}px`);
+  const left = Math.max(LEAST_PANES, Math.min(MOST_PANES, room - height));
+  panes.style.setProperty("--mpikit-height", `${left}px`);
 }
 
 /** Scroll to a rank's lane, if the timeline is too high to be shown whole. */
