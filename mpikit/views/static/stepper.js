@@ -38,7 +38,7 @@ export class Stepper {
   #queues;
   #table;
   #arrowLabels;
-  #isLaidOut = false;
+  #width = 0; // at which its parts were last scrolled to the step
   #timer = null;
   #playButton = button("Play", "Play", () => this.#playOrPause());
   #slider = slider("Event", {
@@ -92,7 +92,7 @@ export class Stepper {
     this.#queues = new Queues(scene, this.#steps);
     this.#table = new RankTable(this.#steps, this.#values, this.#queues);
     this.#panes.replaceChildren(this.#listing.element, this.#table.element);
-    this.#isLaidOut = false;
+    this.#width = 0;
     this.#slider.max = String(this.#steps.all.length);
     this.goTo(this.position);
   }
@@ -131,8 +131,8 @@ export class Stepper {
   afterDrawing() {
     shareWindow(this.#timeline, this.#panes, this.#way.offsetHeight);
     this.#table.fit();
-    if (!this.#isLaidOut) this.goTo(this.position); // only now can its parts scroll
-    this.#isLaidOut = true;
+    if (this.#width !== this.element.clientWidth) this.goTo(this.position);
+    this.#width = this.element.clientWidth;
     this.#arrowLabels.show(this.#steps, this.position);
   }
 
