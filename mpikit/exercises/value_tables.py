@@ -30,7 +30,7 @@ def tables(failure: Failure) -> str:
 
 def _monospace(text: str) -> str:
     """Show a value, which keeps some width in a narrow window. Its table then scrolls."""
-    width = f"display:inline-block;min-width:{min(len(text), _NARROWEST_VALUE)}ch"
+    width = f"display:inline-block;min-width:{markup.width_of(min(len(text), _NARROWEST_VALUE))}"
     return tag("span", escape(text), f"{markup.MONO};{width}")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
+from typing import NamedTuple
 
 from mpikit.diagnose.finding import Finding, FindingRow, TableLine, table_lines
 from mpikit.views import lesson_links, markup
@@ -16,11 +17,20 @@ _VALUES_STYLE = (
     f"display:inline-block;padding:0 4px;border-radius:4px;background-color:rgba({markup.BLUE},.16)"
 )
 
-# The columns of a finding's rows, in characters. Longer texts wrap.
+# In characters. Longer texts wrap.
 _WIDEST_PLACE = 34
 _WIDEST_CODE = 52
 _NARROWEST_NOTE = 26
 _TALLEST_OUTPUT = "max-height:22em;overflow-y:auto"  # so that what follows it stays in sight
+
+
+class _Widths(NamedTuple):
+    """The columns of a finding's rows, in characters."""
+
+    place: int
+    code: int
+    note: int
+    values: int
 
 
 def cards(findings: Iterable[Finding], expected: Sequence[str] = (), linked: bool = False) -> str:
@@ -43,13 +53,13 @@ def rows_table(rows: Sequence[FindingRow], with_callers: bool = True) -> str:
     lines = table_lines(rows, with_callers)
     if not lines:
         return ""
-    place_width = min(max(len(line.place) for line in lines), _WIDEST_PLACE)
-    code_width = min(max(len(line.code) for line in lines) + 1, _WIDEST_CODE)
-    values = [len(line.values[0]) for line in lines if line.values]
-    values_width = max(values, default=0) + 2
-    return markup.flowing_table(
-        [_cells(line, place_width, code_width, values_width) for line in lines]
+    widths = _Widths(
+        place=min(max(len(line.place) for line in lines), _WIDEST_PLACE),
+        code=min(max(len(line.code) for line in lines) + 1, _WIDEST_CODE),
+        note=max(len(line.note) for line in lines),
+        values=max((len(line.values[0]) for line in lines if line.values), default=0) + 2,
     )
+    return markup.flowing_table([_cells(line, widths) for line in lines])
 
 
 def printed(run: RunData) -> str:
@@ -58,14 +68,15 @@ def printed(run: RunData) -> str:
     return tag("div", markup.listing(text), _TALLEST_OUTPUT) if text else ""
 
 
-def _cells(line: TableLine, place_width: int, code_width: int, values_width: int) -> str:
+def _cells(line: TableLine, widths: _Widths) -> str:
     quiet = markup.QUIET if line.is_caller else ""
     indent = "box-sizing:border-box;padding-left:12px" if line.is_caller else ""
-    html = flowing_cell(escape(line.place), place_width, f"{indent};{quiet}")
-    html += flowing_cell(escape(line.code), code_width, f"{markup.CODE};{quiet}")
-    html += flowing_cell(prose(line.note), _NARROWEST_NOTE, "flex-grow:1")
+    html = flowing_cell(escape(line.place), widths.place, f"{indent};{quiet}")
+    html += flowing_cell(escape(line.code), widths.code, f"{markup.CODE};{quiet}")
+    grows = f"flex-grow:1;max-width:{markup.width_of(widths.note)}"
+    html += flowing_cell(prose(line.note), min(widths.note, _NARROWEST_NOTE), grows)
     if line.values:
-        html += flowing_cell(_values(line.values[:1]), values_width, markup.CODE)
+        html += flowing_cell(_values(line.values[:1]), widths.values, markup.CODE)
     if others := line.values[1:]:
         html += flowing_cell(_values(others), 0, f"{markup.CODE};flex-basis:100%;margin-top:2px")
     return html

@@ -13,10 +13,13 @@ from itertools import pairwise
 
 from mpikit.views.palette import rgb
 
-# Styles. The variable is the code font of JupyterLab's theme; other pages use the fallback.
-MONO = "font-family:var(--jp-code-font-family,monospace);font-size:13px"
+# Styles. The variable is the code font of JupyterLab's theme; other pages use the fallback. Where a
+# property is given twice, Jupyter drops the second from an untrusted notebook.
+MONO = "font-family:monospace;font-family:var(--jp-code-font-family,monospace);font-size:13px"
 QUIET = "opacity:.72"
-CODE = f"{MONO};white-space:pre-wrap;overflow-wrap:anywhere;word-break:normal"
+CODE = (
+    f"{MONO};white-space:pre-wrap;word-break:normal;overflow-wrap:break-word;overflow-wrap:anywhere"
+)
 
 # The colours of cards, as levels of red, green and blue.
 RED = "221,56,48"
@@ -28,11 +31,17 @@ GREY = "128,128,128"
 _MARKS = re.compile(r" +(~*\^+~*)")  # a line of a traceback that points into the line above it
 _MARKED = f"border-bottom:2px solid rgb({RED})"
 _DEEPEST_WRAP = 12  # characters
+_CHARACTER = 0.61  # em; Jupyter drops a length in "ch" from an untrusted notebook
 
 
 def tag(name: str, inner: str = "", style: str = "") -> str:
     """Put an element around some HTML."""
     return f'<{name} style="{style}">{inner}</{name}>' if style else f"<{name}>{inner}</{name}>"
+
+
+def width_of(characters: int) -> str:
+    """Return a CSS length that has room for so many characters."""
+    return f"{characters * _CHARACTER:.1f}em"
 
 
 def prose(text: str) -> str:
@@ -77,8 +86,8 @@ def _lines(lines: list[tuple[str, int]]) -> str:
     """Join lines of HTML, each with its indent. What wraps is indented further than its line."""
     html = ""
     for line, indent in lines:
-        hanging = min(indent + 2, _DEEPEST_WRAP)
-        style = f"display:block;padding-left:{hanging}ch;text-indent:-{hanging}ch"
+        hanging = width_of(min(indent + 2, _DEEPEST_WRAP))
+        style = f"display:block;padding-left:{hanging};text-indent:-{hanging}"
         html += tag("span", f"{line}\n", style)
     return tag("pre", html, f"{CODE};margin:6px 0;padding:0;background:none")
 
@@ -124,8 +133,8 @@ def table(rows: list[str]) -> str:
 
 def flowing_cell(inner: str, characters: int, style: str = "") -> str:
     """Make a cell of a `flowing_table`, which asks for the width of so many characters."""
-    width = f"flex-basis:{characters}ch;min-width:0;max-width:100%"
-    return cell(inner, f"display:block;padding:0;{width};{style}")
+    width = f"flex-basis:{width_of(characters)};min-width:0"
+    return tag("td", inner, f"display:block;text-align:left;padding:0;border:0;{width};{style}")
 
 
 def flowing_table(rows: list[str]) -> str:

@@ -44,6 +44,13 @@ def test_three_controls_are_in_sight_and_one_key_opens_the_rest(page):
     expect(controls(page)).to_have_text(["Timeline", "Step through", "Bytes", AT_FIRST[-1]])
 
 
+def test_a_clock_that_was_asked_for_is_in_sight_and_can_be_undone(page):
+    page.goto("about:blank")
+    page.set_content(html(mpikit.load(STORED / "run-1.json"), clock="wall"))
+    press(page, "Undo: wall clock")
+    assert ask(page, "timeline.settings.clock") == "logical"
+
+
 def test_each_choice_stays_in_sight_with_a_button_that_undoes_it(page):
     open_tools(page)
     press(page, "model")

@@ -18,6 +18,7 @@ export class Board {
   #tables;
   #scenes = [];
   #settings; // the clock, the view, the latency and the bandwidth, as the reader has set them
+  #clockWasAskedFor; // by the cell, in place of the one that suits the run
   #stepper = null; // made when its tab is first chosen
   #steppedRun = 0; // of several, the one that the reader steps through
   #toolbar;
@@ -28,6 +29,7 @@ export class Board {
   constructor(tables, settings) {
     this.#tables = tables;
     this.#settings = settings;
+    this.#clockWasAskedFor = settings.clock !== "auto";
     this.timeline = new Timeline(tables, settings);
     this.#modelSliders = modelSliders(settings, () => this.#retime());
     this.#toolbar = new Toolbar(this.timeline, (changes) => this.#changeSettings(changes));
@@ -104,7 +106,7 @@ export class Board {
       const inSight = view in TIMELINE_TABS || (view === "variables" && wantsVariables);
       return { view, title: titles[view], chosen: view === this.#tab, inSight };
     });
-    const defaultClock = firstClock(this.#scenes);
+    const defaultClock = this.#clockWasAskedFor ? "logical" : firstClock(this.#scenes);
     return { tabs, clocks: this.#clocks, defaultClock, showsTimeline: this.#showsTimeline };
   }
 
