@@ -21,7 +21,7 @@ MOST_GLOBALS = 2_000  # beside those that the code names
 
 # Python's own names, and those that ipyparallel sets for the length of a call.
 NOT_THE_LEARNERS = re.compile(r"__\w+__|_\w+_\d+_\d+_(f|args|kwargs|result)")
-_OF_THE_SHELL = re.compile(r"In|Out|exit|quit|_+|_i+\d*|_\d+|_[iod]h|_exit_code")
+_OF_THE_SHELL = re.compile(r"mpi_rank|mpi_size|In|Out|exit|quit|_+|_i+\d*|_\d+|_[iod]h|_exit_code")
 _WORD = re.compile(r"\w+")
 _TOP_LEVEL = "<module>"
 _CODE = (
