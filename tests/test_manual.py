@@ -131,6 +131,12 @@ def test_a_learners_cells_run_in_a_notebook(tmp_path):
 
 
 @pytest.mark.mpi
+def test_a_finding_has_the_values_that_the_page_shows():
+    run = mpikit.run("#" + example("debugging", "comm.recv(source=left)\n"), 2)
+    assert example("debugging", "left = 1") in run.findings[0].message
+
+
+@pytest.mark.mpi
 def test_the_experiments_run_in_a_notebook_and_a_cell_becomes_a_script(tmp_path):
     pages = ("views", "scripts", "scaling")
     shown = shown_by(tmp_path, *(cell for page in pages for cell in examples(page, "python")))

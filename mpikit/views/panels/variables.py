@@ -20,6 +20,7 @@ _MOST_ROWS = 200  # of one table
 _MOST_VALUES = 40_000  # in all the tables of breakpoints
 _MOST_OPEN = 6  # visits to breakpoints; of more, only the first is unfolded
 _CHARACTERS_ACROSS = 128  # that the ranks' columns share
+_NARROWEST = 20  # characters of a column in which a text wraps
 _FEW_RANKS = 4  # whose values stand side by side however long they are
 _UNSET = "—"
 _UNSET_MEANS = "A dash means that the rank has no such variable there."
@@ -109,7 +110,7 @@ def _table(snapshots: Mapping[int, Snapshot], places: _Texts | None = None) -> s
         rows.append(f'<tr class="mpikit-where">{tag("th", "where")}{_cells(places)}</tr>')
     rows += [_row(name, variables[name]) for name in differing]
     if alike and len(snapshots) > 1:
-        words = _spanning("Alike on these ranks, as far as is shown", len(snapshots) + 1)
+        words = _spanning("These look the same on all the ranks above", len(snapshots) + 1)
         rows.append(f'<tr class="mpikit-divider">{words}</tr>')
     rows += [_row(name, variables[name]) for name in alike]
 
@@ -134,22 +135,29 @@ def _cells(texts: _Texts) -> str:
     counts = Counter(texts.values())
     usual, count = counts.most_common(1)[0]
     if len(counts) == 1:
-        return _spanning(escape(usual), len(texts))
+        return _spanning(_value(usual), len(texts))
 
-    def element(name: str, text: str, inner: str) -> str:
+    def element(name: str, text: str) -> str:
+        inner = _value(text)
         is_odd = text != usual and 2 * count > len(texts)
         return f'<{name} class="mpikit-odd">{inner}</{name}>' if is_odd else tag(name, inner)
 
     if _fit_in_columns(texts):
-        return "".join(element("td", text, escape(text)) for text in texts.values())
+        return "".join(element("td", text) for text in texts.values())
     ranks_with = defaultdict(list)
     for rank, text in texts.items():
         ranks_with[text].append(rank)
     entries = [
-        tag("dt", name_ranks(ranks)) + element("dd", text, escape(text))
-        for text, ranks in ranks_with.items()
+        tag("dt", name_ranks(ranks)) + element("dd", text) for text, ranks in ranks_with.items()
     ]
     return _spanning(tag("dl", "".join(entries)), len(texts))
+
+
+def _value(text: str) -> str:
+    """Return a text that may wrap, but not into a column too narrow to read."""
+    if " " not in text:
+        return escape(text)
+    return tag("div", escape(text), f"min-width:{min(len(text), _NARROWEST)}ch")
 
 
 def _fit_in_columns(texts: _Texts) -> bool:
