@@ -55,7 +55,8 @@ def collective(recorder: Recorder, call: Invocation) -> Any:
     recorder.memory.check(buffers.read, buffers.written)
     if method.name in _HOLD_THE_GIL and not context.has_reduced_objects:
         context.has_reduced_objects = True
-        snapshots.keep_for_this_call(recorder, caller_frame())
+        if recorder.job.kind != "part":  # there, `prepare_for_objects` has made the first
+            snapshots.keep_for_this_call(recorder, caller_frame())
     strict.synchronise(recorder, call)
     _pickle_sizes.clear()
     try:
