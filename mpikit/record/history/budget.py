@@ -17,7 +17,8 @@ _READS_A_CLOCK = re.compile(
 )
 _CALLS_IF_TIMED = 100
 _REPEATS_IF_TIMED = 20  # of calls that repeats.py would make far cheaper
-_SHARE_IF_TIMED = 0.05  # of the time since the first call, beyond either of those
+_SHARE_IF_TIMED = 0.05  # of the time, beyond either of those
+_CALLS_OF_A_STRETCH = 10  # over which that share is taken
 
 
 class Budget:
@@ -29,7 +30,9 @@ class Budget:
         self._repeats = 0
         self._characters = 0
         self._seconds_spent = 0.0
-        self._first_call = 0.0
+        self._stretch_began = monotonic()
+        self._spent_before_stretch = 0.0
+        self._is_noticeable = False  # in the latest stretch of calls
         self._is_timed = False
 
     def look_for_clock(self, text: str) -> None:
@@ -38,19 +41,26 @@ class Budget:
 
     def allows_a_call(self) -> bool:
         """Count a call, and say whether it may be followed."""
-        self._first_call = self._first_call or monotonic()
         self._calls += 1
+        if not self._calls % _CALLS_OF_A_STRETCH:
+            self._end_stretch()
+        is_past_the_start = self._calls > _CALLS_IF_TIMED or self._repeats > _REPEATS_IF_TIMED
+        if self._is_timed and self._is_noticeable and is_past_the_start:
+            return False
+        seconds = _SECONDS_FOR_THOSE if self._calls <= _CALLS_OF_A_RANK else _SECONDS_FOR_MORE
         return (
             self._calls <= self._most_calls
             and self._characters <= self._most_calls * _CHARACTERS_OF_A_CALL
-            and self._seconds_spent <= self._most_seconds()
+            and self._seconds_spent <= seconds
         )
 
-    def _most_seconds(self) -> float:
-        seconds = _SECONDS_FOR_THOSE if self._calls <= _CALLS_OF_A_RANK else _SECONDS_FOR_MORE
-        if self._is_timed and (self._calls > _CALLS_IF_TIMED or self._repeats > _REPEATS_IF_TIMED):
-            return min(seconds, _SHARE_IF_TIMED * (monotonic() - self._first_call))
-        return seconds
+    def _end_stretch(self) -> None:
+        """Judge the latest calls alone, since a long wait may come before a timed loop."""
+        now = monotonic()
+        spent = self._seconds_spent - self._spent_before_stretch
+        self._is_noticeable = spent > _SHARE_IF_TIMED * (now - self._stretch_began)
+        self._stretch_began = now
+        self._spent_before_stretch = self._seconds_spent
 
     def count_repeat(self) -> None:
         """Note that the next call could have taken the short cut."""

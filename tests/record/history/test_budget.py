@@ -9,9 +9,11 @@ from mpikit.record.history import budget
 def followed(monkeypatch):
     """Count the calls that are followed, when each takes `gap` seconds and its note `seconds`."""
 
-    def count(text="", ranks=4, gap=1e-5, seconds=5e-5, characters=20, repeats=False):
+    def count(text="", ranks=4, gap=1e-5, seconds=5e-5, characters=20, repeats=False, wait=0):
         calls = 0
-        monkeypatch.setattr(budget, "monotonic", lambda: 1 + calls * (gap + seconds))
+        monkeypatch.setattr(
+            budget, "monotonic", lambda: wait * bool(calls) + calls * (gap + seconds)
+        )
         left = budget.Budget(ranks)
         left.look_for_clock(text)
         while left.allows_a_call():
@@ -37,6 +39,7 @@ def test_slow_or_long_notes_end_it_sooner(followed):
 def test_a_tight_loop_is_soon_left_alone_if_the_program_reads_a_clock(followed, text):
     assert followed(text) == 100
     assert followed(text, repeats=True) == 21
+    assert followed(text, repeats=True, wait=60) == 21
     assert followed(text, gap=0.01) == 1000
 
 
