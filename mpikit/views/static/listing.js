@@ -5,6 +5,7 @@ import { element } from "./dom.js";
 
 const MOST_COLUMNS = 6; // with more ranks, those in the same state on a line share one marker
 const MARKER_WIDTH = 19; // pixels, with the gap
+const LONGEST_MARKER = 6; // characters; it only counts the ranks of a longer list
 const MARGIN = 32; // pixels of code that are kept in view above a marker
 const SIGNS = { finished: "✓", failed: "✕" };
 
@@ -15,8 +16,9 @@ const SIGNS = { finished: "✓", failed: "✕" };
 export function marker(steps, kind = steps[0].kind) {
   const ranks = runsOf(steps.map((step) => step.rank));
   const title = `${steps.length > 1 ? "ranks" : "rank"} ${ranks}: ${steps[0].state}`;
+  const text = ranks.length > LONGEST_MARKER ? `${steps.length} ranks` : ranks;
   const attributes = { role: "img", title, "aria-label": title, "data-sign": SIGNS[kind] };
-  return element("span", { class: `mpikit-marker mpikit-is-${kind}`, ...attributes }, ranks);
+  return element("span", { class: `mpikit-marker mpikit-is-${kind}`, ...attributes }, text);
 }
 
 /** The main text, and below it each other file or cell in which a rank takes a step. */
@@ -35,7 +37,7 @@ export class Listing {
     const ranks = routes.stops.length;
     this.#hasColumns = ranks <= MOST_COLUMNS;
     this.element.classList.toggle("mpikit-columns", this.#hasColumns);
-    const gutter = (this.#hasColumns ? ranks : MOST_COLUMNS) * MARKER_WIDTH;
+    const gutter = Math.min(ranks, MOST_COLUMNS + 1) * MARKER_WIDTH;
     this.element.style.setProperty("--mpikit-gutter", `${gutter}px`);
 
     const addText = (file, lines) => {
