@@ -3,6 +3,7 @@
 - What a rank logs: `events`, `logfile`; and what each call means: `table`, `families`.
 - The trace: `model`. `build` makes it, with `match` and `skew`. `variables` has its values.
 - Where something happened, in words and quoted: `places`.
+- What is hidden when values are shared: `secret_values`.
 - What follows from it: `order`, `clocks`, `clock_choice`, `flows`, `grids`, `arrivals`, `queues`,
   `lateness`, `time_use`.
 - Which bytes an access reaches, and which accesses meet: `byte_sets`, `file_bytes`, `overlaps`.

@@ -36,13 +36,18 @@ def secret_hider(trace: Trace) -> Callable[[str, str], str]:
     """
     named = {pair for lane in trace.lanes for pair in _named_texts(lane)}
     secrets = {secret for name, text in named for secret in _secrets_in(name, text)}
-    starts = {secret[:_TELLING_LENGTH] for secret in secrets if len(secret) >= _TELLING_LENGTH}
+    starts = {_telling_start(secret) for secret in secrets if secret}
 
     def hide(name: str, text: str) -> str:
         is_secret = _secrets_in(name, text) or any(start in text for start in starts)
         return HIDDEN if is_secret else text
 
     return hide
+
+
+def _telling_start(secret: str) -> str:
+    """Return the start of a secret. A short one is known only as a whole string, in its quotes."""
+    return secret[:_TELLING_LENGTH] if len(secret) >= _TELLING_LENGTH else f"'{secret}'"
 
 
 def _secrets_in(name: str, text: str) -> list[str]:

@@ -32,12 +32,13 @@ def test_no_value_is_in_a_widgets_state_or_output():
     board.release()
 
 
+@pytest.mark.parametrize("word", ["swordfish", "q7z"])
 @pytest.mark.parametrize(("name", "is_shown"), [("db_password", False), ("token", True)])
-def test_a_page_hides_a_secret_wherever_it_went(name, is_shown):
-    trace = sending(name, "'swordfish'")
+def test_a_page_hides_a_secret_wherever_it_went(name, is_shown, word):
+    trace = sending(name, repr(word))
     run = SimpleNamespace(trace=trace, findings=[], stdout=[], stderr=[], strict=False)
-    assert ("swordfish" in html(run)) == is_shown
-    assert trace.lanes[1].variables.values == {"got": "'swordfish'"}
+    assert (word in html(run)) == is_shown
+    assert trace.lanes[1].variables.values == {"got": repr(word)}
 
 
 @pytest.mark.parametrize(

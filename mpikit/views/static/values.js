@@ -87,12 +87,12 @@ export class Values {
 
   /** Say why a rank's variables are not known after a step. If they are, return "". */
   whyUnknown(step) {
-    if (this.at(step)) return "";
+    const values = this.at(step);
+    if (values?.size || step.kind === "start") return "";
+    if (values) return `No variables of rank ${step.rank} are shown at this step.`;
     if (step.stop !== undefined) return `The variables of rank ${step.rank} could not be read.`;
-    if (this.#lanes[step.rank].changes.length) {
-      return "Values were not kept this far into the run. They are known again at a breakpoint(), and at each rank's end.";
-    }
-    return "Values were not kept at the calls of this run, but only at a breakpoint() and at each rank's end.";
+    const where = this.#lanes[step.rank].changes.length ? "this far into the run" : "at any call";
+    return `Values were not kept ${where}. They are known at each breakpoint() and each rank's end.`;
   }
 
   /** Tell whether MPI owns some of a rank's memory after a step. */
