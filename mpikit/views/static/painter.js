@@ -183,8 +183,8 @@ export class Painter {
   }
 
   /**
-   * Paint a level line that hangs from the bars, with as much of its label as fits. The label is
-   * painted at once, so that it does not hide the start of an arrow.
+   * Paint a level line that hangs from the bars, with as much of its label as fits. A request's
+   * label is painted at once, so that it does not hide the start of its arrow.
    */
   #track(look, [left, top], [right, y], shape) {
     const { surface, sizes } = this;
@@ -205,9 +205,15 @@ export class Painter {
       if (width > cutRight - labelLeft - sizes.labelPadding) continue;
       const x = labelLeft + width / 2;
       const backing = around(x, y, width, sizes.tinyFont);
-      if (surface.faint) surface.erase(backing);
-      else surface.fillBox(backing, shape.ink, 0);
-      surface.text(x, y, text, this.tables.inks.foreground, sizes.tinyFont, "center");
+      const { foreground } = this.tables.inks;
+      if (look.tail || surface.faint) {
+        if (surface.faint) surface.erase(backing);
+        else surface.fillBox(backing, shape.ink, 0);
+        surface.text(x, y, text, foreground, sizes.tinyFont, "center");
+      } else {
+        this.#backings.push({ corners: backing, ink: shape.ink, strength: 0 });
+        this.#addLabel(x, y, text, foreground, sizes.tinyFont, "center");
+      }
       break;
     }
     return corners;

@@ -121,7 +121,9 @@ function paintAxis(painter, clock, length, y) {
   const labelY = y + sizes.tickLabelY;
   const nameX = sizes.left - sizes.nameGap;
   surface.text(nameX, labelY, tables.axisNames[clock], grey, sizes.smallFont, "right");
-  surface.text(sizes.left, y + sizes.captionY, tables.axisCaptions[clock], grey, sizes.smallFont);
+  const caption = tables.axisCaptions[clock];
+  const rightmost = painter.width - sizes.margin - surface.measure(caption, sizes.smallFont);
+  surface.text(Math.min(sizes.left, rightmost), y + sizes.captionY, caption, grey, sizes.smallFont);
 
   const interval = tickInterval(sizes, clock, scale);
   const timeAt = (x) => (x - painter.offset) / scale;
@@ -174,9 +176,9 @@ function placeKey(painter, entries, top) {
   let x = sizes.margin;
   for (const { look, ink, meaning, heading } of entries) {
     const indent = { "": 0, made: sizes.keyChipWidth }[look] ?? sizes.keySampleWidth;
-    wrap(meaning, painter.width - sizes.margin - indent, painter).forEach((line, index) => {
+    wrap(meaning, painter.width - 2 * sizes.margin - indent, painter).forEach((line, index) => {
       const width = indent + surface.measure(line, sizes.smallFont);
-      if (x > sizes.margin && (heading || index > 0 || x + width > painter.width)) {
+      if (x > sizes.margin && (heading || index > 0 || x + width > painter.width - sizes.margin)) {
         x = sizes.margin;
         top += sizes.keyRowHeight;
       }

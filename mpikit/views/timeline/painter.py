@@ -145,7 +145,7 @@ class Painter:
     def _track(self, look: Look, start: XY, end: XY, shape: Shape) -> None:
         """Paint a level line that hangs from the bars, with as much of its label as fits.
 
-        The label is painted at once, so that it does not hide the start of an arrow.
+        A request's label is painted at once, so that it does not hide the start of its arrow.
         """
         left, top = start
         right, y = end
@@ -157,8 +157,13 @@ class Painter:
             width = self.measure(text, SIZES.tiny_font) + SIZES.label_padding
             if width <= right - left - SIZES.track_label_gap - SIZES.label_padding:
                 x = left + SIZES.track_label_gap + width / 2
-                self.items.append(Outline(_around(x, y, width, SIZES.tiny_font), shape.ink, 0))
-                self.items.append(Text(x, y, text, FOREGROUND, SIZES.tiny_font, "center"))
+                backing = Outline(_around(x, y, width, SIZES.tiny_font), shape.ink, 0)
+                label = Text(x, y, text, FOREGROUND, SIZES.tiny_font, "center")
+                if look.tail:
+                    self.items += [backing, label]
+                else:
+                    self._backings.append(backing)
+                    self._labels.append(label)
                 return
 
     def _mark(self, look: Look, at: XY, ink: int, label: str) -> None:

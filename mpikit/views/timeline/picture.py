@@ -164,10 +164,12 @@ def _paint_key(painter: Painter, entries: list[KeyEntry], top: int) -> int:
     x: float = SIZES.margin
     for entry in entries:
         indent = {"": 0, "made": SIZES.key_chip_width}.get(entry.look, SIZES.key_sample_width)
-        room = SIZES.width - SIZES.margin - indent
+        room = SIZES.width - 2 * SIZES.margin - indent
         for index, line in enumerate(_wrap(entry.meaning, room, painter.measure)):
             width = indent + painter.measure(line, SIZES.small_font)
-            if x > SIZES.margin and (entry.heading or index > 0 or x + width > SIZES.width):
+            if x > SIZES.margin and (
+                entry.heading or index > 0 or x + width > SIZES.width - SIZES.margin
+            ):
                 x = SIZES.margin
                 top += SIZES.key_row_height
             y = top + SIZES.key_row_height / 2
