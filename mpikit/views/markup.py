@@ -4,7 +4,8 @@ An argument named `inner`, `rows`, `head` or `body` is HTML already. Other text 
 Tints are translucent and text keeps the page's colour, which suits light and dark themes alike.
 Jupyter strips style sheets from an untrusted notebook, so a narrow window gets no rules of its own.
 
-This is the only Python module that relies on Jupyter's page: see MONO and `without_math`.
+This is the only Python module that relies on Jupyter's page: see MONO, FOLDED_STREAMS and
+`without_math`.
 """
 
 import re
@@ -27,6 +28,13 @@ AMBER = "230,159,0"
 GREEN = "0,158,115"
 BLUE = "0,114,178"
 GREY = "128,128,128"
+
+# HTML that puts what its cell has printed into a small box that scrolls.
+FOLDED_STREAMS = (
+    '<span class="mpikit-flood"></span><style>.jp-OutputArea:has(.mpikit-flood)'
+    ' [data-mime-type^="application/vnd.jupyter.std"] { max-height: 9em; overflow-y: auto; }'
+    "</style>"
+)
 
 _MARKS = re.compile(r" +(~*\^+~*)")  # a line of a traceback that points into the line above it
 _MARKED = f"border-bottom:2px solid rgb({RED})"

@@ -25,7 +25,7 @@ _Show = Callable[[_Bundle | Board], None]
 
 _BLANK = {"text/html": "", "text/plain": ""}
 _SEE_THE_TAB = "They are in the Variables tab."
-_REPORT_IS_ABOVE = "The report is above this output, at the top."
+_REPORT_IS_ABOVE = "The report is above this output. Scroll the output to read all of it."
 
 _MOST_CALLS = 100_000  # a larger run is drawn only when asked for
 _MOST_LIVE_CALLS = 5_000  # that are drawn while the run goes on, which takes a core from the ranks
@@ -248,7 +248,9 @@ class CellObserver(Observer):
         if failed and self._output.is_long and not in_vs_code():
             display_findings(findings, expected, self._status.show)
             display_timeline(run, self._clock, self._view, show=self._picture.show)
-            display_caption(_REPORT_IS_ABOVE)
+            # After Shift+Enter, Jupyter keeps the next cell in sight, and so the end of this one.
+            html = markup.caption(_REPORT_IS_ABOVE) + markup.FOLDED_STREAMS
+            _display({"text/html": html, "text/plain": _REPORT_IS_ABOVE})
         else:
             display_findings(findings, expected)
             display_timeline(run, self._clock, self._view)
