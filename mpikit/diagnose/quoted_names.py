@@ -68,10 +68,12 @@ def quoted_names(text: str, line: int) -> QuotedNames:
 
 def _nodes_at(node: ast.AST, lines: range) -> Iterator[ast.AST]:
     """The nodes within this one that reach into these lines."""
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.expr | ast.stmt) or _reaches_into(child, lines):
-            yield child
-            yield from _nodes_at(child, lines)
+    waiting = [node]  # not by recursion, since a long sum is nested deeply
+    while waiting:
+        for child in ast.iter_child_nodes(waiting.pop()):
+            if not isinstance(child, ast.expr | ast.stmt) or _reaches_into(child, lines):
+                yield child
+                waiting.append(child)
 
 
 def _reaches_into(node: ast.expr | ast.stmt, lines: range) -> bool:
@@ -102,7 +104,7 @@ def _filled_buffer(call: ast.Call) -> ast.expr | None:
     """The array that a call receives into: `u` in `comm.Recv([u[0], MPI.DOUBLE])`."""
     method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
     place = next((place for names, place in _FILLED_ARGUMENTS if names.fullmatch(method)), None)
-    if place is None or "IN_PLACE" in ast.unparse(call):
+    if place is None or any(getattr(each, "attr", "") == "IN_PLACE" for each in ast.walk(call)):
         return None
     by_keyword = [each.value for each in call.keywords if each.arg in ("buf", "recvbuf")]
     buffer = next(iter(by_keyword or call.args[place:]), None)

@@ -16,6 +16,7 @@ from mpikit.diagnose.quoted_values import value_lines
         ("c.send([i * k for i in r], key=lambda v: v)", 1, "c k r"),
         ("c.recv(status=s)", 1, "c"),
         ("not Python (", 1, ""),
+        pytest.param("a" + " + b" * 1500, 1, "a b", id="a long sum"),
     ],
 )
 def test_the_names_are_those_that_the_quoted_code_reads(text, line, names):
