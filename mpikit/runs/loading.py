@@ -94,6 +94,8 @@ def _checked_trace(recording: Recording) -> Trace:
     named |= {rank for collective in trace.collectives for rank in collective.ranks}
     if not named <= set(range(trace.size)):
         raise ValueError("it names ranks that it does not have")
+    if not all(collective.ranks for collective in trace.collectives):
+        raise ValueError("it has a collective without ranks")
     return trace
 
 
