@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from mpikit.diagnose.finding import Finding
+from mpikit.diagnose.finding import Finding, FindingRow
 from mpikit.trace.events import Frame
 from mpikit.trace.model import Call, Lane, Trace
 from mpikit.trace.places import callers, place_name
@@ -44,13 +44,15 @@ class Routes(Struct):
 def routes_of(trace: Trace, findings: Sequence[Finding], live: bool) -> Routes:
     """Find the place of every call, breakpoint and end. `live` says that the run goes on."""
     places = _Places(trace)
-    crashed = {rank for finding in findings if finding.kind == "crash" for rank in finding.ranks}
+    # A log does not say where its rank died. The finding does.
+    rows = [row for finding in findings if finding.kind == "crash" for row in finding.rows]
+    crashes = {rank: row for row in rows for rank in row.ranks}
     calls = [(call.name, places.index(call), call.count) for call in trace.calls]
     stops = []
     for lane in trace.lanes:
         stops.append([_breakpoint(lane, snapshot, places) for snapshot in lane.breakpoints])
         if lane.ending or not live:
-            stops[-1].append(_end(lane, places, lane.rank in crashed))
+            stops[-1].append(_end(lane, places, crashes.get(lane.rank)))
     return Routes(places.all, calls, stops)
 
 
@@ -63,7 +65,7 @@ class _Places:
         self._sole_callers = SoleCallers(trace.source)
         self._indices: dict[tuple[int, tuple[Frame, ...]], int] = {}
 
-    def index(self, where: Call | Lane | Snapshot) -> int:
+    def index(self, where: Call | Lane | Snapshot | FindingRow) -> int:
         key = (where.line, where.frames)
         if key not in self._indices:
             self._indices[key] = len(self.all)
@@ -91,11 +93,11 @@ def _breakpoint(lane: Lane, snapshot: Snapshot, places: _Places) -> Stop:
     return Stop("breakpoint", "at a breakpoint", "reaches breakpoint()", after, place)
 
 
-def _end(lane: Lane, places: _Places, crashed: bool) -> Stop:
-    kind, state, action = _ending(lane, crashed)
+def _end(lane: Lane, places: _Places, crash: FindingRow | None) -> Stop:
+    kind, state, action = _ending(lane, crash is not None)
     if lane.cut:
         action += ", after more calls than were recorded"
-    place = places.index(lane.waiting_in or lane.variables or lane)
+    place = places.index(crash or lane.waiting_in or lane.variables or lane)
     return Stop(kind, state, action, _moment_after(lane, len(lane.calls)), place)
 
 

@@ -44,7 +44,9 @@ export class ArrowLabels {
     for (const arrow of all.length > MOST_LABELS ? all.filter(isCurrent) : all) {
       const text = this.#textOf(arrow);
       const boxes = this.#boxesOn(arrow.corners, surface.measure(text, FONT) + PADDING);
-      const free = boxes.find((box) => !taken.some((other) => overlap(box, other)));
+      const clear = boxes.filter((box) => !taken.some((other) => overlap(box, other)));
+      const isAlone = (box) => !all.some((other) => other !== arrow && crosses(other.corners, box));
+      const free = clear.find(isAlone) ?? clear[0];
       const box = free ?? (isCurrent(arrow) ? boxes[0] : null);
       if (free) taken.push(free);
       if (!text || !box || !steps.hasHappened(arrow.shape.start, position)) continue;
@@ -86,6 +88,13 @@ export class ArrowLabels {
     });
     return boxes.filter(({ x }) => x >= tables.sizes.left && x + width / 2 <= canvas.clientWidth);
   }
+}
+
+/** Tell whether a straight line passes so near a label's middle that it could seem to be its own. */
+function crosses([[x0, y0], [x1, y1]], { x, y }) {
+  const share = ((x - x0) * (x1 - x0) + (y - y0) * (y1 - y0)) / Math.hypot(x1 - x0, y1 - y0) ** 2;
+  const distance = Math.hypot(x0 + share * (x1 - x0) - x, y0 + share * (y1 - y0) - y);
+  return share >= 0 && share <= 1 && distance < HEIGHT / 2;
 }
 
 function overlap(one, other) {
