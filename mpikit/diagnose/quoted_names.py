@@ -23,7 +23,7 @@ class QuotedNames(NamedTuple):
     """The names of one quoted line.
 
     Attributes:
-        read: in the order in which they are written.
+        read: in the order in which they are written. An attribute such as "self.left" is one name.
         filled: those of them that are there only as a buffer to receive into.
         cleaned_up: those that may change while an exception passes, as in a `finally`.
         nested: those within a lambda or a generator, whose own frame can see no others.
@@ -51,19 +51,31 @@ def quoted_names(text: str, line: int) -> QuotedNames:
     statuses = {each.value for call in calls for each in call.keywords if each.arg == "status"}
     updated = {node.target for node in nodes if isinstance(node, ast.AugAssign)}
     inner = {name for node in nodes for name in _own_variables(node)}
+    owners = {node.value for node in nodes if isinstance(node, ast.Attribute) and _name(node)}
     names = [
         node
         for node in nodes
-        if isinstance(node, ast.Name) and node not in statuses and node.id not in inner
+        if isinstance(node, ast.Name | ast.Attribute) and _name(node) and _name(node) not in inner
+        if node not in statuses and node not in owners
         if not isinstance(node.ctx, ast.Store) or node in updated
     ]
     names.sort(key=lambda node: (node.lineno, node.col_offset))
     buffers = set(map(_filled_buffer, calls))
-    read = dict.fromkeys(node.id for node in names)
-    filled = read.keys() - {node.id for node in names if node not in buffers}
+    read = dict.fromkeys(map(_name, names))
+    filled = read.keys() - {_name(node) for node in names if node not in buffers}
     cleaned_up = frozenset(_cleaned_up(tree, line))
     nested = frozenset(name for node in nodes for name in _nested_names(node))
     return QuotedNames(tuple(read), frozenset(filled), cleaned_up, nested)
+
+
+def _name(node: ast.AST) -> str:
+    """The name under which a rank lists the value of this expression; empty if there is none."""
+    match node:
+        case ast.Name(id=name):
+            return name
+        case ast.Attribute(value=ast.Name(id="self"), attr=attribute):
+            return f"self.{attribute}"
+    return ""
 
 
 def _nodes_at(node: ast.AST, lines: range) -> Iterator[ast.AST]:
@@ -121,11 +133,15 @@ def _cleaned_up(tree: ast.AST, line: int) -> Iterator[str]:
         for node in (node for statement in block for node in ast.walk(statement)):
             match node:
                 case (
-                    ast.Name(id=name, ctx=ast.Store() | ast.Del())
-                    | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store() | ast.Del())
-                    | ast.Call(func=ast.Attribute(value=ast.Name(id=name)))
+                    ast.Name(ctx=ast.Store() | ast.Del())
+                    | ast.Attribute(ctx=ast.Store() | ast.Del())
                 ):
-                    yield name
+                    yield _name(node)
+                case (
+                    ast.Subscript(value=changed, ctx=ast.Store() | ast.Del())
+                    | ast.Call(func=ast.Attribute(value=changed))
+                ):
+                    yield _name(changed)
 
 
 @lru_cache(maxsize=16)

@@ -27,7 +27,9 @@ _Place = tuple[int, tuple[Frame, ...]]  # a line of the main text, and the way f
 
 _WITHOUT_VALUES = ("leak", "unchecked")  # kinds that are not about what a line was given
 _OF_A_FAILURE = ("exception", "invalid-argument", "truncation", "crash")
-_HANDLE = r"<(\w*[Cc]omm|Request|Prequest|Message|Win|File|Datatype|Group|Op|Info)>"
+_KINDS_OF_HANDLE = r"\w*[Cc]omm|Request|Prequest|Message|Win|File|Datatype|Group|Op|Info"
+# A call that fails sets its request to null, which it was not when the line began.
+_HANDLE = rf"(<({_KINDS_OF_HANDLE})>|MPI\.REQUEST_NULL)"
 _ONLY_HANDLES = re.compile(rf"[\[(]?({_HANDLE}[, ]*)+(…. \(\d+ items)?[\])]?")
 _ARRAY_VALUES = re.compile(r"^\[.*\](?= \S+, shape \([\d, ]*\)$)")
 _WIDTH = 80  # characters of a line of values, unless one value is longer
@@ -181,6 +183,8 @@ class _Lookup:
                 known &= names.nested
             if lane.state == "raised":
                 known -= names.cleaned_up
+                if "self" in names.cleaned_up:  # a method such as `self.reset()` may change any
+                    known = {name for name in known if not name.startswith("self.")}
             return {name: last.values[name] for name in names.read if name in known}
         moment = 2 * call.index
         if lane.changes_until is not None and moment >= lane.changes_until:

@@ -69,8 +69,8 @@ class NoteTaker(Protocol):
     def after_success(self) -> None:
         """Take in that the poll which is about to be entered has found something."""
 
-    def count_repeat(self) -> None:
-        """Take in that the next call is just like a remembered one."""
+    def count_repeat(self, key: Hashable) -> None:
+        """Take in that the next call is just like the one remembered by this key."""
 
     def at_entry(self, previews: tuple[str, ...]) -> Noted | None:
         """The note for the entry of a call that sends messages with these previews."""

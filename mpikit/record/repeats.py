@@ -73,7 +73,7 @@ def with_short_cut(method: Method, long_way: Callable[..., Any]) -> Callable[...
             if remembered := log.remembered.get(key):
                 if not log.history:
                     return log.repeat(remembered, comm, args, kwargs)
-                log.history.count_repeat()
+                log.history.count_repeat(key)
                 return long_way(comm, *args, **kwargs)
             result = long_way(comm, *args, **kwargs)
             if _only_buffers_are_arrays(method, args, kwargs) and _has_no_more_to_tell(recorder):

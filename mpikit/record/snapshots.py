@@ -6,12 +6,11 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from traceback import walk_tb
 from types import FrameType, FunctionType
 from typing import Any
 
 from mpikit.job import rank_file
-from mpikit.record.internals.cpython import caller_frame, patched
+from mpikit.record.internals.cpython import caller_frame, is_at_a_raise, patched
 from mpikit.record.recorder import Recorder
 from mpikit.record.sites import Position
 from mpikit.record.variables.summaries import summarise
@@ -49,12 +48,22 @@ def log_caller(recorder: Recorder, occasion: Occasion) -> None:
 
 
 def log_exception(recorder: Recorder, error: BaseException) -> None:
-    """Log the variables of the learner's innermost frame in the traceback, if it has one."""
+    """Log the variables of the learner's innermost frame in the traceback, if it has one.
+
+    If the program kept the exception and raised it again, they are those of that `raise`.
+    """
     sites = recorder.log.sites
-    entries = list(walk_tb(error.__traceback__))
-    shown = (frame for frame, _ in reversed(entries) if sites.is_shown(frame))
-    if frame := next(shown, None):
-        _log(recorder, of_frame(recorder, "failed", frame, sites.of_frames(entries)))
+    way = []
+    entry = error.__traceback__
+    while entry:
+        if sites.is_shown(entry.tb_frame):
+            way.append((entry.tb_frame, entry.tb_lineno))
+            if is_at_a_raise(entry):
+                break
+        entry = entry.tb_next
+    if way:
+        frame, _ = way[-1]
+        _log(recorder, of_frame(recorder, "failed", frame, sites.of_frames(way)))
 
 
 def log_globals(recorder: Recorder, names: dict[str, Any]) -> None:

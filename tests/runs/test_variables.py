@@ -54,6 +54,42 @@ comm.barrier()
     assert run.findings[0].values == ("k = 0",)  # `n` has changed since the line ran
 
 
+def test_a_method_shows_the_attributes_on_its_line():
+    source = """
+class Halo:
+    def go(self):
+        self.left, self.other, self.tag = 5, 6, 7
+        try:
+            comm.send(None, dest=self.left, tag=self.tag)
+        finally:
+            self.tag = 8
+Halo().go()
+"""
+    run = mpikit.run(source, 1)
+    assert run.findings[0].rows[0].values == ("self.left = 5",)
+    assert column(run, "self.other") == ["6"]
+
+
+def test_an_exception_that_was_kept_shows_no_later_values_at_its_line():
+    source = """
+for i in range(3):
+    try:
+        x = 1 / i
+    except ZeroDivisionError as error:
+        kept = error
+raise kept
+"""
+    run = mpikit.run(source, 1)
+    assert run.findings[0].values == ()
+    assert (run.trace.lanes[0].variables.line, column(run, "i")) == (7, ["2"])
+
+
+def test_a_request_is_not_shown_as_the_null_that_its_failed_wait_made_it():
+    source = "comm.Isend(np.zeros(4), 0).Free()\nr = comm.Irecv(np.zeros(2), 0)\nr.Wait()"
+    (finding,) = [each for each in mpikit.run(source, 1).findings if each.kind == "truncation"]
+    assert "REQUEST_NULL" not in finding.message
+
+
 def test_a_deadlock_has_them_even_in_a_call_that_holds_the_gil():
     source = """
 left = 1

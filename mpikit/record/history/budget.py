@@ -1,6 +1,8 @@
 """Decide how long a rank's variables are followed."""
 
 import re
+from collections import Counter
+from collections.abc import Hashable
 from functools import lru_cache
 from time import monotonic
 
@@ -15,8 +17,8 @@ _SECONDS_FOR_MORE = 0.15
 _READS_A_CLOCK = re.compile(
     r"Wtime|perf_counter|monotonic|(process|thread)_time|\btime(_ns)?\(|\.now\(|%time|timeit"
 )
-_CALLS_IF_TIMED = 100
-_REPEATS_IF_TIMED = 20  # of calls that repeats.py would make far cheaper
+_CALLS_IF_TIMED = 250  # which is ten steps of any halo exchange
+_REPEATS_IF_TIMED = 20  # of one call that repeats.py would make far cheaper
 _SHARE_IF_TIMED = 0.05  # of the time, beyond either of those
 _CALLS_OF_A_STRETCH = 10  # over which that share is taken
 
@@ -27,7 +29,8 @@ class Budget:
     def __init__(self, ranks: int) -> None:
         self._most_calls = max(_CALLS_OF_A_RANK, _CALLS_OF_A_RUN // ranks)
         self._calls = 0
-        self._repeats = 0
+        self._repeats: Counter[Hashable] = Counter()
+        self._has_long_loop = False
         self._characters = 0
         self._seconds_spent = 0.0
         self._stretch_began = monotonic()
@@ -44,7 +47,7 @@ class Budget:
         self._calls += 1
         if not self._calls % _CALLS_OF_A_STRETCH:
             self._end_stretch()
-        is_past_the_start = self._calls > _CALLS_IF_TIMED or self._repeats > _REPEATS_IF_TIMED
+        is_past_the_start = self._calls > _CALLS_IF_TIMED or self._has_long_loop
         if self._is_timed and self._is_noticeable and is_past_the_start:
             return False
         seconds = _SECONDS_FOR_THOSE if self._calls <= _CALLS_OF_A_RANK else _SECONDS_FOR_MORE
@@ -62,9 +65,10 @@ class Budget:
         self._stretch_began = now
         self._spent_before_stretch = self._seconds_spent
 
-    def count_repeat(self) -> None:
-        """Note that the next call could have taken the short cut."""
-        self._repeats += 1
+    def count_repeat(self, key: Hashable) -> None:
+        """Note that the next call, which has this key, could have taken the short cut."""
+        self._repeats[key] += 1
+        self._has_long_loop |= self._repeats[key] > _REPEATS_IF_TIMED
 
     def spend(self, seconds: float, characters: int) -> None:
         """Count the processor time of one note, and the length of its texts."""

@@ -1,7 +1,7 @@
 """Follow the variables that the learner's innermost frame can see, from call to call."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from time import thread_time
@@ -61,9 +61,9 @@ class History:
         """Take in that the poll which is about to be entered has found something."""
         self._is_too_late = True
 
-    def count_repeat(self) -> None:
-        """Take in that the next call is just like a remembered one."""
-        self._budget.count_repeat()
+    def count_repeat(self, key: Hashable) -> None:
+        """Take in that the next call is just like the one remembered by this key."""
+        self._budget.count_repeat(key)
 
     def at_entry(self, previews: tuple[str, ...]) -> Noted | None:
         """The note for the entry of a call that sends messages with these previews."""

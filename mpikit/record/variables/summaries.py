@@ -219,15 +219,22 @@ def is_readable(values: NDArray[Any], windows: Iterable[Window]) -> bool:
     owner: Any = values
     while id(type(owner)) in _VIEWS:
         if getattr(owner, "base", values) is None:
-            return bool(owner.flags.owndata)
+            return bool(owner.flags.owndata) and (owner is values or _lies_in(values, owner))
         try:
             owner = getattr(owner, _VIEWS[id(type(owner))])
         except ValueError:  # a memoryview that has been released
             return False
     if id(type(owner)) in _OWNERS_OF_MEMORY:
-        return True
+        return _lies_in(values, np.frombuffer(owner, np.uint8))
     address = values.__array_interface__["data"][0]
     return any(address in window.addresses for window in list(windows))
+
+
+def _lies_in(view: NDArray[Any], owner: NDArray[Any]) -> bool:
+    """Whether a view still shows its owner's memory, which moves if that is resized in place."""
+    low, high = ArrayBytes(view).bounds
+    start, end = ArrayBytes(owner).bounds
+    return start <= low and high <= end
 
 
 _NUMPY_NUMBERS = {np.dtype(code).type for code in "?" + np.typecodes["AllInteger"] + "efgFG"}

@@ -18,12 +18,15 @@ from mpikit.job import Job
 from mpikit.record.internals.cpython import variables_of
 
 MOST_GLOBALS = 2_000  # beside those that the code names
+_MOST_ATTRIBUTES = 100
 
 # Python's own names, and those that ipyparallel sets for the length of a call.
 NOT_THE_LEARNERS = re.compile(r"__\w+__|_\w+_\d+_\d+_(f|args|kwargs|result)")
 _OF_THE_SHELL = re.compile(r"mpi_rank|mpi_size|In|Out|exit|quit|_+|_i+\d*|_\d+|_[iod]h|_exit_code")
 _WORD = re.compile(r"\w+")
 _TOP_LEVEL = "<module>"
+_classes_of = vars(type)["__mro__"].__get__
+_names_of_class = vars(type)["__dict__"].__get__
 _CODE = (
     type,
     types.ModuleType,
@@ -40,8 +43,9 @@ _CODE = (
 def visible_variables(frame: FrameType, job: Job) -> dict[str, Any]:
     """The variables by name: a function's own, then the global ones that they do not hide.
 
-    Modules, functions, classes and the ready-made `comm` are left out. So is all that an exercise
-    keeps to itself. Use the values at once, so that nothing is kept alive.
+    In a method, those such as "self.left" come first. Modules, functions, classes and the
+    ready-made `comm` are left out. So is all that an exercise keeps to itself. Use the values at
+    once, so that nothing is kept alive.
     """
     variables: dict[str, Any] = {}
     hidden: set[str] = set()
@@ -54,6 +58,8 @@ def visible_variables(frame: FrameType, job: Job) -> dict[str, Any]:
         hidden.update(variables)
         if code.co_name != _TOP_LEVEL:  # a local name hides the global one even before it is set
             hidden.update(code.co_varnames, code.co_cellvars, code.co_freevars)
+    if "self" in variables:
+        variables = _attributes_of_self(variables["self"]) | variables
     used = frame.f_code.co_names
     return _shown(variables | _unless_hidden(_globals(frame.f_globals, used), hidden), job)
 
@@ -68,6 +74,16 @@ def function_name(frame: FrameType) -> str:
     """The function whose variables the frame sees first; empty if it is outside any."""
     name = _function_scopes(frame)[-1].f_code.co_name
     return "" if name == _TOP_LEVEL else name
+
+
+def _attributes_of_self(instance: Any) -> dict[str, Any]:
+    """What an object's own dictionary holds. None of its class's code runs."""
+    found = (_names_of_class(each).get("__dict__") for each in _classes_of(type(instance)))
+    descriptor = next((each for each in found if each is not None), None)
+    if type(descriptor) is not types.GetSetDescriptorType or issubclass(type(instance), type):
+        return {}
+    items = list(islice(dict.items(descriptor.__get__(instance)), _MOST_ATTRIBUTES))
+    return {f"self.{name}": value for name, value in items if type(name) is str}
 
 
 def _globals(names: dict[str, Any], used: Iterable[str]) -> Iterable[tuple[Any, Any]]:
@@ -116,6 +132,7 @@ def _name_filter(answer: str | None, is_part: bool) -> Callable[[str], bool]:
 
     @lru_cache(maxsize=4096)
     def is_shown(name: str) -> bool:
+        name = name.removeprefix("self.")
         if used is not None:
             return name in used and not name.startswith("_")
         is_foreign = NOT_THE_LEARNERS.fullmatch(name) or (is_part and _OF_THE_SHELL.fullmatch(name))

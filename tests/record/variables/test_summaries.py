@@ -35,6 +35,9 @@ array = np.zeros(2).view(type("Array", (np.ndarray,), {"__repr__": ran, "shape":
 objects = np.empty(1, object)
 objects[0] = [thing]
 held = [thing, {1: number}, slice(thing)]
+def method(self): breakpoint()
+for each in (thing, number, Meta, type("Odd", (), {"__dict__": property(ran)})()):
+    method(each)
 itself = []
 itself += [itself] * 1000
 """
@@ -59,6 +62,19 @@ def test_other_objects_are_named_by_their_type_and_none_of_their_code_runs():
     ]
     assert variables["itself"].startswith("[[[")
     assert max(map(len, variables.values())) <= 200
+
+
+def test_a_view_is_not_read_once_its_owner_has_been_resized():
+    source = """
+owner, raw = np.ones(10**7), bytearray(10**7)
+view, of_raw, kept = owner[10:], np.ndarray(10**6, buffer=raw), np.ones(4)[::-2]
+owner.resize(10, refcheck=False)
+raw.clear()
+comm.Barrier()
+"""
+    (variables,) = mpikit.run(source, 1).variables
+    texts = [variables[name].partition(" float64")[0] for name in ("view", "of_raw", "kept")]
+    assert texts == ["[…]", "[…]", "[1.0, 1.0]"]
 
 
 def test_a_windows_memory_is_read_only_until_it_is_freed():
