@@ -18,6 +18,7 @@ from mpikit.trace.model import Trace
 from mpikit.views import labels, markup
 from mpikit.views.palette import assign_badges
 from mpikit.views.panels import PANELS, render_panels
+from mpikit.views.panels.variables import NOT_SAVED
 from mpikit.views.private import Private, private_part
 from mpikit.views.routes import Routes, routes_of
 from mpikit.views.run_data import RunData
@@ -137,6 +138,10 @@ def build_scene(
     panels = render_panels(trace, badges, time_spent)
     if settings.view in PANELS:
         panels.setdefault(settings.view, markup.caption(reason or PANELS[settings.view]))
+    private = None if live else private_part(trace, bool(steps))
+    if private and "data" in panels and settings.view != "data":  # saved only if it is asked for
+        private.panels["data"] = panels["data"]
+        panels["data"] = markup.caption(NOT_SAVED)
     return Scene(
         diagram=diagram,
         clock=suitable_clock(trace, order) if settings.clock == "auto" else settings.clock,
@@ -149,7 +154,7 @@ def build_scene(
         queue_items=[queue_item(stay) for stay in stays],
         panels=panels,
         variables_in_sight=failed or any(lane.breakpoints for lane in trace.lanes),
-        private=None if live else private_part(trace, bool(steps)),
+        private=private,
     )
 
 

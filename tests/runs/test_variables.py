@@ -143,7 +143,7 @@ tag = 77
 def test_an_exercises_own_names_stay_hidden():
     before = "_key = 1111\nsalt = 2222\ngiven = 5\ndef check(): breakpoint(); mine = 3333"
     run = mpikit.run(
-        "answer = given + _key * 0\ncheck()",
+        "answer = given + _key * 0  # with no salt\ncheck()",
         1,
         setup=[before],
         after="answer = 4444",

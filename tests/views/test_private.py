@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from views.sketch import Rank, sketch
 
+import mpikit
 from mpikit.trace.secret_values import HIDDEN, secret_hider
 from mpikit.trace.variables import Change, Snapshot, Value
 from mpikit.views import scripts
@@ -30,6 +31,18 @@ def test_no_value_is_in_a_widgets_state_or_output():
     assert "987654" not in str([board.get_state(), board._repr_mimebundle_()])
     assert b"it got 987654 from rank 0" in scripts.private_content(scenes)
     board.release()
+
+
+@pytest.mark.mpi
+@pytest.mark.parametrize(("name", "is_in_page"), [("word", True), ("password", False)])
+def test_a_collectives_values_are_saved_only_if_their_view_is_asked_for(name, is_in_page):
+    run = mpikit.run(f"{name} = comm.bcast('sword' + 'fish')", 2)
+    for view in ("timeline", "data"):
+        settings = ViewSettings(view=view)
+        scenes = [build_scene(run.trace, settings)]
+        assert ("swordfish" in str(scripts.content(scenes, settings))) == (view == "data")
+        assert "swordfish" in (scenes[0].panels | scenes[0].private.panels)["data"]
+        assert ("swordfish" in html(run, view=view)) == is_in_page
 
 
 @pytest.mark.parametrize("word", ["swordfish", "q7z"])

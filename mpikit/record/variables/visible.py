@@ -2,6 +2,7 @@
 
 import __future__
 
+import ast
 import inspect
 import re
 import types
@@ -16,6 +17,7 @@ from mpi4py import MPI
 
 from mpikit.job import Job
 from mpikit.record.internals.cpython import variables_of
+from mpikit.source_files import parse
 
 MOST_GLOBALS = 2_000  # beside those that the code names
 _MOST_ATTRIBUTES = 100
@@ -128,7 +130,7 @@ def _name_filter(answer: str | None, is_part: bool) -> Callable[[str], bool]:
     An exercise's `before` and `after` share the answer's namespace, and their names are their own
     unless the answer uses them. A name that begins with "_" is always theirs.
     """
-    used = None if answer is None else set(_WORD.findall(answer))
+    used = None if answer is None else _names_in(answer)
 
     @lru_cache(maxsize=4096)
     def is_shown(name: str) -> bool:
@@ -139,3 +141,9 @@ def _name_filter(answer: str | None, is_part: bool) -> Callable[[str], bool]:
         return name.isidentifier() and not is_foreign
 
     return is_shown
+
+
+def _names_in(text: str) -> set[str]:
+    """The names and attributes in a text's code. A word in a comment or a string is none."""
+    nodes = list(ast.walk(parse(text) or ast.Pass()))
+    return {getattr(node, field, "") for node in nodes for field in ("id", "arg", "attr")}
