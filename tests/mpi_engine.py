@@ -249,7 +249,7 @@ def check_steps(trace):
     times = build_scene(trace, ViewSettings()).diagram.clocks
     steps, stays = steps_and_queues(trace, clocks.walk(trace), times)
     unknown = {stay.rank for stay in stays if stay.operation is None}
-    assert set(steps) == {"logical", "wall", "model"}
+    assert set(steps) >= {"logical", "wall", "model"}
     for each in steps.values():
         _check_order(trace, each, stays, set(range(trace.size)) - unknown)
     return unknown

@@ -1,6 +1,6 @@
 """Explain ranks that wait for ever, or that would if MPI buffered nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from mpikit.diagnose import deadlock_reasons, lock_waits, words
@@ -94,20 +94,23 @@ def _who_waits_for_whom(stuck: DeadlockedCalls) -> tuple[tuple[int, int], ...]:
 
 def _core(stuck: DeadlockedCalls) -> DeadlockedCalls:
     """The calls in a cycle, or that wait for finished ranks; the others queue up behind them."""
+    ranks = core_ranks(_ranks(stuck), _who_waits_for_whom(stuck))
+    in_order = sorted(stuck, key=lambda call: call.rank)
+    return {call: stuck[call] for call in in_order if call.rank in ranks}
+
+
+def core_ranks(stuck: Iterable[int], pairs: Iterable[tuple[int, int]]) -> set[int]:
+    """Of the stuck ranks, those in the core, given the pairs (waiting rank, awaited rank)."""
     # For each stuck rank, the stuck ranks for which it waits, directly or through others.
-    awaited: dict[int, set[int]] = {call.rank: set() for call in stuck}
-    for rank, other in _who_waits_for_whom(stuck):
-        if other in awaited:
+    awaited: dict[int, set[int]] = {rank: set() for rank in stuck}
+    for rank, other in pairs:
+        if rank in awaited and other in awaited:
             awaited[rank].add(other)
     for middle in awaited:  # Warshall's algorithm
         for others in awaited.values():
             if middle in others:
                 others |= awaited[middle]
-    return {
-        call: stuck[call]
-        for call in sorted(stuck, key=lambda call: call.rank)
-        if all(call.rank in awaited[other] for other in awaited[call.rank])
-    }
+    return {rank for rank in awaited if all(rank in awaited[other] for other in awaited[rank])}
 
 
 def _for_whom(core: DeadlockedCalls) -> str:

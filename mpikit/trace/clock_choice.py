@@ -13,6 +13,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Collection, Hashable
 from itertools import pairwise
+from operator import add
 
 from mpikit.trace.clocks import Walk
 from mpikit.trace.events import ANY
@@ -30,6 +31,9 @@ _USUAL_SPREAD = 3  # a pause counts for at most so many times that of other rank
 _START_SPREAD = 0.5
 _IMPORT_SPREAD = 2
 
+_CORE_WAIT = 0.001  # seconds; a call that returns later than this shows that ranks shared cores
+_SHARED_CORE_SPREAD = 2  # equal work may then take so many times as long on one rank
+
 _LEAST_WORK = 0.01  # seconds on one rank, for which a picture that is always the same is given up
 _IDLE_SHARE = 0.25  # of the run, from which on a rank's idle time must be shown
 
@@ -40,7 +44,12 @@ _QUICK_IMPORTS = sys.stdlib_module_names | {"mpi4py", "numpy"}
 def suitable_clock(trace: Trace, order: Walk) -> str:
     """Return "wall" if a rank was idle for long while others computed, and otherwise "logical"."""
     work = _work_before_calls(trace, order)
-    busy = [sum(work.get(call, 0.0) for call in lane.calls) for lane in trace.lanes if lane.calls]
+    tails = _work_after_last_calls(trace)
+    busy = [
+        tails[lane.rank] + sum(work.get(call, 0.0) for call in lane.calls)
+        for lane in trace.lanes
+        if lane.calls
+    ]
     between_polls = [sum(call.between for call in lane.calls) for lane in trace.lanes]
     is_noticeable = max(busy + between_polls) >= _LEAST_WORK
     if not is_noticeable and not (work and any(map(_takes_first_comer, trace.lanes))):
@@ -55,7 +64,8 @@ def suitable_clock(trace: Trace, order: Walk) -> str:
         else:
             now[call.rank] = max(entered.get(other, 0.0) for other in (call, *awaited))
             now[call.rank] += call.between
-    return "wall" if min(busy) < (1 - _IDLE_SHARE) * max(now) else "logical"
+    length = max(map(add, now, tails))
+    return "wall" if min(busy) < (1 - _IDLE_SHARE) * length else "logical"
 
 
 def _takes_first_comer(lane: Lane) -> bool:
@@ -77,14 +87,21 @@ def _work_before_calls(trace: Trace, order: Walk) -> dict[Call, float]:
         for before, call in pairwise(lane.calls):
             pauses[call] = call.start - before.end
             by_lines[_site(before), _site(call)].append(call)
+    text = _text(trace)
+    sleeps = "sleep(" in text
+    core_wait = _longest_core_wait(order)
+    shares_cores = core_wait > _CORE_WAIT and not sleeps  # a sleep needs no core
     work: dict[Call, float] = {}
     for calls in by_lines.values():
-        work |= _usual_work({call: pauses[call] for call in calls})
+        alike = {call: pauses[call] for call in calls}
+        work |= (shares_cores and _equal_work(alike, core_wait)) or _usual_work(alike)
 
-    text = "\n".join([trace.source, *trace.files.values()])
-    shortest = _SINGLE_SLEEP if "sleep(" in text and not work else _shortest_single_work(order)
+    shortest = min(_SINGLE_WORK + core_wait, _SINGLE_WORK_WHEN_BUSY)
+    if sleeps and not work:
+        shortest = _SINGLE_SLEEP
+    slowdown = _SHARED_CORE_SPREAD if shares_cores else 1
     for call, pause in pauses.items():
-        if pause > work.get(call, 0.0) + shortest:
+        if pause > slowdown * work.get(call, 0.0) + shortest:
             work[call] = pause
 
     started = [lane for lane in trace.lanes if lane.calls]
@@ -95,6 +112,22 @@ def _work_before_calls(trace: Trace, order: Walk) -> dict[Call, float]:
         if pause - common > spread * common + shortest:
             work[call] = pause - common
     return work
+
+
+def _work_after_last_calls(trace: Trace) -> list[float]:
+    """By rank, the seconds for which it surely computed at its end. Plotting is not computing."""
+    tails = [lane.end - lane.calls[-1].end if lane.calls else 0.0 for lane in trace.lanes]
+    if (
+        max(tails) < _SINGLE_WORK_WHEN_BUSY
+        or not trace.finished
+        or _imports_a_library(_text(trace))
+    ):
+        return [0.0] * trace.size
+    return tails
+
+
+def _text(trace: Trace) -> str:
+    return "\n".join([trace.source, *trace.files.values()])
 
 
 def _imports_a_library(text: str) -> bool:
@@ -108,17 +141,35 @@ def _site(call: Call) -> Hashable:
     return call.name, call.line, call.frames[-1:]
 
 
-def _shortest_single_work(order: Walk) -> float:
-    """The length from which a single pause is more than a wait for a core.
-
-    Such waits also show in calls that return well after all that they awaited.
-    """
+def _longest_core_wait(order: Walk) -> float:
+    """The longest time by which a call returned after all that it awaited."""
     delays = (
         call.end - max(other.start for other in (call, *awaited))
         for call, awaited in order
         if awaited
     )
-    return min(_SINGLE_WORK + max(delays, default=0.0), _SINGLE_WORK_WHEN_BUSY)
+    return max(delays, default=0.0)
+
+
+def _equal_work(pauses: dict[Call, float], core_wait: float) -> dict[Call, float]:
+    """Like `_usual_work`, if waits for a core explain how the ranks differ; otherwise empty.
+
+    Such waits only add time, so a rank's shortest pause is nearest to its work.
+    """
+    least = min(pauses.values())
+    if least < _USUAL_WORK or len(pauses) < _LEAST_REPEATS:
+        return {}
+    for own in _by_rank(pauses).values():
+        if min(own) > _SHARED_CORE_SPREAD * least + core_wait / len(own):
+            return {}
+    return dict.fromkeys(pauses, least)
+
+
+def _by_rank(pauses: dict[Call, float]) -> dict[int, list[float]]:
+    by_rank = defaultdict(list)
+    for call, pause in pauses.items():
+        by_rank[call.rank].append(pause)
+    return by_rank
 
 
 def _usual_work(pauses: dict[Call, float]) -> dict[Call, float]:
@@ -126,11 +177,8 @@ def _usual_work(pauses: dict[Call, float]) -> dict[Call, float]:
     if max(pauses.values()) < _USUAL_WORK:
         return {}
     overall = _quantile(pauses.values(), 1 / 2) if len(pauses) >= _LEAST_REPEATS else 0.0
-    by_rank = defaultdict(list)
-    for call, pause in pauses.items():
-        by_rank[call.rank].append(pause)
     usual = {}
-    for rank, own in by_rank.items():
+    for rank, own in _by_rank(pauses).items():
         lower_quartile = _quantile(own, 1 / 4) if len(own) >= _LEAST_REPEATS else 0.0
         like_others = min(_quantile(own, 1 / 2), _USUAL_SPREAD * overall)
         usual[rank] = max(lower_quartile, like_others if overall > _USUAL_WORK else 0.0)

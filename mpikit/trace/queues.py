@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mpikit.trace.arrivals import Moments, looks_for_message, taker_of
+from mpikit.trace.events import NOBODY
 from mpikit.trace.families import FILE_COLLECTIVES
 from mpikit.trace.model import Operation, Trace
 
@@ -53,7 +54,8 @@ def stays(trace: Trace, moments: Moments) -> Iterator[Stay]:
                 end = arrival or moments.withdrawals.get(op)
                 if end or not op.completed:  # otherwise an earlier %%px cell has completed it
                     yield Stay(op.rank, "posted", op, points.entry(op.start), end)
-            if is_request(op):
+            is_null = op.peer == NOBODY and op.kind in ("send", "receive")  # it is complete at once
+            if is_request(op) and not is_null:
                 end = points.exit(op.finish) if op.finish else None
                 yield Stay(op.rank, "pending", op, points.exit(op.start), end, arrival)
     for message, arrival in moments.arrivals.items():

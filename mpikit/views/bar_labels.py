@@ -100,11 +100,10 @@ def _completion_details(call: Call, requests: Sequence[Operation]) -> list[str]:
         return [f"finds {_requests(requests)} cancelled", "cancelled", _NAME_ALONE]
     done = [_as_matched(op) for op in done]
     forms = [f"completes {_requests(done)}", f"✓ {_peers(done)}"]
-    if len(done) > 1:
-        forms.append(f"completes {len(done):,}")
-    else:
-        forms.append(f"✓ {_peers(done, short=True)}")
-    return [*forms, f"{len(done):,} done", f"✓{len(done):,}"]
+    if len(done) == 1:  # a count would be taken for its peer
+        return [*forms, f"✓ {_peers(done, short=True)}", "✓"]
+    count = plural(len(done), "request")
+    return [*forms, f"completes {count}", count, f"✓{len(done):,}"]
 
 
 def _as_matched(op: Operation) -> Operation:

@@ -25,9 +25,9 @@ from mpikit.views.run_data import RunData
 from mpikit.views.steps import QueueItem, queue_item, steps_and_queues
 from mpikit.views.timeline.diagram import Diagram
 from mpikit.views.timeline.layout import lay_out
-from mpikit.views.timeline.looks import AXIS_NAMES
+from mpikit.views.timeline.widening import widened
 
-CLOCKS = tuple(AXIS_NAMES)
+CLOCKS = ("logical", "wall", "model")  # "auto" can also choose "widened"
 CLOCK_CHOICES = ("auto", *CLOCKS)
 TIMELINE_VIEWS = ("timeline", "steps", "path")
 VIEWS = (*TIMELINE_VIEWS, *PANELS)
@@ -95,7 +95,8 @@ class Scene(Struct, rename="camel"):
 
 def first_clock(scenes: Sequence[Scene]) -> str:
     """Return the clock on which these scenes are first shown. static/scene.js does the same."""
-    return next((scene.clock for scene in scenes if scene.clock != "logical"), "logical")
+    clock = next((scene.clock for scene in scenes if scene.clock != "logical"), "logical")
+    return "wall" if clock == "widened" and len(scenes) > 1 else clock  # they share one axis
 
 
 def scene_of(run: RunData, settings: ViewSettings, title: str = "", badges_taken: int = 0) -> Scene:
@@ -133,6 +134,11 @@ def build_scene(
     with_steps = trace.calls and (small or settings.view == "steps")
     steps, stays = steps_and_queues(trace, order, diagram.clocks) if with_steps else ({}, [])
     time_spent = time_use.time_spent(trace, diagram.clocks["wall"])
+    clock = suitable_clock(trace, order) if settings.clock == "auto" else settings.clock
+    may_widen = settings.clock == "auto" and clock == "wall"
+    if may_widen and (times := widened(trace, order, diagram.clocks["wall"])):
+        clock = "widened"
+        _add_widened(diagram, steps, times)
     failed = any(finding.severity == "error" for finding in findings)
     reason = labels.why_no_timeline(trace)
     panels = render_panels(trace, badges, time_spent)
@@ -144,7 +150,7 @@ def build_scene(
         panels["data"] = markup.caption(NOT_SAVED)
     return Scene(
         diagram=diagram,
-        clock=suitable_clock(trace, order) if settings.clock == "auto" else settings.clock,
+        clock=clock,
         summary=labels.summary(trace),
         notice=markup.tag("p", reason) if reason else "",
         source=trace.text,
@@ -156,6 +162,15 @@ def build_scene(
         variables_in_sight=failed or any(lane.breakpoints for lane in trace.lanes),
         private=private,
     )
+
+
+def _add_widened(diagram: Diagram, steps: dict[str, StepOrder], times: list[float]) -> None:
+    """Add the widened clock, on which all happens in the same order as on the wall clock."""
+    diagram.clocks["widened"] = times
+    diagram.last_arrivals["widened"] = diagram.last_arrivals["wall"]
+    diagram.critical_path["widened"] = diagram.critical_path["wall"]
+    if steps:
+        steps["widened"] = steps["wall"]
 
 
 def _finding_button(trace: Trace, finding: Finding) -> FindingButton:

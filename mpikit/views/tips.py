@@ -49,7 +49,8 @@ def call_tip(call: Call, main: str = "", planned: Sequence[Operation] = ()) -> s
 
 def request_tip(op: Operation) -> str:
     """Describe a request: the calls that started and ended it, and its partner."""
-    lines = [f"Request of {op.start.name}{_at(op.start)}", _operation_tip(op, op.finish)]
+    what = "Access" if op.kind in ("put", "get") else "Request"
+    lines = [f"{what} of {op.start.name}{_at(op.start)}", _operation_tip(op, op.finish)]
     if message := op.message:
         partner = message.receive if op is message.send else message.send
         if partner and message.certain:

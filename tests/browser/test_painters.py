@@ -6,12 +6,13 @@ Their fonts differ, so both are given the same rule for the width of a text.
 import json
 
 import pytest
+from views.sketch import Rank, sketch
 
 import mpikit
 from browser.harness import drawn, watch_errors
 from mpikit.views import markup, scripts
 from mpikit.views.palette import shade
-from mpikit.views.scene import ViewSettings, build_scene, scene_of
+from mpikit.views.scene import ViewSettings, build_scene, first_clock, scene_of
 from mpikit.views.timeline.looks import LOOKS, SIZES
 from mpikit.views.timeline.painter import Text
 from mpikit.views.timeline.picture import paint
@@ -20,6 +21,7 @@ pytestmark = [pytest.mark.browser, pytest.mark.mpi]
 
 HEALTHY = """\
 import time
+time.sleep(0.05 * rank)
 from mpikit.record.marks import mark
 left, right, a, b = (rank - 1) % size, (rank + 1) % size, np.zeros(1), np.zeros(1)
 requests = [comm.Irecv(b, left, 7), comm.Isend(a, right, 7)]
@@ -34,11 +36,14 @@ while not comm.Iprobe(rank):
     pass
 comm.recv(source=rank)
 to_myself.wait()
+comm.Create_cart([2, 2]).Free()
 team = comm.Split(rank % 2)
 team.Ibarrier().Wait()
 window = MPI.Win.Create(b, comm=comm)
 window.Fence()
 window.Put(a, right)
+window.Fence()
+window.Get(a, right)
 window.Fence()
 window.Free()
 team.Free()
@@ -127,7 +132,7 @@ def painted_in_python(scenes, settings):
         return len(text) * size * CHARACTER_WIDTH
 
     diagrams = [scene.diagram for scene in scenes]
-    picture = paint(diagrams, settings.clock, settings.with_path, measure)
+    picture = paint(diagrams, first_clock(scenes), settings.with_path, measure)
     items = []
     for item in picture.items:
         colour = shade(item.ink, item.strength)
@@ -168,7 +173,17 @@ def painted_in_browser(chromium, scenes, settings):
 def test_both_painters_draw_the_same(chromium, runs, settings, with_crowded):
     # The scenes share an axis, so beside the long run no other has room for its labels.
     chosen = {name: run for name, run in runs.items() if with_crowded or name != "crowded"}
-    scenes = all_scenes(chosen, settings)
+    assert_alike(chromium, all_scenes(chosen, settings), settings)
+
+
+def test_both_painters_draw_the_same_on_the_widened_clock(chromium):
+    trace = sketch(Rank().barrier().compute(1).send(1), Rank().barrier().recv(0, until=1))
+    scene = build_scene(trace, ViewSettings())
+    assert scene.clock == "widened"
+    assert_alike(chromium, [scene], ViewSettings())
+
+
+def assert_alike(chromium, scenes, settings):
     browser = painted_in_browser(chromium, scenes, settings)
     python = painted_in_python(scenes, settings)
     for index, (one, other) in enumerate(zip(browser["items"], python["items"], strict=True)):

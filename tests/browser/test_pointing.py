@@ -37,7 +37,7 @@ def page(chromium):
 def test_pointing_at_a_call_brings_out_its_request_its_message_and_its_partner(page):
     plain = ask(page, "canvas.toDataURL()")
     drawn(page).hover(position=middle(page, "local"))
-    assert ask(page, BROUGHT_OUT) == ONE_MESSAGE
+    assert sorted(ask(page, BROUGHT_OUT)) == sorted(ONE_MESSAGE)
     assert ask(page, "canvas.toDataURL()") != plain
     page.mouse.move(0, 0)
     page.wait_for_function("!document.querySelector('.mpikit').board.timeline.broughtOut.length")
@@ -47,7 +47,7 @@ def test_pointing_at_a_call_brings_out_its_request_its_message_and_its_partner(p
 def test_the_keys_bring_out_the_same(page):
     for key in "nn":
         drawn(page).press(key)
-    assert ask(page, BROUGHT_OUT) == ONE_MESSAGE
+    assert sorted(ask(page, BROUGHT_OUT)) == sorted(ONE_MESSAGE)
     drawn(page).press("Escape")
     assert ask(page, BROUGHT_OUT) == []
 

@@ -1,23 +1,26 @@
 import pytest
 from views.sketch import Rank, ring, sketch
 
+from mpikit.trace.clock_choice import suitable_clock
+from mpikit.trace.clocks import walk
 from mpikit.trace.events import ANY, Done, Leave, Polls
 from mpikit.views import text
 from mpikit.views.scene import ViewSettings, build_scene, first_clock
 
 
 def clock_of(*ranks, source=""):
-    return build_scene(sketch(*ranks, source=source), ViewSettings()).clock
+    trace = sketch(*ranks, source=source)
+    return suitable_clock(trace, walk(trace))
 
 
-def rounds(*pauses):
-    """For each rank, a barrier, and another after each of its pauses."""
+def rounds(*pauses, late=0):
+    """For each rank, a barrier, and another after each of its pauses, which returns `late`."""
     ranks = [Rank().barrier() for _ in pauses]
     now = 0
     for lengths in zip(*pauses, strict=True):
         for rank, length in zip(ranks, lengths, strict=True):
-            rank.compute(now + length).barrier(until=now + max(lengths))
-        now += max(lengths)
+            rank.compute(now + length).barrier(until=now + max(lengths) + late)
+        now += max(lengths) + late
     return ranks
 
 
@@ -66,8 +69,23 @@ def test_work_between_polls_is_shown_in_measured_time():
     assert clock_of(worker.compute(1).wait(0), Rank().recv(0, until=1)) == "wall"
 
 
-def test_work_after_the_last_call_does_not_squeeze_the_picture():
-    assert clock_of(Rank().barrier().compute(5), Rank().barrier()) == "logical"
+@pytest.mark.parametrize(("source", "clock"), [("", "wall"), ("import matplotlib", "logical")])
+def test_long_work_after_the_last_call_counts_unless_it_may_be_an_import(source, clock):
+    assert clock_of(Rank().barrier().compute(5), Rank().barrier(), source=source) == clock
+
+
+@pytest.mark.parametrize(
+    ("slower", "late", "source", "clock"),
+    [
+        (0.06, 0.008, "", "logical"),
+        (0.06, 0, "", "wall"),
+        (0.06, 0.008, "time.sleep(t)", "wall"),
+        (0.12, 0.008, "", "wall"),
+    ],
+)
+def test_equal_work_may_take_twice_as_long_on_a_shared_core(slower, late, source, clock):
+    ranks = rounds([0.036] * 4, [slower] * 4, late=late)
+    assert clock_of(*ranks, source=source) == clock
 
 
 def test_a_clock_that_is_asked_for_is_kept():
@@ -77,7 +95,7 @@ def test_a_clock_that_is_asked_for_is_kept():
 
 def test_runs_on_one_axis_are_in_measured_time_if_one_needs_it():
     scenes = [build_scene(trace, ViewSettings()) for trace in (ring(3), sketch(*rounds([0], [1])))]
-    assert [scene.clock for scene in scenes] == ["logical", "wall"]
+    assert [scene.clock for scene in scenes] == ["logical", "widened"]
     assert first_clock(scenes) == "wall"
 
 

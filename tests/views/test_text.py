@@ -14,7 +14,7 @@ def test_the_terminal_timeline():
 
 def test_a_long_label_takes_a_shorter_form():
     last_row = text.timeline(halo(2, 2)).splitlines()[-1]
-    assert last_row.count("Waitall completes 4") == 4
+    assert last_row.count("Waitall completes 4 requests") == 4
 
 
 def test_a_long_timeline_keeps_its_start_and_its_end():

@@ -10,7 +10,7 @@ import { Timeline } from "./timeline.js";
 import { Toolbar } from "./toolbar.js";
 
 const TIMELINE_TABS = { timeline: "Timeline", steps: "Step through" };
-const CLOCKS = ["logical", "wall", "model"];
+const CLOCKS = ["logical", "wall", "widened", "model"];
 
 /** All the views of one or more scenes. Put `element` in the page, and call `load`. */
 export class Board {
@@ -64,6 +64,7 @@ export class Board {
   /** The names of the clocks that every scene has. */
   get #clocks() {
     return CLOCKS.filter((clock) => {
+      if (clock === "widened" && this.#scenes.length > 1) return false; // each has its own
       return this.#scenes.every((scene) => scene.diagram.clocks[clock]);
     });
   }

@@ -46,12 +46,12 @@ export function* labelForms(shape, tall, sizes) {
 /** Yield labels beside thin bars, where the lane is free of other bars. */
 export function* asides(bars, painter) {
   const { surface, sizes } = painter;
-  bars.sort((one, other) => one.top - other.top || one.left - other.left);
-  for (const top of new Set(bars.map((bar) => bar.top))) {
-    const lane = bars.filter((bar) => bar.top === top);
+  bars.sort((one, other) => one.y - other.y || one.left - other.left);
+  for (const y of new Set(bars.map((bar) => bar.y))) {
+    const lane = bars.filter((bar) => bar.y === y);
     let freeFrom = sizes.left;
     for (const [index, bar] of lane.entries()) {
-      const freeUntil = lane[index + 1]?.left ?? painter.width + sizes.asideRoom;
+      const freeUntil = lane[index + 1]?.left ?? painter.width + sizes.asideRoom - sizes.asideGap;
       const before = bar.left - freeFrom;
       const after = freeUntil - bar.right;
       freeFrom = Math.max(freeFrom, bar.right);
@@ -63,7 +63,7 @@ export function* asides(bars, painter) {
         x = bar.right + sizes.asideGap;
         freeFrom = x + width;
       }
-      yield { x, y: top + sizes.asideGap, text, faint: bar.faint };
+      yield { x, y: y - sizes.asideLift, text, ink: bar.unlabelled.ink, faint: bar.faint };
     }
   }
 }

@@ -76,9 +76,13 @@ export class Painter {
 
   /** Paint the labels of the shapes so far. */
   finishLabels() {
-    for (const { x, y, text, faint } of asides(this.#bars, this)) {
+    for (const { x, y, text, ink, faint } of asides(this.#bars, this)) {
+      const { tinyFont, asideGap, lineHeight, asideFill } = this.sizes;
+      const width = this.surface.measure(text, tinyFont);
+      const corners = around(x + width / 2, y, width + 2 * asideGap, lineHeight);
+      if (!faint) this.#backings.push({ corners, ink, strength: asideFill });
       this.surface.setFaint(faint);
-      this.#addLabel(x, y, text, this.tables.inks.foreground, this.sizes.tinyFont);
+      this.#addLabel(x, y, text, this.tables.inks.foreground, tinyFont);
       this.written.add(text);
     }
     this.surface.setFaint(false);
@@ -169,7 +173,7 @@ export class Painter {
     const rows = fit(shape, right - left, bottom - top, this);
     const lacksName = !rows.length || shape.shorter.includes(rows[0].text);
     const unlabelled = lacksName && look.strength === 1 && right >= left ? shape : null;
-    this.#bars.push({ top, left, right, unlabelled, faint: surface.faint });
+    this.#bars.push({ y: (top + bottom) / 2, left, right, unlabelled, faint: surface.faint });
     const x = (left + right) / 2;
     let y = (top + bottom - (rows.length - 1) * sizes.lineHeight) / 2;
     const strength = look.fill === 1 ? 0 : look.strength; // on a solid bar, the background's colour
@@ -224,9 +228,10 @@ export class Painter {
     this.stamp(this.tables.symbols[look.head], [x, y], ink);
     if (label) {
       const beside = x + sizes.markGap;
-      const rightmost = this.width - this.surface.measure(label, sizes.font);
-      if (beside <= rightmost) this.#addLabel(beside, y, label, ink, sizes.font);
-      else this.#addLabel(rightmost, y - sizes.markLift, label, ink, sizes.font);
+      const size = look.smallLabel ? sizes.tinyFont : sizes.font;
+      const rightmost = this.width - this.surface.measure(label, size);
+      if (beside <= rightmost) this.#addLabel(beside, y, label, ink, size);
+      else this.#addLabel(rightmost, y - sizes.markLift, label, ink, size);
     }
     return [[x - 4, y - 3], [x + 4, y - 3]]; // a short line through the symbol
   }

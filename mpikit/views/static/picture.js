@@ -42,7 +42,7 @@ export function paint(surface, tables, timedScenes, options) {
     }
     tops.set(timed.scene, top);
     laneNames.push(...paintLaneNames(painter, diagram, top, chosenRank));
-    if (paintLayers(painter, layersOf(diagram, clock, withPath), timed, top)) {
+    if (paintLayers(painter, layersOf(diagram, clock, withPath, tables), timed, top)) {
       const note = "too crowded to draw in full: zoom in";
       surface.text(sizes.left, top + sizes.noteY, note, tables.inks.grey, sizes.smallFont);
     }
@@ -52,7 +52,10 @@ export function paint(surface, tables, timedScenes, options) {
   if (key.bottom !== height) {
     return paint(surface, tables, timedScenes, { ...options, height: key.bottom });
   }
-  paintAxis(painter, clock, length, axisY);
+  const ticks = clock === "widened"
+    ? trueTicks(painter, diagrams[0])
+    : ticksOf(painter, clock, length);
+  paintAxis(painter, clock, ticks, length, axisY);
   paintKey(painter, key.entries);
   return { hits: painter.hits, laneNames, tops, axisY, height };
 }
@@ -79,8 +82,9 @@ function titleOf(diagram, clock, length) {
 }
 
 /** Return a diagram's layers, with those that depend on the clock. */
-function layersOf(diagram, clock, withPath) {
+function layersOf(diagram, clock, withPath, { measuredClocks }) {
   const layers = { ...diagram.layers, last: diagram.lastArrivals[clock] };
+  if (!measuredClocks.includes(clock)) layers["long work"] = [];
   return withPath ? { ...layers, ...diagram.criticalPath[clock] } : layers;
 }
 
@@ -91,6 +95,8 @@ function paintLaneNames({ surface, sizes, tables }, diagram, top, chosenRank) {
     const y = top + laneY;
     const strength = chosenRank === null || chosenRank === rank ? 1 : sizes.faintName;
     surface.text(x, y, `rank ${rank}`, tables.inks.foreground, sizes.font, "right", strength);
+    const note = diagram.laneNotes[rank];
+    if (note) surface.text(x, y + sizes.laneNoteY, note, tables.inks.grey, sizes.tinyFont, "right");
     return { rank, top: y - LANE_NAME_REACH, bottom: y + LANE_NAME_REACH };
   });
 }
@@ -113,9 +119,9 @@ function paintLayers(painter, layers, timed, top) {
 }
 
 /** @param {Painter} painter */
-function paintAxis(painter, clock, length, y) {
-  const { surface, sizes, tables, scale } = painter;
-  const { grey } = tables.inks;
+function paintAxis(painter, clock, ticks, length, y) {
+  const { surface, sizes, tables } = painter;
+  const { grey, foreground } = tables.inks;
   const right = Math.min(painter.x(length), painter.width);
   surface.outline([[sizes.left, y], [right, y]], grey, sizes.axisStrength, 1);
   const labelY = y + sizes.tickLabelY;
@@ -123,20 +129,39 @@ function paintAxis(painter, clock, length, y) {
   surface.text(nameX, labelY, tables.axisNames[clock], grey, sizes.smallFont, "right");
   const caption = tables.axisCaptions[clock];
   const rightmost = painter.width - sizes.margin - surface.measure(caption, sizes.smallFont);
-  surface.text(Math.min(sizes.left, rightmost), y + sizes.captionY, caption, grey, sizes.smallFont);
-
-  const interval = tickInterval(sizes, clock, scale);
-  const timeAt = (x) => (x - painter.offset) / scale;
-  // The small terms put a tick at each very end, if one fits.
-  const first = Math.max(0, Math.ceil(timeAt(sizes.left) / interval - 1e-6));
-  const count = Math.ceil(Math.min(length, timeAt(painter.width)) / interval + 1e-6);
-  for (let index = first; index < count; index++) {
-    const time = index * interval;
+  const captionX = Math.min(sizes.left, rightmost);
+  surface.text(captionX, y + sizes.captionY, caption, foreground, sizes.smallFont);
+  for (const { time, label } of ticks) {
     const x = painter.x(time);
-    const label = clock === "logical" ? time.toLocaleString("en") : preciseDuration(time);
     surface.outline([[x, y], [x, y + sizes.tickLength]], grey, 1, 1);
     surface.text(x, labelY, label, grey, sizes.smallFont, "center");
   }
+}
+
+/** Return the time and the label of each tick in sight. */
+function ticksOf({ sizes, scale, offset, width }, clock, length) {
+  const interval = tickInterval(sizes, clock, scale);
+  const timeAt = (x) => (x - offset) / scale;
+  // The small terms put a tick at each very end, if one fits.
+  const first = Math.max(0, Math.ceil(timeAt(sizes.left) / interval - 1e-6));
+  const count = Math.ceil(Math.min(length, timeAt(width)) / interval + 1e-6);
+  return Array.from({ length: count - first }, (_, index) => {
+    const time = (first + index) * interval;
+    return { time, label: clock === "logical" ? time.toLocaleString("en") : preciseDuration(time) };
+  });
+}
+
+/** Return ticks for the widened clock: some of its points, each with its measured time. */
+function trueTicks(painter, { clocks }) {
+  const { sizes, scale } = painter;
+  const points = clocks.widened.map((time, point) => [time, clocks.wall[point]]);
+  const ticks = [];
+  for (const [time, measured] of points.sort(([one], [other]) => one - other)) {
+    if (!ticks.length || (time - ticks.at(-1).time) * scale >= sizes.stepTickSpacing) {
+      ticks.push({ time, label: duration(measured) });
+    }
+  }
+  return ticks.filter(({ time }) => painter.x(time) >= sizes.left - 1);
 }
 
 /** Choose the time between ticks: 1, 2 or 5 times a power of ten, with room for their labels. */
@@ -148,18 +173,23 @@ function tickInterval(sizes, clock, scale) {
   return power * [1, 2, 5, 10].find((factor) => power * factor >= least * 0.999);
 }
 
-/** Return an entry for each look that is drawn, and then one for each communicator. */
-function keyOf(diagrams, clock, withPath, { worldEntry }) {
+/** Return the sentence of each deadlock, and entries for the looks and the communicators. */
+function keyOf(diagrams, clock, withPath, tables) {
   const byLook = new Map();
   for (const diagram of diagrams) {
-    const layers = layersOf(diagram, clock, withPath);
+    const layers = layersOf(diagram, clock, withPath, tables);
     for (const entry of diagram.key) {
       if (layers[entry.look]?.length && !byLook.has(entry.look)) byLook.set(entry.look, entry);
     }
   }
   const communicators = diagrams.flatMap((diagram) => diagram.communicators);
-  const world = communicators.length ? [worldEntry] : [];
-  return [...byLook.values(), ...world, ...communicators];
+  const world = communicators.length ? [tables.worldEntry] : [];
+  const [first, ...rest] = [...byLook.values(), ...world, ...communicators];
+  const deadlocks = diagrams.filter(({ deadlock }) => deadlock).map(({ title, deadlock }) => {
+    const meaning = title ? `${title}: ${deadlock}` : deadlock;
+    return { look: "", ink: tables.inks.alarm, meaning, heading: true };
+  });
+  return [...deadlocks, { ...first, heading: true }, ...rest];
 }
 
 /** Explain the signs that are in the labels so far. */
@@ -208,6 +238,6 @@ function paintKey(painter, placedEntries) {
   const { surface, sizes, tables } = painter;
   for (const { look, ink, line, indent, x, y } of placedEntries) {
     if (look) painter.stamp(tables.keySamples[look], [x, y], ink);
-    surface.text(x + indent, y, line, tables.inks.grey, sizes.smallFont);
+    surface.text(x + indent, y, line, indent ? tables.inks.grey : ink, sizes.smallFont);
   }
 }

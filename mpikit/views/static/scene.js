@@ -75,7 +75,8 @@ function mapValues(object, change) {
 /** Return the clock on which these scenes are first shown, as `first_clock` in scene.py does. */
 export function firstClock(scenes) {
   if (scenes.length === 0) return "auto";
-  return scenes.find((scene) => scene.clock !== "logical")?.clock ?? "logical";
+  const clock = scenes.find((scene) => scene.clock !== "logical")?.clock ?? "logical";
+  return clock === "widened" && scenes.length > 1 ? "wall" : clock; // they share one axis
 }
 
 /** Return the time of each point on the chosen clock. The model's rules are from clocks.py. */

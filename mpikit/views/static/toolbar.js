@@ -3,8 +3,9 @@
 import { button, element, toggle } from "./dom.js";
 
 const CLOCK_TIPS = {
-  logical: "Causal steps: the same picture on every run",
+  logical: "Only the order of the calls: the same picture on every run",
   wall: "Time as measured in this run",
+  widened: "Measured time, stretched where calls are too short to see",
   model: "Latency plus bytes over bandwidth; computing is free",
 };
 const PATH_TIP = "The chain of work and waiting that set the length of the run";

@@ -27,9 +27,10 @@ def add_arrows(sheet: Sheet) -> None:
         _add_access(sheet, op)
     for collective in trace.collectives:
         _add_collective(sheet, collective)
-    for error in sheet.errors:
-        for waiter, awaited in error.waits_for:
-            _add_wait(sheet, waiter, awaited)
+    for waiter, ranks in sheet.deadlock.awaited.items():
+        if waiter not in sheet.deadlock.behind:  # its arcs would hide the cycle
+            for awaited in ranks:
+                _add_wait(sheet, waiter, awaited)
 
 
 def _add_message(sheet: Sheet, message: Message, taker: Operation, look: str) -> None:
@@ -72,18 +73,28 @@ def _add_unreceived(sheet: Sheet, message: Message) -> None:
 
 
 def _add_access(sheet: Sheet, op: Operation) -> None:
-    """Add the arrow of a put or a get, in the direction in which its data moves."""
+    """Add the arrow of a put or a get, in the direction in which its data moves.
+
+    A line from a get's bar to the start of its arrow shows that the target did not send.
+    """
     if not 0 <= op.peer < sheet.trace.size:
         return
-    if op.kind == "put":
-        start_y, end_y = sheet.lanes.edges(op.rank, op.peer)
-    else:
-        start_y, end_y = sheet.lanes.edges(op.peer, op.rank)
     ink = sheet.arrow_ink(op.comm)
     tip = sheet.words.of_call(op.start).tip
-    start = sheet.points.entry(op.start)
+
+    def add(look: str, start: int, start_y: float, end: int, end_y: float) -> None:
+        shape = Shape(start, start_y, end, end_y, ink, "", tip, sheet.ties([op]))
+        sheet.layers[look].append(shape)
+
+    bar_y, target_y = sheet.lanes.edges(op.rank, op.peer)
+    track_y = sheet.lanes.track_ys.get(op, bar_y)
+    entry = sheet.points.entry(op.start)
     end = sheet.points.exit(op.finish or op.start)
-    sheet.layers["access"].append(Shape(start, start_y, end, end_y, ink, "", tip, sheet.ties([op])))
+    if op.kind == "put":
+        add("access", entry, track_y, end, target_y)
+    else:
+        add("reads", entry, bar_y, entry + 1, target_y)
+        add("access", entry + 1, target_y, end, track_y)
 
 
 def _add_collective(sheet: Sheet, collective: Collective) -> None:
@@ -94,11 +105,8 @@ def _add_collective(sheet: Sheet, collective: Collective) -> None:
     ties = sheet.ties(members[:1])
     for upper, lower in pairwise(members):
         start_y, end_y = sheet.lanes.edges(upper.rank, lower.rank)
-        look = "band"
-        if lower.rank > upper.rank + 1:  # a band would seem to include the ranks in between
-            look = "link"
-            start_y = sheet.lanes.ys[upper.rank]
-            end_y = sheet.lanes.ys[lower.rank]
+        # A band would seem to include the ranks in between.
+        look = "link" if lower.rank > upper.rank + 1 else "band"
         start = sheet.points.entry(upper.start)
         end = sheet.points.entry(lower.start)
         sheet.layers[look].append(Shape(start, start_y, end, end_y, ink, "", tip, ties))
@@ -108,8 +116,7 @@ def _add_wait(sheet: Sheet, waiter: int, awaited: int) -> None:
     """Add an arc from a blocked rank to the rank that it waits for."""
     lanes = sheet.trace.lanes
     call = lanes[waiter].waiting_in
-    if not call or not 0 <= awaited < len(lanes):
-        return
+    assert call
     # It leaves high and arrives low, so that an arc down and an arc up make a loop.
     start_y = sheet.lanes.ys[waiter] - sheet.lanes.half / 2
     end_y = sheet.lanes.ys[awaited] + sheet.lanes.half / 2

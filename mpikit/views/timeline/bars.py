@@ -1,33 +1,51 @@
 """The shapes on a lane: its line, a bar for each call, and its ending."""
 
-from collections import defaultdict
-
 from mpikit.prose import name_ranks
 from mpikit.trace.events import ANY
 from mpikit.trace.families import Family
 from mpikit.trace.model import Call, Lane
-from mpikit.views.labels import found_nothing, is_null
+from mpikit.views.labels import duration, found_nothing, is_null
 from mpikit.views.palette import ALARM, GREY
 from mpikit.views.timeline.diagram import LABEL_BREAK, Shape
+from mpikit.views.timeline.looks import SIZES
 from mpikit.views.timeline.sheet import Sheet
 
 _COMPUTING_HALF = 2  # half the thickness of the line that runs along a lane, in pixels
 _MADE_HALF = 2  # the same for the stripe under a call that made a communicator
 
+# Computing is labelled if it lasts this many seconds, and this share of the run.
+_LONG_WORK = 0.001
+_LONG_WORK_SHARE = 0.03
+
 
 def add_bars(sheet: Sheet) -> None:
     """Add the shapes on every lane."""
-    awaited = defaultdict(list)  # by rank, those that it waits for in a deadlock
-    for error in sheet.errors:
-        for waiter, rank in error.waits_for:
-            awaited[waiter].append(rank)
+    awaited = sheet.deadlock.awaited
     for lane in sheet.trace.lanes:
         _add_line(sheet, lane)
         for call in lane.calls:
             bar = _add_call(sheet, call)
-            if awaited[lane.rank] and call is lane.waiting_in:
+            if lane.rank in awaited and call is lane.waiting_in:
                 _say_whom(bar, call, awaited[lane.rank])
         _add_ending(sheet, lane)
+
+
+def add_long_work(sheet: Sheet, wall: list[float]) -> None:
+    """Label the long stretches of computing with their measured times, unless there are many."""
+    points = sheet.points
+    shortest = max(_LONG_WORK, _LONG_WORK_SHARE * max(wall))
+    shapes = []
+    for lane in sheet.trace.lanes:
+        y = sheet.lanes.ys[lane.rank]
+        ends = [points.begin(lane.rank), *range(*points.first[lane.rank : lane.rank + 2])]
+        if not (lane.cut or lane.raw):
+            ends.append(points.end(lane.rank))
+        for start, end in zip(ends[::2], ends[1::2], strict=False):
+            if wall[end] - wall[start] >= shortest:
+                took = duration(wall[end] - wall[start])
+                shapes.append(Shape(start, y, end, y, GREY, f"computing {took}", shorter=(took,)))
+    if 0 < len(shapes) < SIZES.few_shapes:
+        sheet.layers["long work"] = shapes
 
 
 def _add_line(sheet: Sheet, lane: Lane) -> None:
@@ -48,7 +66,8 @@ def _add_call(sheet: Sheet, call: Call) -> Shape:
     look = _look(sheet, call)
     if look in ("stuck", "blamed", "earlier", "null"):
         # A call that is stuck and not blamed only waits for the cause.
-        ink = ALARM if sheet.is_blamed(call) else GREY
+        only_waits = look == "stuck" and call.rank in sheet.deadlock.behind
+        ink = ALARM if sheet.is_blamed(call) and not only_waits else GREY
     y = sheet.lanes.ys[call.rank]
     half = sheet.lanes.half
     entry = sheet.points.entry(call)

@@ -69,6 +69,7 @@ class Diagram(Struct, rename="camel"):
 
     title: str
     lane_ys: list[int]  # the middle of each rank's lane
+    lane_notes: list[str]  # under each rank's name: its place on a grid, or ""
     height: int
     first_points: list[int]  # by rank
     clocks: dict[str, list[float]]  # by the clock's name, the time of each point
@@ -78,6 +79,7 @@ class Diagram(Struct, rename="camel"):
     last_arrivals: dict[str, list[Shape]]  # by clock
     critical_path: dict[str, Layers]  # by clock
     tips: list[Tip]
+    deadlock: str  # a sentence that says who waits for whom, or ""
     key: list[KeyEntry]  # to its looks, on any clock
     communicators: list[KeyEntry]
     quotes: list[tuple[QuotedLine, ...]]  # each from the innermost line outwards

@@ -22,7 +22,7 @@ class Row(NamedTuple):
 class PaintedBar(NamedTuple):
     """Where a call's bar is, and its shape if its name did not fit there."""
 
-    top: float
+    y: float  # its middle
     left: float
     right: float
     unlabelled: Shape | None
@@ -64,27 +64,27 @@ def label_forms(shape: Shape, tall: bool) -> Iterator[list[Row]]:
         yield [Row(last, SIZES.least_font)]
 
 
-def asides(bars: list[PaintedBar], measure: Measure) -> Iterator[tuple[float, float, str]]:
-    """Yield the x, y and text of labels beside thin bars, where the lane is free of other bars."""
+def asides(bars: list[PaintedBar], measure: Measure) -> Iterator[tuple[float, float, str, int]]:
+    """Yield the x, y, text and ink of labels beside thin bars, where the lane is free."""
     lanes: dict[float, list[PaintedBar]] = {}
-    for bar in sorted(bars, key=lambda bar: (bar.top, bar.left)):
-        lanes.setdefault(bar.top, []).append(bar)
-    for top, lane in lanes.items():
+    for bar in sorted(bars, key=lambda bar: (bar.y, bar.left)):
+        lanes.setdefault(bar.y, []).append(bar)
+    for y, lane in lanes.items():
         free_from: float = SIZES.left
-        limits = [*(bar.left for bar in lane[1:]), SIZES.width + SIZES.aside_room]
+        limits = [*(bar.left for bar in lane[1:]), SIZES.width + SIZES.aside_room - SIZES.aside_gap]
         for bar, free_until in zip(lane, limits, strict=True):
             before = bar.left - free_from
             after = free_until - bar.right
             free_from = max(free_from, bar.right)
             text = _aside(bar.unlabelled, max(before, after), measure)
-            if not text:
+            if not text or not bar.unlabelled:
                 continue
             width = measure(text, SIZES.tiny_font)
             x = bar.left - SIZES.aside_gap - width
             if width <= after - SIZES.aside_room - SIZES.aside_gap:
                 x = bar.right + SIZES.aside_gap
                 free_from = x + width
-            yield x, top + SIZES.aside_gap, text
+            yield x, y - SIZES.aside_lift, text, bar.unlabelled.ink
 
 
 def _aside(shape: Shape | None, room: float, measure: Measure) -> str:

@@ -1,6 +1,7 @@
 """The heights in a diagram: of each lane, and of the tracks under it.
 
-A request or an epoch lies on a track, which it shares with none that is open at the same time.
+A request, a one-sided access or an epoch lies on a track, which it shares with none that is open at
+the same time.
 """
 
 from typing import NamedTuple
@@ -8,7 +9,6 @@ from typing import NamedTuple
 from mpikit.trace.clocks import Points
 from mpikit.trace.model import Call, Operation, Trace
 from mpikit.trace.queues import is_request
-from mpikit.trace.table import row_named
 from mpikit.views.labels import is_null
 from mpikit.views.timeline.epochs import Epoch, epochs_of
 
@@ -124,10 +124,8 @@ def _spans(trace: Trace, points: Points) -> list[list[Span]]:
 
 
 def _has_track(op: Operation) -> bool:
-    if op.kind in ("put", "get"):  # only such as Rput give a request
-        row = row_named(op.start.name)
-        return row is not None and row.style == "nonblocking" and op.finish is not op.start
-    return is_request(op) and not is_null(op)
+    is_access = op.kind in ("put", "get") and op.finish is not op.start
+    return (is_access or is_request(op)) and not is_null(op)
 
 
 def _assign_tracks(spans: list[Span], most: int) -> list[int]:

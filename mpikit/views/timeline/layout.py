@@ -5,10 +5,11 @@ from itertools import pairwise
 
 from mpikit.diagnose.finding import Finding
 from mpikit.trace import clocks, time_use
+from mpikit.trace.grids import Grid, grids
 from mpikit.trace.model import Trace
 from mpikit.views.palette import FOREGROUND, HIGHLIGHT, Badges
 from mpikit.views.timeline.arrows import add_arrows
-from mpikit.views.timeline.bars import add_bars
+from mpikit.views.timeline.bars import add_bars, add_long_work
 from mpikit.views.timeline.diagram import Diagram, Layers, Shape
 from mpikit.views.timeline.key import key_to_communicators, key_to_looks
 from mpikit.views.timeline.sheet import Sheet
@@ -16,6 +17,8 @@ from mpikit.views.timeline.steps import space_out_steps
 from mpikit.views.timeline.tracks import add_tracks
 
 _PATH_MARGIN = 4  # pixels by which the critical path shows above and below the bars
+_LAST_LIFT = 6  # pixels from a bar up to the middle of the mark for the last to arrive
+_MOST_NAMED_LAST = 8  # with more collectives, those marks have no label
 
 
 def lay_out(
@@ -37,6 +40,7 @@ def lay_out(
     add_tracks(sheet)
     add_arrows(sheet)
     times = {"logical": clocks.logical(trace, order), "wall": clocks.wall(trace, order)}
+    add_long_work(sheet, times["wall"])
     last_arrivals = {clock: _last_arrivals(sheet, times[clock]) for clock in times}
     critical_path = {}
     if with_path:
@@ -45,9 +49,11 @@ def lay_out(
             critical_path[clock] = _critical_path(sheet, legs)
     space_out_steps(trace, times["logical"])  # last, since the others need whole steps
     marks = [{"last": shapes} for shapes in last_arrivals.values()]
+    all_grids = grids(trace)
     return Diagram(
         title=title,
         lane_ys=sheet.lanes.ys,
+        lane_notes=_coordinates(trace, all_grids),
         height=sheet.lanes.height,
         first_points=sheet.points.first,
         clocks=times,
@@ -58,14 +64,23 @@ def lay_out(
         critical_path=critical_path,
         tips=list(sheet.words.tips),
         quotes=sheet.words.quotes.all(),
+        deadlock=sheet.deadlock.sentence,
         key=key_to_looks(sheet.layers, *marks, *critical_path.values()),
-        communicators=key_to_communicators(badges),
+        communicators=key_to_communicators(badges, all_grids),
     )
+
+
+def _coordinates(trace: Trace, all_grids: list[Grid]) -> list[str]:
+    """Write each rank's coordinates, if the run has just one grid of two or three directions."""
+    places = [grid.coordinates for grid in all_grids if len(grid.dims) in (2, 3)]
+    only = places[0] if places and all(each == places[0] for each in places) else {}
+    return [str(only.get(rank, "")) for rank in range(trace.size)]
 
 
 def _last_arrivals(sheet: Sheet, times: list[float]) -> list[Shape]:
     """Mark the member that entered each collective after all the others, on this clock."""
     marks = []
+    label = "came last" if len(sheet.trace.collectives) <= _MOST_NAMED_LAST else ""
     for collective in sheet.trace.collectives:
         members = collective.operations
         if len(members) < 2 or len(members) != len(collective.ranks):
@@ -73,8 +88,10 @@ def _last_arrivals(sheet: Sheet, times: list[float]) -> list[Shape]:
         ranks = {sheet.points.entry(op.start): rank for rank, op in members.items()}
         *_, before_last, last = sorted(ranks, key=times.__getitem__)
         if times[last] > times[before_last]:
-            y = sheet.lanes.ys[ranks[last]] - sheet.lanes.half
-            marks.append(Shape(last, y, last, y, FOREGROUND, tip=sheet.words.tip("Arrived last")))
+            y = sheet.lanes.ys[ranks[last]] - sheet.lanes.half - _LAST_LIFT
+            marks.append(
+                Shape(last, y, last, y, FOREGROUND, label, sheet.words.tip("Arrived last"))
+            )
     return marks
 
 

@@ -32,6 +32,7 @@ def _cross(width: float) -> list[Outline]:
 
 
 _DIAMOND: list[XY] = [(-3.5, 0), (0, -3.5), (3.5, 0), (0, 3.5), (-3.5, 0)]
+_TRIANGLE: list[XY] = [(0, 4), (-4.5, -3), (4.5, -3), (0, 4)]
 
 # What is drawn at the end of a line, or as a mark. Each is placed around (0, 0), and takes the ink
 # of its shape. The arrows point to the right, and only they turn with their line.
@@ -46,7 +47,7 @@ SYMBOLS: dict[str, list[Outline]] = {
     "diamond": [Outline(_DIAMOND), Outline(_DIAMOND, width=1.3)],
     "hollow diamond": [Outline(_DIAMOND, strength=0), Outline(_DIAMOND, width=1.3)],
     "square": [Outline([(-3, -3), (3, -3), (3, 3), (-3, 3)])],
-    "triangle": [Outline([(0, 0), (-5, -8), (5, -8)])],
+    "triangle": [Outline(_TRIANGLE, strength=0), Outline(_TRIANGLE, width=1.3)],
 }
 
 
@@ -64,6 +65,7 @@ class Look(Struct, frozen=True, rename="camel"):
     head: str = ""  # one of SYMBOLS, at its end
     closed: bool = False  # a track goes up to the bars at its end too
     reach: float = 0  # how far a line goes past its end point, or an arc bends out
+    small_label: bool = False  # on a mark
     is_call: bool = False  # each call has exactly one shape with such a look
     needs_end: bool = False  # "Step through" shows it only once its end has happened
 
@@ -74,12 +76,45 @@ LOOKS: dict[str, Look] = {
     "path": Look("bar", "critical path", fill=1, thin_fill=1),
     "crossing": Look("line", stroke=9),  # the critical path, from one lane to another
     "computing": Look("bar", "computing", fill=0.42),
+    "long work": Look("track", stroke=7, strength=0.6),  # computing, on MEASURED_CLOCKS
     "unrecorded": Look("line", "not recorded", stroke=2, dashed=True),
     "epoch": Look("track", "epoch: a window may be accessed", stroke=6, strength=0.42, closed=True),
     "open epoch": Look("track", "epoch not closed", stroke=6, strength=0.42, dashed=True),
     "fold": Look("track", stroke=6, strength=0.42),  # its label says what it is
+    "receiving": Look(
+        "track",
+        "receive request, start to completion",
+        stroke=2.4,
+        tail="ring",
+        head="diamond",
+        closed=True,
+    ),
+    "sending": Look(
+        "track", "send request", stroke=1.2, tail="dot", head="hollow diamond", closed=True
+    ),
+    "request": Look("track", "request", stroke=1.6, tail="square", head="diamond", closed=True),
+    "accessing": Look(
+        "track",
+        "one-sided call, start to completion",
+        stroke=1.6,
+        tail="dot",
+        head="diamond",
+        closed=True,
+    ),
+    "unfinished": Look("track", "not completed", stroke=2, dashed=True),
+    "reads": Look("line", "reads that rank's window", stroke=1, strength=0.6, head="square"),
+    "access": Look(
+        "line", "one-sided: the way the data goes", stroke=1.4, dashed=True, head="arrow"
+    ),
+    "message": Look("line", "message", stroke=1.5, head="arrow", needs_end=True),
+    # A call hides the arrows that only pass it.
     "null": Look(
-        "bar", "no-op: its peer is PROC_NULL", fill=0.11, thin_fill=0.11, strength=0.6, is_call=True
+        "bar",
+        "no-op: no neighbour (PROC_NULL), so it does nothing",
+        fill=0.11,
+        thin_fill=0.11,
+        strength=0.6,
+        is_call=True,
     ),
     "local": Look("bar", "returns at once", thin_fill=0.4, stroke=1, is_call=True),
     "blocked": Look("bar", "blocking call", fill=0.3, stroke=1, is_call=True),
@@ -96,35 +131,18 @@ LOOKS: dict[str, Look] = {
         "bar", fill=1, thin_fill=1
     ),  # under the call that made a communicator, in its colour
     "link": Look(
-        "link", "collective, lanes apart", stroke=1.6, tail="dot", head="dot", needs_end=True
-    ),
-    "receiving": Look(
-        "track",
-        "receive request, start to completion",
-        stroke=2.4,
-        tail="ring",
-        head="diamond",
-        closed=True,
-    ),
-    "sending": Look(
-        "track", "send request", stroke=1.2, tail="dot", head="hollow diamond", closed=True
-    ),
-    "request": Look("track", "request", stroke=1.6, tail="square", head="diamond", closed=True),
-    "unfinished": Look("track", "request not completed", stroke=2, dashed=True),
-    "probe": Look("line", "seen by a probe", stroke=1.2, dashed=True, head="ring", needs_end=True),
-    "access": Look(
-        "line",
-        "one-sided: the way the data goes",
-        stroke=1.4,
-        dashed=True,
+        "link",
+        "one collective, of the ranks with a dot",
+        stroke=1.6,
         tail="dot",
-        head="arrow",
+        head="dot",
+        needs_end=True,
     ),
-    "message": Look("line", "message", stroke=1.5, head="arrow", needs_end=True),
+    "probe": Look("line", "seen by a probe", stroke=1.2, dashed=True, head="ring", needs_end=True),
     "unreceived": Look("line", "not received", stroke=1.8, dashed=True, head="cross", reach=44),
     "sent": Look("line", "sent, not yet received", stroke=1.4, dashed=True, head="ring", reach=44),
     "waits": Look("arc", "waits for", stroke=2.2, head="arrow", reach=22),
-    "last": Look("mark", "arrived last", head="triangle"),
+    "last": Look("mark", "last to enter a collective", head="triangle", small_label=True),
     "failed": Look("mark", head="thick cross"),
     "finished": Look("mark", head="dot"),
 }
@@ -140,6 +158,7 @@ class Sizes(Struct, frozen=True, rename="camel"):
     margin: int = 4  # left of a title and of the key
     name_gap: int = 10  # between a lane's name and time 0
     faint_name: float = 0.35  # the strength of that name while the reader has chosen another rank
+    lane_note_y: int = 13  # from a lane's name down to its note
     title_height: int = 22
     title_y: int = 13
     note_y: int = 6  # of the note that the picture is crowded
@@ -158,6 +177,8 @@ class Sizes(Struct, frozen=True, rename="camel"):
     track_label_gap: int = 14  # from a track's start to its label
     aside_gap: int = 3  # between a bar that is too thin for its label, and that label
     aside_room: int = 20  # that must be free besides, so that the label is plainly that bar's
+    aside_lift: int = 12  # from the middle of that bar to the middle of its label
+    aside_fill: float = 0.2  # the strength of the flag, in the bar's ink, that the label is on
     mark_gap: int = 10  # between a mark and its label
     mark_lift: int = 20  # of a mark's label, where there is no room beside it
 
@@ -200,9 +221,11 @@ class Sizes(Struct, frozen=True, rename="camel"):
 
 
 SIZES = Sizes()
-AXIS_NAMES = {"logical": "steps", "wall": "measured", "model": "modelled"}  # by clock
+MEASURED_CLOCKS = ("wall", "widened")
+AXIS_NAMES = {"logical": "steps", "wall": "time", "widened": "time", "model": "time"}  # by clock
 AXIS_CAPTIONS = {
-    "logical": "causal order: a bar's length is not its time",
+    "logical": "steps show only the order: a bar's length is not its time",
     "wall": "time as measured in this run",
+    "widened": "measured time, stretched where calls are too short to see",
     "model": "modelled time: computing is free",
 }

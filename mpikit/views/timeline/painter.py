@@ -18,7 +18,7 @@ Align = Literal["left", "center", "right"]
 
 # By ink, how far along its two bars a link is drawn. So links of two communicators do not overlap.
 # They keep to the ends of the bars, since the labels are in the middle.
-_PLACES = (0.04, 0.96, 0.09, 0.91, 0.14, 0.86, 0.19, 0.81)
+_PLACES = (0.03, 0.97, 0.07, 0.93, 0.11, 0.89, 0.15, 0.85)
 LINK_PLACES = [_PLACES[(ink - BADGE_INKS[0]) % len(_PLACES)] for ink in INKS]
 _RIGHT = (1, 0)  # a direction
 
@@ -66,7 +66,10 @@ class Painter:
 
     def finish_labels(self) -> None:
         """Paint the labels of the shapes so far."""
-        for x, y, text in asides(self._bars, self.measure):
+        for x, y, text, ink in asides(self._bars, self.measure):
+            width = self.measure(text, SIZES.tiny_font)
+            flag = _around(x + width / 2, y, width + 2 * SIZES.aside_gap, SIZES.line_height)
+            self._backings.append(Outline(flag, ink, SIZES.aside_fill))
             self._labels.append(Text(x, y, text, FOREGROUND, SIZES.tiny_font))
             self.written.add(text)
         self._bars.clear()
@@ -131,7 +134,9 @@ class Painter:
         rows = fit(shape, right - left, bottom - top, self.measure)
         lacks_name = not rows or rows[0].text in shape.shorter
         needs_label = lacks_name and look.strength == 1
-        self._bars.append(PaintedBar(top, left, right, shape if needs_label else None))
+        self._bars.append(
+            PaintedBar((top + bottom) / 2, left, right, shape if needs_label else None)
+        )
         x = (left + right) / 2
         y = (top + bottom - (len(rows) - 1) * SIZES.line_height) / 2
         strength = 0 if look.fill == 1 else look.strength  # on a solid bar, the background's colour
@@ -172,11 +177,12 @@ class Painter:
             return
         x, y = at
         beside = x + SIZES.mark_gap
-        rightmost = SIZES.width - self.measure(label, SIZES.font)
+        size = SIZES.tiny_font if look.small_label else SIZES.font
+        rightmost = SIZES.width - self.measure(label, size)
         if beside <= rightmost:
-            self._labels.append(Text(beside, y, label, ink))
+            self._labels.append(Text(beside, y, label, ink, size))
         else:
-            self._labels.append(Text(rightmost, y - SIZES.mark_lift, label, ink))
+            self._labels.append(Text(rightmost, y - SIZES.mark_lift, label, ink, size))
 
     def _stroke(self, look: Look, corners: list[XY], ink: int) -> None:
         """Paint a line through these corners, with the symbols at its ends."""
@@ -196,7 +202,7 @@ class Painter:
             half = 2 if name == "computing" else 6
             painter._bar(look, (0, -half), (24, half), FOREGROUND)
         elif look.form == "mark":
-            painter._mark(look, (18, 4), FOREGROUND, "")
+            painter._mark(look, (18, 0), FOREGROUND, "")
         else:
             painter._stroke(look, [(2, 0), (22, 0)], FOREGROUND)
         return [item for item in painter.items if isinstance(item, Outline)]

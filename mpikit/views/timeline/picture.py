@@ -7,13 +7,23 @@ from collections.abc import Sequence
 from math import ceil, floor, log10
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from mpikit.prose import plural
 from mpikit.views import labels, palette
 from mpikit.views.bar_labels import SIGNS
-from mpikit.views.palette import GREY
+from mpikit.views.palette import ALARM, FOREGROUND, GREY
 from mpikit.views.timeline.diagram import Diagram, KeyEntry, Layers
 from mpikit.views.timeline.fitting import Measure
-from mpikit.views.timeline.looks import AXIS_CAPTIONS, AXIS_NAMES, LOOKS, SIZES, SYMBOLS, Outline
+from mpikit.views.timeline.looks import (
+    AXIS_CAPTIONS,
+    AXIS_NAMES,
+    LOOKS,
+    MEASURED_CLOCKS,
+    SIZES,
+    SYMBOLS,
+    Outline,
+)
 from mpikit.views.timeline.painter import LINK_PLACES, Painter, Text
 
 _WORLD_ENTRY = KeyEntry("made", palette.WORLD_BADGE.ink, "COMM_WORLD")
@@ -45,7 +55,8 @@ def paint(diagrams: Sequence[Diagram], clock: str, with_path: bool, measure: Mea
         _paint_lane_names(painter, diagram, top)
         _paint_layers(painter, _layers(diagram, clock, with_path), xs, top)
         top += diagram.height
-    _paint_axis(painter, clock, length, scale, top)
+    ticks = _true_ticks(diagrams[0], scale) if clock == "widened" else _ticks(clock, length, scale)
+    _paint_axis(painter, clock, ticks, length, scale, top)
     key = _key(diagrams, clock, with_path) + _key_to_signs(painter.written)
     bottom = _paint_key(painter, key, top + SIZES.axis_height)
     return Picture(painter.items, bottom)
@@ -53,7 +64,7 @@ def paint(diagrams: Sequence[Diagram], clock: str, with_path: bool, measure: Mea
 
 def tables() -> dict[str, Any]:
     """Return all the sizes, looks and colours that the browser needs to paint the same picture."""
-    strengths = {0, 1, SIZES.faint_name, SIZES.axis_strength}
+    strengths = {0, 1, SIZES.faint_name, SIZES.axis_strength, SIZES.aside_fill}
     strengths |= {SIZES.stem_strength, SIZES.busy_strength, SIZES.hairline_strength}
     strengths |= {
         strength
@@ -77,7 +88,8 @@ def tables() -> dict[str, Any]:
         "linkPlaces": LINK_PLACES,
         "axisNames": AXIS_NAMES,
         "axisCaptions": AXIS_CAPTIONS,
-        "inks": {"foreground": palette.FOREGROUND, "grey": GREY},
+        "measuredClocks": MEASURED_CLOCKS,
+        "inks": {"foreground": FOREGROUND, "grey": GREY, "alarm": ALARM},
         "shades": shades,
     }
 
@@ -94,6 +106,8 @@ def _title(diagram: Diagram, clock: str) -> str:
 def _layers(diagram: Diagram, clock: str, with_path: bool) -> Layers:
     """Return a diagram's layers, with those that depend on the clock."""
     layers = diagram.layers | {"last": diagram.last_arrivals.get(clock, [])}
+    if clock not in MEASURED_CLOCKS:
+        layers["long work"] = []
     if with_path:
         layers |= diagram.critical_path.get(clock, {})
     return layers
@@ -103,6 +117,9 @@ def _paint_lane_names(painter: Painter, diagram: Diagram, top: int) -> None:
     x = SIZES.left - SIZES.name_gap
     for rank, y in enumerate(diagram.lane_ys):
         painter.items.append(Text(x, top + y, f"rank {rank}", align="right"))
+        if note := diagram.lane_notes[rank]:
+            note_y = top + y + SIZES.lane_note_y
+            painter.items.append(Text(x, note_y, note, GREY, SIZES.tiny_font, "right"))
 
 
 def _paint_layers(painter: Painter, layers: Layers, xs: list[float], top: int) -> None:
@@ -113,21 +130,45 @@ def _paint_layers(painter: Painter, layers: Layers, xs: list[float], top: int) -
         painter.items.append(Text(SIZES.left, top + SIZES.note_y, note, GREY, SIZES.small_font))
 
 
-def _paint_axis(painter: Painter, clock: str, length: float, scale: float, y: int) -> None:
+def _paint_axis(
+    painter: Painter,
+    clock: str,
+    ticks: list[tuple[float, str]],
+    length: float,
+    scale: float,
+    y: int,
+) -> None:
     right = SIZES.left + length * scale
     painter.items.append(Outline([(SIZES.left, y), (right, y)], GREY, SIZES.axis_strength, width=1))
     label_y = y + SIZES.tick_label_y
     name_x = SIZES.left - SIZES.name_gap
     painter.items.append(Text(name_x, label_y, AXIS_NAMES[clock], GREY, SIZES.small_font, "right"))
     caption_y = y + SIZES.caption_y
-    painter.items.append(Text(SIZES.left, caption_y, AXIS_CAPTIONS[clock], GREY, SIZES.small_font))
-    interval = _tick_interval(clock, scale)
-    for index in range(ceil(length / interval + 1e-6)):  # with a tick at the very end, if one fits
-        time = index * interval
+    painter.items.append(Text(SIZES.left, caption_y, AXIS_CAPTIONS[clock], size=SIZES.small_font))
+    for time, label in ticks:
         x = SIZES.left + time * scale
-        label = f"{time:,.0f}" if clock == "logical" else labels.duration(time)
         painter.items.append(Outline([(x, y), (x, y + SIZES.tick_length)], GREY, width=1))
         painter.items.append(Text(x, label_y, label, GREY, SIZES.small_font, "center"))
+
+
+def _ticks(clock: str, length: float, scale: float) -> list[tuple[float, str]]:
+    """Return the time and the label of each tick, with one at the very end if it fits."""
+    interval = _tick_interval(clock, scale)
+    times = [index * interval for index in range(ceil(length / interval + 1e-6))]
+    return [
+        (time, f"{time:,.0f}" if clock == "logical" else labels.duration(time)) for time in times
+    ]
+
+
+def _true_ticks(diagram: Diagram, scale: float) -> list[tuple[float, str]]:
+    """Return ticks for the widened clock: some of its points, each with its measured time."""
+    ticks: list[tuple[float, str]] = []
+    for time, measured in sorted(
+        zip(diagram.clocks["widened"], diagram.clocks["wall"], strict=True)
+    ):
+        if not ticks or (time - ticks[-1][0]) * scale >= SIZES.step_tick_spacing:
+            ticks.append((time, labels.duration(measured)))
+    return ticks
 
 
 def _tick_interval(clock: str, scale: float) -> float:
@@ -141,7 +182,7 @@ def _tick_interval(clock: str, scale: float) -> float:
 
 
 def _key(diagrams: Sequence[Diagram], clock: str, with_path: bool) -> list[KeyEntry]:
-    """Return an entry for each look that is drawn, and then one for each communicator."""
+    """Return the sentence of each deadlock, and entries for the looks and the communicators."""
     by_look: dict[str, KeyEntry] = {}
     for diagram in diagrams:
         layers = _layers(diagram, clock, with_path)
@@ -150,7 +191,13 @@ def _key(diagrams: Sequence[Diagram], clock: str, with_path: bool) -> list[KeyEn
                 by_look.setdefault(entry.look, entry)
     communicators = [entry for diagram in diagrams for entry in diagram.communicators]
     world = [_WORLD_ENTRY] if communicators else []
-    return [*by_look.values(), *world, *communicators]
+    entries = [*by_look.values(), *world, *communicators]
+    deadlocks = [
+        KeyEntry("", ALARM, ": ".join(filter(None, (diagram.title, diagram.deadlock))), True)
+        for diagram in diagrams
+        if diagram.deadlock
+    ]
+    return [*deadlocks, replace(entries[0], heading=True), *entries[1:]]
 
 
 def _key_to_signs(written: set[str]) -> list[KeyEntry]:
@@ -175,7 +222,8 @@ def _paint_key(painter: Painter, entries: list[KeyEntry], top: int) -> int:
             y = top + SIZES.key_row_height / 2
             if entry.look and index == 0:
                 painter.stamp(_KEY_SAMPLES[entry.look], (x, y), entry.ink)
-            painter.items.append(Text(x + indent, y, line, GREY, SIZES.small_font))
+            ink = GREY if entry.look else entry.ink
+            painter.items.append(Text(x + indent, y, line, ink, SIZES.small_font))
             x += width + SIZES.key_gap
     return top + SIZES.key_row_height
 

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import product
+from operator import attrgetter
 
 from mpikit.diagnose.finding import Finding
 from mpikit.trace.clocks import Points
 from mpikit.trace.model import Call, Communicator, Operation, Trace
 from mpikit.views.palette import FOREGROUND, Badges
+from mpikit.views.timeline.deadlock import Deadlock
 from mpikit.views.timeline.diagram import Layers
 from mpikit.views.timeline.lanes import Lanes
 from mpikit.views.timeline.words import Words
@@ -28,6 +31,7 @@ class Sheet:
         self.trace = trace
         self.live = live
         self.errors = [finding for finding in findings if finding.severity == "error"]
+        self.deadlock = Deadlock(trace, self.errors)
         self.points = Points(trace)
         self.lanes = Lanes(trace, self.points)
         self.words = Words(trace, badges)
@@ -40,6 +44,7 @@ class Sheet:
             comm for ids in (with_messages, with_accesses) if len(ids) > 1 for comm in ids
         }
         self._ties: dict[object, int] = {}
+        self._started = _started_by_maker(trace)
 
     def is_blamed(self, call: Call) -> bool:
         """Tell whether an error names a call."""
@@ -62,6 +67,22 @@ class Sheet:
 
     def ties_of(self, call: Call) -> tuple[int, ...]:
         """Return `Shape.ties` for a call's bar."""
+        if call in self._started:
+            return self.ties(self._started[call])
         if call.completes is call.posts or not call.completes:
             return self.ties(call.posts or call.waits)
         return self.ties(dict.fromkeys(call.posts + call.completes))
+
+
+def _started_by_maker(trace: Trace) -> dict[Call | None, list[Operation]]:
+    """For each call such as Send_init, the operations that its request was later started for."""
+    started = {}
+    envelope = attrgetter("kind", "comm", "peer", "tag")
+    for lane in trace.lanes:
+        by_start = defaultdict(list)
+        for op in lane.operations if lane.persistent else ():
+            by_start[op.start, envelope(op)].append(op)
+        for request in lane.persistent:
+            keys = product(request.starts, map(envelope, request.planned))
+            started[request.made] = [op for key in keys for op in by_start[key]]
+    return started

@@ -3,6 +3,7 @@
 from operator import attrgetter
 
 from mpikit.prose import plural
+from mpikit.trace.families import Family
 from mpikit.trace.model import Operation
 from mpikit.views.labels import comm_name
 from mpikit.views.palette import ALARM, GREY
@@ -11,7 +12,8 @@ from mpikit.views.timeline.epochs import Epoch
 from mpikit.views.timeline.lanes import Span, completer
 from mpikit.views.timeline.sheet import Sheet
 
-_REQUEST_LOOKS = {"receive": "receiving", "send": "sending"}  # by kind; any other is "request"
+# By kind; any other is "request".
+_REQUEST_LOOKS = {"receive": "receiving", "send": "sending", "put": "accessing", "get": "accessing"}
 
 
 def add_tracks(sheet: Sheet) -> None:
@@ -55,9 +57,10 @@ def _add_epoch(sheet: Sheet, span: Span, epoch: Epoch, layers: Layers) -> None:
     ]
     tip = sheet.words.tip("\n".join(lines), opener)
     ink = sheet.words.badge(epoch.window).ink
-    labels = epoch.labels if sheet.lanes.labelled else ("",)
-    ties = sheet.ties([*opener.posts, *epoch.accesses, *(closer.posts if closer else ())])
     look = "epoch" if closer else "open epoch"
+    is_repeat = opener.family is Family.FENCE and bool(layers.get(look))  # they are all alike
+    labels = epoch.labels if sheet.lanes.labelled and not is_repeat else ("",)
+    ties = sheet.ties([*opener.posts, *epoch.accesses, *(closer.posts if closer else ())])
     layers[look].append(_track(sheet, opener.rank, span, ink, labels, tip, ties))
 
 

@@ -3,6 +3,7 @@ from itertools import combinations
 import pytest
 from views.sketch import Rank, halo, sketch
 
+import mpikit
 from mpikit.trace.events import ANY, NOBODY, WORLD, Access, Data, NewComm, Part, Post
 from mpikit.views import text
 from mpikit.views.scene import ViewSettings, build_scene
@@ -47,7 +48,7 @@ def test_a_call_to_proc_null_is_a_no_op_and_a_waitall_counts_only_the_others():
     assert labels(diagram, "null")[:2] == ["Irecv from PROC_NULL"] * 2
     assert len(diagram.layers["null"]) == len(diagram.layers["local"]) == 16
     assert labels(diagram, "blocked")[0] == "Waitall completes receives from 2, 1 and sends to 2, 1"
-    assert "no-op: its peer is PROC_NULL" in texts(diagram)
+    assert "no-op: no neighbour (PROC_NULL), so it does nothing" in texts(diagram)
 
 
 def test_the_null_half_of_a_sendrecv_is_named_in_the_picture_and_the_terminal():
@@ -123,9 +124,42 @@ def test_an_epoch_lasts_from_fence_to_fence_if_any_rank_used_it_and_from_lock_to
     diagram = diagram_of(sketch(origin, target))
     names = {bar.end: bar.label.split("|")[0] for bar in diagram.layers["blocked"]}
     epochs = [(names[e.start], e.label, names[e.end]) for e in diagram.layers["epoch"]]
-    between_fences = ("A: Fence", "epoch: from fence to fence", "A: Fence")
     assert epochs == [
-        *[between_fences] * 2,
+        ("A: Fence", "epoch: from fence to fence", "A: Fence"),
+        ("A: Fence", "", "A: Fence"),
         ("A: Lock", "epoch: shared lock on rank 0", "A: Unlock"),
     ]
     assert "open epoch" not in diagram.layers
+    (track,), (arrow,) = diagram.layers["accessing"], diagram.layers["access"]
+    assert (names[track.end], arrow.start_y, arrow.end) == ("A: Fence", track.end_y, track.end)
+
+
+def test_the_data_of_a_get_comes_back_from_where_its_call_points():
+    get = Post("get", WINDOW, 1, data=Data(8, "uint8"), access=Access((), "lock"))
+    window = NewComm(WORLD, (0, 1), window=(8, 1))
+    origin, target = (Rank().make("Win.Create", window) for _ in "ab")
+    origin.call("Get", "local", [get], done=[]).call("Flush", "opaque", waits=[1])
+    layers = diagram_of(sketch(origin, target)).layers
+    (bar,), (track,), (out,), (back,) = map(layers.get, ("local", "accessing", "reads", "access"))
+    assert (out.start, out.start_y) == (bar.start, bar.end_y)
+    assert (back.start, back.start_y) == (out.end, out.end_y)
+    assert (back.end, back.end_y) == (track.end, track.end_y)
+
+
+def test_a_request_with_proc_null_is_in_no_queue():
+    items = build_scene(halo(2, 2), ViewSettings()).queue_items
+    assert items and not any("PROC_NULL" in item.text for item in items)
+
+
+@pytest.mark.mpi
+def test_send_init_and_recv_init_are_tied_to_the_messages_of_their_requests():
+    program = """\
+a, b = np.zeros(1), np.zeros(1)
+requests = [comm.Send_init(a, 1 - rank), comm.Recv_init(b, 1 - rank)]
+for _ in range(2):
+    MPI.Prequest.Startall(requests)
+    MPI.Request.Waitall(requests)
+"""
+    layers = diagram_of(mpikit.run(program, 2).trace).layers
+    for bar, look in zip(layers["local"], ("sending", "receiving"), strict=False):
+        assert set(bar.ties) == {tie for track in layers[look][:2] for tie in track.ties}
