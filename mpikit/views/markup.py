@@ -29,11 +29,13 @@ GREEN = "0,158,115"
 BLUE = "0,114,178"
 GREY = "128,128,128"
 
-# HTML that puts what its cell has printed into a small box that scrolls.
+# HTML that puts what its cell has printed into a small box that scrolls. The box opens at its last
+# lines. It has a frame and cuts a line in half, since many systems hide a scroll bar.
+_STREAMS = '.jp-OutputArea:has(.mpikit-flood) [data-mime-type^="application/vnd.jupyter.std"]'
 FOLDED_STREAMS = (
-    '<span class="mpikit-flood"></span><style>.jp-OutputArea:has(.mpikit-flood)'
-    ' [data-mime-type^="application/vnd.jupyter.std"] { max-height: 9em; overflow-y: auto; }'
-    "</style>"
+    f'<span class="mpikit-flood"></span><style>{_STREAMS} {{ max-height: 10em; overflow-y: auto;'
+    f" display: flex; flex-direction: column-reverse; border: 1px solid rgba({GREY},.6); }}"
+    f" {_STREAMS} > * {{ flex: none; }}</style>"
 )
 
 _MARKS = re.compile(r" +(~*\^+~*)")  # a line of a traceback that points into the line above it

@@ -7,6 +7,7 @@ of which a notebook can save. widget.py sends it in a message, and an exported p
 from msgspec import Struct
 
 from mpikit.trace.clocks import Points
+from mpikit.trace.families import Family
 from mpikit.trace.model import Lane, Trace
 from mpikit.trace.variables import Change
 from mpikit.views import sentences
@@ -24,7 +25,7 @@ class LaneValues(Struct):
 class Preview(Struct):
     """The start of a message."""
 
-    text: str
+    text: str  # empty if it was not kept
     start: int  # the entry of the call that sent it
     dest: int
 
@@ -59,10 +60,10 @@ def _lane_values(lane: Lane) -> LaneValues:
 
 
 def _previews(trace: Trace) -> dict[str, Preview]:
+    """Include every send of a Startall, so that no arrow gets the text of another."""
     points = Points(trace)
     return {
         sentences.key_of(op): Preview(op.preview, points.entry(op.start), op.peer)
-        for lane in trace.lanes
-        for op in lane.operations
-        if op.preview
+        for op in trace.operations("send", "put")
+        if op.preview or op.start.family is Family.START
     }

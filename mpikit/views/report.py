@@ -25,7 +25,9 @@ _Show = Callable[[_Bundle | Board], None]
 
 _BLANK = {"text/html": "", "text/plain": ""}
 _SEE_THE_TAB = "They are in the Variables tab."
-_REPORT_IS_ABOVE = "The report is above this output. Scroll the output to read all of it."
+_REPORT_IS_ABOVE = (
+    "The report is above this output. Scroll up inside a box to read its earlier lines."
+)
 
 _MOST_CALLS = 100_000  # a larger run is drawn only when asked for
 _MOST_LIVE_CALLS = 5_000  # that are drawn while the run goes on, which takes a core from the ranks

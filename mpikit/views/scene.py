@@ -145,9 +145,12 @@ def build_scene(
     if settings.view in PANELS:
         panels.setdefault(settings.view, markup.caption(reason or PANELS[settings.view]))
     private = None if live else private_part(trace, bool(steps))
-    if private and "data" in panels and settings.view != "data":  # saved only if it is asked for
-        private.panels["data"] = panels["data"]
-        panels["data"] = markup.caption(NOT_SAVED)
+    if "data" in panels and settings.view != "data":  # it has values, and nobody asked to save them
+        if private:
+            private.panels["data"] = panels["data"]
+            panels["data"] = markup.caption(NOT_SAVED)
+        else:
+            del panels["data"]
     return Scene(
         diagram=diagram,
         clock=clock,

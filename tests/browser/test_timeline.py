@@ -193,6 +193,10 @@ def test_a_report_stands_once_above_a_flood_and_cites_the_lines_beside_the_cell(
     expect(cell.locator(".cm-lineNumbers .cm-gutterElement").last).to_have_text("3")
     expect(cell.locator("canvas")).to_have_count(1)
     assert cell.bounding_box()["height"] < notebook.page.viewport_size["height"]
+    box = cell.locator('[data-mime-type="application/vnd.jupyter.stdout"]')
+    text = box.locator("pre").bounding_box()
+    frame = box.bounding_box()
+    assert text["y"] < frame["y"] < text["y"] + text["height"] <= frame["y"] + frame["height"] + 1
     card, picture, printed, *_ = outputs = notebook.save().cells[-1].outputs
     assert 'href="02_deadlock.ipynb#Two-ranks-swap"' in card.data["text/html"]
     assert "image/png" in picture.data

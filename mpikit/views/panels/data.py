@@ -1,7 +1,8 @@
 """The "Data" panel: each collective's values before and after, coloured by where they came from."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import cache
 from html import escape
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from mpikit.prose import listing, plural
 from mpikit.trace.events import MOST_COLLECTIVES_WITH_VALUES, MOST_VALUES
 from mpikit.trace.flows import received
 from mpikit.trace.model import Call, Collective, Trace
+from mpikit.trace.secret_values import HIDDEN, secret_hider
 from mpikit.views.markup import MONO, QUIET, caption, cell, table, tag, tint
 from mpikit.views.palette import GREY, Badges, series_ink
 from mpikit.views.panels.blocks import Block, Blocks, given, taken
@@ -63,7 +65,12 @@ def before_and_after(trace: Trace, badges: Badges) -> str:
     with_values = [line for line in lines.values() if any(map(_values, line.firsts.values()))]
     if not with_values:
         return ""
-    html = side_by_side([_section(trace, line, badges) for line in with_values[:_MOST_LINES]])
+    hider = cache(lambda: secret_hider(trace))  # made only if there are strings
+
+    def hide(value: str) -> str:
+        return hider()("", value) if "'" in value or '"' in value else value
+
+    html = side_by_side([_section(trace, line, badges, hide) for line in with_values[:_MOST_LINES]])
     if extra := with_values[_MOST_LINES:]:
         html += caption(f"Only {_MOST_LINES} lines are shown. Left out: {_names(extra)}.")
     without = [line for line in lines.values() if not any(map(_values, line.firsts.values()))]
@@ -94,10 +101,11 @@ def _names(lines: list[_Line]) -> str:
     return listing([*map(_name, lines[:_MOST_LINES]), *more])
 
 
-def _section(trace: Trace, line: _Line, badges: Badges) -> str:
+def _section(trace: Trace, line: _Line, badges: Badges, hide: Callable[[str], str]) -> str:
     """Return a line's heading and code, and a table for each group that ran it."""
     collectives = sorted(line.firsts.values(), key=lambda each: each.comm.id)[:_MOST_GROUPS]
     texts = shorten([value for collective in collectives for value in _values(collective)])
+    texts |= {value: HIDDEN for value in texts if hide(value) == HIDDEN}
     call = _first_call(collectives[0])
     html = tag("b", escape(collectives[0].name)) + escape(f" at {call.place}" if call.place else "")
     if (calls := max(line.counts.values())) > 1:

@@ -2,16 +2,16 @@
 
 from mpikit.trace.time_use import USES
 from mpikit.views import labels
-from mpikit.views.markup import caption, cell, table, tint
+from mpikit.views.markup import caption, cell, table, tag, tint
 from mpikit.views.palette import ALARM, GREY, series_ink
+from mpikit.views.panels.pieces import ONE_LINE, scrolling
 
 # Computing, the first use, is grey. Time in a call that never returned, the last, is red.
 _INKS = {use: series_ink(index) for index, use in enumerate(USES[1:-1])}
 _INKS |= {USES[0]: GREY, USES[-1]: ALARM}
 _OPACITY = 0.85
-_LONGEST_BAR = 280  # pixels
+_LONGEST_BAR = 210  # pixels; that fits a narrow window
 _SAMPLE_WIDTH = 12
-_ONE_LINE = "white-space:nowrap"
 _NOTE = (
     "Measured in this run. A call counts as waiting until its last partner's call began."
     " Computing is all time outside MPI, also sleep, and work between two polls."
@@ -19,16 +19,19 @@ _NOTE = (
 
 
 def time_table(time_spent: list[dict[str, float]]) -> str:
-    """Return a table with a bar and the figures for each rank, from its seconds by use."""
+    """Return a key, and a bar and the figures for each rank, from its seconds by use."""
     longest = max(sum(seconds.values()) for seconds in time_spent) or 1
     uses = [use for use in USES if any(seconds[use] for seconds in time_spent)]
-    headings = [cell(f"{_strip(use, _SAMPLE_WIDTH)} {use}", "max-width:110px") for use in uses]
+    key = " &ensp;".join(
+        tag("span", f"{_strip(use, _SAMPLE_WIDTH)} {use}", ONE_LINE) for use in uses
+    )
+    headings = [cell(use, "min-width:80px;max-width:110px") for use in uses]
     rows = [cell("") + cell("") + "".join(headings)]
     for rank, seconds in enumerate(time_spent):
         bar = "".join(_strip(use, _LONGEST_BAR * seconds[use] / longest) for use in uses)
-        figures = "".join(cell(labels.duration(seconds[use]), _ONE_LINE) for use in uses)
-        rows.append(cell(f"rank&nbsp;{rank}") + cell(bar, _ONE_LINE) + figures)
-    return table(rows) + caption(_NOTE)
+        figures = "".join(cell(labels.duration(seconds[use]), ONE_LINE) for use in uses)
+        rows.append(cell(f"rank&nbsp;{rank}") + cell(bar, ONE_LINE) + figures)
+    return tag("div", key) + scrolling(table(rows)) + caption(_NOTE)
 
 
 def _strip(use: str, width: float) -> str:
