@@ -1,20 +1,24 @@
 """Log all of a rank's variables at one line: at its end, at an exception, at a `breakpoint()`."""
 
+import ast
 import os
 import pdb
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import lru_cache
+from traceback import walk_tb
 from types import FrameType, FunctionType
 from typing import Any
 
 from mpikit.job import rank_file
-from mpikit.record.internals.cpython import caller_frame, is_at_a_raise, patched
+from mpikit.record.internals.cpython import caller_frame, patched
 from mpikit.record.recorder import Recorder
 from mpikit.record.sites import Position
 from mpikit.record.variables.summaries import summarise
 from mpikit.record.variables.visible import function_name, global_variables, visible_variables
+from mpikit.source_files import parse
 from mpikit.trace.events import Occasion, Variables
 from mpikit.trace.variables import MOST_STOPS, write_latest
 
@@ -50,20 +54,30 @@ def log_caller(recorder: Recorder, occasion: Occasion) -> None:
 def log_exception(recorder: Recorder, error: BaseException) -> None:
     """Log the variables of the learner's innermost frame in the traceback, if it has one.
 
-    If the program kept the exception and raised it again, they are those of that `raise`.
+    If the program kept the exception and raised it later, they are those of that `raise`.
     """
     sites = recorder.log.sites
     way = []
-    entry = error.__traceback__
-    while entry:
-        if sites.is_shown(entry.tb_frame):
-            way.append((entry.tb_frame, entry.tb_lineno))
-            if is_at_a_raise(entry):
+    for frame, line in walk_tb(error.__traceback__):
+        if sites.is_shown(frame):
+            way.append((frame, line))
+            if line in _raises_outside_handlers(sites.text_of(frame.f_code)):
                 break
-        entry = entry.tb_next
     if way:
         frame, _ = way[-1]
         _log(recorder, of_frame(recorder, "failed", frame, sites.of_frames(way)))
+
+
+@lru_cache(maxsize=16)
+def _raises_outside_handlers(text: str) -> set[int]:
+    """The lines of the `raise` statements that are in no `except` block."""
+    nodes = set(ast.walk(parse(text) or ast.Pass())) if "raise" in text else set()
+    handlers = [node for node in nodes if isinstance(node, ast.ExceptHandler)]
+    return {
+        node.lineno
+        for node in nodes.difference(*map(ast.walk, handlers))
+        if isinstance(node, ast.Raise)
+    }
 
 
 def log_globals(recorder: Recorder, names: dict[str, Any]) -> None:

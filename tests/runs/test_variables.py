@@ -45,7 +45,10 @@ def share(n):
     finally:
         n = None
     later = 1
-mine = share(rank)
+try:
+    mine = share(rank)
+except ZeroDivisionError as error:
+    raise error
 comm.barrier()
 """
     run = mpikit.run(source, 2)

@@ -3,7 +3,6 @@
 import _thread
 import asyncio
 import ctypes
-import dis
 import gc
 import importlib
 import inspect
@@ -15,7 +14,7 @@ from importlib.machinery import ModuleSpec
 from itertools import islice
 from multiprocessing.context import get_spawning_popen
 from multiprocessing.reduction import ForkingPickler
-from types import CodeType, FrameType, TracebackType
+from types import CodeType, FrameType
 from typing import Any
 
 Attributes = Mapping[tuple[Any, str], Any]  # the value for each (owner, name)
@@ -43,11 +42,6 @@ def _wait_for_ever(_: object) -> None:
     while True:
         with suppress(BaseException):  # from one of the program's signal handlers
             threading.Event().wait()
-
-
-def is_at_a_raise(entry: TracebackType) -> bool:
-    """Whether this entry of a traceback is that of a `raise` statement."""
-    return entry.tb_frame.f_code.co_code[entry.tb_lasti] == dis.opmap["RAISE_VARARGS"]
 
 
 def span_at(code: CodeType, offset: int) -> tuple[int, int, int, int] | None:
