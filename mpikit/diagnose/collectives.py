@@ -220,6 +220,8 @@ def _different_amounts(trace: Trace, collective: Collective) -> _Disagreement | 
         if sent is None or room is None or transfer.expected is None:
             continue
         if signatures_differ(sent, room, min(transfer.sent, transfer.expected)):
+            if transfer.giver is transfer.taker:
+                return _own_types_differ(collective, sent, room)
             title = f"ranks disagree on the type in {collective.name}"
             return _Disagreement(
                 title, _both_sides(transfer, sent, room), advice.collectives.DIFFERENT_TYPES
@@ -233,6 +235,18 @@ def _different_amounts(trace: Trace, collective: Collective) -> _Disagreement | 
                 else _for_lengths(collective),
             )
     return None
+
+
+def _own_types_differ(collective: Collective, sent: Data, room: Data) -> _Disagreement:
+    """The disagreement of every member that has these two buffers."""
+    note = f"sends {sent.dtype}, but receives into {room.dtype}"
+    remarks = [
+        Remark(op.start, note)
+        for _, op in sorted(collective.operations.items())
+        if op.data == sent and received(op) == room
+    ]
+    title = f"the two buffers of {collective.name} have different types"
+    return _Disagreement(title, remarks, advice.collectives.DIFFERENT_TYPES)
 
 
 def _for_lengths(collective: Collective) -> Advice:

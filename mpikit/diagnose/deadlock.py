@@ -16,7 +16,7 @@ from mpikit.diagnose.stuck_calls import (
 from mpikit.prose import name_ranks, verb
 from mpikit.trace.events import ANY
 from mpikit.trace.families import Family
-from mpikit.trace.model import Trace
+from mpikit.trace.model import Operation, Trace
 
 _MOST_NEEDS = 2  # that are spelt out for one call
 
@@ -149,14 +149,15 @@ def find_near_misses(trace: Trace, stuck: DeadlockedCalls, needs: list[Need]) ->
     """Unreceived messages that a waiting receive would take, but for one part of the envelope."""
     strays = [message.send for message in trace.messages if not (message.receive or message.probes)]
     receives = {need.op.rank: need.op for need in needs if need.op.kind in ("receive", "probe")}
-    remarks = []
+    remarks: dict[Operation, Remark] = {}  # by send
     for receive in receives.values():
-        for send in strays:
+        # A message that has come to this rank says more than one that went elsewhere.
+        for send in sorted(strays, key=lambda send: send.peer != receive.rank):
             # A send to or from another rank that waits itself has its own row, and may be right.
             between_them = send.rank == receive.peer and send.peer == receive.rank
             if send.start in stuck and not between_them:
                 continue
             if miss := words.near_miss(send, receive):
-                remarks.append(Remark(send.start, miss))
+                remarks.setdefault(send, Remark(send.start, miss))
                 break
-    return remarks
+    return list(remarks.values())

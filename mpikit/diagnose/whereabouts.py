@@ -12,6 +12,7 @@ from mpikit.trace.families import Family
 from mpikit.trace.model import Call, Lane, Trace
 
 _OUTSIDE_THE_PROGRAM = {"starting": "starting", "finished": "finished", "aborted": "called Abort"}
+_MANY_CALLS = 100  # from which a rank's row gives their number, since it may be in a loop
 
 
 def whereabouts(trace: Trace) -> tuple[FindingRow, ...]:
@@ -23,7 +24,7 @@ def places(trace: Trace) -> list[Place]:
     """Where each rank is; then the messages that nearly fit what a loop polls for."""
     strays = near_misses(trace, _needs_of_loops(trace))
     return [
-        *(_place_of(trace, lane) for lane in trace.lanes),
+        *(_with_count(_place_of(trace, lane), lane) for lane in trace.lanes),
         *(Place(call.rank, call.line, note, call.frames) for call, note in strays),
     ]
 
@@ -72,6 +73,12 @@ def _place_of(trace: Trace, lane: Lane) -> Place:
     else:
         note = "computing" if lane.calls else "running"
     return Place(lane.rank, lane.line, note, lane.frames)
+
+
+def _with_count(place: Place, lane: Lane) -> Place:
+    if len(lane.calls) < _MANY_CALLS or lane.ending or lane.cut:
+        return place
+    return place._replace(note=f"{place.note} ({len(lane.calls):,} MPI calls so far)")
 
 
 def _keeps_probing(lane: Lane) -> bool:

@@ -119,3 +119,19 @@ def test_unreceived_messages_from_one_line_each_name_their_own_communicator():
         "sent nothing to rank 0, tag 0",
         "sent nothing to rank 0, tag 0 on COMM_SELF",
     ]
+
+
+def test_a_ring_that_receives_from_the_wrong_side_names_every_send_once():
+    acts = [Act(rank, "Send", (rank + 1) % 4) for rank in range(4)]
+    acts += [Act(rank, "Recv", (rank + 1) % 4, hangs=True) for rank in range(4)]
+    (finding,) = findings(acts, 4)
+    sends = {row.ranks: row.note for row in finding.rows[4:]}
+    assert len(finding.rows) == 8
+    assert sends.keys() == {(0,), (1,), (2,), (3,)}
+    assert sends[0,] == "sent to rank 1, but rank 1's receive wants source 2"
+
+
+def test_a_stopped_loop_says_how_many_calls_it_has_made():
+    call = [Enter(0.0, "Get_rank", 1, "local"), Leave(0.0)]
+    (finding,) = diagnose(build("", [[Begin(0.0), *call * 1500]]), Stop("interrupt", 1.0))
+    assert finding.rows[0].note == "computing (1,500 MPI calls so far)"

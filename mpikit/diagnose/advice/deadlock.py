@@ -15,8 +15,8 @@ ONLY_PROBED = Advice(
 )
 NEAR_MISS = Advice(
     "A receive takes only a message whose envelope fits: source, tag and communicator.",
-    "If these two are meant for each other, make them agree. If not, receive that message before"
-    " waiting here: its sender may be waiting for an answer.",
+    "If the message is meant for that receive, correct the send or the receive. If not, receive"
+    " the message before waiting here: its sender may be waiting for an answer.",
     Section.ENVELOPE,
 )
 WORLD_RANK_ON_ANOTHER_COMM = Advice(

@@ -13,9 +13,8 @@ DIED = Advice(
 )
 MORE_TIME = "A %%mpi cell that only needs longer takes --timeout."
 STILL_RUNNING = Advice(
-    "No deadlock could be proved: a rank that computes or polls might yet have gone on.",
-    "Look for a loop that never ends, such as one that polls for a rank that is waiting itself."
-    f" {MORE_TIME}",
+    "mpikit found no deadlock. With more time, the program might have ended.",
+    f"Look for a loop that never ends: can its condition become false? {MORE_TIME}",
 )
 ALL_WAIT = Advice(
     "Every rank that has not finished is waiting. This is a deadlock, unless something that mpikit"
