@@ -90,7 +90,9 @@ def _add_access(sheet: Sheet, op: Operation) -> None:
     track_y = sheet.lanes.track_ys.get(op, bar_y)
     entry = sheet.points.entry(op.start)
     end = sheet.points.exit(op.finish or op.start)
-    if op.kind == "put":
+    if op.peer == op.rank:  # a loop over its own lane
+        add("access", entry, bar_y, end, target_y)
+    elif op.kind == "put":
         add("access", entry, track_y, end, target_y)
     else:
         add("reads", entry, bar_y, entry + 1, target_y)

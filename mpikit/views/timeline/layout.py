@@ -41,7 +41,7 @@ def lay_out(
     add_arrows(sheet)
     times = {"logical": clocks.logical(trace, order), "wall": clocks.wall(trace, order)}
     add_long_work(sheet, times["wall"])
-    last_arrivals = {clock: _last_arrivals(sheet, times[clock]) for clock in times}
+    last_arrivals = {clock: _last_arrivals(sheet, clock, times[clock]) for clock in times}
     critical_path = {}
     if with_path:
         for clock in times:
@@ -77,10 +77,12 @@ def _coordinates(trace: Trace, all_grids: list[Grid]) -> list[str]:
     return [str(only.get(rank, "")) for rank in range(trace.size)]
 
 
-def _last_arrivals(sheet: Sheet, times: list[float]) -> list[Shape]:
+def _last_arrivals(sheet: Sheet, clock: str, times: list[float]) -> list[Shape]:
     """Mark the member that entered each collective after all the others, on this clock."""
     marks = []
-    label = "came last" if len(sheet.trace.collectives) <= _MOST_NAMED_LAST else ""
+    # In measured time that call is short, and its own label lies there.
+    has_room = clock == "logical" and len(sheet.trace.collectives) <= _MOST_NAMED_LAST
+    label = "came last" if has_room else ""
     for collective in sheet.trace.collectives:
         members = collective.operations
         if len(members) < 2 or len(members) != len(collective.ranks):
