@@ -9,7 +9,7 @@ from mpikit.prose import plural
 from mpikit.trace.events import ANY, NOBODY
 from mpikit.trace.families import COMPLETIONS, Family
 from mpikit.trace.model import Call, Operation
-from mpikit.views.labels import PREPOSITIONS, found_nothing, is_null, size
+from mpikit.views.labels import PREPOSITIONS, duration, found_nothing, is_null, size
 
 # The signs of the short forms, and how the key explains each.
 SIGNS = {
@@ -117,6 +117,8 @@ def _failure_details(call: Call, operations: Sequence[Operation]) -> list[str]:
     asked = peers if call.posts else f"for {_requests(operations)}"
     times = _times(call)
     forms = [f"{asked}: not yet, {times}", f"{peers}: not yet, {times}", f"not yet, {times}"]
+    if call.between:
+        forms.insert(0, f"{forms[0]}, with {duration(call.between)} of computing in between")
     return [*forms, f"no, {times}", "not yet", "no"]
 
 

@@ -171,8 +171,7 @@ export class Painter {
     const left = Math.max(start, sizes.left - OVERHANG);
     const right = Math.min(end, this.width);
     const rows = fit(shape, right - left, bottom - top, this);
-    const lacksName = !rows.length || shape.shorter.includes(rows[0].text);
-    const unlabelled = lacksName && look.strength === 1 && right >= left ? shape : null;
+    const unlabelled = !rows.length && look.strength === 1 && right >= left ? shape : null;
     this.#bars.push({ y: (top + bottom) / 2, left, right, unlabelled, faint: surface.faint });
     const x = (left + right) / 2;
     let y = (top + bottom - (rows.length - 1) * sizes.lineHeight) / 2;

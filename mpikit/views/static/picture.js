@@ -157,9 +157,9 @@ function trueTicks(painter, { clocks }) {
   const points = clocks.widened.map((time, point) => [time, clocks.wall[point]]);
   const ticks = [];
   for (const [time, measured] of points.sort(([one], [other]) => one - other)) {
-    if (!ticks.length || (time - ticks.at(-1).time) * scale >= sizes.stepTickSpacing) {
-      ticks.push({ time, label: duration(measured) });
-    }
+    if (ticks.length && (time - ticks.at(-1).time) * scale < sizes.stepTickSpacing) continue;
+    const label = duration(measured);
+    if (label !== ticks.at(-1)?.label) ticks.push({ time, label });
   }
   return ticks.filter(({ time }) => painter.x(time) >= sizes.left - 1);
 }

@@ -20,7 +20,7 @@ class Row(NamedTuple):
 
 
 class PaintedBar(NamedTuple):
-    """Where a call's bar is, and its shape if its name did not fit there."""
+    """Where a call's bar is, and its shape if no label fitted there."""
 
     y: float  # its middle
     left: float

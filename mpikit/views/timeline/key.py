@@ -21,7 +21,8 @@ def key_to_looks(*all_layers: Layers) -> list[KeyEntry]:
             inks = {shape.ink for shape in layers[name]}
             usual = GREY if look.is_call and len(inks) > 1 else layers[name][0].ink
             ink = ALARM if ALARM in inks else usual
-            entries.append(KeyEntry(name, ink, look.meaning))
+            remark = "; grey if it is not the cause" if name == "stuck" and len(inks) > 1 else ""
+            entries.append(KeyEntry(name, ink, look.meaning + remark))
     return entries
 
 

@@ -132,8 +132,7 @@ class Painter:
         left, top = top_left
         right, bottom = bottom_right
         rows = fit(shape, right - left, bottom - top, self.measure)
-        lacks_name = not rows or rows[0].text in shape.shorter
-        needs_label = lacks_name and look.strength == 1
+        needs_label = not rows and look.strength == 1
         self._bars.append(
             PaintedBar((top + bottom) / 2, left, right, shape if needs_label else None)
         )

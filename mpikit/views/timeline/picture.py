@@ -166,8 +166,11 @@ def _true_ticks(diagram: Diagram, scale: float) -> list[tuple[float, str]]:
     for time, measured in sorted(
         zip(diagram.clocks["widened"], diagram.clocks["wall"], strict=True)
     ):
-        if not ticks or (time - ticks[-1][0]) * scale >= SIZES.step_tick_spacing:
-            ticks.append((time, labels.duration(measured)))
+        if ticks and (time - ticks[-1][0]) * scale < SIZES.step_tick_spacing:
+            continue
+        label = labels.duration(measured)
+        if not ticks or label != ticks[-1][1]:
+            ticks.append((time, label))
     return ticks
 
 
