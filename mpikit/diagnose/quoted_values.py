@@ -20,7 +20,7 @@ from mpikit.prose import name_ranks
 from mpikit.trace.events import Frame
 from mpikit.trace.model import Call, Lane, Trace
 from mpikit.trace.secret_values import secret_hider
-from mpikit.trace.variables import Snapshot
+from mpikit.trace.variables import ARRAY, Snapshot
 
 Values = dict[str, str]
 _Place = tuple[int, tuple[Frame, ...]]  # a line of the main text, and the way from there
@@ -31,7 +31,7 @@ _KINDS_OF_HANDLE = r"\w*[Cc]omm|Request|Prequest|Message|Win|File|Datatype|Group
 # A call that fails sets its request to null, which it was not when the line began.
 _HANDLE = rf"(<({_KINDS_OF_HANDLE})>|MPI\.REQUEST_NULL)"
 _ONLY_HANDLES = re.compile(rf"[\[(]?({_HANDLE}[, ]*)+(…. \(\d+ items)?[\])]?")
-_ARRAY_VALUES = re.compile(r"^\[.*\](?= \S+, shape \([\d, ]*\)$)")
+_LONGEST_ARRAY = 40  # characters of its values; a longer one would bury the finding
 _WIDTH = 80  # characters of a line of values, unless one value is longer
 _MOST_REPEATS = 4  # of a value that is the same in neighbouring rows
 _MOST_LINES = 6  # for the values that differ between the ranks of one row
@@ -207,8 +207,9 @@ class _Lookup:
 
     def _shown(self, name: str, text: str, names: QuotedNames) -> str:
         """A value as a finding has it. What was in a receive buffer before means nothing."""
-        if name in names.filled:
-            text = _ARRAY_VALUES.sub("[…]", text)
+        if array := ARRAY.fullmatch(text):
+            is_left_out = name in names.filled or len(array["values"]) > _LONGEST_ARRAY
+            text = f"{'[…]' if is_left_out else array['values']} ({array['kind']})"
         has_string = "'" in text or '"' in text
         return self._hide(name, text) if has_string else text
 

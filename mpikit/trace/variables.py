@@ -3,6 +3,7 @@
 A **moment** says how far a rank has come: 2i is the entry of its call i, and 2i + 1 the return.
 """
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ import msgspec
 from mpikit.trace.events import Frame, Owned, Variables
 
 MOST_STOPS = 20  # that a rank keeps of one `breakpoint()`
+ARRAY = re.compile(r"(?P<values>\[.*\]) (?P<kind>\S+, shape \([\d, ]*\))")  # the text of one
 
 _LARGEST_FILE = 4_000_000  # bytes
 

@@ -146,3 +146,32 @@ def test_a_stored_run_without_values_steps(open_steps):
     page.keyboard.press("ArrowRight")
     expect(sentence(page)).to_contain_text("rank 0 calls")
     expect(page.locator(".mpikit-remark")).to_contain_text("not recorded")
+
+
+def test_space_plays_after_a_click_on_a_step_button(open_steps, run):
+    page = open_steps(run)
+    page.get_by_role("button", name="Next event").click()
+    page.keyboard.press("Space")
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
+
+
+def test_it_opens_in_view_and_says_why_a_line_has_no_step(open_steps, run):
+    page = open_steps(run)
+    expect(page.locator(".mpikit-panes")).to_be_in_viewport(ratio=0.99)
+    line(page, 6).click()
+    expect(sentence(page)).to_contain_text("Steps are at MPI calls")
+    line(page, 4).click()
+    expect(sentence(page)).not_to_contain_text("Steps are at MPI calls")
+
+
+def test_a_changed_ghost_row_is_in_sight_also_in_a_narrow_window(open_steps):
+    program = "u = np.full((10, 10), 5 * rank)\ncomm.Sendrecv(u[1], 3 - rank, recvbuf=u[-1])"
+    page = open_steps(mpikit.run(program, 4))
+    page.set_viewport_size({"width": 330, "height": 900})
+    for _ in range(12):
+        if "rank 3 returns" not in sentence(page).inner_text():
+            page.get_by_role("button", name="Next event").click()
+    cell = variable(page.locator(".mpikit"), "u int", 3)
+    assert cell.inner_text().splitlines()[-2:] == ["15 15 … 15 15", " 0  0 …  0  0"]
+    expect(cell.locator("mark")).to_have_text(["0"] * 4)
+    expect(cell.locator("mark").last).to_be_in_viewport()

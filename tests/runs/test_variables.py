@@ -109,7 +109,7 @@ else:
     run = mpikit.run(source, 3)
     (finding,) = run.findings
     assert {row.ranks: row.values for row in finding.rows} == {
-        (0,): ("data = […] float64, shape (2,), left = 1",),
+        (0,): ("data = […] (float64, shape (2,)), left = 1",),
         (1,): ("mine = 41",),
     }
     assert "left = 1" in finding.message
@@ -175,3 +175,8 @@ print("went on")
     assert breakpoints.as_text(run.trace).endswith(
         "Breakpoint at line 7, on ranks 0 and 1\n  size = 2, i = 99"
     )
+
+
+def test_a_finding_gives_only_the_type_and_shape_of_a_long_array():
+    (finding,) = mpikit.run("u = np.full((5, 5), rank)\nu[size * 9]", 1).findings
+    assert finding.values == ("u = […] (int64, shape (5, 5)), size = 1",)

@@ -46,3 +46,13 @@ def test_a_saved_notebook_has_only_the_values_on_quoted_lines(tmp_path):
     saved = json.dumps(notebook).encode() + b"".join(map(base64.b64decode, buffers))
     assert b"ZebraQuux" not in saved
     assert "none = 0" in plain_text(notebook.cells[2])
+
+
+def test_a_2d_array_has_one_row_to_a_line():
+    html = stopped({"u": "[[0, 10, …, ?], …, [100, 1, …, 2]] int64, shape (9, 9)"})
+    assert ">  0 10 … ?\n  ⋮\n100  1 … 2<" in html
+
+
+def test_no_heading_of_ranks_stands_over_values_that_are_listed():
+    html = stopped(*({"a": str(rank) * 30} for rank in range(16)))
+    assert "<th>15</th>" not in html

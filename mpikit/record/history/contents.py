@@ -21,7 +21,7 @@ from mpikit.record.memory.guard import MemoryGuard
 from mpikit.record.memory.holds import Hold
 from mpikit.record.state import Window
 from mpikit.record.touches.addresses import ArrayBytes
-from mpikit.record.variables.summaries import is_readable, summarise
+from mpikit.record.variables.summaries import is_readable, places_in_rows, summarise
 from mpikit.trace.events import Owned
 
 _ROOM = 1 << 17  # bytes that are compared of one variable
@@ -149,10 +149,11 @@ def _without(receives: list[Hold], values: NDArray[Any]) -> bytes:
 
 @lru_cache(maxsize=64)
 def _sample(shape: tuple[int, ...]) -> tuple[NDArray[np.intp], ...]:
-    """The index of both ends of an array, and of a lattice that has each of its edges."""
+    """The index of an array's ends and corners, and of a lattice that has each of its edges."""
     along_an_axis = int(_SAMPLES ** (1 / len(shape)))
     axes = [np.linspace(0, length - 1, min(length, along_an_axis), dtype=int) for length in shape]
     lattice = np.ravel_multi_index(np.ix_(*axes), shape).ravel()
     size = prod(shape)
     ends = np.r_[: min(size, _ENDS), max(0, size - _ENDS) : size]
-    return np.unravel_index(np.concatenate([ends, lattice]), shape)
+    corners = np.array(places_in_rows(shape), int)
+    return np.unravel_index(np.concatenate([ends, corners, lattice]), shape)

@@ -1,5 +1,6 @@
 """The addresses of the bytes in a part of an array."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -81,7 +82,7 @@ class ItemBytes:
         return Runs(*np.array(self.bounds)[:, None])
 
 
-def items_at(array: NDArray[Any], indices: range) -> list[ItemBytes]:
+def items_at(array: NDArray[Any], indices: Iterable[int]) -> list[ItemBytes]:
     """The bytes of the items at these places in the flattened array."""
     first = _address(array)
     axes = list(zip(array.shape, array.strides, strict=True))[::-1]

@@ -8,8 +8,9 @@ thread may use this.
 
 import array
 import math
+import re
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -21,13 +22,15 @@ from numpy.typing import NDArray
 from mpikit.record.state import Window
 from mpikit.record.touches.addresses import ArrayBytes, Bytes, items_at
 
-LONGEST = 200  # characters of any summary
+LONGEST = 200  # characters of any summary, but that of an array in rows
 
 _ROOM = 80  # characters, after which a container shows no more items
 _MOST_ITEMS = 16
-_ROOM_FOR_ROWS = 130  # for a small array of several dimensions, if that shows it whole
+_ROOM_FOR_ROWS = 360
 _MOST_ITEMS_IN_ROWS = 36
-_LAST_ITEMS = 2  # of a long array, since a halo is at both ends
+_LONGEST_AXIS = 9  # that is shown whole, if the array has no more items than those
+_LAST_ITEMS = 2  # of a long axis: a ghost cell, and the cell beside it
+_LONG_FRACTION = re.compile(r"(\.0*+\d{3})\d{2,}")
 _LONGEST_NAME = 40
 _MOST_BITS = 256  # of an integer that is written out
 _MORE = "…"
@@ -65,6 +68,8 @@ def summarise(
     """
     memory = _Memory(windows, is_arriving)
     if type(value) is np.ndarray:
+        if rows := _array_in_rows(value, memory):
+            return f"{rows} {_array_kind(value)}"
         text = f"{_array_values(value, _ROOM, memory)} {_array_kind(value)}"
     else:
         text = _text(value, _ROOM, memory)
@@ -170,6 +175,38 @@ def _dtype_name(code: str) -> str:
         return code
 
 
+def _shown_along(shape: tuple[int, ...]) -> list[list[int]]:
+    """The indices that are shown along each axis: all, or those at both ends."""
+    is_small = math.prod(shape) <= _MOST_ITEMS_IN_ROWS
+    most = _LONGEST_AXIS if is_small else 2 * _LAST_ITEMS + 1
+    ends = range(-_LAST_ITEMS, _LAST_ITEMS)
+    return [list(range(n)) if n <= most else sorted(end % n for end in ends) for n in shape]
+
+
+@lru_cache(maxsize=64)
+def places_in_rows(shape: tuple[int, ...]) -> list[int]:
+    """The places in a flattened array of the items that it shows in rows; none if it has none."""
+    axes = _shown_along(shape)
+    if len(shape) < 2 or not 0 < math.prod(map(len, axes)) <= _MOST_ITEMS_IN_ROWS:
+        return []
+    return list(map(int, np.ravel_multi_index(np.ix_(*axes), shape).flat))
+
+
+def _array_in_rows(values: NDArray[Any], memory: _Memory) -> str:
+    """The rows of an array of numbers, or its corners, with long fractions cut; or else ""."""
+    places = places_in_rows(values.shape)
+    if not places or values.dtype.kind not in "biufc" or not is_readable(values, memory.windows):
+        return ""
+    texts = _items(values, places, _ROOM_FOR_ROWS * _MOST_ITEMS, memory)
+    for length, shown in zip(values.shape[::-1], _shown_along(values.shape)[::-1], strict=True):
+        rows = [texts[start : start + len(shown)] for start in range(0, len(texts), len(shown))]
+        if len(shown) < length:
+            rows = [[*row[:_LAST_ITEMS], _MORE, *row[_LAST_ITEMS:]] for row in rows]
+        texts = [f"[{', '.join(row)}]" for row in rows]
+    text = _LONG_FRACTION.sub(rf"\1{_MORE}", texts[0])
+    return text if len(text) <= _ROOM_FOR_ROWS else ""
+
+
 def _array_values(values: NDArray[Any], room: int, memory: _Memory) -> str:
     """All the values of a small array, in rows; or the first and the last ones, without rows."""
     size = values.size
@@ -177,10 +214,7 @@ def _array_values(values: NDArray[Any], room: int, memory: _Memory) -> str:
         return "[]"
     if room <= 0 or values.itemsize > LONGEST or not is_readable(values, memory.windows):
         return f"[{_MORE}]"
-    is_small_table = values.ndim > 1 and size <= _MOST_ITEMS_IN_ROWS and room == _ROOM
-    texts = _items(values, range(size), _ROOM_FOR_ROWS, memory) if is_small_table else []
-    if len(texts) < size:
-        texts = _items(values, range(min(size, _MOST_ITEMS)), room, memory)
+    texts = _items(values, range(min(size, _MOST_ITEMS)), room, memory)
     if len(texts) == size:
         for length in reversed(values.shape):
             rows = range(0, len(texts), length)
@@ -191,7 +225,7 @@ def _array_values(values: NDArray[Any], room: int, memory: _Memory) -> str:
     return f"[{', '.join([*first, _MORE, *last])}]"
 
 
-def _items(values: NDArray[Any], indices: range, room: int, memory: _Memory) -> list[str]:
+def _items(values: NDArray[Any], indices: Sequence[int], room: int, memory: _Memory) -> list[str]:
     """The texts of the items at these places in the flattened array, as far as they have room."""
     dtype = values.dtype
     if dtype.char in "efFgG":  # as a Python float, 0.1 would be 0.10000000149011612

@@ -10,8 +10,8 @@ from mpikit.views.panels.pieces import ONE_LINE, scrolling
 _INKS = {use: series_ink(index) for index, use in enumerate(USES[1:-1])}
 _INKS |= {USES[0]: GREY, USES[-1]: ALARM}
 _OPACITY = 0.85
-_LONGEST_BAR = 210  # pixels; that fits a narrow window
-_SAMPLE_WIDTH = 12
+_BARS = f"width:min(210px,22vw);{ONE_LINE}"  # a narrow window has room for the first figures too
+_SAMPLE_WIDTH = "12px"
 _NOTE = (
     "Measured in this run. A call counts as waiting until its last partner's call began."
     " Computing is all time outside MPI, also sleep, and work between two polls."
@@ -28,16 +28,16 @@ def time_table(time_spent: list[dict[str, float]]) -> str:
     headings = [cell(use, "min-width:80px;max-width:110px") for use in uses]
     rows = [cell("") + cell("") + "".join(headings)]
     for rank, seconds in enumerate(time_spent):
-        bar = "".join(_strip(use, _LONGEST_BAR * seconds[use] / longest) for use in uses)
+        bar = "".join(_strip(use, f"{seconds[use] / longest:.2%}") for use in uses)
         figures = "".join(cell(labels.duration(seconds[use]), ONE_LINE) for use in uses)
-        rows.append(cell(f"rank&nbsp;{rank}") + cell(bar, ONE_LINE) + figures)
+        rows.append(cell(f"rank&nbsp;{rank}") + cell(tag("div", bar, _BARS)) + figures)
     return tag("div", key) + scrolling(table(rows)) + caption(_NOTE)
 
 
-def _strip(use: str, width: float) -> str:
+def _strip(use: str, width: str) -> str:
     """Return a piece of a bar, in the colour of a use."""
     style = (
         "display:inline-block;height:12px;vertical-align:middle;"
-        f"width:{width:.1f}px;background-color:{tint(_INKS[use], _OPACITY)}"
+        f"width:{width};background-color:{tint(_INKS[use], _OPACITY)}"
     )
     return f'<span title="{use}" style="{style}"></span>'

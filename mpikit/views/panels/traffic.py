@@ -35,7 +35,7 @@ def traffic_tables(trace: Trace) -> str:
     """Return a matrix each for messages, one-sided calls and collectives; "" if no data moved."""
     direct = streams(trace)
     one_sided = "A put goes to its target, and a get comes from it."
-    collective = "What they mean, not how MPI carried them out."
+    collective = "The data that each rank gave to another. MPI may have sent it by another route."
     matrices = [
         _matrix(trace.size, total_bytes(direct, "message"), "Messages", ""),
         _matrix(trace.size, total_bytes(direct, "put", "get"), "One-sided", one_sided),

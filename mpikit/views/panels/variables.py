@@ -3,14 +3,16 @@
 It shows values, so it belongs to a scene's private part: see views/private.py.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from html import escape
+from itertools import zip_longest
 
 from mpikit.prose import name_ranks, plural
 from mpikit.trace.model import Lane, Trace
 from mpikit.trace.places import place_name
-from mpikit.trace.variables import Snapshot
+from mpikit.trace.variables import ARRAY, Snapshot
 from mpikit.views.breakpoints import visits
 from mpikit.views.markup import caption, tag
 
@@ -23,6 +25,8 @@ _CHARACTERS_ACROSS = 128  # that the ranks' columns share
 _NARROWEST = 20  # characters of a column in which a text wraps
 _FEW_RANKS = 4  # whose values stand side by side however long they are
 _UNSET = "—"
+_ROW = re.compile(r"\[([^][]*)\]|…")  # of an array, or those that are left out
+_TWO_AXES = re.compile(r"\[\[[^]['\"]*\](, (…|\[[^]['\"]*\]))*\]")
 _UNSET_MEANS = "A dash means that the rank has no such variable there."
 _ARRIVING_MEANS = "A question mark stands for an item that a pending receive may still write."
 _MARK_MEANS = "A marked value differs from the one that most ranks have."
@@ -62,6 +66,10 @@ def _section(title: str, inner: str, is_open: bool) -> str:
 
 def _last_table(trace: Trace) -> str:
     snapshots = {lane.rank: lane.variables for lane in trace.lanes if lane.variables}
+    failed = [rank for rank in snapshots if trace.lanes[rank].state in ("raised", "aborted")]
+    snapshots = {
+        rank: snapshots[rank] for rank in [*failed, *snapshots]
+    }  # in sight, however narrow
     places = {rank: _whereabouts(trace.lanes[rank], each) for rank, each in snapshots.items()}
     html = _table(snapshots, None if trace.finished else places) if snapshots else ""
     if unknown := [lane.rank for lane in trace.lanes if not lane.variables]:
@@ -100,18 +108,23 @@ def _table(snapshots: Mapping[int, Snapshot], places: _Texts | None = None) -> s
     if len(variables) > 1 and variables.get("rank") == {rank: str(rank) for rank in snapshots}:
         del variables["rank"]  # the heading has it
     differing = [name for name, texts in variables.items() if len(set(texts.values())) > 1]
-    differing.sort(key=lambda name: not _fit_in_columns(variables[name]))  # near their heading
+    listed = [name for name in differing if not _fit_in_columns(variables[name])]
+    in_columns = [name for name in differing if name not in listed]
     alike = [name for name in variables if name not in differing]
 
     is_narrow = len(snapshots) > 2 * _FEW_RANKS
     heads = [tag("th", str(rank) if is_narrow else f"rank {rank}") for rank in snapshots]
-    rows = [tag("tr", tag("th", "rank" if is_narrow else "") + "".join(heads))]
+    rows = []
+    if in_columns or not listed or (places and _fit_in_columns(places)):
+        rows.append(tag("tr", tag("th", "rank" if is_narrow else "") + "".join(heads)))
     if places:
         rows.append(f'<tr class="mpikit-where">{tag("th", "where")}{_cells(places)}</tr>')
-    rows += [_row(name, variables[name]) for name in differing]
+    rows += [_row(name, variables[name]) for name in in_columns]
+    if listed and in_columns:
+        rows.append(_divider("These are listed rank by rank", len(snapshots)))
+    rows += [_row(name, variables[name]) for name in listed]
     if alike and len(snapshots) > 1:
-        words = _spanning("These look the same on all the ranks above", len(snapshots) + 1)
-        rows.append(f'<tr class="mpikit-divider">{words}</tr>')
+        rows.append(_divider("These look the same on all the ranks above", len(snapshots)))
     rows += [_row(name, variables[name]) for name in alike]
 
     html = "".join(rows)
@@ -124,6 +137,10 @@ def _table(snapshots: Mapping[int, Snapshot], places: _Texts | None = None) -> s
     }
     legend = " ".join(note for note, applies in notes.items() if applies)
     return tag("div", tag("table", html)) + caption(legend)
+
+
+def _divider(words: str, ranks: int) -> str:
+    return f'<tr class="mpikit-divider">{_spanning(words, ranks + 1)}</tr>'
 
 
 def _row(name: str, texts: _Texts) -> str:
@@ -157,7 +174,17 @@ def _value(text: str) -> str:
     """Return a text that may wrap, but not into a column too narrow to read."""
     if " " not in text:
         return escape(text)
+    if (array := ARRAY.fullmatch(text)) and _TWO_AXES.fullmatch(array["values"]):
+        grid = tag("div", escape(_aligned(array["values"])), "white-space:pre")
+        return grid + caption(array["kind"])
     return tag("div", escape(text), f"min-width:{min(len(text), _NARROWEST)}ch")
+
+
+def _aligned(values: str) -> str:
+    """Write a 2-D array with one row to a line. static/values.js does the same."""
+    rows = [(row or "⋮").split(", ") for row in _ROW.findall(values[1:-1])]
+    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
+    return "\n".join(" ".join(map(str.rjust, row, widths)) for row in rows)
 
 
 def _fit_in_columns(texts: _Texts) -> bool:

@@ -129,6 +129,10 @@ export class Board {
     this.#retime();
     this.#toolbar.show(this.#offer);
     this.#renderView();
+    if (changes.view === "steps") {
+      this.timeline.draw(); // which gives the board its height
+      this.element.scrollIntoView({ block: "nearest" });
+    }
   }
 
   #retime() {

@@ -6,12 +6,18 @@ import { element } from "./dom.js";
 // In their order: the heading of each queue, and how many items it shows until its row is clicked.
 const QUEUES = {
   pending: { title: "pending requests", room: 4 },
-  posted: { title: "posted receives", room: 3 },
-  unexpected: { title: "unexpected messages", room: 3 },
+  posted: { title: "posted receives", room: 3, tip: "Receives that no message has matched yet" },
+  unexpected: {
+    title: "unexpected messages",
+    room: 3,
+    note: "no receive yet",
+    tip: "No error: these arrived before their receives were posted",
+  },
   sent: { title: "on its way", room: 2 },
 };
 const ROOM_IN_FULL = 50;
 const COMMUNICATOR = /, (on .*)$/; // how an item's text ends
+const MADE_BY = /^on (\w+ at )/;
 const MATCHED = " (matched)";
 
 /** A row of the table of ranks for each queue that the run uses. */
@@ -43,7 +49,8 @@ export class Queues {
       this.#addRow(queue, own, ranks);
     }
     if (this.#communicator && this.messageRows.length) {
-      const caption = element("span", {}, `Queues ${this.#communicator}`);
+      const name = this.#communicator.replace(MADE_BY, "on the communicator from $1");
+      const caption = element("span", {}, `Queues ${name}`);
       this.messageRows.unshift(element("tr", {}, element("th", { colspan: ranks + 1 }, caption)));
     }
   }
@@ -66,11 +73,12 @@ export class Queues {
   #addRow(queue, items, ranks) {
     const cells = Array.from({ length: ranks }, () => ({ items: [], list: element("div") }));
     for (const item of items) cells[item.rank].items.push(item);
-    const { title, room } = QUEUES[queue];
+    const { title, room, note, tip } = QUEUES[queue];
     const most = Math.min(room, Math.max(...cells.map((cell) => this.#mostAtOnce(cell.items))));
     const widest = longest(items.map((item) => this.#parts(item, item.matched !== null).join("")));
     const fullest = widest.map((text) => Array(most).fill(text).join("\n"));
-    const heading = element("th", { scope: "row" }, title);
+    const heading = element("th", { scope: "row", title: tip }, title);
+    if (note) heading.append(element("small", {}, note));
     const boxes = cells.map(({ list }, rank) =>
       element("td", {}, roomFor(rank ? [] : fullest, list))
     );

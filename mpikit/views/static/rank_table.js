@@ -6,7 +6,7 @@
 import { longest, roomFor, scrollWithin } from "./boxes.js";
 import { element } from "./dom.js";
 import { marker } from "./listing.js";
-import { itemsOf } from "./values.js";
+import { aligned, itemsOf } from "./values.js";
 
 const OWNED = "MPI owns it";
 const PURPOSES = { receive: ", to receive", send: ", to send" };
@@ -18,6 +18,8 @@ const MOST_COVERED = 0.45; // of the table's height; higher queues scroll with t
 // Widths, in pixels
 const NAMES_WIDTH = 88; // as in stepper.css
 const LEAST_WIDTH = 72; // of a rank's column
+const DIGIT_WIDTH = 6.03; // in a 2-D array
+const CELL_PADDING = 9;
 const AMPLE_WIDTH = 150; // has room to say why MPI owns a buffer
 
 /** The headings, the variables, and the rows of the queues. */
@@ -63,14 +65,15 @@ export class RankTable {
   fit() {
     const ranks = this.#headings.length;
     const room = this.element.clientWidth - NAMES_WIDTH;
-    const width = room / Math.max(1, Math.min(ranks, Math.floor(room / LEAST_WIDTH)));
+    const least = Math.max(LEAST_WIDTH, ...this.#rows.map((row) => row.leastWidth));
+    const width = room / Math.max(1, Math.min(ranks, Math.floor(room / least)));
     this.#table.style.width = `${NAMES_WIDTH + ranks * width}px`;
     this.#table.classList.toggle("mpikit-ample", width >= AMPLE_WIDTH);
     const { scrollHeight, clientHeight } = this.element;
     const isCovered = this.#table.tFoot.offsetHeight > MOST_COVERED * clientHeight;
     this.#table.tFoot.style.position = isCovered ? "static" : "";
     const hints = [
-      ranks * LEAST_WIDTH > room && `↔ ${ranks} ranks`,
+      ranks > 1 && ranks * least > room && `↔ ${ranks} ranks`,
       scrollHeight > clientHeight + 1 && "↕ more rows",
     ];
     this.#corner.textContent = hints.filter(Boolean).join("\n");
@@ -90,7 +93,7 @@ export class RankTable {
     this.#shown = latestSteps;
     this.#current = current;
     const changed = this.#rows.filter(({ name }) => changes.has(name));
-    if (current) this.#reveal(current.rank, changed[0]);
+    if (current) this.#reveal(current.rank, changed);
     return changed.map(({ name }) => name);
   }
 
@@ -105,22 +108,26 @@ export class RankTable {
     for (const row of this.#rows) row.show(step.rank, values, changes);
   }
 
-  /** Scroll to a rank's column, and to a row if one is given. */
-  #reveal(rank, row) {
+  /** Scroll to a rank's column, and to what has changed in these rows. The first matters most. */
+  #reveal(rank, rows) {
     const { tHead, tFoot } = this.#table;
     const left = NAMES_WIDTH;
-    if (row) {
-      const bottom = tFoot.style.position ? 0 : tFoot.offsetHeight;
-      const covered = { left, top: tHead.offsetHeight, bottom };
-      scrollWithin(this.element, row.cells[rank].cell, covered);
-    } else {
-      scrollWithin(this.element, this.#headings[rank].cell, { left });
+    const bottom = tFoot.style.position ? 0 : tFoot.offsetHeight;
+    const covered = { left, top: tHead.offsetHeight, bottom };
+    scrollWithin(this.element, this.#headings[rank].cell, { left });
+    for (const row of rows.toReversed()) {
+      const { cell, text } = row.cells[rank];
+      const mark = text.querySelector("mark");
+      scrollWithin(text, mark, {});
+      for (const part of [cell, mark]) scrollWithin(this.element, part, covered);
     }
   }
 }
 
 /** One variable on every rank. A click shows long values in full. */
 class Row {
+  /** The width in pixels that the rows of a 2-D array need, or 0. */
+  leastWidth = 0;
   #kind; // an array's type and shape, if they never change: they are then given under the name
 
   /** @param {import("./values.js").Value[]} all the values that it ever has */
@@ -129,6 +136,8 @@ class Row {
     this.name = name;
     this.#kind = kinds.size === 1 ? [...kinds][0] : "";
     const room = longest(all.map((value) => this.#textOf(value)));
+    const lines = room.filter((text) => text.includes("\n")).flatMap((text) => text.split("\n"));
+    if (lines.length) this.leastWidth = longest(lines)[0].length * DIGIT_WIDTH + CELL_PADDING;
     const isEverOwned = all.some(({ owned }) => owned);
     this.cells = Array.from({ length: ranks }, (_, rank) => {
       const text = element("div");
@@ -144,6 +153,7 @@ class Row {
     const title = element("th", { scope: "row" }, words);
     this.element = element("tr", {}, title, this.cells.map(({ cell }) => cell));
     this.element.classList.toggle("mpikit-brief", all.every(({ text }) => HANDLES.test(text)));
+    this.element.classList.toggle("mpikit-in-rows", lines.length > 0);
     this.element.onclick = () => {
       if (getSelection().isCollapsed) this.element.classList.toggle("mpikit-in-full");
     };
@@ -156,6 +166,7 @@ class Row {
     const old = changes?.get(this.name);
     const isChanged = old !== undefined;
     const purpose = PURPOSES[value?.owned];
+    if (cell.matches(".mpikit-changed")) text.scrollTo(0, 0); // `#reveal` may have scrolled it
     if (!values) text.replaceChildren(element("i", {}, "not known"));
     else if (isChanged) text.replaceChildren(...marked(this.#textOf(value), this.#textOf(old)));
     else text.textContent = this.#textOf(value);
@@ -168,7 +179,10 @@ class Row {
 
   #textOf(value) {
     if (!value) return "";
-    return this.#kind ? value.text.match(ARRAY)[1] : value.text;
+    const [, values, kind] = value.text.match(ARRAY) ?? [];
+    const rows = kind && aligned(values);
+    if (this.#kind) return rows || values;
+    return rows ? `${rows}\n${kind.replace(", shape", "")}` : value.text;
   }
 }
 
@@ -187,7 +201,11 @@ function whereabouts({ state, place }) {
 /** Mark the items of a value that differ from those of the old one, or else all of it. */
 function marked(text, old) {
   const parts = itemsOf(text);
-  const oldParts = itemsOf(old);
-  if (parts.length !== oldParts.length || text === old) return [element("mark", {}, text)];
-  return parts.map((part, index) => (part === oldParts[index] ? part : element("mark", {}, part)));
+  const isItem = (part, index) => index % 2 === 0 && part !== "";
+  const oldItems = itemsOf(old).filter(isItem);
+  const items = parts.filter(isItem);
+  const isComparable = items.length === oldItems.length && items.join() !== oldItems.join();
+  if (!isComparable) return [element("mark", {}, text)];
+  const differs = (part, index) => isItem(part, index) && part !== oldItems.shift();
+  return parts.map((part, index) => (differs(part, index) ? element("mark", {}, part) : part));
 }

@@ -16,7 +16,9 @@ const SLOWEST_STEP = 900;
 
 const MOST_NAMES = 4; // of changed variables, in the sentence
 const HELP =
-  "Keys: ← → step, ↑ ↓ follow one rank, Space plays. Click a line or a call to go there.";
+  "Keys: ← → step, ↑ ↓ follow one rank, Space plays. Click a line or a call to go there, and a row to see all of it.";
+const NO_STEP =
+  "Steps are at MPI calls, and that line made none. A breakpoint() there adds a step.";
 const OWNED = "Striped: MPI owns all or part of it until the operation completes. " +
   "A ? is an item that is still to be received.";
 const NO_VALUES = {
@@ -160,7 +162,7 @@ export class Stepper {
     const names = changed.slice(0, MOST_NAMES).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
     const hadNone = current && !this.#values.at(current.before)?.size;
     const parts = [
-      element("span", {}, `${this.position} of ${this.#steps.all.length}: `),
+      element("span", {}, `Event ${this.position} of ${this.#steps.all.length}: `),
       element("b", {}, happened),
       `${detail}.`,
       element("span", {}, names && !hadNone ? ` Changed: ${names}.` : ""),
@@ -191,6 +193,9 @@ export class Stepper {
     if (line === 0) this.#pauseAt(0);
     else if (distance(nearest) < Infinity) this.#pauseAt(nearest.position);
     else if (!file) this.#pauseAt(all.length);
+    if (line > 0 && line < Infinity && distance(nearest) > 0) {
+      this.#sentence.prepend(element("div", {}, NO_STEP));
+    }
   }
 
   /** Act on a key anywhere in the board, unless it belongs to the control that has the focus. */
@@ -208,7 +213,8 @@ export class Stepper {
       " ": () => this.#playOrPause(),
     };
     const isModified = event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
-    const isOtherButton = target.matches("button:not(.mpikit-tabs [aria-pressed=true])");
+    const isOwn = target.matches(".mpikit-controls *, .mpikit-tabs [aria-pressed=true]");
+    const isOtherButton = target.matches("button") && !isOwn;
     const isInput = target.matches("input") && !(target === this.#slider && key === " ");
     const isTaken = isInput || (key === " " && isOtherButton);
     if (!actions[key] || isModified || isTaken) return false;

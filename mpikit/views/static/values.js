@@ -3,6 +3,8 @@
 import { lastUpTo } from "./steps.js";
 
 const BETWEEN_ITEMS = /([\s,[\](){}]+)/;
+const ROW = /\[([^[\]]*)\]|…/g; // of an array, or those that are left out
+const TWO_AXES = /^\[\[[^[\]'"]*\](, (…|\[[^[\]'"]*\]))*\]$/;
 const NOT_DELIVERED = "?"; // in place of an item that a pending receive may write
 
 /**
@@ -121,6 +123,14 @@ export class Values {
 /** Split a value's text into its items and what lies between them. */
 export function itemsOf(text) {
   return text.split(BETWEEN_ITEMS);
+}
+
+/** Write a 2-D array with one row to a line, as panels/variables.py does. Otherwise return "". */
+export function aligned(values) {
+  if (!TWO_AXES.test(values)) return "";
+  const rows = [...values.slice(1, -1).matchAll(ROW)].map(([, row = "⋮"]) => row.split(", "));
+  const width = (column) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  return rows.map((row) => row.map((item, i) => item.padStart(width(i))).join(" ")).join("\n");
 }
 
 /** Tell whether two texts are the same, but for items that the first one leaves open. */

@@ -73,7 +73,7 @@ comm.Barrier()
     ("value", "change"),
     [
         ("np.zeros((100, 100))", "v[50, 50] = 1"),
-        ("np.zeros((600, 600))", "v[1:-1, -1] = 1"),
+        ("np.zeros((600, 600))", "v[2:-2, -1] = 1"),
         ("np.zeros(10**6)", "v[-40] = 1"),
         ("list(range(1000))", "v[500] = 0"),
         ("{i: (i, 'a') for i in range(200)}", "v[150] = (150, 'b')"),
@@ -87,6 +87,11 @@ def test_a_change_beyond_the_text_is_noted(value, change):
     (lane,) = lanes(program, 1)
     assert moments_of_change(lane, "v") == [0, 4]
     assert len(set(course(lane, "v"))) == 1
+
+
+def test_a_corner_of_a_large_array_is_not_stale():
+    (lane,) = lanes("v = np.zeros((600, 600))\ncomm.Barrier()\nv[1, 1] = 7\ncomm.Barrier()", 1)
+    assert "[0.0, 7.0, …" in course(lane, "v")[2]
 
 
 def test_no_text_is_stale_after_random_changes():
