@@ -3,6 +3,7 @@
 import _thread
 import asyncio
 import ctypes
+import dis
 import gc
 import importlib
 import inspect
@@ -11,7 +12,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.machinery import ModuleSpec
-from itertools import islice
+from itertools import islice, pairwise
 from multiprocessing.context import get_spawning_popen
 from multiprocessing.reduction import ForkingPickler
 from types import CodeType, FrameType
@@ -81,9 +82,17 @@ def may_read_variables(frame: FrameType) -> bool:
     code = frame.f_code
     if sys.version_info >= (3, 13) or not code.co_flags & inspect.CO_OPTIMIZED:
         return True
-    if "locals" in code.co_names:
+    if "locals" in code.co_names or ("vars" in code.co_names and _calls_vars_on_nothing(code)):
         return False
     return not (code.co_name.startswith("<") and frame.f_back) or may_read_variables(frame.f_back)
+
+
+def _calls_vars_on_nothing(code: CodeType) -> bool:
+    """Whether the code has `vars()`, which is the same as `locals()`."""
+    return any(
+        first.argval == "vars" and second.opname in ("PRECALL", "CALL")
+        for first, second in pairwise(dis.get_instructions(code))
+    )
 
 
 def writable_namespace(owner: Any) -> dict[str, Any]:

@@ -235,8 +235,12 @@ def f():
 def g(a, b):
     for value in locals().values():
         comm.Barrier()
+def h(a, b):
+    for name in vars():
+        comm.Barrier()
 f()
 g(1, 2)
+h(1, 2)
 """
     (lane,) = lanes(program, 1)
     assert state(lane, 0)["held"] == "[array([0.0, 0.0, 0.0])]"
