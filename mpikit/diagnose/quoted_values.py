@@ -19,6 +19,7 @@ from mpikit.diagnose.whereabouts import polling_loop
 from mpikit.prose import name_ranks
 from mpikit.trace.events import Frame
 from mpikit.trace.model import Call, Lane, Trace
+from mpikit.trace.null_peers import null_peer_namer
 from mpikit.trace.secret_values import secret_hider
 from mpikit.trace.variables import ARRAY, Snapshot
 
@@ -211,7 +212,11 @@ class _Lookup:
             is_left_out = name in names.filled or len(array["values"]) > _LONGEST_ARRAY
             text = f"{'[…]' if is_left_out else array['values']} ({array['kind']})"
         has_string = "'" in text or '"' in text
-        return self._hide(name, text) if has_string else text
+        return self._hide(name, text) if has_string else self._name_null(name, text)
+
+    @cached_property
+    def _name_null(self) -> Callable[[str, str], str]:
+        return null_peer_namer(self._trace)
 
     @cached_property
     def _hide(self) -> Callable[[str, str], str]:

@@ -78,6 +78,9 @@ class NoteTaker(Protocol):
     def at_return(self) -> Noted | None:
         """The note for its return."""
 
+    def after_return(self, method: Method, result: Any) -> None:
+        """Take in what the latest call is about to give to the program."""
+
     def shows_messages(self) -> bool:
         """Whether the messages of the call that is being described may have previews."""
 

@@ -88,7 +88,7 @@ def run_program(recorder: Recorder, private: MPI.Intracomm, footprint: Footprint
     if recorder.job.raw:  # no wrapper would write the variables down before that call
         communicators.prepare_for_objects(MPI.COMM_WORLD)
     private.Barrier()  # so that the lanes start together, by which hosts' clocks are aligned
-    writer.write(Begin(monotonic(), socket.gethostname(), recorder.job.raw))
+    writer.write(Begin(monotonic(), socket.gethostname(), recorder.job.raw, MPI.PROC_NULL))
     strict.turn_off_if_unsafe(recorder)
     with ExitStack() as stack:
         stack.enter_context(recorder.as_current())

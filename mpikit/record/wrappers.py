@@ -86,8 +86,12 @@ def _make_logged(
         requests.release_completed_aside(recorder)
     if recorder.dropped.followed:
         recorder.dropped.look(recorder.job, recorder.requests.live)
+    calls_before = log.calls
     try:
-        return log.record(_handle, _make_undescribed, recorder, call, args, kwargs)
+        result = log.record(_handle, _make_undescribed, recorder, call, args, kwargs)
+        if log.history and log.calls > calls_before and method.style != "poll":
+            log.history.after_return(method, result)
+        return result
     finally:
         if lines.watches:  # a loop of polls must not use up the allowance for what follows it
             lines.resume((call.position, bool(log.polls)))

@@ -36,7 +36,9 @@ class StepOrder(Struct):
     """A run as a series of steps, each of which is the entry or the return of a call."""
 
     points: list[int]
-    positions: list[int]  # by moment, after how many steps it has happened; one more if never
+    # By moment, after how many steps it has happened; one more if never. Empty if `points` has
+    # only the first steps of a long run.
+    positions: list[int]
 
 
 class Moments:

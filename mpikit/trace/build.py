@@ -32,6 +32,7 @@ from mpikit.trace.events import (
     Polls,
     Post,
     Recording,
+    Result,
     Resume,
     Site,
     Steered,
@@ -156,6 +157,7 @@ class _LaneBuilder:
             Resume: self._resume,
             Enter: self._enter,
             Leave: self._leave,
+            Result: self._result,
             Polls: self._polls,
             EndlessLoop: self._endless_loop,
             HarmlessThreads: self._harmless_threads,
@@ -191,6 +193,7 @@ class _LaneBuilder:
         self._lane.start = self._lane.end = event.time - self._origin
         self._lane.host = event.host
         self._lane.raw = event.raw
+        self._lane.proc_null = event.proc_null
 
     def _resume(self, event: Resume) -> None:
         lane = self._lane
@@ -263,6 +266,11 @@ class _LaneBuilder:
             self._lane.changes.append(Change(moment, values))
         for op, preview in zip(call.posts, noted.previews, strict=False):
             op.preview = preview
+
+    def _result(self, event: Result) -> None:
+        call = self._lane.calls[-1]
+        previews = (event.preview,) if event.preview else ()
+        self._noted(Noted(event.assigned, previews), call, 2 * call.index + 1)
 
     def _use_persistent(self, logged: Persistent, call: Call) -> None:
         """Note that the call makes or starts this request, or waits for it in vain."""

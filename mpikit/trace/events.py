@@ -253,6 +253,7 @@ class Begin(Record, frozen=True, tag=True):
     time: float
     host: str = ""
     raw: bool = False  # its calls are not recorded
+    proc_null: int = 0  # the number MPI.PROC_NULL; 0 in older logs
 
 
 class Enter(Record, frozen=True, tag=True):
@@ -278,6 +279,13 @@ class Leave(Record, frozen=True, tag=True):
     done: tuple[Done, ...] | None = None  # None: all that it posted, just as it asked
     error: str = ""  # "ERR_RANK: invalid rank", "ValueError: ..."
     noted: Noted | None = None
+
+
+class Result(Record, frozen=True, tag=True):
+    """What the call that has just been left gave to the program."""
+
+    assigned: dict[str, tuple[str, Owned] | None]  # as in `Noted`: the variable that gets it
+    preview: str = ""  # if the call is a collective
 
 
 class Polls(Record, frozen=True, tag=True):
@@ -477,6 +485,7 @@ Event = (
     | Resume
     | Enter
     | Leave
+    | Result
     | Polls
     | EndlessLoop
     | HarmlessThreads

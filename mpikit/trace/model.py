@@ -393,6 +393,7 @@ class Lane:
         frames: the way to where it was last seen, as for a call.
         sites: the frames for each number that an event gives as its `site`.
         raw: none of its calls were logged, as the run was raw.
+        proc_null: the number MPI.PROC_NULL in its library; 0 if that is not known.
         cut: its later calls were not logged, as there were too many.
         endless_loop: the loop in which its log ends, if that can only end when a poll succeeds.
         steered: the polls that `strict` or `explore` made to fail.
@@ -421,6 +422,7 @@ class Lane:
     windows: dict[Communicator, tuple[int, int]] = field(default_factory=dict, repr=False)
     line: int = 0
     raw: bool = field(default=False, repr=False)
+    proc_null: int = field(default=0, repr=False)
     cut: bool = False
     endless_loop: PollingLoop | None = field(default=None, repr=False)
     steered: list[Call] = field(default_factory=list, repr=False)

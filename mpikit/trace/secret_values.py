@@ -23,10 +23,14 @@ _TELLING_LENGTH = 6  # characters of a secret's start, by which it is known unde
 
 def without_secrets(trace: Trace) -> Trace:
     """Return a copy of a trace that shows no string or bytes whose name calls it secret."""
-    hide = secret_hider(trace)
-    shared = copy(trace)
-    shared.lanes = [_hidden_lane(lane, hide) for lane in trace.lanes]
-    return shared
+    return with_texts(trace, secret_hider(trace))
+
+
+def with_texts(trace: Trace, rewrite: Callable[[str, str], str]) -> Trace:
+    """Return a copy of a trace in which each value's text is `rewrite(name, text)`."""
+    copied = copy(trace)
+    copied.lanes = [_rewritten_lane(lane, rewrite) for lane in trace.lanes]
+    return copied
 
 
 def secret_hider(trace: Trace) -> Callable[[str, str], str]:
@@ -66,25 +70,25 @@ def _named_texts(lane: Lane) -> Iterator[tuple[str, str]]:
         yield from ((name, value.text) for name, value in change.values.items() if value)
 
 
-def _hidden_lane(lane: Lane, hide: Callable[[str, str], str]) -> Lane:
-    def hidden_snapshot(snapshot: Snapshot) -> Snapshot:
-        values = {name: hide(name, text) for name, text in snapshot.values.items()}
+def _rewritten_lane(lane: Lane, rewrite: Callable[[str, str], str]) -> Lane:
+    def rewritten_snapshot(snapshot: Snapshot) -> Snapshot:
+        values = {name: rewrite(name, text) for name, text in snapshot.values.items()}
         return replace(snapshot, values=values)
 
-    def hidden_change(change: Change) -> Change:
+    def rewritten_change(change: Change) -> Change:
         values = {
-            name: value and value._replace(text=hide(name, value.text))
+            name: value and value._replace(text=rewrite(name, value.text))
             for name, value in change.values.items()
         }
         return change._replace(values=values)
 
     return replace(
         lane,
-        variables=lane.variables and hidden_snapshot(lane.variables),
-        breakpoints=[hidden_snapshot(snapshot) for snapshot in lane.breakpoints],
-        changes=[hidden_change(change) for change in lane.changes],
+        variables=lane.variables and rewritten_snapshot(lane.variables),
+        breakpoints=[rewritten_snapshot(snapshot) for snapshot in lane.breakpoints],
+        changes=[rewritten_change(change) for change in lane.changes],
         operations=[
-            replace(op, preview=hide("", op.preview)) if op.preview else op
+            replace(op, preview=rewrite("", op.preview)) if op.preview else op
             for op in lane.operations
         ],
     )

@@ -4,11 +4,14 @@ A namespace may hold secrets, so this part is never in a cell's output or in a w
 of which a notebook can save. widget.py sends it in a message, and an exported page holds it.
 """
 
+from collections.abc import Collection
+
 from msgspec import Struct
 
 from mpikit.trace.clocks import Points
 from mpikit.trace.families import Family
-from mpikit.trace.model import Lane, Trace
+from mpikit.trace.model import Call, Lane, Trace
+from mpikit.trace.null_peers import with_null_peers_named
 from mpikit.trace.variables import Change
 from mpikit.views import sentences
 from mpikit.views.panels.variables import variables_tables
@@ -41,14 +44,17 @@ class Private(Struct, rename="camel"):
     files: dict[str, str] = {}  # as in `Trace.files`
 
 
-def private_part(trace: Trace, with_steps: bool) -> Private:
-    """Gather the values of a run that has ended."""
+def private_part(trace: Trace, stepped: Collection[Call]) -> Private:
+    """Gather the values of a run that has ended, whose `stepped` calls have steps."""
+    trace = with_null_peers_named(trace)
     private = Private(panels={"variables": variables_tables(trace)})
-    if with_steps:
+    if stepped:
         private.lanes = [_lane_values(lane) for lane in trace.lanes]
         private.previews = _previews(trace)
         texts = {key: preview.text for key, preview in private.previews.items()}
-        private.details = sentences.details(trace, texts)
+        results = (op for op in trace.operations("collective") if op.preview)
+        texts |= {sentences.key_of(op): op.preview for op in results}
+        private.details = sentences.details(trace, stepped, texts)
         private.files = trace.files
     return private
 

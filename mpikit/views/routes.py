@@ -1,6 +1,6 @@
 """The way of each rank through the program's text, for "Step through". It holds no values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -37,17 +37,19 @@ class Routes(Struct):
     """Where every step of a run is."""
 
     places: list[Place]
-    calls: list[tuple[str, int, int]]  # the name, place and count of each of `Trace.calls`
+    calls: dict[int, tuple[str, int, int]]  # by index in `Trace.calls`: name, place and count
     stops: list[list[Stop]]  # by rank: its breakpoints, and then its end if it has come
 
 
-def routes_of(trace: Trace, findings: Sequence[Finding], live: bool) -> Routes:
-    """Find the place of every call, breakpoint and end. `live` says that the run goes on."""
+def routes_of(
+    trace: Trace, stepped: Mapping[int, Call], findings: Sequence[Finding], live: bool
+) -> Routes:
+    """Find the place of each call that has steps, breakpoint and end. `live`: the run goes on."""
     places = _Places(trace)
     # A log does not say where its rank died. The finding does.
     rows = [row for finding in findings if finding.kind == "crash" for row in finding.rows]
     crashes = {rank: row for row in rows for rank in row.ranks}
-    calls = [(call.name, places.index(call), call.count) for call in trace.calls]
+    calls = {i: (call.name, places.index(call), call.count) for i, call in stepped.items()}
     stops = []
     for lane in trace.lanes:
         stops.append([_breakpoint(lane, snapshot, places) for snapshot in lane.breakpoints])

@@ -22,7 +22,7 @@ from mpikit.views.panels.variables import NOT_SAVED
 from mpikit.views.private import Private, private_part
 from mpikit.views.routes import Routes, routes_of
 from mpikit.views.run_data import RunData
-from mpikit.views.steps import QueueItem, queue_item, steps_and_queues
+from mpikit.views.steps import QueueItem, calls_in, first_steps, queue_item, steps_and_queues
 from mpikit.views.timeline.diagram import Diagram
 from mpikit.views.timeline.layout import lay_out
 from mpikit.views.timeline.widening import widened
@@ -32,7 +32,7 @@ CLOCK_CHOICES = ("auto", *CLOCKS)
 TIMELINE_VIEWS = ("timeline", "steps", "path")
 VIEWS = (*TIMELINE_VIEWS, *PANELS)
 
-# A run of more calls gets the steps, the critical path and the model clock only if it asks.
+# A run of more calls gets all its steps, the critical path and the model clock only if it asks.
 MOST_DETAILED_CALLS = 5_000
 
 
@@ -133,6 +133,9 @@ def build_scene(
         diagram.model_rules = model.rules
     with_steps = trace.calls and (small or settings.view == "steps")
     steps, stays = steps_and_queues(trace, order, diagram.clocks) if with_steps else ({}, [])
+    if trace.calls and not steps and not live:
+        steps = first_steps(trace, order, diagram.clocks)
+    stepped = calls_in(trace, steps)
     time_spent = time_use.time_spent(trace, diagram.clocks["wall"])
     clock = suitable_clock(trace, order) if settings.clock == "auto" else settings.clock
     may_widen = settings.clock == "auto" and clock == "wall"
@@ -144,7 +147,7 @@ def build_scene(
     panels = render_panels(trace, badges, time_spent)
     if settings.view in PANELS:
         panels.setdefault(settings.view, markup.caption(reason or PANELS[settings.view]))
-    private = None if live else private_part(trace, bool(steps))
+    private = None if live else private_part(trace, stepped.values())
     if "data" in panels and settings.view != "data":  # it has values, and nobody asked to save them
         if private:
             private.panels["data"] = panels["data"]
@@ -159,7 +162,7 @@ def build_scene(
         source=trace.text,
         findings=[_finding_button(trace, finding) for finding in findings],
         steps=steps,
-        routes=routes_of(trace, findings, live) if steps else None,
+        routes=routes_of(trace, stepped, findings, live) if steps else None,
         queue_items=[queue_item(stay) for stay in stays],
         panels=panels,
         variables_in_sight=failed or any(lane.breakpoints for lane in trace.lanes),

@@ -1,6 +1,6 @@
 """What "Step through" says about a call's entry and its return, after the call's name."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from mpikit.prose import plural
 from mpikit.trace.clocks import Points
@@ -9,7 +9,7 @@ from mpikit.trace.families import Family
 from mpikit.trace.model import Call, Message, Operation, Trace
 from mpikit.views import labels
 
-Previews = Mapping[str, str]  # by `key_of` a send, the start of its message
+Previews = Mapping[str, str]  # by `key_of`, the start of a message or of a collective's result
 
 _MOST_CLAUSES = 2  # of one sentence
 _VERBS = {"send": "sends", "receive": "asks for", "probe": "looks for"}
@@ -21,14 +21,14 @@ def key_of(op: Operation) -> str:
     return f"{op.rank}.{op.index}"
 
 
-def details(trace: Trace, previews: Previews) -> dict[int, str]:
+def details(trace: Trace, calls: Iterable[Call], previews: Previews) -> dict[int, str]:
     """Return, by point, how each sentence goes on: ": it got 42 from rank 0"."""
     points = Points(trace)
     # A rank that misused a buffer may have changed a message after its start was noted.
     at_fault = any(lane.faults for lane in trace.lanes)
     received = {} if at_fault or trace.blind else previews
     words = {}
-    for call in trace.calls:
+    for call in calls:
         if call.earlier:
             words[points.entry(call)] = words[points.exit(call)] = " (in an earlier cell)"
             continue
@@ -91,6 +91,9 @@ def _outcome(call: Call, previews: Previews) -> str:
     if found := [(op, op.message) for op in completed if op.message and op.kind != "send"]:
         clauses = [_found(op, message, previews) for op, message in found[:_MOST_CLAUSES]]
         return f"it {_joined(clauses, len(found))}"
+    for op in completed:
+        if op.kind == "collective" and key_of(op) in previews:
+            return f"it got {previews[key_of(op)]}"
     if count := sum(op.start is not call for op in completed):
         return f"it completed {plural(count, 'operation')}"
     started = [op for op in call.posts if op.kind in _VERBS and not _only_synchronises(op)]

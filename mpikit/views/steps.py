@@ -4,10 +4,12 @@ from msgspec import Struct
 
 from mpikit.trace import queues
 from mpikit.trace.arrivals import Moments, StepOrder, unsure_ranks
-from mpikit.trace.clocks import Walk
-from mpikit.trace.model import Trace
+from mpikit.trace.clocks import Points, Walk
+from mpikit.trace.model import Call, Trace
 from mpikit.views import labels
 from mpikit.views.sentences import key_of
+
+_FIRST_STEPS = 8_000  # the entries and returns of the calls whose variables a run keeps
 
 
 class QueueItem(Struct, array_like=True):
@@ -42,6 +44,22 @@ def steps_and_queues(
         if any(_is_shown(stay, each) for each in steps.values())
     ]
     return steps, sorted(stays, key=lambda stay: places.get(stay.start, 0))
+
+
+def first_steps(trace: Trace, order: Walk, clocks: dict[str, list[float]]) -> dict[str, StepOrder]:
+    """Return only the first steps of a long run, on each clock. They have no `positions`."""
+    points = Points(trace)
+    walked = [points.entry(call) + (awaited is not None) for call, awaited in order]
+    return {
+        clock: StepOrder(sorted(walked, key=times.__getitem__)[:_FIRST_STEPS], [])
+        for clock, times in clocks.items()
+    }
+
+
+def calls_in(trace: Trace, steps: dict[str, StepOrder]) -> dict[int, Call]:
+    """Return the calls that have a step on some clock, by their indices in `Trace.calls`."""
+    indices = {point // 2 for each in steps.values() for point in each.points}
+    return {index: trace.calls[index] for index in sorted(indices)}
 
 
 def _is_shown(stay: queues.Stay, steps: StepOrder) -> bool:

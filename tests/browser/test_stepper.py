@@ -175,3 +175,17 @@ def test_a_changed_ghost_row_is_in_sight_also_in_a_narrow_window(open_steps):
     assert cell.inner_text().splitlines()[-2:] == ["15 15 … 15 15", " 0  0 …  0  0"]
     expect(cell.locator("mark")).to_have_text(["0"] * 4)
     expect(cell.locator("mark").last).to_be_in_viewport()
+
+
+def test_a_long_run_has_its_first_steps_and_then_each_end(open_steps):
+    page = open_steps(mpikit.run("for i in range(2600):\n    x = comm.allreduce(i + 1)", 2))
+    view = page.locator(".mpikit")
+    expect(view).to_contain_text("--view steps")
+    for _ in range(2):
+        page.keyboard.press("ArrowDown")
+    expect(sentence(view)).to_contain_text("rank 0 returns from allreduce: it got 2. Changed: x.")
+    expect(variable(view, "x", 0)).to_have_text("2")
+    page.keyboard.press("End")
+    expect(sentence(view)).to_contain_text("finishes, after calls that are left out")
+    for rank in range(2):
+        expect(variable(view, "x", rank)).to_have_text("5200")

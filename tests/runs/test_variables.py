@@ -5,6 +5,7 @@ import pytest
 import mpikit
 from mpikit.trace.variables import MOST_STOPS
 from mpikit.views import breakpoints
+from mpikit.views.private import private_part
 
 pytestmark = pytest.mark.mpi
 
@@ -180,3 +181,16 @@ print("went on")
 def test_a_finding_gives_only_the_type_and_shape_of_a_long_array():
     (finding,) = mpikit.run("u = np.full((5, 5), rank)\nu[size * 9]", 1).findings
     assert finding.values == ("u = […] (int64, shape (5, 5)), size = 1",)
+
+
+def test_a_peer_that_is_proc_null_is_called_so_and_another_number_is_not():
+    program = "left = count = MPI.PROC_NULL\ncomm.sendrecv(count, dest=left, source=left) + 1"
+    run = mpikit.run(program, 1)
+    number = run.variables[0]["left"]
+    quoted = [
+        *run.findings[0].values,
+        *(each for row in run.findings[0].rows for each in row.values),
+    ]
+    assert f"count = {number}, left = {number} (PROC_NULL)" in quoted
+    table = private_part(run.trace, []).panels["variables"]
+    assert table.count(f"{number} (PROC_NULL)") == 1

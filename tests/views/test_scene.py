@@ -9,7 +9,7 @@ from mpikit.views import scripts
 from mpikit.views.scene import CLOCKS, MOST_DETAILED_CALLS, ViewSettings, build_scene
 
 
-def test_a_long_run_gets_steps_and_the_model_only_on_request():
+def test_a_long_run_gets_all_its_steps_and_the_model_only_on_request():
     sender = Rank()
     receiver = Rank()
     for _ in range(MOST_DETAILED_CALLS // 2 + 1):
@@ -17,9 +17,11 @@ def test_a_long_run_gets_steps_and_the_model_only_on_request():
         receiver.recv(0)
     trace = sketch(sender, receiver)
     plain = build_scene(trace, ViewSettings())
-    assert not plain.steps and not plain.diagram.model_rules and not plain.diagram.critical_path
+    assert len(plain.steps["logical"].points) == 8_000
+    assert not plain.diagram.model_rules and not plain.diagram.critical_path
     asked = build_scene(trace, ViewSettings("model", "steps"))
-    assert asked.steps and asked.diagram.model_rules
+    assert len(asked.steps["logical"].points) == 2 * len(trace.calls)
+    assert asked.diagram.model_rules
 
 
 def test_a_finding_has_the_entries_of_its_calls():

@@ -11,7 +11,7 @@ from mpikit.views.sentences import details, key_of
 def test_each_entry_and_return_says_what_it_did():
     receiver = Rank().irecv(0).test(0, succeeds=False).wait(0)
     trace = sketch(Rank().send(1, tag=0).send(NOBODY), receiver)
-    assert list(details(trace, {"0.0": "42"}).values()) == [
+    assert list(details(trace, trace.calls, {"0.0": "42"}).values()) == [
         ": it sends 42 to rank 1, tag 0",
         ": it sends nothing (PROC_NULL)",
         ": it asks for a message from rank 0, tag 0",
@@ -26,7 +26,7 @@ def test_each_entry_and_return_says_what_it_did():
 def test_a_series_of_polls_says_that_its_variables_are_those_of_the_first():
     trace = sketch(Rank().irecv(0).test(0, succeeds=False))
     trace.calls[1].count = 4000
-    assert "4,000 times. The variables are as after the first" in details(trace, {})[3]
+    assert "4,000 times. The variables are as after the first" in details(trace, trace.calls, {})[3]
 
 
 PROGRAM = """\
@@ -59,7 +59,7 @@ def said(tmp_path_factory):
     """By line of PROGRAM, the words for the entry and the return of its call."""
     path = str(tmp_path_factory.mktemp("sentences") / "a.bin")
     trace = mpikit.run(PROGRAM, 1, inputs={"path": path}).trace
-    words = details(trace, {key_of(op): op.preview for op in trace.operations("put")})
+    words = details(trace, trace.calls, {key_of(op): op.preview for op in trace.operations("put")})
     return {
         call.line: (words.get(2 * call.index, ""), words.get(2 * call.index + 1, ""))
         for call in trace.calls
@@ -88,4 +88,4 @@ def test_the_words_fit_the_kind_of_call(said, line, on_entry, on_return):
 def test_a_message_that_a_wildcard_may_have_taken_is_not_quoted():
     trace = sketch(Rank().send(1), Rank().recv(0))
     trace.messages[0].certain = False
-    assert details(trace, {"0.0": "42"})[3] == ": it got a message from rank 0"
+    assert details(trace, trace.calls, {"0.0": "42"})[3] == ": it got a message from rank 0"

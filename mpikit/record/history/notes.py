@@ -13,11 +13,15 @@ from mpikit.record.calllog import CallLog
 from mpikit.record.handles import Handles
 from mpikit.record.history.budget import Budget
 from mpikit.record.history.contents import Contents
+from mpikit.record.history.previews import of_object
+from mpikit.record.history.targets import Targets
 from mpikit.record.internals.cpython import caller_frame, may_read_variables
 from mpikit.record.memory.guard import MemoryGuard
+from mpikit.record.methods import Method
 from mpikit.record.variables.summaries import summarise
-from mpikit.record.variables.visible import MOST_GLOBALS, visible_variables
-from mpikit.trace.events import Noted, Owned
+from mpikit.record.variables.visible import MOST_GLOBALS, shown_variables, visible_variables
+from mpikit.trace.events import Noted, Owned, Result
+from mpikit.trace.families import COLLECTIVES
 
 _Shown = tuple[str, Owned]
 _Changes = dict[str, _Shown | None]
@@ -43,6 +47,7 @@ class History:
         self._memory = memory
         self._windows = handles.windows.values()
         self._budget = Budget(job.n)
+        self._targets = Targets(log.sites)
         self._variables: dict[str, _Variable] = {}
         self._codes: set[int] = set()  # the ids of those on the way to which it has sought a clock
         self._changes: _Changes = {}  # that are not logged yet
@@ -80,14 +85,32 @@ class History:
         self._look()
         return self._note(())
 
+    def after_return(self, method: Method, result: Any) -> None:
+        """Log a collective's result, and the variable that the statement is sure to set to it."""
+        if self._has_failed or self._is_paused:
+            return
+        frame = _calling_frame()
+        sites = self._log.sites
+        is_seen = sites.is_shown(frame) and may_read_variables(frame)
+        is_collective = (
+            method.family in COLLECTIVES and method.pickled and method.style == "blocking"
+        )
+        preview = ""
+        with self._looking():
+            name = self._targets.of(frame, method.name) if is_seen else ""
+            if name and shown_variables({name: result}, self._job):
+                self._update(name, result, self._variables.get(name))
+            if is_collective and self.shows_messages():
+                preview = of_object(result, 0)
+        if self._changes or preview:
+            self._log.write(Result(self._changes, preview))
+            self._changes = {}
+
     def shows_messages(self) -> bool:
         """Whether the call is the learner's own, and no part of an exercise's hidden code."""
         if self._is_paused or not self._job.main_only:
             return not self._is_paused
-        frame = caller_frame(1)
-        while frame.f_back and frame.f_code.co_filename.startswith(_RECORDER):
-            frame = frame.f_back
-        return frame.f_code.co_filename == self._job.filename
+        return _calling_frame().f_code.co_filename == self._job.filename
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -114,9 +137,15 @@ class History:
         """Compare the variables with what was noted, and add those that differ to the changes."""
         if self._is_paused and not self._variables:
             return
+        with self._looking():
+            self._compare(self._visible())
+
+    @contextmanager
+    def _looking(self) -> Iterator[None]:
+        """Count what the block costs. If it fails, the history ends."""
         start = thread_time()
         try:
-            self._compare(self._visible())
+            yield
         except Exception:  # such as a list that another thread changes: the call must still be made
             self._has_failed = True
         characters = sum(len(shown[0]) for shown in self._changes.values() if shown)
@@ -173,3 +202,11 @@ class History:
     def _forget(self, name: str) -> None:
         if self._variables.pop(name, None):
             self._changes[name] = None
+
+
+def _calling_frame() -> FrameType:
+    """The frame that made the current MPI call."""
+    frame = caller_frame(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(_RECORDER):
+        frame = frame.f_back
+    return frame

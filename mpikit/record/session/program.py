@@ -121,7 +121,7 @@ class LongProgram:
         earlier = job.earlier.get(recorder.rank, ()) if job.earlier else ()
         in_use = {op.post.comm for call in earlier for op in call.operations}
         comms = recorder.handles.describe_comms(in_use)
-        writer.write(Begin(monotonic(), socket.gethostname()))
+        writer.write(Begin(monotonic(), socket.gethostname(), proc_null=MPI.PROC_NULL))
         writer.write(
             Resume(log.calls, log.operations, recorder.handles.next_number, comms, earlier)
         )

@@ -63,13 +63,13 @@ def visible_variables(frame: FrameType, job: Job) -> dict[str, Any]:
     if "self" in variables:
         variables = _attributes_of_self(variables["self"]) | variables
     used = frame.f_code.co_names
-    return _shown(variables | _unless_hidden(_globals(frame.f_globals, used), hidden), job)
+    return shown_variables(variables | _unless_hidden(_globals(frame.f_globals, used), hidden), job)
 
 
 def global_variables(names: dict[str, Any], job: Job) -> dict[str, Any]:
     """The variables of the main text once it has ended, as `visible_variables` gives them."""
     used = _WORD.findall(job.source) if len(names) > MOST_GLOBALS else ()
-    return _shown(_unless_hidden(_globals(names, used), set()), job)
+    return shown_variables(_unless_hidden(_globals(names, used), set()), job)
 
 
 def function_name(frame: FrameType) -> str:
@@ -101,7 +101,8 @@ def _unless_hidden(items: Iterable[tuple[Any, Any]], hidden: set[str]) -> dict[s
     return {name: value for name, value in items if type(name) is str and name not in hidden}
 
 
-def _shown(variables: dict[str, Any], job: Job) -> dict[str, Any]:
+def shown_variables(variables: dict[str, Any], job: Job) -> dict[str, Any]:
+    """Those of these variables that are the learner's, and hold data."""
     is_shown = _name_filter(job.source if job.main_only else None, job.kind == "part")
     if variables.get("comm") is MPI.COMM_WORLD:
         del variables["comm"]

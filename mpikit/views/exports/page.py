@@ -7,6 +7,7 @@ from mpikit.views import finding_cards, markup, scripts
 from mpikit.views.private import private_part
 from mpikit.views.run_data import RunData
 from mpikit.views.scene import ViewSettings, scene_of
+from mpikit.views.steps import calls_in
 
 # static/page.js finds the elements that have an id.
 _BODY = """\
@@ -28,7 +29,7 @@ def html(run: RunData, clock: str = "auto", view: str = "timeline") -> str:
     scene = scene_of(run, settings)
     trace = run.trace
     # A page is made to be shared.
-    shared = private_part(without_secrets(trace), bool(scene.steps))
+    shared = private_part(without_secrets(trace), calls_in(trace, scene.steps).values())
     assert scene.private
     shared.panels = scene.private.panels | shared.panels
     scene.private = shared

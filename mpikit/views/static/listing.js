@@ -59,7 +59,8 @@ export class Listing {
       this.element.append(element("div", {}, title, addText(file, text.split("\n"))));
     }
     const unfinished = routes.stops.flat().filter((stop) => stop.kind !== "finished");
-    const places = [...routes.calls.map(([, place]) => place), ...unfinished.map((s) => s.place)];
+    const calls = Object.values(routes.calls);
+    const places = [...calls.map(([, place]) => place), ...unfinished.map((s) => s.place)];
     const isShown = (place) => this.#rowsOn(routes.places[place]).length > 0;
     if (![...new Set(places)].every(isShown)) this.element.append(this.#elsewhereRow);
   }

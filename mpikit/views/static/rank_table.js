@@ -13,11 +13,13 @@ const PURPOSES = { receive: ", to receive", send: ", to send" };
 const HANDLES = /^\[?(<|MPI\.|\]$)/; // such as a list of requests, which gets only one line
 const ARRAY = /^(.*) (\S+, shape \(.*\))$/; // its values, and its type and shape
 
+const LONG_TEXT = 40; // characters
 const MOST_COVERED = 0.45; // of the table's height; higher queues scroll with the variables
 
 // Widths, in pixels
 const NAMES_WIDTH = 88; // as in stepper.css
 const LEAST_WIDTH = 72; // of a rank's column
+const WIDTH_FOR_LONG_TEXT = 110;
 const DIGIT_WIDTH = 6.03; // in a 2-D array
 const CELL_PADDING = 9;
 const AMPLE_WIDTH = 150; // has room to say why MPI owns a buffer
@@ -126,7 +128,7 @@ export class RankTable {
 
 /** One variable on every rank. A click shows long values in full. */
 class Row {
-  /** The width in pixels that the rows of a 2-D array need, or 0. */
+  /** The width in pixels that a long text or the rows of a 2-D array need, or 0. */
   leastWidth = 0;
   #kind; // an array's type and shape, if they never change: they are then given under the name
 
@@ -137,6 +139,7 @@ class Row {
     this.#kind = kinds.size === 1 ? [...kinds][0] : "";
     const room = longest(all.map((value) => this.#textOf(value)));
     const lines = room.filter((text) => text.includes("\n")).flatMap((text) => text.split("\n"));
+    if (room[0].length > LONG_TEXT) this.leastWidth = WIDTH_FOR_LONG_TEXT;
     if (lines.length) this.leastWidth = longest(lines)[0].length * DIGIT_WIDTH + CELL_PADDING;
     const isEverOwned = all.some(({ owned }) => owned);
     this.cells = Array.from({ length: ranks }, (_, rank) => {

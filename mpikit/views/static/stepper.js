@@ -17,8 +17,9 @@ const SLOWEST_STEP = 900;
 const MOST_NAMES = 4; // of changed variables, in the sentence
 const HELP =
   "Keys: ← → step, ↑ ↓ follow one rank, Space plays. Click a line or a call to go there, and a row to see all of it.";
-const NO_STEP =
-  "Steps are at MPI calls, and that line made none. A breakpoint() there adds a step.";
+const NO_STEP = "Steps are at MPI calls, and that line has no step. A breakpoint() there adds one.";
+const PARTIAL = "This long run has steps for its first calls and its end, and no queues. " +
+  "To get them all, run the cell with --view steps.";
 const OWNED = "Striped: MPI owns all or part of it until the operation completes. " +
   "A ? is an item that is still to be received.";
 const NO_VALUES = {
@@ -161,10 +162,11 @@ export class Stepper {
     const rest = changed.length - MOST_NAMES;
     const names = changed.slice(0, MOST_NAMES).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
     const hadNone = current && !this.#values.at(current.before)?.size;
+    const isAfterGap = current && current.moment > current.before.moment + 1;
     const parts = [
       element("span", {}, `Event ${this.position} of ${this.#steps.all.length}: `),
       element("b", {}, happened),
-      `${detail}.`,
+      `${detail}${isAfterGap ? ", after calls that are left out here" : ""}.`,
       element("span", {}, names && !hadNone ? ` Changed: ${names}.` : ""),
     ];
     this.#sentence.replaceChildren(...parts);
@@ -178,6 +180,7 @@ export class Stepper {
     if (this.#scene.lack) return NO_VALUES[this.#scene.lack];
     if (!values.wereRecorded) return NO_VALUES.unrecorded;
     const reason = latestSteps.map((step) => values.whyUnknown(step)).find(Boolean);
+    if (this.#steps.isPartial) return reason ?? PARTIAL;
     return reason ?? (latestSteps.some((step) => values.hasOwned(step)) ? OWNED : HELP);
   }
 

@@ -25,6 +25,9 @@ const NOWHERE = { name: "", way: "", lines: [] };
 export class Steps {
   /** @type {Step[]} */
   all = [];
+  /** Whether the later calls of a long run are left out, so that the ranks' ends come next. */
+  isPartial;
+  #isPastCalls = false;
   /** @type {Step[][]} each rank's steps, after one for its start */
   #byRank;
   #stopsTaken; // by rank
@@ -40,6 +43,11 @@ export class Steps {
     this.#scene = scene;
     this.#times = times;
     this.#positions = positions;
+    this.isPartial = positions.length === 0;
+    if (this.isPartial) {
+      this.#positions = Object.fromEntries(points.map((point, index) => [point, index + 1]));
+      for (const rank of ranks) this.#positions[this.#endOf(rank) - 1] = 0;
+    }
     this.#stopsTaken = ranks.map(() => 0);
     this.#byRank = ranks.map((rank) => {
       const state = "before its first call";
@@ -51,6 +59,7 @@ export class Steps {
       this.#addEnds(["finished", "failed"], times[point]);
       this.#addBreakpoints(this.#addEvent(point).rank);
     }
+    if (this.isPartial) this.#skipToEnds();
     this.#addEnds(["finished", "failed"], Infinity);
     this.#addEnds(["waiting", "stopped"], Infinity); // those that were stopped with the run
   }
@@ -73,13 +82,24 @@ export class Steps {
   /** Tell whether a point, or another moment of the queues, has happened at a position. */
   hasHappened(moment, position) {
     if (this.#ends.has(moment)) return this.#ends.get(moment).position <= position;
+    if (!(moment in this.#positions)) return position === this.all.length; // it is left out
     return this.#positions[moment] <= (this.all[position - 1]?.events ?? 0);
   }
 
   /** Return a rank's next stop, if it has made all the calls that come before that. */
   #nextStop(rank) {
     const stop = this.#scene.routes.stops[rank][this.#stopsTaken[rank]];
-    return stop?.after <= this.#byRank[rank].at(-1).moment ? stop : null;
+    return this.#isPastCalls || stop?.after <= this.#byRank[rank].at(-1).moment ? stop : null;
+  }
+
+  /** Leave each rank that has not ended with only its end. */
+  #skipToEnds() {
+    this.#isPastCalls = true;
+    this.#scene.routes.stops.forEach((stops, rank) => {
+      if (this.#stopsTaken[rank] === stops.length) return;
+      this.#stopsTaken[rank] = stops.length - 1;
+      this.#ending.add(rank);
+    });
   }
 
   /** Add the breakpoints that come before a rank's next call. */
@@ -119,9 +139,9 @@ export class Steps {
   #addStop(rank) {
     const { routes } = this.#scene;
     const stop = this.#stopsTaken[rank]++;
-    const { kind, place, state, action } = routes.stops[rank][stop];
+    const { kind, place, state, action, after } = routes.stops[rank][stop];
     const point = kind === "breakpoint" ? undefined : this.#endOf(rank);
-    const { moment } = this.#byRank[rank].at(-1);
+    const moment = Math.max(after, this.#byRank[rank].at(-1).moment);
     const where = kind === "finished" ? NOWHERE : routes.places[place];
     return this.#add({ rank, kind, state, action, stop, point, moment, place: where }, 0);
   }

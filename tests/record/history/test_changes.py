@@ -36,7 +36,7 @@ def moments_of_change(lane, name):
     return [change.moment for change in lane.changes if name in change.values]
 
 
-def test_a_buffer_changes_at_the_return_and_a_result_by_the_next_entry():
+def test_a_buffer_and_an_assigned_result_change_at_the_return():
     program = """
 a = np.zeros(1)
 for i in range(3):
@@ -47,8 +47,25 @@ comm.Barrier()
     lane = lanes(program)[1]
     assert course(lane, "a")[:6] == ["[0.0]", "[1.0]", "[1.0]", "[2.0]", "[2.0]", "[3.0]"]
     assert course(lane, "i")[:6] == ["0", "0", "1", "1", "2", "2"]
-    assert course(lane, "x")[6:] == [None, None, "'hi'", "'hi'"]
+    assert course(lane, "x")[6:] == [None, "'hi'", "'hi'", "'hi'"]
+    assert moments_of_change(lane, "x") == [7]
     assert lane.changes_until is None
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "x = comm.bcast(1) + 1",
+        "x = list(map(comm.bcast, [1]))",
+        "x = str(comm.bcast(1))",
+        "x = comm.bcast('a').upper()",
+        "x, y = comm.bcast([1, 2])",
+        "x = pkl5.Intracomm(comm).bcast(1)",
+    ],
+)
+def test_a_variable_never_shows_a_result_that_it_does_not_get(statement):
+    (lane,) = lanes(f"from mpi4py.util import pkl5\n{statement}", 1)
+    assert set(course(lane, "x")) == {None}
 
 
 def test_the_variables_of_a_function_come_and_go_also_in_another_file(tmp_path, monkeypatch):
