@@ -22,9 +22,9 @@ test: .venv/.with-test .venv/.with-mpich
 	@$(BIN)/python -m compileall -q mpikit
 	CHROMIUM="$$($(BIN)/python tests/provide_chromium.py)" $(BIN)/python -m pytest $(ARGS)
 
-# Every faulty and correct program in tests/cases.
+# Every faulty and correct program in tests/cases, on two clusters at once.
 cases: .venv/.with-test .venv/.with-mpich
-	$(BIN)/python -m pytest -m cases $(ARGS)
+	$(BIN)/python -m pytest -m cases -n 2 $(ARGS)
 
 lint: .venv/.with-test
 	$(BIN)/ruff check .
