@@ -71,13 +71,19 @@ def test_with_fewer_rounds_a_deadlock_after_many_calls_is_found(monkeypatch):
     monkeypatch.setattr(runner, "make_job", lambda *args: replace(real(*args), max_calls=100))
     program = "for _ in range({}): comm.Barrier()\ncomm.recv()"
     finding = stopped(program.format(5000), 1, lambda trace: trace.cut)
-    assert finding.advice == advice.endings.STILL_RUNNING_UNRECORDED.cure
+    assert (
+        f"{finding.advice} {advice.endings.MORE_TIME}"
+        == advice.endings.STILL_RUNNING_UNRECORDED.cure
+    )
     assert mpikit.run(program.format(5), 1, timeout=60).errors[0].kind == "deadlock"
 
 
 def test_strict_explains_a_hang_in_a_later_loop_of_timeit():
     program = "sent = comm.isend(1, 0)\n%timeit -n 2 -r 1 comm.recv()\nsent.wait()"
     finding = stopped(program, 1, lambda trace: trace.blind)
-    assert finding.advice == advice.endings.STILL_RUNNING_IN_TIMEIT.cure
+    assert (
+        f"{finding.advice} {advice.endings.MORE_TIME}"
+        == advice.endings.STILL_RUNNING_IN_TIMEIT.cure
+    )
     assert mpikit.run(program, 1, strict=True, timeout=60).errors[0].kind == "deadlock"
     assert mpikit.run(program.replace("-n 2", "-n 1"), 1, timeout=60).ok
