@@ -63,7 +63,9 @@ def jupyterlab(browser, home):
     options += ["--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"]
     with open(home / "server.log", "w") as log:
         command = [sys.executable, "-m", "mpikit", "lab", ".", "--", *options]
-        server = subprocess.Popen(command, cwd=folder, env=os.environ | environment, stderr=log)
+        server = subprocess.Popen(
+            command, cwd=folder, env=os.environ | environment, stdout=log, stderr=log
+        )
     try:
         url = _address(server, home)
         with browser.new_context(viewport={"width": 1280, "height": 1000}) as context:
