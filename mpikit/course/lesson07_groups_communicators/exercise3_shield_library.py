@@ -142,7 +142,7 @@ SHIELD_LIBRARY = Exercise(
     wrong=[
         Wrong("deadlock", _RING.replace("tag=0", "tag=31416"), says="a communicator of its own"),
         Wrong("value", _ring_on("MPI.COMM_WORLD.Dup()"), says="duplicate the argument"),
-        Wrong("deadlock", _ring_on("comm.Dup()") + "\ncomm.recv(source=rank)"),
+        Wrong("deadlock", "comm.recv(source=rank)"),
         Wrong("leak", _RING.replace("= comm", "= comm.Dup()")),
         Wrong(
             "one_communicator",
