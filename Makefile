@@ -7,7 +7,7 @@ ARGS ?=
 
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: lab quick test cases lint clean
+.PHONY: lab quick test course cases lint clean
 .NOTPARALLEL:  # two installs into one environment would collide
 
 lab: .venv/.with-mpich
@@ -20,7 +20,11 @@ quick: .venv/.with-test
 test: .venv/.with-test .venv/.with-mpich
 	@# Every new rank imports the package, which is slow where Python may write no bytecode.
 	@$(BIN)/python -m compileall -q mpikit
-	CHROMIUM="$$($(BIN)/python tests/provide_chromium.py)" $(BIN)/python -m pytest $(ARGS)
+	CHROMIUM="$$($(BIN)/python tests/provide_chromium.py)" $(BIN)/python -m pytest -m "not course" $(ARGS)
+
+# Every lesson from top to bottom, and what its text says about its cells.
+course: .venv/.with-test .venv/.with-mpich
+	$(BIN)/python -m pytest -m course $(ARGS)
 
 # Every faulty and correct program in tests/cases, on two clusters at once.
 cases: .venv/.with-test .venv/.with-mpich

@@ -33,4 +33,5 @@ jobs:
       - run: make lint
       - run: make quick
       - run: make test
+      - run: make course
       - run: make cases
