@@ -8,6 +8,8 @@ import sys
 import hypothesis
 import pytest
 
+from mpikit import cluster
+
 collect_ignore = ["cases"]  # MPI programs, one of whose names may begin with "test_"
 
 # A test with none of these markers is quick, and needs no MPI.
@@ -23,6 +25,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # The tests expect the default settings, except those that say how to reach this machine's MPI.
 for name in ("RANKS", "MAX_RANKS", "IDLE_SECONDS", "CLUSTER", "DEBUG"):
     os.environ.pop(f"MPIKIT_{name}", None)
+
+
+@pytest.fixture(autouse=True)
+def default_ranks_restored():
+    """`mpikit run -n` and `%cluster` set the default for the whole process."""
+    yield
+    cluster._pool._default_ranks = None
 
 
 def pytest_addoption(parser):

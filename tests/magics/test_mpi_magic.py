@@ -2,7 +2,6 @@ import pytest
 from IPython.utils.capture import capture_output
 
 import mpikit
-from mpikit import cluster
 from mpikit.diagnose.finding import Finding
 from mpikit.magics.cells import CellFailed
 from mpikit.magics.mpi_magic import check_expected
@@ -114,13 +113,9 @@ def test_a_cell_is_skipped_only_where_its_module_is_missing(shell):
 
 @mpi
 def test_cluster_sets_the_default_number_of_ranks(shell):
-    before = cluster.default_ranks()
-    try:
-        assert run(shell, "%cluster -n 2  # for a laptop")[1].stdout
-        run(shell, "%%mpi -o size\npass")
-        assert shell.user_ns["size"] == [2, 2]
-    finally:
-        cluster.set_default_ranks(before)
+    assert run(shell, "%cluster -n 2  # for a laptop")[1].stdout
+    run(shell, "%%mpi -o size\npass")
+    assert shell.user_ns["size"] == [2, 2]
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from mpikit import cluster
-
 PAGE = Path(__file__).parents[2] / "docs" / "px.md"
 
 
 @pytest.mark.mpi
-def test_the_start_up_cell_and_the_cells_after_it_run(cell, monkeypatch):
-    monkeypatch.setattr(cluster._pool, "_default_ranks", None)  # to undo `%cluster -n`
+def test_the_start_up_cell_and_the_cells_after_it_run(cell):
     examples = re.findall(r"^```python\n(.*?)^```", PAGE.read_text(encoding="utf-8"), re.M | re.S)
     shown = [cell(source) for source in examples]
     assert [each.error for each in shown] == [None] * 4

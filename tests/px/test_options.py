@@ -5,8 +5,6 @@ import nbformat
 import pytest
 from ipyparallel import CompositeError
 
-from mpikit import cluster
-
 pytestmark = pytest.mark.mpi
 
 
@@ -96,8 +94,7 @@ def test_a_notebooks_variable_is_offered_with_a_cure_that_works(cell, px):
     assert px("print(only_here)", "-t 0").lines == ["[0] 3"]
 
 
-def test_a_courses_last_cell_and_second_start_work(px, cell, monkeypatch):
-    monkeypatch.setattr(cluster._pool, "_default_ranks", None)  # to undo `%cluster -n`
+def test_a_courses_last_cell_and_second_start_work(px, cell):
     px("old = 1\n%reset -f")
     px("old = comm.allreduce(rank)")
     assert cell("rc = mpikit.client()\nrc.cluster.stop_cluster_sync()\nrc.close()").error is None
