@@ -4,10 +4,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 # For pytest, or JupyterLab:  make test ARGS="-k ring",  make lab ARGS=--no-browser
 ARGS ?=
+# Two test processes, each with its own cluster. A file's tests stay together, to share fixtures.
+TWO_AT_ONCE := -n 2 --dist loadfile --no-loadscope-reorder
 
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: lab quick test course cases lint clean
+.PHONY: lab bytecode quick test course cases lint clean
 .NOTPARALLEL:  # two installs into one environment would collide
 
 lab: .venv/.with-mpich
@@ -17,17 +19,20 @@ lab: .venv/.with-mpich
 quick: .venv/.with-test
 	$(BIN)/python -m pytest --quick $(ARGS)
 
-test: .venv/.with-test .venv/.with-mpich
-	@# Every new rank imports the package, which is slow where Python may write no bytecode.
+# Every new rank imports the package, which is slow where Python may write no bytecode.
+bytecode: .venv/.with-test .venv/.with-mpich
 	@$(BIN)/python -m compileall -q mpikit
-	CHROMIUM="$$($(BIN)/python tests/provide_chromium.py)" $(BIN)/python -m pytest -m "not course" $(ARGS)
+
+test: bytecode
+	CHROMIUM="$$($(BIN)/python tests/provide_chromium.py)" \
+		$(BIN)/python -m pytest -m "not course" $(TWO_AT_ONCE) $(ARGS)
 
 # Every lesson from top to bottom, and what its text says about its cells.
-course: .venv/.with-test .venv/.with-mpich
-	$(BIN)/python -m pytest -m course $(ARGS)
+course: bytecode
+	$(BIN)/python -m pytest -m course $(TWO_AT_ONCE) $(ARGS)
 
 # Every faulty and correct program in tests/cases, on two clusters at once.
-cases: .venv/.with-test .venv/.with-mpich
+cases: bytecode
 	$(BIN)/python -m pytest -m cases -n 2 $(ARGS)
 
 lint: .venv/.with-test
