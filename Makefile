@@ -29,7 +29,7 @@ test: bytecode
 
 # Every lesson from top to bottom, and what its text says about its cells.
 course: bytecode
-	$(BIN)/python -m pytest -m course $(TWO_AT_ONCE) $(ARGS)
+	$(BIN)/python -m pytest -m course $(ARGS)
 
 # Every faulty and correct program in tests/cases, on two clusters at once.
 cases: bytecode
