@@ -182,7 +182,10 @@ class CallLog:
                 if self.in_call:
                     raise
                 reason = error  # for use outside this block, or it would show in a traceback
-            return undescribed(*given, reason)
+            try:
+                return undescribed(*given, reason)
+            finally:
+                del reason  # its traceback holds this frame, and so would keep the arguments alive
         except BaseException as error:
             self.fail(error)
             raise

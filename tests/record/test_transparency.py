@@ -98,3 +98,22 @@ def test_strings_hash_differently_on_neighbouring_ranks_as_under_mpiexec(monkeyp
     cluster.stop()
     hashes = mpikit.run(lambda comm: hash("word"), 4).results
     assert all(one != other for one, other in pairwise(hashes))
+
+
+def test_a_call_that_cannot_be_described_does_not_keep_its_buffer_alive():
+    program = """
+import gc, weakref
+class Tensor:
+    def __init__(self, array):
+        self.__dlpack__ = array.__dlpack__
+        self.__dlpack_device__ = array.__dlpack_device__
+def broadcast():
+    tensor = Tensor(np.ones(2))
+    comm.Bcast(tensor)
+    return weakref.ref(tensor)
+gc.disable()
+print(broadcast()())
+"""
+    run = mpikit.run(program, 2)
+    assert [finding.kind for finding in run.findings] == ["unchecked"]
+    assert run.stdout == ["None\n"] * 2
