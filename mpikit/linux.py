@@ -10,6 +10,7 @@ import re
 import shutil
 import signal
 import sys
+import time
 from collections.abc import Iterable
 from math import inf
 from pathlib import Path
@@ -20,6 +21,7 @@ SHARED_MEMORY = Path("/dev/shm")
 # Options of prctl(2).
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_CPUCLOCK_SCHED = 2
 _HIGHEST_OOM_SCORE = 1000
 # MPI's files, of which a rank that is killed while it starts would leave megabytes.
 _MPI_FILES = re.compile(rb"/dev/shm/(?:mpich_|ucx_|sm_segment|vader_segment)\S+")
@@ -45,6 +47,14 @@ def offer_to_oom_killer(pid: int) -> None:
     if PRESENT:
         with contextlib.suppress(OSError):
             Path(f"/proc/{pid}/oom_score_adj").write_text(str(_HIGHEST_OOM_SCORE))
+
+
+def cpu_seconds(pid: int) -> float:
+    """Return a process's exact processor time, where /proc has only ticks of 10 ms.
+
+    Test `PRESENT` first. Raises OSError if the process is gone.
+    """
+    return time.clock_gettime(~pid << 3 | _CPUCLOCK_SCHED)  # as clock_getcpuclockid(3) makes it
 
 
 def free_shared_memory() -> float:

@@ -5,6 +5,7 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import psutil
 
@@ -12,6 +13,13 @@ from mpikit import linux
 
 _POLL_SECONDS = 0.002
 _SECONDS_TO_REAP = 0.2
+
+
+class Activity(NamedTuple):
+    """What a process has done since it started."""
+
+    cpu_seconds: float
+    sleeps: int  # how often it has given up its processor; on Linux, only its main thread counts
 
 
 def alive(process: psutil.Process) -> bool:
@@ -25,10 +33,32 @@ def alive(process: psutil.Process) -> bool:
 def cpu_seconds(process: psutil.Process) -> float | None:
     """Return the processor time that the process has used. None if it is gone."""
     try:
+        if linux.PRESENT:
+            return linux.cpu_seconds(process.pid)
         times = process.cpu_times()
-    except psutil.Error:
+    except (OSError, psutil.Error):
         return None
     return times.user + times.system
+
+
+def activity(process: psutil.Process) -> Activity | None:
+    """Return how much the process has run so far. None if it is gone."""
+    seconds = cpu_seconds(process)
+    try:
+        sleeps = process.num_ctx_switches().voluntary
+    except psutil.Error:
+        return None
+    except NotImplementedError:  # an emulated Linux may not count them
+        sleeps = 0
+    return None if seconds is None else Activity(seconds, sleeps)
+
+
+def wants_to_run(process: psutil.Process) -> bool:
+    """Whether the process has a processor, or waits for one."""
+    try:
+        return process.status() == psutil.STATUS_RUNNING
+    except psutil.Error:
+        return False
 
 
 def with_descendants(process: psutil.Process) -> list[psutil.Process]:

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from mpikit.cluster import folders, interrupts, problems, processes, reuse
+from mpikit.cluster import folders, interrupts, problems, reuse
 from mpikit.cluster.launch import Launch
 from mpikit.errors import ClusterError
 
@@ -69,10 +69,6 @@ class Ranks:
     def exit_status(self, rank: int) -> int | None:
         """Return a dead rank's exit code, or minus its signal's number. None if unknown."""
         return self._launch.exit_status(rank)
-
-    def cpu_seconds(self, rank: int) -> float | None:
-        """Return the processor time that the rank has used so far. None if unknown."""
-        return processes.cpu_seconds(self.processes[rank]) if self.processes else None
 
     def check_disk(self) -> None:
         """Raise OSError if the disk is full, which `run_folder` then puts into words.

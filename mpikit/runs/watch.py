@@ -12,7 +12,9 @@ from mpikit.diagnose.stuck_calls import deadlocked
 from mpikit.job import Job
 from mpikit.observer import Observer
 from mpikit.runs.budget import MemoryBudget
+from mpikit.runs.chances import Chances
 from mpikit.runs.deaths import read_death
+from mpikit.runs.firm_waits import firmly_held
 from mpikit.runs.reader import RankProgress, RunReader
 from mpikit.trace.build import build
 from mpikit.trace.events import At, Enter, Polls, Unchecked
@@ -25,10 +27,9 @@ _log = logging.getLogger(__name__)
 # All times here are in seconds, on the reader's stopwatch.
 
 # A standard send or a collective may return early, which is `needs-buffering` and not `deadlock`.
-# So a call counts as blocked only after _GRACE, and once its rank has had processor time in it.
+# And a rank that still runs may be about to join the deadlock, or to raise. So a deadlock counts
+# only after _GRACE, unless it holds every rank that is left, in a call that MPI cannot let go.
 _GRACE = 0.15
-_LONGEST_GRACE = 1.5  # even if it has had none
-_BEFORE_MEASURING_CPU = 0.03
 
 # After one rank's exception, the others get time to fail alike, or to print what they had to say.
 _AFTER_EXCEPTION = 1.0
@@ -71,6 +72,7 @@ class Watch:
         self._budget = budget
         self._progress = reader.progress
         self._stopwatch = reader.stopwatch
+        self._chances = Chances(ranks.processes, reader.progress)
         self._last_state_checked: object = None
         self._next_deadlock_check = 0.0
         self._next_progress = _FIRST_PROGRESS
@@ -92,6 +94,7 @@ class Watch:
         _log.debug("waiting for the program to end")
         reminders = Reminders()
         while True:
+            self._chances.look(self._stopwatch.elapsed())
             self._reader.read()
             now = self._stopwatch.elapsed()
             if stop := self._why_stop(now, timeout):
@@ -188,50 +191,51 @@ class Watch:
 
     def _is_stuck(self, now: float) -> bool:
         """Whether a deadlock is proved, or all ranks stand still and an error explains why."""
-        blocked = {rank for rank in range(self._job.n) if self._blocked_long_enough(rank, now)}
-        if not blocked or not self._deadlock_check_is_due(blocked, now):
+        waiting = {rank for rank in range(self._job.n) if self._has_had_its_chance(rank)}
+        blocked = {rank for rank in waiting if self._blocked_long_enough(rank, now)}
+        suspects = waiting if self._others_have_ended(waiting) else blocked
+        state = self._state(suspects, blocked)
+        if not self._deadlock_check_is_due(suspects, state, now):
             return False
-        all_still = all(
-            rank in blocked or progress.end for rank, progress in enumerate(self._progress)
-        )
+        all_still = self._others_have_ended(blocked)
         trace = self._trace(settled=all_still)
         calls = deadlocked(trace)
         proved = bool(calls) and all(call.rank in blocked for call in calls)
-        self.settled = all_still and (proved or bool(root_causes(trace)))
-        self._last_state_checked = self._state(blocked)
+        is_final = self._others_have_ended(firmly_held(calls) & waiting)
+        self.settled = is_final or (all_still and (proved or bool(root_causes(trace))))
+        self._last_state_checked = state
         took = self._stopwatch.elapsed() - now
         self._next_deadlock_check = now + _PAUSE_AFTER_DEADLOCK_CHECK * took
         return proved or self.settled
 
-    def _blocked_long_enough(self, rank: int, now: float) -> bool:
-        """Whether the rank has had every chance to leave the call that it is in."""
-        progress = self._progress[rank]
-        if progress.in_endless_loop:  # it has been polling for longer than _GRACE
-            return True
-        waited = now - progress.step_seen
-        if not progress.in_call or waited < _BEFORE_MEASURING_CPU:
-            return False
-        if waited > _LONGEST_GRACE:
-            return True
-        cpu = self._ranks.cpu_seconds(rank)
-        if progress.cpu_after_step is None or cpu is None:
-            progress.cpu_after_step = cpu
-            return False
-        return waited > _GRACE and cpu > progress.cpu_after_step
+    def _others_have_ended(self, ranks: set[int]) -> bool:
+        return all(rank in ranks or each.end for rank, each in enumerate(self._progress))
 
-    def _deadlock_check_is_due(self, blocked: set[int], now: float) -> bool:
+    def _has_had_its_chance(self, rank: int) -> bool:
+        """Whether the rank is known to wait inside MPI, and not for a processor."""
+        return self._progress[rank].in_endless_loop or self._chances.has_had(rank)
+
+    def _blocked_long_enough(self, rank: int, now: float) -> bool:
+        """Whether the rank has had time, too, to leave a call that MPI may end early."""
+        progress = self._progress[rank]
+        if progress.in_endless_loop:  # its own proof has taken that time
+            return True
+        return now - progress.step_seen > _GRACE and self._chances.has_had(rank)
+
+    def _deadlock_check_is_due(self, suspects: set[int], state: object, now: float) -> bool:
         """Whether a check could say something new, and a rank has waited as long as it takes."""
-        if now < self._next_deadlock_check or self._state(blocked) == self._last_state_checked:
+        if not suspects or now < self._next_deadlock_check or state == self._last_state_checked:
             return False
         cost = _COST_OF_AN_EVENT * sum(map(len, self._reader.logs))
-        waiting = (self._progress[rank] for rank in blocked)
+        waiting = (self._progress[rank] for rank in suspects)
         return any(each.in_endless_loop or now - each.step_seen >= cost for each in waiting)
 
-    def _state(self, blocked: set[int]) -> object:
+    def _state(self, suspects: set[int], blocked: set[int]) -> object:
         """Return a value that changes whenever the answer of a deadlock check could."""
         still = [progress for progress in self._progress if progress.end or progress.in_call]
-        lengths = [len(self._progress[rank].log.events) for rank in blocked]
-        return blocked, lengths, [(progress.step_seen, bool(progress.end)) for progress in still]
+        lengths = [len(self._progress[rank].log.events) for rank in suspects]
+        steps = [(progress.step_seen, bool(progress.end)) for progress in still]
+        return suspects, blocked, lengths, steps
 
     def _death(self, rank: int) -> Death:
         status = self._ranks.exit_status(rank)
