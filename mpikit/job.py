@@ -17,6 +17,7 @@ MAX_CALLS = 1_200_000  # logged over all ranks; the kernel needs about 1 KB for 
 MAX_OUTPUT = 4_000_000  # bytes kept of each stream of each rank
 WHOLE_OUTPUT = "whole-output"  # a file in the run's folder: the kernel passes on more than it keeps
 STOP_REQUEST = "stop"  # a file in the run's folder: once it has a byte, the ranks are to be killed
+SHARED_INPUTS = "inputs"  # a file in the run's folder: a pickle of the inputs for every rank
 MANIFEST = "run.json"  # a file in a folder that `mpikit.load` can open
 LOGS = Format("mpikit-logs", 1)
 
@@ -74,7 +75,6 @@ class Job:
         filename: The frames with this file name are in `source`.
         kind: What the learner passed. A "part" is a %%px cell: the next part of one long program.
         function: The function, pickled.
-        inputs: A pickled dictionary. A rank may have more in its "inputs" file.
         outputs: The global names to send back.
         setup: Texts to run first, with their output dropped.
         texts: The notebook's cells that define the pickled functions, by file name.
@@ -103,7 +103,6 @@ class Job:
     filename: str
     kind: Literal["cell", "script", "function", "part"]
     function: bytes = b""
-    inputs: bytes = b""
     outputs: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
     texts: dict[str, str] = field(default_factory=dict)

@@ -207,7 +207,7 @@ def _run(exercise: Exercise, answer: str, case: Case, problem: Problem, history:
         inputs=problem.shared,
         rank_inputs=[{name: each[name].get(rank) for name in each} for rank in range(case.n)],
         outputs=outputs,
-        loads=partial(plain_data.load_outputs, outputs),
+        load=partial(plain_data.load_outputs, outputs),
         setup=setup,
         main_only=True,
         after=exercise.after,

@@ -4,10 +4,9 @@ Unpickling any other object could run the answer's code in the process that hold
 values, and that is not confined. Such an object could also claim to equal anything.
 """
 
-import io
 import pickle
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -52,13 +51,13 @@ class _PlainUnpickler(pickle.Unpickler):
         return type(name, (Placeholder,), {})
 
 
-def load_outputs(names: Sequence[str], data: bytes) -> Any:
+def load_outputs(names: Sequence[str], file: BinaryIO) -> Any:
     """Unpickle a rank's (result, outputs), and import or run nothing of the answer's choice.
 
     If that fails, each of the outputs in `names` is a placeholder, which `foreign_type` reports.
     """
     try:
-        return _PlainUnpickler(io.BytesIO(data)).load()
+        return _PlainUnpickler(file).load()
     except Exception:  # as for a subclass of list or of ndarray, which a placeholder cannot replace
         return None, dict.fromkeys(names, Placeholder)
 

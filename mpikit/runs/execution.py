@@ -1,32 +1,28 @@
 """Run one job on leased ranks: hand it over, watch it, have it diagnosed, fetch its results."""
 
 import logging
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mpikit import cluster
 from mpikit.cluster.ranks import Ranks
 from mpikit.cluster.reuse import Outcome
 from mpikit.diagnose.endings import Stop
-from mpikit.diagnose.exceptions import with_unset_outputs
 from mpikit.diagnose.rules import diagnose
-from mpikit.errors import ClusterError, MpikitError
-from mpikit.job import Job, rank_file
+from mpikit.errors import ClusterError
+from mpikit.job import Job
 from mpikit.observer import Observer
 from mpikit.runs.budget import MemoryBudget
 from mpikit.runs.reader import RunReader
 from mpikit.runs.result import Interrupted, Run
 from mpikit.runs.stopping import StopRequest
+from mpikit.runs.transfer import Inputs, Load, fetch_results
 from mpikit.runs.watch import Watch
 from mpikit.trace.build import trace_of
 from mpikit.trace.events import Recording
 
 _log = logging.getLogger(__name__)
-
-Loads = Callable[[bytes], Any]  # such as `pickle.loads`
 
 
 class Followed(NamedTuple):
@@ -40,16 +36,14 @@ class Followed(NamedTuple):
     budget: MemoryBudget
 
 
-def execute(
-    job: Job, rank_inputs: list[bytes], timeout: float | None, observer: Observer, loads: Loads
-) -> Run:
+def execute(job: Job, inputs: Inputs, timeout: float | None, observer: Observer, load: Load) -> Run:
     """Run the job once. After an interrupt, raise `Interrupted`, which has the Run so far.
 
-    `rank_inputs` is pickled already. The other arguments are those of `mpikit.run`.
+    The last three arguments are those of `mpikit.run`.
     """
     with cluster.lease(job.n, exact=job.needs_whole_world, waiting=observer.starting) as ranks:
         recording, stdout, stderr, stop, outcome, budget = follow(
-            job, rank_inputs, ranks, timeout, observer
+            job, inputs, ranks, timeout, observer
         )
         trace = trace_of(recording)
         run = Run(
@@ -63,7 +57,7 @@ def execute(
             library=ranks.library,
             strict=job.strict,
         )
-        _fetch_results(ranks.folder, run, loads, budget)
+        fetch_results(ranks.folder, run, load, budget)
         ranks.report(replace(outcome, errors=tuple(error.kind for error in run.errors)))
     if stop.reason == "interrupt":
         raise Interrupted(run)
@@ -71,10 +65,10 @@ def execute(
 
 
 def follow(
-    job: Job, rank_inputs: list[bytes], ranks: Ranks, timeout: float | None, observer: Observer
+    job: Job, inputs: Inputs, ranks: Ranks, timeout: float | None, observer: Observer
 ) -> Followed:
     """Give the job to leased ranks, and read their files until it ends or must be stopped."""
-    _write_job(job, rank_inputs, ranks)
+    _write_job(job, inputs, ranks)
     budget = MemoryBudget(ranks.processes)
     with (
         closing(RunReader(ranks, observer, budget)) as reader,
@@ -107,40 +101,13 @@ def follow(
     )
 
 
-def _write_job(job: Job, rank_inputs: list[bytes], ranks: Ranks) -> None:
+def _write_job(job: Job, inputs: Inputs, ranks: Ranks) -> None:
     """Put all that the ranks need into the run's folder."""
     folder = ranks.folder
     try:
         replace(job, environ=ranks.environment_changes()).write(folder)
-        for rank, inputs in enumerate(rank_inputs):
-            if inputs:
-                rank_file(folder, rank, "inputs").write_bytes(inputs)
+        inputs.write(folder)
         if ranks.keeps_folder:  # then `mpikit.load` can open it
             job.manifest(ranks.library).write(folder)
     except OSError as error:
         raise ClusterError(f"Cannot write to {folder}: {error.strerror}.") from None
-
-
-def _fetch_results(folder: Path, run: Run, loads: Loads, budget: MemoryBudget) -> None:
-    """Add to the Run the return values and the outputs of the ranks that finished."""
-    assigned: set[str] = set()
-    for lane in run.trace.lanes:
-        path = rank_file(folder, lane.rank, "result")
-        if lane.state != "finished" or not path.exists():
-            continue
-        size = path.stat().st_size
-        if not budget.can_hold(2 * size):  # the bytes, and the objects made from them
-            raise MpikitError(
-                f"Rank {lane.rank} sent back {size / 1e6:,.0f} MB, and there is not enough memory"
-                " to receive that. Send back less, or have the rank save it in a file."
-            )
-        try:
-            returned, outputs = loads(path.read_bytes())
-        except Exception as error:
-            raise MpikitError(f"Cannot read what rank {lane.rank} sent back: {error!r}") from None
-        run.results[lane.rank] = returned
-        for name, value in outputs.items():
-            run.values[name][lane.rank] = value
-            assigned.add(name)
-    unset = [name for name in run.values if name not in assigned]
-    run.findings = with_unset_outputs(run.findings, unset)

@@ -15,6 +15,7 @@ from mpikit.observer import Observer
 from mpikit.runs.execution import follow
 from mpikit.runs.result import Interrupted, Run
 from mpikit.runs.runner import never_started
+from mpikit.runs.transfer import Inputs
 from mpikit.source_files import remember_text
 from mpikit.trace.build import trace_of
 from mpikit.trace.events import Recording
@@ -75,7 +76,7 @@ class PartRunner:
         return f"<{name}>" if uses == 1 else f"<{name}, part {uses}>"
 
     def _run_job(self, job: Job, ranks: PartRanks, observer: Observer) -> Run:
-        followed = follow(replace(job, earlier=self._open), [], ranks, None, observer)
+        followed = follow(replace(job, earlier=self._open), Inputs(), ranks, None, observer)
         recording = followed.recording
         trace = trace_of(recording)
         now_open: OpenWork | None

@@ -2,13 +2,12 @@
 
 import functools
 import inspect
-import io
 import linecache
 import os
 import re
 import sys
 import sysconfig
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -29,19 +28,18 @@ _FILE_NAME = re.compile(r"[\w./~-]+\.py")
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
 
-def make_job(
-    program: Program | Module, n: int, inputs: Mapping[str, Any], args: Sequence[str]
-) -> Job:
-    """The job that runs a program on `n` ranks, in this process's folder and with its sys.path."""
+def make_job(program: Program | Module, n: int, filenames: set[str], args: Sequence[str]) -> Job:
+    """The job that runs a program on `n` ranks, in this process's folder and with its sys.path.
+
+    `filenames` are those of the code among its inputs.
+    """
     folder = working_folder()
     import_path = tuple(os.path.abspath(entry) for entry in sys.path)
-    filenames: set[str] = set()  # of the code that is pickled
     cell = Job(
         n,
         source="",
         filename="<cell>",
         kind="cell",
-        inputs=pack(inputs, filenames),
         argv=("<cell>", *args),
         path=(folder, *import_path),
         cwd=folder,
@@ -75,30 +73,15 @@ def make_job(
         kind = type(program).__name__
         raise BadInput(f"A program is source text, a pathlib.Path or a function, not a {kind}.")
     with _pickled_by_value(inspect.getmodule(function)):
-        pickled = _pickle(program, "the function", filenames)
+        pickled = Pickled(program, "the function")
     return replace(
-        _with_cells(cell, filenames),
+        _with_cells(cell, filenames | pickled.filenames),
         source=_text_of(code.co_filename),
         filename=code.co_filename,
         kind="function",
-        function=pickled,
+        function=b"".join(pickled.pieces),
         argv=(code.co_name, *args),
     )
-
-
-def pack(inputs: Mapping[str, Any], filenames: set[str] | None = None) -> bytes:
-    """Pickle a program's inputs. Raises BadInput, with its name, for one that cannot be pickled.
-
-    The file names of all code among them are added to `filenames`.
-    """
-    if not inputs:
-        return b""
-    try:
-        return _pickle(dict(inputs), "the inputs", filenames)
-    except BadInput:
-        for name, value in inputs.items():  # to name the one at fault
-            _pickle(value, repr(name))
-        raise
 
 
 def _normalised(text: str) -> str:
@@ -140,27 +123,40 @@ def _text_of(filename: str) -> str:
     return "".join(linecache.getlines(filename))
 
 
-class _Pickler(CodePickler):
-    """A pickler that adds to a set the file name of all code that it meets."""
+class Pickled:
+    """A value for the ranks, pickled.
 
-    def __init__(self, file: io.BytesIO, filenames: set[str]) -> None:
-        super().__init__(file)
-        self._filenames = filenames
+    Attributes:
+        pieces: The pickle. A large array's piece is the array's own memory.
+        filenames: Those of all code in it.
+    """
+
+    def __init__(self, value: Any, description: str) -> None:
+        """Raises BadInput, with the description, if the value cannot be pickled."""
+        self.pieces: list[Any] = []
+        self.filenames: set[str] = set()
+        try:
+            _Pickler(self).dump(value)
+        except Exception as error:
+            raise BadInput(f"Cannot send {description} to the ranks: {error}") from None
+
+    def write(self, piece: Any) -> None:
+        """Take the next piece from the pickler, as a file would."""
+        self.pieces.append(piece)
+
+
+class _Pickler(CodePickler):
+    """A pickler that notes the file name of all code that it meets."""
+
+    def __init__(self, pickled: Pickled) -> None:
+        super().__init__(pickled)
+        self._filenames = pickled.filenames
 
     def reducer_override(self, obj: Any) -> Any:
         """Note the file of a piece of code, and pickle as usual."""
         if isinstance(obj, CodeType):
             self._filenames.add(obj.co_filename)
         return super().reducer_override(obj)
-
-
-def _pickle(value: Any, description: str, filenames: set[str] | None = None) -> bytes:
-    file = io.BytesIO()
-    try:
-        _Pickler(file, set() if filenames is None else filenames).dump(value)
-    except Exception as error:
-        raise BadInput(f"Cannot send {description} to the ranks: {error}") from None
-    return file.getvalue()
 
 
 @contextmanager

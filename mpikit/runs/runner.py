@@ -16,10 +16,11 @@ from mpikit.errors import BadInput
 from mpikit.job import Job
 from mpikit.modules import Module
 from mpikit.observer import Observer
-from mpikit.runs.execution import Loads, execute
+from mpikit.runs.execution import execute
 from mpikit.runs.explore import explore_choices
-from mpikit.runs.program import Program, make_job, pack
+from mpikit.runs.program import Program, make_job
 from mpikit.runs.result import Run
+from mpikit.runs.transfer import Inputs, Load
 from mpikit.trace.build import build
 from mpikit.trace.events import Recording
 
@@ -43,7 +44,7 @@ def run(
     setup: Sequence[str] = (),
     args: Sequence[str] = (),
     observer: Observer | None = None,
-    loads: Loads = pickle.loads,
+    load: Load = pickle.load,
     main_only: bool = False,
     after: str = "",
     history: bool = True,
@@ -63,7 +64,7 @@ def run(
         setup: texts to run first, quietly, in the same program.
         args: the program's `sys.argv[1:]`.
         observer: is told of output and progress meanwhile.
-        loads: unpickles what the ranks send back; a check passes one that runs no code.
+        load: unpickles what the ranks send back; a check passes one that runs no code.
         main_only: show no line outside the program's own text; a check hides its code so.
         after: a text to run last, in the same program; a check's own code.
         history: note the variables and messages at the first calls, for stepping through them.
@@ -78,24 +79,22 @@ def run(
     if not all(map(_is_list_of_strings, (outputs, setup, args))):
         raise BadInput("outputs, setup and args each take a list of strings.")
 
-    job = make_job(program, n, inputs or {}, args)
+    packed_inputs = Inputs(inputs, rank_inputs)
+    job = make_job(program, n, packed_inputs.filenames, args)
     job = replace(job, strict=strict, raw=raw, outputs=tuple(outputs), setup=tuple(setup))
     job = replace(job, after=after, history=history)
     if main_only:  # the cell that defines a function among the inputs may have the solution too
         job = replace(job, main_only=True, texts={})
-    packed_inputs = [pack(mapping) for mapping in rank_inputs]
     is_text = job.kind != "function"  # a function is compiled already
     if is_text and (finding := syntax_error(job.source, job.filename, (*setup, after))):
         result = never_started(job, finding)
     else:
-        result = execute(job, packed_inputs, timeout, observer or Observer(), loads)
+        result = execute(job, packed_inputs, timeout, observer or Observer(), load)
     if explore and result.ok:
         seconds = min(timeout or math.inf, _RERUN_SECONDS + _RERUN_MULTIPLE * result.trace.duration)
 
         def rerun(steering: Steering) -> Run:
-            return execute(
-                replace(job, **vars(steering)), packed_inputs, seconds, Observer(), loads
-            )
+            return execute(replace(job, **vars(steering)), packed_inputs, seconds, Observer(), load)
 
         result = explore_choices(result, rerun)
         result.findings[:] = after_exploring(result.findings)

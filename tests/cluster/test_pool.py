@@ -125,7 +125,7 @@ class TestReuse:
 
         before = pids()
         with pytest.raises(KeyboardInterrupt):
-            mpikit.run(lambda comm: 1, 2, loads=interrupted)
+            mpikit.run(lambda comm: 1, 2, load=interrupted)
         assert not set(pids()) & set(before)
 
     def test_an_interrupt_as_a_runs_folder_is_made_leaves_none(self, monkeypatch):

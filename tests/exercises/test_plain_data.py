@@ -1,3 +1,4 @@
+import io
 import os
 from collections import Counter, defaultdict
 
@@ -19,7 +20,7 @@ class Array(np.ndarray):
 
 
 def travel(value):
-    return load_outputs(["x"], cloudpickle.dumps((None, {"x": value})))[1]["x"]
+    return load_outputs(["x"], io.BytesIO(cloudpickle.dumps((None, {"x": value}))))[1]["x"]
 
 
 def test_plain_data_comes_back_unchanged():

@@ -132,6 +132,6 @@ def test_a_finished_run_too_large_to_check_whole_gets_only_a_note(monkeypatch):
 
 @pytest.mark.mpi
 def test_an_output_too_large_for_the_kernel_is_refused(monkeypatch):
-    monkeypatch.setattr(budget.MemoryBudget, "can_hold", lambda self, size: size < 10 * MB)
+    monkeypatch.setattr(budget.MemoryBudget, "can_hold", lambda self, size: size < 5 * MB)
     with pytest.raises(mpikit.MpikitError, match="Rank 0 sent back 8 MB"):
         mpikit.run("a = np.ones(10**6)", 1, outputs=["a"])

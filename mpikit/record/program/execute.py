@@ -7,6 +7,7 @@ import asyncio
 import ctypes
 import functools
 import inspect
+import io
 import sys
 import types
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ import numpy as np
 from mpi4py import MPI
 
 from mpikit.cell_syntax import compile_cell, parse_cell
-from mpikit.job import AFTER_FILENAME, Job, rank_file
+from mpikit.job import AFTER_FILENAME, SHARED_INPUTS, Job, rank_file
 from mpikit.record import snapshots, tracebacks
 from mpikit.record.internals.cpython import outside_event_loop
 from mpikit.record.program import (
@@ -129,7 +130,7 @@ def _run(recorder: Recorder, footprint: Footprint, names: Namespace) -> Any:
     comm = MPI.COMM_WORLD
     ready_made = ready_made_names()
     inputs = _load_inputs(recorder, footprint)
-    function = footprint.unpickle(job.function) if job.function else None
+    function = footprint.unpickle(io.BytesIO(job.function)) if job.function else None
     for value in (function, *inputs.values()):
         if isinstance(value, types.FunctionType) and value.__module__ == "__main__":
             # It was defined in the notebook, and finds what it would find in a cell.
@@ -154,10 +155,12 @@ def _run(recorder: Recorder, footprint: Footprint, names: Namespace) -> Any:
 
 def _load_inputs(recorder: Recorder, footprint: Footprint) -> Namespace:
     """The inputs for all ranks, and those for this one."""
-    inputs: Namespace = footprint.unpickle(recorder.job.inputs) if recorder.job.inputs else {}
-    own_file = rank_file(recorder.folder, recorder.rank, "inputs")
-    if own_file.exists():
-        inputs |= footprint.unpickle(own_file.read_bytes())
+    inputs: Namespace = {}
+    folder = recorder.folder
+    for path in (folder / SHARED_INPUTS, rank_file(folder, recorder.rank, "inputs")):
+        if path.exists():
+            with path.open("rb") as file:
+                inputs |= footprint.unpickle(file)
     return inputs
 
 
@@ -216,9 +219,9 @@ def _hand_back(recorder: Recorder, result: Any, names: Namespace) -> None:
     outputs = {name: names[name] for name in recorder.job.outputs if name in names}
     if result is None and not outputs:
         return
-    try:
-        blob = cloudpickle.dumps((result, outputs))
-    except Exception as error:
-        what = ", ".join(outputs) or "the result"
-        raise TypeError(f"{what} cannot be sent back from the ranks: {error}") from None
-    rank_file(recorder.folder, recorder.rank, "result").write_bytes(blob)
+    with rank_file(recorder.folder, recorder.rank, "result").open("wb") as file:
+        try:
+            cloudpickle.dump((result, outputs), file)
+        except Exception as error:
+            what = ", ".join(outputs) or "the result"
+            raise TypeError(f"{what} cannot be sent back from the ranks: {error}") from None

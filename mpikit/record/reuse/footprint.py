@@ -2,13 +2,12 @@
 
 import dis
 import importlib
-import io
 import marshal
 import pickle
 from dataclasses import dataclass, field
 from itertools import pairwise
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, BinaryIO
 
 _IMPORT = dis.opmap["IMPORT_NAME"]
 _STORE = dis.opmap["STORE_ATTR"]
@@ -58,16 +57,16 @@ class Footprint:
             elif instruction.opcode == _STORE and previous.opname in ("LOAD_ATTR", "CALL"):
                 self.nested_assignments.add(name)
 
-    def unpickle(self, blob: bytes) -> Any:
+    def unpickle(self, file: BinaryIO) -> Any:
         """Load the program's function or inputs, and take in what they refer to."""
-        return _Unpickler(blob, self).load()
+        return _Unpickler(file, self).load()
 
 
 class _Unpickler(pickle.Unpickler):
     """Loads a pickle, and adds the modules, names and code in it to a footprint."""
 
-    def __init__(self, blob: bytes, footprint: Footprint) -> None:
-        super().__init__(io.BytesIO(blob))
+    def __init__(self, file: BinaryIO, footprint: Footprint) -> None:
+        super().__init__(file)
         self._footprint = footprint
 
     def find_class(self, module: str, name: str) -> Any:
