@@ -19,6 +19,7 @@ WHOLE_OUTPUT = "whole-output"  # a file in the run's folder: the kernel passes o
 STOP_REQUEST = "stop"  # a file in the run's folder: once it has a byte, the ranks are to be killed
 SHARED_INPUTS = "inputs"  # a file in the run's folder: a pickle of the inputs for every rank
 MANIFEST = "run.json"  # a file in a folder that `mpikit.load` can open
+UNANNOUNCED = "mpikit"  # in the metadata of a call to an engine: only its reply is awaited
 LOGS = Format("mpikit-logs", 1)
 
 _JOB_FILE = "job"

@@ -85,7 +85,10 @@ def remove_shared_memory(pid: int) -> None:
 def remove_openmp_marker(pid: int) -> None:
     """Remove the file that LLVM's OpenMP keeps for a process. conda's NumPy loads that library."""
     if PRESENT:
-        _unlink(SHARED_MEMORY.glob(f"__KMP_REGISTERED_LIB_{pid}_*"))
+        prefix = f"__KMP_REGISTERED_LIB_{pid}_"
+        with contextlib.suppress(OSError):  # not `glob`, which compiles each new pattern
+            names = os.listdir(SHARED_MEMORY)
+            _unlink(SHARED_MEMORY / name for name in names if name.startswith(prefix))
 
 
 def _unlink(paths: Iterable[bytes | Path]) -> None:

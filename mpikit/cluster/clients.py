@@ -20,6 +20,7 @@ from traitlets.log import get_logger
 from mpikit import libraries
 from mpikit.cluster.rank_view import RankView
 from mpikit.errors import ClusterError
+from mpikit.job import UNANNOUNCED
 
 # The Client's methods that we override or call. They are checked before we connect.
 _METHODS = """
@@ -29,7 +30,7 @@ _METHODS = """
 # Its private attributes that we use. Some exist only once it is connected.
 _ATTRIBUTES = """
     _closed _engines _ids _io_loop _io_thread
-    _control_stream _mux_stream _query_stream _task_stream
+    _control_stream _iopub_stream _mux_stream _query_stream _task_stream
     _futures _output_futures _outstanding_dict
 """
 
@@ -40,6 +41,8 @@ _LINGER_MILLISECONDS = 1000
 
 class KernelClient(ipyparallel.Client):  # type: ignore[misc]
     """The client through which the kernel lists engines, and sends them jobs."""
+
+    _hears_output = False  # a job's output comes through files
 
     def __init__(self, info: dict[str, Any], folder: Path, timeout: float = 60) -> None:
         """Connect to the controller that `info` describes, or raise TimeoutError."""
@@ -58,6 +61,8 @@ class KernelClient(ipyparallel.Client):  # type: ignore[misc]
             if not hasattr(self, name):
                 self.close(linger=0)
                 raise libraries.missing("ipyparallel", f"Client.{name}")
+        if not self._hears_output:
+            self._io_loop.add_callback(self._iopub_stream.setsockopt, zmq.UNSUBSCRIBE, b"")
 
     def __bool__(self) -> bool:
         return True  # a plain Client is false while it has no engines
@@ -92,7 +97,13 @@ class KernelClient(ipyparallel.Client):  # type: ignore[misc]
         code = f"__import__('importlib').import_module({module!r}).{name}(*{args!r})"
         # Not through `self`: the learner's client would take it for a call of the learner's.
         future = ipyparallel.Client.send_apply_request(
-            self, self._mux_stream, eval, (code,), ident=engine_name.encode()
+            self,
+            self._mux_stream,
+            eval,
+            (code,),
+            ident=engine_name.encode(),
+            metadata={UNANNOUNCED: True},
+            message_future_hook=_await_no_output,
         )
         self.history.remove(future.msg_id)  # it would grow with every run
         return future
@@ -133,6 +144,8 @@ class KernelClient(ipyparallel.Client):  # type: ignore[misc]
     def _handle_apply_reply(self, message: dict[str, Any]) -> None:
         """Take a reply, unless it is to a call that we forgot: the Client would print that."""
         awaited = message["parent_header"].get("msg_id") in self.outstanding
+        if not self._hears_output:
+            message["metadata"].pop("started", None)  # a date, which is slow to parse
         if awaited or message["metadata"].get("is_broadcast"):
             super()._handle_apply_reply(message)
 
@@ -140,6 +153,11 @@ class KernelClient(ipyparallel.Client):  # type: ignore[misc]
 def is_closed(client: ipyparallel.Client) -> bool:
     """Whether any client, ours or the learner's own, has been closed."""
     return bool(client._closed)
+
+
+def _await_no_output(call: Any) -> None:
+    """Let the Client forget a call once it has the reply."""
+    call.output.set_result(None)
 
 
 def _is_not_about_signing(record: logging.LogRecord) -> bool:
@@ -199,6 +217,7 @@ class LearnerClient(KernelClient):
         has_sent_code: Set at each call of the learner's. %%px resets it.
     """
 
+    _hears_output = True
     _launch: Engines
     cluster: Any = traitlets.Any()  # ipyparallel's must be one of its own Clusters
 

@@ -8,8 +8,10 @@ This is the only module in that process that uses ipyparallel's internals.
 
 import socket
 import threading
+from datetime import datetime
 from typing import Any, ClassVar
 
+from ipyparallel import util
 from ipyparallel.controller.app import IPController
 from ipyparallel.controller.broadcast_scheduler import BroadcastScheduler
 from ipyparallel.controller.task_scheduler import TaskScheduler
@@ -62,6 +64,7 @@ class Controller(IPController):  # type: ignore[misc]
             "ipyparallel", self.hub, "query_handlers register_engine finish_registration"
         )
         self.heartmonitor_process = threading.Thread()  # which does nothing when started
+        self.log.setLevel(self.log_level)  # or it makes a record of every step, for no handler
         self.hub.query_handlers["registration_request"] = self._register_at_once
 
     def get_python_scheduler_args(self, name: str, theirs: type, *rest: Any, **options: Any) -> Any:
@@ -77,4 +80,5 @@ class Controller(IPController):  # type: ignore[misc]
 if __name__ == "__main__":
     libraries.require("ipyparallel", TaskScheduler, "_register_engine targets")
     libraries.require("ipyparallel", IPController, "next_port init_hub get_python_scheduler_args")
+    util.dateutil_parse = datetime.fromisoformat  # far quicker, and the hub parses many dates
     Controller.launch_instance()

@@ -3,9 +3,9 @@
 Cleaning up. Nothing in ipyparallel watches its parent. The keeper does: when the kernel ends,
 even by SIGKILL, it kills every process of the cluster and removes the folder that it runs in.
 
-Forking. Nearly all of an engine's start is spent importing IPython and NumPy. The keeper imports
-them once, and forks a rank for each stub (stub.py) that mpiexec starts. The ranks share that
-memory too. It never imports MPI and starts no thread, which is what makes forking safe.
+Forking. Nearly all of an engine's start is spent on imports. The keeper makes them once, and forks
+a rank for each stub (stub.py) that mpiexec starts. The ranks share that memory too. It starts
+neither MPI nor a thread, which is what makes forking safe.
 
 Forks share Python's hash seed, under which `hash(word) % size` or a loop over a set of strings
 would seem to agree between ranks. So a second keeper, with a seed of its own, forks the odd ranks.
@@ -43,20 +43,16 @@ _PARENT_POLL_SECONDS = 1
 _SECONDS_TO_READ_AN_ERROR = 5
 _MOST_DESCRIPTORS = 10_240  # for the controller; macOS may refuse a higher limit
 _MOST_DESCRIPTORS_OF_A_STUB = 200
-# Not mpikit.record.engine, whose import starts MPI.
-_PRELOADED = [
+_LIBRARIES = [
     "ipyparallel.controller.app",
     "ipyparallel.engine.app",
     "IPython.core.completerlib",
     "IPython.core.oinspect",
     "IPython.extensions.storemagic",
+    "IPython.core.logger",
     "cloudpickle",
-    "mpikit.record.reuse.footprint",
-    "mpikit.record.reuse.plain",
-    "mpikit.record.touches.outline",
-    "mpikit.trace.logfile",
-    "mpikit.trace.table",
-    "msgspec",
+    "importlib.readers",
+    "mpikit.confinement",
     "numpy.random",
     "numpy.typing",
     "tornado.platform.asyncio",
@@ -236,13 +232,25 @@ def _replace_descriptors(descriptors: dict[int, int]) -> None:
                 os.close(number)
 
 
-def _preload() -> None:
-    """Import what the controller and the ranks need, so that their forks can share it."""
+@contextlib.contextmanager
+def _for_forks() -> Iterator[None]:
+    """Keep what the block makes out of every collection, which would unshare its pages."""
     gc.disable()
-    for module in _PRELOADED:
-        importlib.import_module(module)
-    gc.freeze()  # a collection would write to every object, and so unshare its page
+    yield
+    gc.freeze()
     gc.enable()
+
+
+def _import_libraries() -> None:
+    with _for_forks():
+        for module in _LIBRARIES:
+            importlib.import_module(module)
+
+
+def _prepare_for_ranks() -> None:
+    """Load the rank side. If that fails, it fails in each rank too, where it is explained."""
+    with _for_forks(), contextlib.suppress(Exception):
+        importlib.import_module("mpikit.record.preload").preload()
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -265,9 +273,11 @@ def main() -> None:
     linux.adopt_orphans()
     try:
         if listener:
-            _preload()
+            _import_libraries()
         if arguments.controller:
             keeper.start_controller(*arguments.controller)
+        if listener:
+            _prepare_for_ranks()
         keeper.serve()
     except Exception:
         traceback.print_exc()

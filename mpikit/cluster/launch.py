@@ -35,7 +35,7 @@ IDENTIFY = "mpikit.record.engine.identify"  # returns a rank's process id, and i
 _CONNECT_SECONDS = 3  # for one attempt: short, to notice if the controller has died
 _START_POLL_SECONDS = 0.01
 _BRIEF_POLL_SECONDS = 0.003
-_FIRST_RESEND_SECONDS = 0.03
+_FIRST_RESEND_SECONDS = 0.015
 _LONGEST_RESEND_SECONDS = 1.0
 
 

@@ -5,6 +5,7 @@ import errno
 import logging
 import signal
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from mpikit.errors import ClusterError
 _log = logging.getLogger(__name__)
 
 _PROBE_BYTES = 8192  # more than a disk block
+_SECONDS_BETWEEN_LOOKS = 0.03  # for dead ranks: looking would take a core from a short run
 
 
 class Ranks:
@@ -37,6 +39,7 @@ class Ranks:
         self.library = launch.library
         self.processes = launch.processes[:n]
         self._launch = launch
+        self._next_look = 0.0  # on the monotonic clock
 
     def environment_changes(self) -> dict[str, str | None]:
         """Return the kernel's variables that changed since the ranks started. None means unset."""
@@ -46,11 +49,23 @@ class Ranks:
     def submit(self) -> None:
         """Have each rank run the job in `folder`, without waiting for it."""
         self._launch.submit(self.n, self.folder)
+        self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
         _log.debug("submitted the job")
 
-    @interrupts.deferred()
     def dead(self) -> list[int]:
-        """Return the ranks that have died. Raise ClusterError if the cluster is at fault."""
+        """Return the ranks that have died. Raise ClusterError if the cluster is at fault.
+
+        Either may show only in a call that comes some milliseconds later.
+        """
+        if time.monotonic() < self._next_look:
+            return []
+        dead = self._look_for_dead()
+        if not dead:
+            self._next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
+        return dead
+
+    @interrupts.deferred()
+    def _look_for_dead(self) -> list[int]:
         failure = self._launch.job_failure()  # first, since a rank's death also fails its call
         dead = self._launch.dead_ranks(self.n)
         if not self._launch.services.alive():

@@ -2,19 +2,19 @@
 
 MPI finds its launcher through the environment and inherited descriptors, so a process that is
 given both can call MPI_Init as this rank. For speed this runs by its path, under `python -I -S`,
-and imports little.
+and imports only what is built in: the module `socket` alone would double its time.
 """
 
-import contextlib
+import _socket
 import marshal
 import os
-import socket
 import sys
 
 _RANK_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK")
 _STDIN = 0
 _STDOUT = 1
 _STDERR = 2
+_BYTES_OF_AN_INT = 4
 
 
 def main() -> None:
@@ -24,10 +24,13 @@ def main() -> None:
     # died could arrive after the kernel had looked for it.
     output = os.open("ranks.log", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
     descriptors = {_STDOUT: output, _STDERR: output, **{number: number for number in inherited}}
-    keeper = socket.socket(socket.AF_UNIX)
+    keeper = _socket.socket(_socket.AF_UNIX)
     # Even and odd ranks have a keeper each. The path is relative, as it may have only 107 bytes.
     keeper.connect(f"../keeper-{_rank() % 2}.socket")
-    socket.send_fds(keeper, [b"!"], list(descriptors.values()))
+    numbers = b"".join(
+        each.to_bytes(_BYTES_OF_AN_INT, sys.byteorder) for each in descriptors.values()
+    )
+    keeper.sendmsg([b"!"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, numbers)])
     keeper.sendall(marshal.dumps((list(descriptors), dict(os.environ), os.getcwd(), sys.argv[1:])))
     # mpiexec needs a live process. `cat` is the smallest that lasts as long as the connection.
     os.dup2(keeper.fileno(), _STDIN)
@@ -35,12 +38,11 @@ def main() -> None:
 
 
 def _other_inherited_descriptors() -> list[int]:
-    found = []
-    for descriptor in map(int, os.listdir("/proc/self/fd")):
-        with contextlib.suppress(OSError):  # the listing's own descriptor is closed by now
-            if descriptor > _STDERR and os.get_inheritable(descriptor):
-                found.append(descriptor)
-    return found
+    # The listing's own descriptor is closed by now, so its link is gone.
+    links = [
+        entry for entry in os.listdir("/proc/self/fd") if os.path.lexists(f"/proc/self/fd/{entry}")
+    ]
+    return [each for each in map(int, links) if each > _STDERR and os.get_inheritable(each)]
 
 
 def _rank() -> int:

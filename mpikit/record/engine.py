@@ -15,15 +15,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mpikit import confinement
+from mpikit.record import preload
 
 confinement.give_up_files()  # before MPI starts threads, which would stay free
+preload.start_mpi()
 
 from mpi4py import MPI
 
 from mpikit import linux
 from mpikit.job import Job
 from mpikit.record import worker
-from mpikit.record.internals import ipyparallel_engine, mpi_libraries
+from mpikit.record.internals import ipykernel_status, ipyparallel_engine, mpi_libraries
+from mpikit.record.program import displays
 from mpikit.record.program.world import library
 
 if TYPE_CHECKING:
@@ -44,6 +47,7 @@ def main(arguments: list[str]) -> None:
         sys.exit(f"mpikit: a world of {world.size} instead of {size}, with {library()}")
 
     ipyparallel_engine.import_engine()  # while the controller starts
+    ipykernel_status.leave_out_for_our_calls()
     _wait_for_controller(Path(connection_file))
     if confinement.is_wanted():  # the controller's profile is out of reach
         os.environ["IPYTHONDIR"] = os.getcwd()
@@ -53,6 +57,7 @@ def main(arguments: list[str]) -> None:
         name=f"{launch}-{world.rank}",  # tells this launch's engines from others
         options=[f"--file={connection_file}", *options],
     )
+    engine.log.setLevel(engine.log_level)  # or it makes a record of every step, for no handler
     sys.path.remove("")  # or a learner's random.py would shadow whatever is imported later
     engine.start()
 
@@ -63,8 +68,9 @@ def identify(for_runs: bool = False) -> tuple[int, str]:
     `for_runs` says that they will be whole programs, and not %%px cells.
     """
     confinement.give_up_the_rest(MPI.COMM_WORLD.rank)
-    if for_runs:
-        worker.new_process()  # now, while the learner reads, and not in the first run
+    if for_runs:  # now, while the learner reads, and not in the first run
+        displays.prepare()
+        worker.new_process()
     return os.getpid(), library()
 
 

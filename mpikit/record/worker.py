@@ -29,7 +29,7 @@ _kept_alive: list[Recorder] = []
 
 @functools.cache
 def new_process() -> NewProcess:
-    """What the process is like before any job. The first call takes some 30 ms."""
+    """What the process is like before any job."""
     return NewProcess()
 
 
@@ -63,7 +63,6 @@ def run_job(folder: Path) -> None:
         _kept_alive.remove(recorder)
         leftovers.free_handles(recorder)
         programs_world.Free()
-        private.Free()
     writer.write(Swept(not obstacle, empty, obstacle or ""))
     writer.close()
 

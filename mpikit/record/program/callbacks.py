@@ -17,6 +17,7 @@ from mpikit.record.recorder import Recorder
 
 _reporting = threading.Lock()
 _create_op = vars(MPI.Op)["Create"].__func__
+_operations: list[MPI.Op] = []  # those that programs have made; a freed one is false
 
 
 def reporting_exceptions() -> AbstractContextManager[None]:
@@ -35,7 +36,9 @@ def reporting_exceptions() -> AbstractContextManager[None]:
 
     @wraps(_create_op)
     def create_op(cls: type[MPI.Op], function: Callable[..., Any], commute: bool = False) -> Any:
-        return _create_op(cls, partial(_reduce, function), commute)
+        operation = _create_op(cls, partial(_reduce, function), commute)
+        _operations[:] = [*filter(None, _operations), operation]
+        return operation
 
     return patched(
         {
@@ -44,6 +47,11 @@ def reporting_exceptions() -> AbstractContextManager[None]:
             (MPI.Op, "Create"): classmethod(create_op),
         }
     )
+
+
+def has_unfreed_operation() -> bool:
+    """Whether an operation from `Op.Create` may still be there. mpi4py has room for only 32."""
+    return any(_operations)
 
 
 def _reduce(function: Callable[..., Any], one: Any, other: Any, datatype: Any) -> Any:

@@ -85,6 +85,11 @@ def _publisher() -> _Publisher:
     return _Publisher()
 
 
+def prepare() -> None:
+    """Do ahead of time what the first program on an engine would wait for."""
+    _publisher()
+
+
 def _has_figure_formats() -> bool:
     """Whether the inline back end is loaded, which has the formats that the learner chose."""
     return "matplotlib_inline.backend_inline" in sys.modules

@@ -7,6 +7,7 @@ may change, reuse/newness.py has the rank replaced.
 import gc
 import logging
 import os
+import posix
 import random
 import signal
 import sys
@@ -43,9 +44,8 @@ def as_if_new(job: Job) -> Iterator[None]:
         (logging.root, "level"): logging.WARNING,
     }
     with ExitStack() as stack:
-        stack.callback(_set_environment, dict(os.environ))
-        wanted = {**os.environ, **job.environ, "MPLBACKEND": f"module://{MATPLOTLIB_BACKEND}"}
-        _set_environment({name: value for name, value in wanted.items() if value is not None})
+        stack.callback(_restore_environment, posix.environ.copy())
+        _change_environment({**job.environ, "MPLBACKEND": f"module://{MATPLOTLIB_BACKEND}"})
         stack.enter_context(chdir(job.cwd))
         stack.enter_context(cpython.patched(settings))
         young, older, full = gc.get_threshold()
@@ -62,11 +62,21 @@ def as_if_new(job: Job) -> Iterator[None]:
         yield
 
 
-def _set_environment(wanted: dict[str, str]) -> None:
-    now = dict(os.environ)
-    for name in now.keys() - wanted.keys():
-        del os.environ[name]
-    os.environ.update(wanted.items() - now.items())
+def _change_environment(changes: dict[str, str | None]) -> None:
+    for name, value in changes.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+
+
+def _restore_environment(before: dict[bytes, bytes]) -> None:
+    """`os.environ` keeps its data in `posix.environ`, which is far quicker to go through."""
+    for name in {name for name, _ in before.items() ^ posix.environ.items()}:
+        if name in before:
+            os.environb[name] = before[name]
+        else:
+            del os.environb[name]
 
 
 def refusing_to_spawn_a_cell() -> AbstractContextManager[None]:

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import wraps
+from functools import cache, wraps
 from time import monotonic, sleep  # by name, in case the program assigns to time.sleep
 from typing import Any
 
@@ -24,8 +24,11 @@ from mpikit.trace.events import End
 libraries.require("mpi4py", MPI, "Init Init_thread Is_initialized Finalize Is_finalized")
 libraries.require("mpi4py", MPI.Comm, "Abort Get_attr")
 
-_REAL_WORLD = MPI.Intracomm(MPI.COMM_WORLD)
-_REAL_SELF = MPI.Intracomm(MPI.COMM_SELF)
+# Not `Intracomm(COMM_WORLD)`, which calls MPI: a keeper imports this before MPI has started.
+_REAL_WORLD = MPI.Intracomm()
+_REAL_SELF = MPI.Intracomm()
+point(_REAL_WORLD, MPI.COMM_WORLD)
+point(_REAL_SELF, MPI.COMM_SELF)
 # MPI attaches these to the real COMM_WORLD only.
 _WORLD_ATTRIBUTES = (
     MPI.TAG_UB,
@@ -47,8 +50,9 @@ def library() -> str:
     return f"{name} {'.'.join(map(str, version))}"
 
 
+@cache
 def first_ranks(n: int) -> MPI.Intracomm:
-    """A new communicator of the first n ranks. The others take no part, and use no CPU."""
+    """The communicator of the first n ranks. The others take no part, and use no CPU."""
     everyone = _REAL_WORLD.Get_group()
     group = everyone.Incl(range(n))
     comm = Unwrapped.Create_group(_REAL_WORLD, group)

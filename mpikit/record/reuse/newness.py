@@ -5,14 +5,22 @@ like new only if the program used nothing but plain modules (plain.py), and left
 holding what it held before.
 """
 
+import functools
 import gc
 import sys
 
 from mpikit.record import marks
+from mpikit.record.program import callbacks
 from mpikit.record.reuse import plain
 from mpikit.record.reuse.footprint import Footprint
 from mpikit.record.reuse.plotting import PLOTTING_PACKAGES, KeptMatplotlib
 from mpikit.record.reuse.snapshot import Snapshot
+
+
+@functools.cache
+def first_snapshot() -> Snapshot:
+    """The snapshot of the plain modules. It takes some 30 ms, so keepers take it for the ranks."""
+    return Snapshot(plain.WHOLE, top_level_only=plain.IN_PART)
 
 
 class NewProcess:
@@ -20,7 +28,8 @@ class NewProcess:
 
     def __init__(self) -> None:
         self.matplotlib = KeptMatplotlib()
-        self._snapshot = Snapshot(plain.WHOLE, top_level_only=plain.IN_PART)
+        self._snapshot = first_snapshot()
+        self._snapshot.catch_up()
         gc.freeze()  # so that the collection after each program looks only at what is new
 
     def obstacle(self, footprint: Footprint) -> str | None:
@@ -36,6 +45,8 @@ class NewProcess:
             return f"the program uses {min(unseen)}"
         if footprint.nested_assignments:
             return f"the program assigns to .{min(footprint.nested_assignments)}"
+        if callbacks.has_unfreed_operation():
+            return "an operation was not freed"
         self.matplotlib.restore_settings()
         for snapshot in snapshots:
             if place := snapshot.first_change():

@@ -36,19 +36,18 @@ _OUT_OF_SIGHT = """
     eval exec help register tzset field_size_limit register_dialect unregister_dialect
     set_bit_generator set_string_function setbufsize
     Add_error_class Add_error_code Add_error_string Create_errhandler Create_keyval FILE_NULL
-    INFO_ENV Op Register_datarep Set_name
+    INFO_ENV Register_datarep Set_name
     addfont set_loglevel unregister
     _make_skeleton_class _make_skeleton_enum
     get_ipython ipython run_cell_magic
 """
 # Parts that are imported only on first use, which would count as a change.
-_LATE_PARTS = ("numpy.fft", "numpy.ma", "numpy.random")
+_LATE_PARTS = ("mpi4py.util.dtlib", "numpy.fft", "numpy.ma", "numpy.random")
 
 WHOLE = frozenset(_WHOLE.split())
 IN_PART = {module: frozenset(names.split()) for module, names in _IN_PART.items()}
 OUT_OF_SIGHT = frozenset(_OUT_OF_SIGHT.split())
 
-# mpi4py is left to the rank, whose failure to import it is explained.
-for _module in (*WHOLE - {"mpi4py"}, *IN_PART, *_LATE_PARTS):
+for _module in (*WHOLE, *IN_PART, *_LATE_PARTS):
     importlib.import_module(_module)
 platform.uname()  # fills its cache, which would count as a change

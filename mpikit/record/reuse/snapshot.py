@@ -3,6 +3,7 @@
 import gc
 import sys
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from operator import is_
 from types import FunctionType, ModuleType
 from typing import Any
@@ -12,6 +13,17 @@ from mpikit.record.internals.cpython import writable_namespace
 # Python adds these to a class or module as it is used, and they change no behaviour.
 _CACHES = ("__slotnames__", "__warningregistry__", "__annotations__")
 _Holder = dict[Any, Any] | list[Any] | set[Any]  # a container, or the namespace of an object
+
+
+@dataclass(slots=True)
+class _Place:
+    """A holder, and what it held. `referents` is quicker to compare, but has the caches too."""
+
+    name: str
+    holder: _Holder
+    is_top_level_only: bool = False
+    contents: list[Any] = field(default_factory=list)
+    referents: list[Any] = field(default_factory=list)
 
 
 class Snapshot:
@@ -27,15 +39,21 @@ class Snapshot:
         """Of the modules in `top_level_only`, only the names and their values are remembered."""
         self.private_names: set[str] = set()
         self._packages = packages
-        self._places: dict[int, tuple[str, _Holder]] = {}
+        self._places: dict[int, _Place] = {}  # by the holder's id
         for name in top_level_only:
             namespace = vars(sys.modules[name])
-            self._places[id(namespace)] = name, namespace
+            self._places[id(namespace)] = _Place(name, namespace, is_top_level_only=True)
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Count the packages as they are now as unchanged. It is quick if little has changed."""
+        for place in list(self._places.values()):
+            if not _same(gc.get_referents(place.holder), place.referents):
+                self._remember(place)
         for name, module in list(sys.modules.items()):
-            if name.partition(".")[0] in packages and module:
+            if name.partition(".")[0] in self._packages and module:
                 self._walk(name, vars(module))
-        self._holders = [holder for _, holder in self._places.values()]
-        self._contents = [_contents(holder) for holder in self._holders]
+        self._holders = [place.holder for place in self._places.values()]
         self._referents = gc.get_referents(*self._holders)
 
     def first_change(self) -> str | None:
@@ -43,25 +61,33 @@ class Snapshot:
         referents = gc.get_referents(*self._holders)  # one call for all: this must take about 1 ms
         if _same(referents, self._referents):
             return None
-        for (place, holder), before in zip(self._places.values(), self._contents, strict=True):
-            if not _same(_contents(holder), before):
-                return place
+        for place in self._places.values():
+            is_untouched = _same(gc.get_referents(place.holder), place.referents)
+            if not is_untouched and not _same(_contents(place.holder), place.contents):
+                return place.name
         self._referents = referents
         return None
 
-    def _walk(self, place: str, holder: _Holder) -> None:
-        """Remember a holder under this name, and all that is reachable from its public names."""
-        if id(holder) in self._places:
+    def _walk(self, name: str, holder: _Holder) -> None:
+        """Remember a holder under this name, unless it is known."""
+        if id(holder) not in self._places:
+            place = self._places[id(holder)] = _Place(name, holder)
+            self._remember(place)
+
+    def _remember(self, place: _Place) -> None:
+        """Remember what a place holds, and all that is reachable from its public names."""
+        place.contents = _contents(place.holder)
+        place.referents = gc.get_referents(place.holder)
+        if place.is_top_level_only:
             return
-        self._places[id(holder)] = place, holder
-        for name, value in _named(holder):
+        for name, value in _named(place.holder):
             if _is_private(name) and name != "_":
                 self.private_names.add(name)
             if name == "cache" or (name.startswith("_") and not isinstance(value, type)):
                 continue
             inner = self._holder_in(value)
             if inner is not None:
-                self._walk(f"{place}.{name}" if name else place, inner)
+                self._walk(f"{place.name}.{name}" if name else place.name, inner)
 
     def _holder_in(self, value: Any) -> _Holder | None:
         """Where a value keeps what a program could change, if it belongs to the packages."""

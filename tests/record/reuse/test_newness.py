@@ -96,6 +96,16 @@ random.seed(1); np.random.seed(1); comm.name = 'mine'; MPI.Finalize()
     assert pid() == before
 
 
+def test_operations_that_are_freed_and_datatypes_from_numpy_keep_the_ranks():
+    program = """
+from mpi4py.util.dtlib import from_numpy_dtype
+from_numpy_dtype(np.dtype("f8,i4")).Free()
+for op in [MPI.Op.Create(max) for _ in range(20)]:
+    op.Free()
+"""
+    assert [change(program), change(program)] == ["", ""]
+
+
 def test_plotting_keeps_the_ranks_but_not_its_settings():
     plot = """
 import matplotlib.pyplot as plt
