@@ -90,16 +90,15 @@ class Pool:
 
     def start(self, n: int | None = None) -> None:
         """Order at least `n` ranks, unless there are that many, or a run has the ranks now."""
-        # Not left to the thread that needs them: the learner's next line may import them too, and
-        # of two threads that enter a package by different modules, one can find it half made.
-        import ipyparallel  # noqa: F401
-        import numpy  # noqa: F401
-
         n = self.default_ranks() if n is None else check_ranks(n)
         self._apply_settings()
         with self._turn_if_free() as free:
             if free and (reason := self._why_replace(n, False, Launch.lost_process)):
                 self._place(Order(n, settings()), reason)
+        # Not left to the thread that needs them: the learner's next line may import them too, and
+        # of two threads that enter a package by different modules, one can find it half made.
+        import ipyparallel  # noqa: F401
+        import numpy  # noqa: F401
 
     def stop(self) -> None:
         """Stop the ranks and the controller, and wait until they are gone."""

@@ -86,6 +86,8 @@ class Provisioner:
         if not self._services:
             client_file = remote_launch.client_file(setting) if kind == "profile" else None
             self._services = Services(order.settings, client_file)
+        import ipyparallel  # noqa: F401  # by its top, where `Pool.start` may be entering it too
+
         self._launch = _LAUNCH_CLASSES[kind](self._services, order.size, order.cancelled)
         self._launch.for_runs = order.for_runs
         self._launch.start()

@@ -13,7 +13,7 @@ from mpi4py import MPI
 from mpikit.job import Job, rank_file
 from mpikit.record import strict, wrappers
 from mpikit.record.calls import communicators
-from mpikit.record.program import own_modules, process, streams, world
+from mpikit.record.program import callbacks, own_modules, process, streams, world
 from mpikit.record.program.execute import execute
 from mpikit.record.recorder import Recorder
 from mpikit.record.reuse import leftovers
@@ -58,7 +58,7 @@ def run_job(folder: Path) -> None:
         world.wait_for_all(private)
         empty = leftovers.empty_communicators(recorder)
         obstacle = leftovers.obstacle(recorder, empty)
-    obstacle = obstacle or as_new.obstacle(footprint)
+    obstacle = obstacle or callbacks.obstacle() or as_new.obstacle(footprint)
     if programs_world and not obstacle:
         _kept_alive.remove(recorder)
         leftovers.free_handles(recorder)

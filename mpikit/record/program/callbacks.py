@@ -49,9 +49,9 @@ def reporting_exceptions() -> AbstractContextManager[None]:
     )
 
 
-def has_unfreed_operation() -> bool:
-    """Whether an operation from `Op.Create` may still be there. mpi4py has room for only 32."""
-    return any(_operations)
+def obstacle() -> str | None:
+    """Say if an operation from `Op.Create` may still be there. mpi4py has room for only 32."""
+    return "an operation was not freed" if any(_operations) else None
 
 
 def _reduce(function: Callable[..., Any], one: Any, other: Any, datatype: Any) -> Any:

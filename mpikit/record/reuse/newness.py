@@ -10,7 +10,6 @@ import gc
 import sys
 
 from mpikit.record import marks
-from mpikit.record.program import callbacks
 from mpikit.record.reuse import plain
 from mpikit.record.reuse.footprint import Footprint
 from mpikit.record.reuse.plotting import PLOTTING_PACKAGES, KeptMatplotlib
@@ -45,8 +44,6 @@ class NewProcess:
             return f"the program uses {min(unseen)}"
         if footprint.nested_assignments:
             return f"the program assigns to .{min(footprint.nested_assignments)}"
-        if callbacks.has_unfreed_operation():
-            return "an operation was not freed"
         self.matplotlib.restore_settings()
         for snapshot in snapshots:
             if place := snapshot.first_change():
