@@ -21,6 +21,8 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
+import psutil
+
 from mpikit.cluster.client_pool import ClientPool, PartRanks
 from mpikit.cluster.pool import ClusterStatus, Pool
 from mpikit.cluster.pool import check_ranks as check_ranks
@@ -46,6 +48,20 @@ def restart() -> None:
     """Stop the cluster, and start it in the background with the settings as they are now."""
     stop()
     start()
+
+
+def renew() -> bool:
+    """Replace every process of the runs' cluster that a program could have changed.
+
+    This is far quicker than a restart, since the keepers stay. Return whether it is certain that
+    the earlier ranks have left no process below the keepers, and no file in the cluster's folder.
+    """
+    return _pool.renew()
+
+
+def keepers() -> list[psutil.Process]:
+    """Return the keepers of the runs' cluster, which are children of this process."""
+    return _pool.keepers()
 
 
 def replace_px_ranks() -> None:

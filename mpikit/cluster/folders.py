@@ -62,6 +62,13 @@ def _remove_unless_evidence(path: Path) -> None:
         path.unlink()
 
 
+def remove_traces_of_controller(folder: Path) -> None:
+    """Remove a dead controller's addresses, keys and output from the cluster's folder."""
+    for path in (folder / "profile" / "security").iterdir():
+        path.unlink()
+    os.truncate(folder / "keeper.log", 0)
+
+
 def read_log(path: Path) -> str:
     """Return what processes have written to the file, or "" if it is not there."""
     try:

@@ -10,6 +10,10 @@ neither MPI nor a thread, which is what makes forking safe.
 Forks share Python's hash seed, under which `hash(word) % size` or a loop over a set of strings
 would seem to agree between ranks. So a second keeper, with a seed of its own, forks the odd ranks.
 
+Renewing. A byte on standard input, which is a socket, asks the keeper to kill all that it has
+started, and to start a new controller. It answers with a byte. Grading does that between two
+submissions.
+
 The keeper is not confined in grading, so it must never load anything that a rank names.
 """
 
@@ -62,17 +66,29 @@ _LIBRARIES = [
 class Keeper:
     """The keeper's children, and its loop."""
 
-    def __init__(self, kernel_pid: int, listener: socket.socket | None) -> None:
-        """`listener` is where stubs connect. It is None if ranks are not forked."""
+    def __init__(
+        self, kernel_pid: int, listener: socket.socket | None, controller: list[str]
+    ) -> None:
+        """Make a keeper that has no child yet.
+
+        Args:
+            kernel_pid: That of our parent.
+            listener: Where stubs connect. None if ranks are not forked.
+            controller: The controller's module and its options. Empty if it is not ours to start.
+        """
         self._kernel_pid = kernel_pid
         self._listener = listener
+        self._controller = controller
         self._folder = Path.cwd()
         self._exit_notes: dict[int, Path] = {}  # by a live child's pid: where its status will go
         self._stubs: dict[socket.socket, int] = {}  # the pid of the rank that each stands for
         self._killed_for_mpiexec: set[int] = set()
 
-    def start_controller(self, module: str, *options: str) -> None:
-        """Run the controller's module in a child process."""
+    def start_controller(self) -> None:
+        """Run the controller's module in a child process, if this keeper has one."""
+        if not self._controller:
+            return
+        module, *options = self._controller
 
         def run() -> None:
             _allow_more_descriptors()
@@ -100,7 +116,10 @@ class Keeper:
             watched: list[int | socket.socket] = [_STDIN, signals, *listeners, *self._stubs]
             ready, _, _ = select.select(watched, [], [], _PARENT_POLL_SECONDS)
             if _STDIN in ready:
-                return
+                if not _kernel_asks_to_renew():
+                    return
+                self._renew()
+                continue
             if signals in ready:
                 signals.recv(4096)
             if self._listener and self._listener in ready:
@@ -118,6 +137,19 @@ class Keeper:
         cleanup.end_launch(self._folder)
         folders.remove(self._folder, keep_evidence)
         linux.remove_openmp_marker(os.getpid())
+
+    def _renew(self) -> None:
+        """Leave nothing that a rank could have changed, and then tell the kernel."""
+        _kill_every_descendant()
+        for stub in self._stubs:
+            stub.close()
+        self._stubs.clear()
+        self._exit_notes.clear()
+        self._killed_for_mpiexec.clear()
+        if self._controller:
+            folders.remove_traces_of_controller(self._folder)
+            self.start_controller()
+        os.write(_STDIN, b".")
 
     def _fork_rank(self, stub: socket.socket) -> None:
         """Read what the stub sends, and fork a rank that takes its place in the MPI job."""
@@ -194,6 +226,29 @@ def _allow_more_descriptors() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
+def _kernel_asks_to_renew() -> bool:
+    """Read the kernel's request. There is none if the kernel has gone."""
+    try:
+        return bool(os.read(_STDIN, 1))
+    except ConnectionError:
+        return False
+
+
+def _kill_every_descendant() -> None:
+    """Return only when there is none.
+
+    A search of the processes can miss one that is forking. But orphans become our children, so
+    nothing is left once the system says that we have no child.
+    """
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            pid, _ = os.waitpid(-1, os.WNOHANG)
+            if pid:
+                linux.remove_openmp_marker(pid)
+            else:
+                processes.kill(processes.descendants(psutil.Process()))
+
+
 def _dead_children() -> Iterator[tuple[int, int]]:
     """Reap the children that have died, and yield the pid and the exit status of each."""
     with contextlib.suppress(ChildProcessError):  # there are no children at all
@@ -267,15 +322,14 @@ def main() -> None:
     arguments = _parse_arguments()
     debug.show_log(arguments.debug)
     listener = None if arguments.listener is None else socket.socket(fileno=arguments.listener)
-    keeper = Keeper(arguments.kernel, listener)
+    keeper = Keeper(arguments.kernel, listener, arguments.controller)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit())
     linux.adopt_orphans()
     try:
         if listener:
             _import_libraries()
-        if arguments.controller:
-            keeper.start_controller(*arguments.controller)
+        keeper.start_controller()
         if listener:
             _prepare_for_ranks()
         keeper.serve()

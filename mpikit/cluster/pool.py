@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import psutil
+
 from mpikit.cluster import debug, interrupts, reuse
 from mpikit.cluster.launch import Launch
 from mpikit.cluster.provisioner import Order, Provisioner
@@ -106,6 +108,17 @@ class Pool:
         self._has_served = False
         order = self._place(Order(0, None), "the cluster is to stop")
         interrupts.wait(order.done)
+
+    def renew(self) -> bool:
+        """Leave nothing of the earlier runs: see `mpikit.cluster.renew`."""
+        with self._turn:
+            order = self._place(Order(0, settings(), renews=True), "the cluster is to be renewed")
+            interrupts.wait(order.done)
+        return not (order.error or order.cancelled.is_set())
+
+    def keepers(self) -> list[psutil.Process]:
+        """Return the keepers, if there are any."""
+        return self._provisioner.keepers()
 
     def stop_at_exit(self) -> None:
         """Stop in this thread, since no new one may start while the interpreter shuts down."""

@@ -5,6 +5,8 @@ import sys
 import threading
 from dataclasses import dataclass, field
 
+import psutil
+
 from mpikit.cluster import problems, remote_launch
 from mpikit.cluster.launch import Cancelled, Launch
 from mpikit.cluster.local_launch import LocalLaunch
@@ -30,6 +32,7 @@ class Order:
         settings: Those of the new cluster. None stops the controller as well as the ranks.
         delay: Seconds to wait first, in case a run that follows at once wants another size.
         for_runs: As for a `Launch`.
+        renews: The controller is replaced too, but not the keepers.
         cancelled: Set when a later order takes this one's place.
         done: Set when the order has been carried out, has failed, or has been given up.
         launch: The new ranks, once they are ready.
@@ -40,6 +43,7 @@ class Order:
     settings: Settings | None
     delay: float = 0
     for_runs: bool = True
+    renews: bool = False
     cancelled: threading.Event = field(default_factory=threading.Event)
     done: threading.Event = field(default_factory=threading.Event)
     launch: Launch | None = None
@@ -70,11 +74,20 @@ class Provisioner:
             finally:
                 order.done.set()
 
+    def keepers(self) -> list[psutil.Process]:
+        """Return the keepers, if there are any."""
+        services = self._services
+        return list(services.keepers) if services else []
+
     def _replace_ranks(self, order: Order) -> None:
         self._close_launch()
         services = self._services
         if services and (services.settings != order.settings or not services.alive()):
             self._close_services()
+        if order.renews:
+            if not self._services:
+                raise ClusterError("The keepers have stopped.")
+            self._services.renew()
         if not order.size or not order.settings:
             return
         if order.cancelled.wait(order.delay):

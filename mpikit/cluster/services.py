@@ -5,7 +5,6 @@ import json
 import logging
 import os
 import socket
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
-_LONGEST_SILENCE_SECONDS = 30  # after which a controller counts as lost
+_LONGEST_SILENCE_SECONDS = 30  # after which a controller or a keeper counts as lost
 _POLL_SECONDS = 0.05
 _MOST_QUEUED_STUBS = 1024
 _CONTROLLER_OPTIONS = [
@@ -69,6 +68,7 @@ class Services:
         self.next_engine_id = 0
         self.keepers: list[psutil.Popen] = []
         self.keeper_log = self.folder / "keeper.log"
+        self._channels: list[socket.socket] = []  # to the keepers' standard inputs
         self._owns_controller = existing_client_file is None
         self._controller_is_silent = False
         if settings.debug:
@@ -135,20 +135,43 @@ class Services:
             raise ClusterError(problems.no_curve_key())
         return info
 
+    def renew(self) -> None:
+        """Replace the controller, once there are no ranks. Raise ClusterError if anything stays.
+
+        Only the keepers go on, which have loaded nothing that a rank named.
+        """
+        self._close_clients()
+        self.kernel_client = None
+        self.learner_client = None
+        try:
+            for channel in reversed(self._channels):  # last, the one that starts the controller
+                channel.sendall(b".")
+                if not channel.recv(1):
+                    raise ClusterError("A keeper has stopped.")
+        except OSError as error:
+            raise ClusterError(f"A keeper does not answer: {error}") from None
+        if not self.forks or any(self.folder.glob("ranks-*")):
+            raise ClusterError("The earlier ranks may have left something behind.")
+
     def close(self) -> None:
         """Close the clients, kill the processes, and remove the folder."""
         _log.debug("stopping the keepers and all that they started")
-        for client in (self.kernel_client, self.learner_client):
-            if client:
-                client.close(linger=0)
+        self._close_clients()
         for keeper in self.keepers:  # it would clean up by itself, but may be importing, or dead
             processes.kill_with_descendants(keeper)
-            keeper.communicate()
+            keeper.wait()
             linux.remove_openmp_marker(keeper.pid)
+        for channel in self._channels:
+            channel.close()
         folders.remove(self.folder, keep_evidence=self.settings.debug)
         fate = "logs and output are kept in" if self.settings.debug else "removed"
         _log.debug("the cluster has stopped; %s %s", fate, self.folder)
         debug.copy_log_to(None)
+
+    def _close_clients(self) -> None:
+        for client in (self.kernel_client, self.learner_client):
+            if client:
+                client.close(linger=0)
 
     def _controller_command(self) -> list[str]:
         """Return the controller's module and its options."""
@@ -175,6 +198,9 @@ class Services:
             command.append("--debug")
         with contextlib.ExitStack() as stack:
             output = stack.enter_context(self.keeper_log.open("ab"))
+            channel, its_end = socket.socketpair()
+            channel.settimeout(_LONGEST_SILENCE_SECONDS)
+            self._channels.append(channel)
             descriptors = []
             if self.forks:
                 descriptor = stack.enter_context(self._listening_socket())
@@ -182,7 +208,7 @@ class Services:
                 command.append(f"--listener={descriptor}")
             keeper = psutil.Popen(
                 [*command, *controller],
-                stdin=subprocess.PIPE,
+                stdin=stack.enter_context(its_end),
                 stdout=output,
                 stderr=output,
                 cwd=self.folder,

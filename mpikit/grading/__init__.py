@@ -7,5 +7,6 @@
 | Decide what the ranks may use | sandbox.py |
 | Give each answer its mark | batch.py, marks.py |
 | Run one case, in another process | supervisor.py, protocol.py, examiner.py |
+| Decide whether that process may serve another submission | leftovers.py |
 | Write the grades and the feedback | gradebook.py, feedback_page.py |
 """

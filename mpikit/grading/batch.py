@@ -5,7 +5,7 @@ import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from mpikit.grading.supervisor import CannotStart, NotChecked, Supervisor
 
 
 class Batch:
-    """Grades submissions, each with an examiner and ranks of its own. It must be closed.
+    """Grades submissions, each on ranks of its own. It must be closed.
 
     Args:
         exercises: Those to grade.
@@ -45,6 +45,7 @@ class Batch:
         self._threads = ThreadPoolExecutor(jobs)
         self._cancelled = threading.Event()
         self._new_supervisor = partial(Supervisor, settings, sandbox, self._cancelled)
+        self._idle_supervisors: list[Supervisor] = []  # as good as new, and quicker to begin
         self._ranks_have_started = False
         # The teacher's own code runs apart from every submission, and once for each case.
         self._teachers_supervisor = self._new_supervisor()
@@ -68,8 +69,28 @@ class Batch:
     def close(self) -> None:
         """Stop grading, and end every process."""
         self._cancelled.set()
-        with closing(self._teachers_supervisor):
+        with ExitStack() as stack:
+            stack.callback(self._teachers_supervisor.close)
+            stack.callback(self._close_idle_supervisors)
             self._threads.shutdown(cancel_futures=True)
+
+    def _close_idle_supervisors(self) -> None:
+        while self._idle_supervisors:
+            self._idle_supervisors.pop().close()
+
+    @contextmanager
+    def _supervisor(self) -> Iterator[Supervisor]:
+        """Lend a supervisor to one submission. Keep it afterwards only if it can be renewed."""
+        try:
+            supervisor = self._idle_supervisors.pop()
+        except IndexError:
+            supervisor = self._new_supervisor()
+        with ExitStack() as stack:
+            stack.callback(supervisor.close)
+            yield supervisor
+            if supervisor.renew():
+                stack.pop_all()
+                self._idle_supervisors.append(supervisor)
 
     def _answers(self, submission: Submission) -> dict[str, list[str]]:
         """Choose the answers that are to be checked, and can be on this machine."""
@@ -81,7 +102,7 @@ class Batch:
 
     def _grade_one(self, submission: Submission, after_answer: Callable[[], object]) -> Grades:
         marks = {}
-        with closing(self._new_supervisor()) as supervisor:
+        with self._supervisor() as supervisor:
             for name, answers in self._answers(submission).items():
                 exercise = self._exercises[name]
                 candidates = []

@@ -1,4 +1,4 @@
-"""The process that checks one submission's answers, on ranks of its own.
+"""The process that checks answers, for one submission at a time, on ranks of that one's own.
 
     python -m mpikit.grading.examiner SOCKET_FD
 
@@ -23,12 +23,14 @@ from mpikit.diagnose.endings import memory_ran_short
 from mpikit.errors import MpikitError
 from mpikit.exercises import catalog, checker, feedback
 from mpikit.exercises.judge import Failure
+from mpikit.grading.leftovers import Leftovers
 from mpikit.grading.protocol import (
     BatchSettings,
     CaseResult,
     CheckCase,
     ExplainFailure,
     Ready,
+    Renew,
     Reply,
     Request,
 )
@@ -65,6 +67,8 @@ class _Examiner:
                     return self._check_case(request)
                 case ExplainFailure():
                     return self._explain_failure()
+                case Renew():
+                    return self._renew(request)
         except MpikitError as error:
             return MpikitError(str(error))  # a subclass might not unpickle
         except MemoryError:
@@ -74,12 +78,22 @@ class _Examiner:
 
     def _set_up(self, batch: BatchSettings) -> Ready:
         self._exercises = catalog.course_with(batch.exercise_files)
-        self._seed = batch.seed
+        self._batch = batch
         # One huge allocation then fails at its line. The supervisor watches the sum.
         with suppress(ValueError):  # the limit is lower already
             resource.setrlimit(resource.RLIMIT_DATA, (batch.memory_bytes, batch.memory_bytes))
         if errors := runner.run("", 1).errors:
             raise MpikitError(f"An empty program fails. {errors[0].message}")
+        self._leftovers = Leftovers(batch.memory_bytes)
+        return Ready()
+
+    def _renew(self, request: Renew) -> Ready:
+        self._failure = None
+        if not cluster.renew():
+            raise MpikitError("The cluster could not be renewed.")
+        if found := self._leftovers.find(request.has_own_shared_memory):
+            raise MpikitError(f"The submission has left {found}.")
+        self._exercises = catalog.course_with(self._batch.exercise_files)  # they may keep a state
         return Ready()
 
     def _check_case(self, request: CheckCase) -> CaseResult:
@@ -97,7 +111,13 @@ class _Examiner:
 
         self._failure = None
         result = checker.check_case(
-            exercise, answer, request.case, self._seed, request.folder, report_ready, history=False
+            exercise,
+            answer,
+            request.case,
+            self._batch.seed,
+            request.folder,
+            report_ready,
+            history=False,
         )
         if not isinstance(result, Failure):
             return CaseResult()

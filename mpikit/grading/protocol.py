@@ -5,6 +5,7 @@
 | `BatchSettings`, which comes first | `Ready`, once an empty program has run |
 | `CheckCase` | `Ready`, once the inputs and the ranks are; then a `CaseResult` |
 | `ExplainFailure` | the latest failure in full, as HTML |
+| `Renew`, between two submissions | `Ready`, if nothing is left of the earlier one |
 
 If a request cannot be carried out, its last reply is a `MpikitError` or a `MemoryError`.
 """
@@ -47,6 +48,13 @@ class ExplainFailure:
 
 
 @dataclass(frozen=True)
+class Renew:
+    """A request to become as good as a new examiner."""
+
+    has_own_shared_memory: bool  # then that must be empty
+
+
+@dataclass(frozen=True)
 class Ready:
     """Preparation is over. In a `CheckCase`, time and memory are the answer's from now on."""
 
@@ -70,5 +78,5 @@ class CaseResult:
     broken_limit: Literal["time", "memory"] | None = None
 
 
-Request = BatchSettings | CheckCase | ExplainFailure
+Request = BatchSettings | CheckCase | ExplainFailure | Renew
 Reply = Ready | CaseResult | str | MpikitError | MemoryError

@@ -1,6 +1,7 @@
 """The grader's side of examiner.py: start that process, hold it to the limits, and end it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,10 +22,12 @@ from mpikit.grading.protocol import (
     CaseResult,
     CheckCase,
     ExplainFailure,
+    Renew,
     Reply,
     Request,
 )
 from mpikit.grading.sandbox import Sandbox
+from mpikit.runs import memory
 from mpikit.settings import settings
 from mpikit.stopwatch import Stopwatch
 
@@ -64,6 +67,7 @@ class Supervisor:
         self._work = Path(self._scratch.name, "work")  # the only part that ranks can change
         self._work.mkdir()
         self._examiner: psutil.Popen | None = None
+        self._has_killed = False  # then the scratch folder has the files of a dead cluster
         self._seen_processes: set[psutil.Process] = set()
         self._setup_seconds = 2 * settings().start_seconds  # for any step that is not the answer's
 
@@ -93,6 +97,22 @@ class Supervisor:
             return str(self._ask(ExplainFailure()))
         except NotChecked:
             return ""
+
+    def renew(self) -> bool:
+        """Get ready for another submission. If something may be left of this one, return False."""
+        if self._has_killed:
+            return False
+        if self._examiner:
+            try:
+                self._ask(Renew(bool(self._sandbox and self._sandbox.unshare)))
+            except NotChecked:
+                return False
+        try:
+            shutil.rmtree(self._work)
+            self._work.mkdir()
+        except (OSError, RecursionError):
+            return False
+        return True
 
     def close(self) -> None:
         """End every process, and remove the scratch folder."""
@@ -147,7 +167,7 @@ class Supervisor:
                     raise CancelledError
                 if stopwatch.elapsed() > seconds:
                     raise _OverLimit(f"it took more than {seconds:g} s")
-                if self._memory_in_use() > self._batch.memory_bytes:
+                if self._uses_more_than(self._batch.memory_bytes):
                     raise too_much_memory
             reply: Reply = self._connection.recv()
             if isinstance(reply, MemoryError):
@@ -169,18 +189,22 @@ class Supervisor:
         self._seen_processes = set(filter(processes.alive, candidates))
         return self._seen_processes
 
-    def _memory_in_use(self) -> int:
+    def _uses_more_than(self, limit: int) -> bool:
         """Add up the bytes of each process's own pages: forked ranks share most of theirs."""
+        living = self._living_processes()
+        if memory.resident(living) <= limit:  # with the shared pages, but far quicker to count
+            return False
         total = 0
-        for process in self._living_processes():
+        for process in living:
             with suppress(psutil.Error):
                 total += process.memory_full_info().uss
-        return total
+        return total > limit
 
     def _kill_examiner(self) -> None:
         """Kill it and all that it has started, if it runs."""
         if not self._examiner:
             return
+        self._has_killed = True
         # It may be starting ranks: suspend every process, until no new one turns up.
         suspended: set[psutil.Process] = set()
         while running := self._living_processes() - suspended:

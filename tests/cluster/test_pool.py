@@ -59,6 +59,17 @@ class TestReuse:
         assert living(before) == []
         assert services.alive()
 
+    @pytest.mark.linux
+    def test_renewing_leaves_only_the_keepers_and_changes_the_key(self):
+        with cluster.lease(1) as ranks:
+            services = ranks._launch.services
+        before = services.all_processes()
+        key = services.connection_info()["curve_serverkey"]
+        assert cluster.renew()
+        assert living(before) == cluster.keepers()
+        assert len(pids()) == 2
+        assert services.connection_info()["curve_serverkey"] != key
+
     def test_a_raw_run_gets_exactly_its_ranks_and_the_usual_ones_come_back(self):
         cluster.stop()
         assert mpikit.run(lambda comm: comm.size, 3, raw=True).results == [3, 3, 3]

@@ -137,6 +137,29 @@ reached = ["spawned"] * os.path.exists("spawned")
     assert "reached" not in rows["b.ipynb"]["notes"]
 
 
+@pytest.mark.mpi
+def test_a_submission_finds_no_file_or_process_of_the_one_before(home, grade, write_notebook):
+    answer = f"""%%exercise reach
+import os, psutil, subprocess, sys
+from pathlib import Path
+places = [Path.cwd().parent, Path(os.environ["TMPDIR"])]
+command = [sys.executable, "-c", "import time; time.sleep(60)", {str(home)!r}]
+reached = ["file" for place in (places[0], places[1].parent) if any(place.rglob("note"))]
+running = [each.info["cmdline"] for each in psutil.process_iter(["cmdline"])]
+reached += ["process"] * (command in running)
+reached += [f"keeper-{{os.getppid()}}"]
+comm.Barrier()
+for place in places:
+    (place / "note").touch()
+subprocess.Popen(command, start_new_session=True)
+"""
+    for name in "ab":
+        write_notebook(home / f"{name}.ipynb", answer)
+    grade(home, "a.ipynb", "b.ipynb", "--exercises", "quiz.py")
+    (keeper,) = reached(home, "a")
+    assert reached(home, "b") == {keeper}
+
+
 @pytest.mark.system
 def test_nothing_is_left_in_shared_memory_for_the_next_submission(home, grade, write_notebook):
     note = Path(f"/dev/shm/mpikit-test-{os.getpid()}")
