@@ -5,6 +5,7 @@ import os
 import pickle
 import re
 from dataclasses import asdict, dataclass, field
+from math import inf
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +14,7 @@ from mpikit.origins import ProgramFiles
 from mpikit.trace.events import EarlierCall
 
 AFTER_FILENAME = "<after>"  # that of `Job.after`
-MAX_CALLS = 1_200_000  # logged over all ranks; the kernel needs about 1 KB for each
+MAX_CALLS = 1_200_000  # over all ranks: of a longer run, the trace has only a part
 MAX_OUTPUT = 4_000_000  # bytes kept of each stream of each rank
 WHOLE_OUTPUT = "whole-output"  # a file in the run's folder: the kernel passes on more than it keeps
 STOP_REQUEST = "stop"  # a file in the run's folder: once it has a byte, the ranks are to be killed
@@ -90,6 +91,7 @@ class Job:
             Waitany, or a relative, completes, by the places among the operations that it waits for.
         failing_poll: For `explore`: the line and the name of a poll that is to fail for a while.
         max_calls: After this many calls on all ranks together, none is logged.
+        log_size: The bytes after which a rank's log goes on in its other file: see logfile.py.
         idle: The ranks that do not run a part's text, since they are not among its targets.
         earlier: For a part: by rank, what the parts before it left open. None if that is unknown.
         cells: The names of those `texts`, such as "cell [3]", by file name.
@@ -116,7 +118,8 @@ class Job:
     forced: dict[int, dict[int, int]] = field(default_factory=dict)
     forced_requests: dict[int, dict[int, tuple[int, ...]]] = field(default_factory=dict)
     failing_poll: tuple[int, str] | None = None
-    max_calls: int = MAX_CALLS
+    max_calls: float = MAX_CALLS
+    log_size: float = inf
     idle: tuple[int, ...] = ()
     earlier: dict[int, tuple[EarlierCall, ...]] | None = None
     cells: dict[str, str] = field(default_factory=dict)

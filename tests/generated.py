@@ -10,6 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from hypothesis import strategies as st
+from msgspec import structs
 
 from mpikit.trace.events import ANY, WORLD, Begin, Data, Done, End, Enter, Leave, Part, Post
 from mpikit.trace.families import Family
@@ -227,3 +228,10 @@ def _post(act):
         case Family.BARRIER:
             return Post("collective", WORLD, part=Part(act.name))
     return Post("collective", WORLD, act.peer, data=data, part=Part(act.name, row.flow, data))
+
+
+def in_a_loop(event, lines):
+    """The event, as if its program were a loop of this many lines."""
+    if not isinstance(event, Enter):
+        return event
+    return structs.replace(event, line=(event.line - 1) % lines + 1)

@@ -10,7 +10,7 @@ from mpikit.trace.events import Frame
 from mpikit.trace.model import Call, Trace
 
 MOST_ROWS = 16  # in one finding
-_MOST_GROUPS = 5  # so one rule gives at most so many findings
+MOST_GROUPS = 5  # so one rule gives at most so many findings
 
 T = TypeVar("T")
 
@@ -98,4 +98,4 @@ def group_repeats(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list
     groups: dict[Hashable, list[T]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)
-    return list(groups.values())[:_MOST_GROUPS]
+    return list(groups.values())[:MOST_GROUPS]

@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from mpikit.trace.deferred import np
+import numpy as np
+
 from mpikit.trace.events import Data
 
 ANY_BYTES = frozenset({"byte", "packed", "char", "int8", "uint8"})  # these fit any type

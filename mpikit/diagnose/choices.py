@@ -5,7 +5,7 @@ completes, and whether a poll succeeds.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -49,15 +49,15 @@ class OrderRace(NamedTuple):
 Alternative = Race | OrderRace | Call  # a call is a poll that succeeded
 
 
-def selections(lane: Lane) -> list[Call]:
+def selections(lane: Lane) -> Sequence[Call]:
     """A rank's calls such as Waitany that completed something, as the recorder numbers them."""
     families = (Family.COMPLETE_ANY, Family.COMPLETE_SOME)
-    return [call for call in lane.calls if call.family in families and call.completes]
+    return lane.calls.where(lambda call: call.family in families and call.completes)
 
 
 def lucky_polls(trace: Trace) -> list[Call]:
     """A poll that succeeded, for each line. Those that never failed there come first."""
-    polls = [call for call in trace.calls if call.kind == "poll" and call.line]
+    polls = [call for call in trace.calls.one_of_each_sort() if call.kind == "poll" and call.line]
     failed = {(call.line, call.name) for call in polls if not call.completes}
     first = {(call.line, call.name): call for call in reversed(polls) if call.completes}
     keys = sorted(first, key=lambda key: (key in failed, key))

@@ -50,7 +50,7 @@ def mismatches(trace: Trace) -> Iterator[Finding]:
     """The first disagreement on each communicator: after it, the calls no longer line up."""
     out_of_step: set[Communicator] = set()
     reported_places = set()
-    for collective in trace.collectives:
+    for collective in trace.collectives.one_of_each_sort():
         comm = collective.comm
         if comm in out_of_step or (comm.is_file and comm.parent in out_of_step):
             continue

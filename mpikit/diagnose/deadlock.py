@@ -14,9 +14,10 @@ from mpikit.diagnose.stuck_calls import (
     one_is_enough,
 )
 from mpikit.prose import name_ranks, verb
+from mpikit.trace import arrays
 from mpikit.trace.events import ANY
 from mpikit.trace.families import Family
-from mpikit.trace.model import Operation, Trace
+from mpikit.trace.model import Message, Operation, Trace
 
 _MOST_NEEDS = 2  # that are spelt out for one call
 
@@ -147,10 +148,9 @@ def _remarks(stuck: DeadlockedCalls, core: DeadlockedCalls, waits: str) -> list[
 
 def find_near_misses(trace: Trace, stuck: DeadlockedCalls, needs: list[Need]) -> list[Remark]:
     """Unreceived messages that a waiting receive would take, but for one part of the envelope."""
-    strays = [message.send for message in trace.messages if not (message.receive or message.probes)]
+    strays = [message.send for message in trace.messages.where(_is_unseen)]
     receives = {need.op.rank: need.op for need in needs if need.op.kind in ("receive", "probe")}
-    paired = (message for message in trace.messages if message.receive)
-    proven = {_usage(op) for message in paired for op in (message.send, message.receive) if op}
+    proven = _usages_that_worked(trace) if strays and receives else set()
     remarks: dict[Operation, Remark] = {}  # by send
     for receive in receives.values():
         # A message that has come to this rank says more than one that went elsewhere.
@@ -166,6 +166,16 @@ def find_near_misses(trace: Trace, stuck: DeadlockedCalls, needs: list[Need]) ->
                 remarks.setdefault(send, Remark(send.start, miss))
                 break
     return list(remarks.values())
+
+
+def _is_unseen(message: Message) -> bool:
+    return not (message.receive or message.probes)
+
+
+def _usages_that_worked(trace: Trace) -> set[tuple[object, ...]]:
+    paired = trace.operations("send", "receive").where(lambda op: op.message and op.message.receive)
+    usages = arrays.number_alike(paired.sorts, trace.columns.operations.tag[paired.rows])
+    return set(map(_usage, paired.only(arrays.first_rows(usages))))
 
 
 def _usage(op: Operation) -> tuple[object, ...]:

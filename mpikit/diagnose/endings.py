@@ -32,10 +32,9 @@ class Death:
 
 @dataclass(frozen=True)
 class Shortage:
-    """What was about to use up the memory. Sizes are in bytes."""
+    """The ranks were about to use up the memory. Sizes are in bytes."""
 
-    cause: Literal["ranks", "logs"]
-    size: int  # what the ranks had taken, or what analysing the logs would take
+    size: int  # what they had taken
     limit: int
     place: str  # that has this limit: "this machine"
 
@@ -132,12 +131,7 @@ def _timeout_title(stop: Stop) -> str:
 
 def _timeout_advice(trace: Trace, stop: Stop, unfinished: list[Lane]) -> Advice:
     if shortage := stop.shortage:
-        chosen = (
-            advice.endings.RANKS_FILL_MEMORY
-            if shortage.cause == "ranks"
-            else advice.endings.LOGS_FILL_MEMORY
-        )
-        return chosen.fill(
+        return advice.endings.RANKS_FILL_MEMORY.fill(
             size=_megabytes(shortage.size), limit=_megabytes(shortage.limit), place=shortage.place
         )
     if any(lane.cut for lane in unfinished):

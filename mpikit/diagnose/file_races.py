@@ -74,7 +74,7 @@ def opened_too_soon(trace: Trace) -> Iterator[Finding]:
         for op in trace.operations("collective")
         if "MODE_CREATE" in _arguments(op).get("amode", "") and not op.start.error
     ]
-    clocks = order.vector_clocks(trace, causes_of=order.possible_causes)
+    clocks = order.possible_clocks(trace)
     remarks = []
     for op in failed:
         clock = clocks[op.rank][op.start.index]
@@ -121,8 +121,8 @@ class _Search:
         self._trace = trace
 
     @cached_property
-    def _clocks(self) -> list[list[order.VectorClock]]:
-        return order.vector_clocks(self._trace, causes_of=order.possible_causes)
+    def _clocks(self) -> order.VectorClocks:
+        return order.possible_clocks(self._trace)
 
     @cached_property
     def bytes(self) -> dict[Operation, ByteSet]:

@@ -40,7 +40,7 @@ def still_pending(trace: Trace) -> Iterator[Finding]:
 def _pending_too_long(trace: Trace, lane: Lane) -> Iterator[tuple[Operation, Call | None]]:
     """Each such access, with the call that comes too soon if there is one."""
     pending: dict[Communicator, list[Operation]] = defaultdict(list)
-    for op in lane.operations:
+    for op in lane.operations.where(lambda op: op.comm.is_file):
         if op.file and op.finish is not op.start:
             if not is_lost(trace, op):  # which has a finding of its own
                 pending[op.comm].append(op)

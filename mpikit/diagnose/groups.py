@@ -33,7 +33,7 @@ def _group(op: Operation) -> tuple[int, ...]:
 def _disagreements(trace: Trace) -> Iterator[tuple[Operation, Operation]]:
     """Pairs of a call, and of one by a member of its group that passes another group."""
     unmet: list[Operation] = []
-    for collective in trace.collectives:
+    for collective in trace.collectives.one_of_each_sort():
         operations = collective.operations
         if collective.family not in _FROM_A_GROUP:
             continue

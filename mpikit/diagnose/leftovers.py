@@ -22,8 +22,8 @@ def lost_requests(trace: Trace) -> Iterator[Finding]:
 
     In a %%px cell, only those that no later cell can complete.
     """
-    lost = (op for lane in trace.lanes for op in lane.operations if is_lost(trace, op))
-    lost = (op for op in lost if op.dropped or not op.comm.is_window)  # see windows.open_epochs
+    lost = trace.all_operations.where(lambda op: is_lost(trace, op))
+    lost = lost.where(lambda op: op.dropped or not op.comm.is_window)  # see windows.open_epochs
     uses = list(early_uses(trace))
     for repeats in group_repeats(lost, lambda op: op.start.place):
         ranks = [op.rank for op in repeats]
@@ -124,6 +124,6 @@ def leaks(trace: Trace) -> Iterator[Finding]:
         call: "opens a file" if noun == "file" else f"makes a {noun}"
         for call, noun in handles.items()
     }
-    notes |= {call: NEVER_STARTED for call in calls if starts.get(call) == []}
+    notes |= {call: NEVER_STARTED for call in calls if call in starts and not starts[call]}
     remarks = [Remark(call, note) for call, note in notes.items()]
     yield about_calls(trace, "leak", ", and ".join(titles.values()), remarks, joined(titles))

@@ -32,5 +32,5 @@ def _in_the_way(trace: Trace, needs: list[Need]) -> list[Operation]:
         if need.op.kind == "lock"
         for holder in need.ranks
     }
-    locks = trace.operations("lock") if awaited else ()
-    return [op for op in locks if not op.finish and (op.comm, op.peer, op.rank) in awaited]
+    locks = trace.operations("lock").where(lambda op: not op.finish) if awaited else ()
+    return [op for op in locks if (op.comm, op.peer, op.rank) in awaited]

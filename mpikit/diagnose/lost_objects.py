@@ -34,7 +34,7 @@ def lost_objects(trace: Trace) -> Iterator[Finding]:
     """The calls that threw away an object which the program wanted."""
     lost = [
         (op, op.finish)
-        for op in trace.operations("receive")
+        for op in trace.operations("receive").one_of_each_sort()
         if op.finish and op.finish.name in _RESULTS and op.completed and _is_of_an_object(op)
     ]
     if not lost:
@@ -61,10 +61,10 @@ def _is_of_an_object(op: Operation) -> bool:
 
 def _last_asked_in_vain(lane: Lane, trace: Trace) -> Call | None:
     """The rank's last call that asks for the objects of requests which are all complete."""
-    if any(call.name.lower().startswith("get_status") for call in lane.calls):
+    if lane.calls.where(lambda call: call.name.lower().startswith("get_status")):
         return None  # after that, a complete request still has its object
-    for call in reversed(lane.calls):
-        if call.name in _ASKS_FOR_EACH and not call.waits:
+    for call in reversed(lane.calls.where(lambda call: call.name in _ASKS_FOR_EACH)):
+        if not call.waits:
             return call if _result_is_used(call, trace) else None
     return None
 

@@ -12,7 +12,7 @@ from mpikit.diagnose.finding import Finding
 from mpikit.prose import name_ranks, plural
 from mpikit.trace.events import PICKLE, UNLIMITED, Data
 from mpikit.trace.model import Call, Message, Operation, Trace
-from mpikit.trace.order import VectorClock, vector_clocks
+from mpikit.trace.order import VectorClocks, vector_clocks
 
 _BYTE_TYPES = {"byte", "char", "uint8", "int8"}  # a bytearray may be seen as any of these
 
@@ -24,18 +24,19 @@ class _Delivery(NamedTuple):
     receive: Operation
     sent: Data
     room: Data
+    repeats: int  # how many messages it stands for
 
 
 def mismatches(trace: Trace) -> Iterator[Finding]:
     """Messages that are of another type than their receives expect, or too long for them."""
     wrong_type = []
     too_long = []
-    for message in trace.messages:
+    for message, count in trace.messages.counted():
         receive = message.receive
         sent = message.send.data
         if not (receive and message.certain and sent and receive.data) or sent == receive.data:
             continue
-        delivery = _Delivery(message, receive, sent, receive.data)
+        delivery = _Delivery(message, receive, sent, receive.data, count)
         if _types_differ(delivery):
             wrong_type.append(delivery)
         elif delivery.room.nbytes != UNLIMITED and sent.nbytes > delivery.room.nbytes:
@@ -51,7 +52,7 @@ def _both_places(delivery: _Delivery) -> tuple[str, str]:
 
 
 def _types_differ(delivery: _Delivery) -> bool:
-    _, receive, sent, room = delivery
+    _, receive, sent, room, _ = delivery
     if (sent.dtype == PICKLE) == (room.dtype == PICKLE):
         return signatures_differ(sent, room, min(sent.nbytes, room.nbytes))
     # A pickle travels as MPI.BYTE, and a program may pickle or unpickle those bytes itself.
@@ -94,7 +95,7 @@ def _basic_types_match(one: str, other: str) -> bool:
 
 
 def _type_mismatch(trace: Trace, repeats: list[_Delivery]) -> Finding:
-    message, _, sent, room = repeats[0]
+    message, _, sent, room, _ = repeats[0]
     expected = _type_name(room) if room.dtype == PICKLE else words.contents(room)
     return about_calls(
         trace,
@@ -113,7 +114,7 @@ def _type_name(data: Data) -> str:
 
 
 def _truncation(trace: Trace, repeats: list[_Delivery]) -> Finding:
-    message, _, sent, room = repeats[0]
+    message, _, sent, room, _ = repeats[0]
     space = plural(room.nbytes, "byte") if room.dtype == PICKLE else words.contents(room)
     return about_calls(
         trace,
@@ -126,7 +127,7 @@ def _truncation(trace: Trace, repeats: list[_Delivery]) -> Finding:
 
 
 def _truncation_advice(trace: Trace, delivery: _Delivery) -> Advice:
-    message, receive, sent, room = delivery
+    message, receive, sent, room, _ = delivery
     if room.dtype == PICKLE and room.nbytes < trace.size:  # as in irecv(1)
         return advice.messages.SOURCE_GIVEN_AS_SIZE.fill(
             call=receive.start.name, source=room.nbytes
@@ -142,10 +143,10 @@ def _truncation_advice(trace: Trace, delivery: _Delivery) -> Advice:
 
 def _both_ends(repeats: list[_Delivery], receive_note: str) -> list[Remark]:
     """Remarks on the first of these sends, on its receive, and on a later call that failed."""
-    message, receive, _, _ = repeats[0]
+    message, receive, *_ = repeats[0]
     remarks = [
         Remark(message.send.start, f"sends {_describe(message)}"),
-        Remark(receive.start, receive_note + words.times(len(repeats))),
+        Remark(receive.start, receive_note + words.times(sum(each.repeats for each in repeats))),
     ]
     if receive.finish and receive.finish is not receive.start and receive.finish.error:
         remarks.append(Remark(receive.finish, "fails"))
@@ -160,15 +161,13 @@ def _describe(message: Message) -> str:
 
 def ready_too_soon(trace: Trace) -> Iterator[Finding]:
     """Ready sends that came before their receives, or that nothing kept from doing so."""
-    receives = {
-        message.send: message.receive.start
-        for message in trace.messages
-        if message.send.mode == "ready" and message.certain and message.receive
-    }
+    ready = trace.messages.where(lambda message: message.send.mode == "ready" and message.certain)
+    receives = {message.send: message.receive.start for message in ready if message.receive}
     if not receives:
         return
     # A lock or a file could carry the news that the receive is posted, unseen.
-    order_is_known = trace.finished and all(call.kind != "opaque" for call in trace.calls)
+    has_hidden_order = trace.has_gaps or trace.calls.where(lambda call: call.kind == "opaque")
+    order_is_known = trace.finished and not has_hidden_order
     clocks = vector_clocks(trace) if order_is_known else None
     too_soon = [send for send in receives if _came_first(send.start, receives[send], clocks)]
     for repeats in group_repeats(too_soon, lambda send: send.start.place):
@@ -184,7 +183,7 @@ def ready_too_soon(trace: Trace) -> Iterator[Finding]:
         )
 
 
-def _came_first(send: Call, receive: Call, clocks: list[list[VectorClock]] | None) -> bool:
+def _came_first(send: Call, receive: Call, clocks: VectorClocks | None) -> bool:
     """Whether the send may have come first, by the vector clocks; or else did, by the times."""
     if clocks and send.rank != receive.rank:
         return clocks[send.rank][send.index][receive.rank] < receive.index
@@ -193,7 +192,7 @@ def _came_first(send: Call, receive: Call, clocks: list[list[VectorClock]] | Non
 
 def unreceived(trace: Trace) -> Iterator[Finding]:
     """Messages that no receive took."""
-    strays = [message for message in trace.messages if not message.receive]
+    strays = trace.messages.where(lambda message: not message.receive)
     for repeats in group_repeats(strays, lambda message: message.send.start.place):
         sources = {message.source for message in repeats}
         dests = {message.dest for message in repeats}
@@ -217,8 +216,8 @@ def _unreceived_remarks(trace: Trace, strays: list[Message]) -> list[Remark]:
     remarks = [Remark(each.send.start, f"sent {_describe(each)}") for each in strays[:MOST_ROWS]]
     if first.probes:
         remarks.append(Remark(first.probes[0].start, "probed it, which receives nothing"))
-    for receive in trace.operations("receive"):
-        if not receive.message and (miss := words.near_miss(first.send, receive)):
+    for receive in trace.operations("receive").where(lambda op: not op.message):
+        if miss := words.near_miss(first.send, receive):
             remarks.append(Remark(receive.start, f"was never matched: {miss}"))
             break
     return remarks

@@ -25,10 +25,9 @@ def negative_ranks(trace: Trace) -> Iterator[Finding]:
     """Calls whose peer MPI took for one of its constants, though the text computes a number."""
     # By (place, method, parameter): each rank's first operation there with a constant for its peer.
     suspects: dict[tuple[str, str, str], dict[int, Operation]] = defaultdict(dict)
-    for lane in trace.lanes:
-        for op in lane.operations:
-            if op.peer in _CONSTANTS and op.kind in ("send", "receive", "probe"):
-                suspects[op.start.place, op.start.name, _parameter(op)].setdefault(op.rank, op)
+    for op in trace.all_operations.one_of_each_sort():
+        if op.peer in _CONSTANTS and op.kind in ("send", "receive", "probe"):
+            suspects[op.start.place, op.start.name, _parameter(op)].setdefault(op.rank, op)
     for by_rank in suspects.values():
         first = next(iter(by_rank.values()))
         syntax = syntax_around(trace, first.start)

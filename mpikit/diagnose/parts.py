@@ -86,8 +86,8 @@ def _receive_that_came_first(trace: Trace) -> Operation | None:
     for lane in trace.lanes:
         waits = lane.current.waits if lane.current else ()
         unmatched = [op for op in waits if op.kind in ("receive", "probe") and not op.message]
-        for op in lane.operations:
-            is_open = op.start.earlier and op.kind == "receive" and not op.done
+        for op in lane.operations.where(lambda op: op.start.earlier):
+            is_open = op.kind == "receive" and not op.done
             taken = op.message if is_open and op not in waits else None
             if taken and any(each.accepts(taken.send) for each in unmatched):
                 return op
@@ -120,8 +120,8 @@ def _taken_in_place_of(left: list[Operation], trace: Trace) -> Operation | None:
     likes = {
         _likeness(op) for op in left if op.kind in ("send", "collective") and _lacks_partner(op)
     }
-    for op in trace.operations("send", "collective"):
-        if op.start.earlier and not _lacks_partner(op) and _likeness(op) in likes:
+    for op in trace.operations("send", "collective").where(lambda op: op.start.earlier):
+        if not _lacks_partner(op) and _likeness(op) in likes:
             return op
     return None
 

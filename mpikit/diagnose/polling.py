@@ -55,7 +55,7 @@ def _explained(trace: Trace, error: Finding, strict: bool) -> Finding:
 
 def _leads_to(trace: Trace, misread: Call, error: Finding) -> bool:
     """Whether the error is about a request that a misread poll on this line took for complete."""
-    polls = [call for call in trace.calls if call.kind == "poll" and call.place == misread.place]
+    polls = trace.calls.where(lambda call: call.kind == "poll" and call.place == misread.place)
     if error.kind == "exception":
         return any(poll.rank in error.ranks and poll.waits and not poll.completes for poll in polls)
     starts = {(op.rank, op.start.index) for poll in polls for op in poll.waits}
@@ -110,9 +110,8 @@ def _given_up_poll(trace: Trace, error: Finding) -> Call | None:
     """A poll that failed and was not repeated, for something that this error is about."""
     mentioned = {trace.lanes[rank].calls[index] for rank, index in error.calls}
     unseen: dict[int, list[Operation]] = defaultdict(list)  # sends, by their destination
-    for message in trace.messages:
-        if not message.receive and not message.probes:
-            unseen[message.dest].append(message.send)
+    for message in trace.messages.where(lambda each: not each.receive and not each.probes):
+        unseen[message.dest].append(message.send)
     for lane in trace.lanes:
         has_raised = error.kind == "exception" and lane.rank in error.ranks
         for poll in _last_failed_polls(lane):
@@ -140,7 +139,9 @@ def _raised_after(trace: Trace, poll: Call) -> bool:
 
 def _last_failed_polls(lane: Lane) -> list[Call]:
     """The last poll of each line, if it failed and its rank has left the loop."""
-    last = {(call.line, call.frames): call for call in lane.calls if call.kind == "poll"}
+    polls = lane.calls.where(lambda call: call.kind == "poll")
+    latest = polls[::-1].one_of_each_sort()[::-1]
+    last = {(call.line, call.frames): call for call in (*polls.one_of_each_sort(), *latest)}
     still_polls = lane.state == "polling" or lane.endless_loop
     return [] if still_polls else [call for call in last.values() if not call.completes]
 
@@ -160,12 +161,11 @@ def _has_partners(op: Operation) -> bool:
 
 def _ambiguous_start(trace: Trace, error: Finding) -> Call | None:
     """A Startall with two requests for the same messages, to a rank that the error concerns."""
-    for call in trace.calls:
-        if call.family is Family.START:
-            envelopes = set()
-            for op in call.posts:
-                envelope = (op.kind, op.comm, op.peer, op.tag)
-                if envelope in envelopes and op.message and op.message.dest in error.ranks:
-                    return call
-                envelopes.add(envelope)
+    for call in trace.calls.where(lambda call: call.family is Family.START).one_of_each_sort():
+        envelopes = set()
+        for op in call.posts:
+            envelope = (op.kind, op.comm, op.peer, op.tag)
+            if envelope in envelopes and op.message and op.message.dest in error.ranks:
+                return call
+            envelopes.add(envelope)
     return None

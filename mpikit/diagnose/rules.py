@@ -82,7 +82,7 @@ ROOT_CAUSES = (
 
 # For a run in which every rank finished.
 AFTER_THE_END = (
-    FindingRule(messages.unreceived, Coverage.ALL_CALLS, needs_whole_program=True),
+    FindingRule(messages.unreceived, Coverage.EACH_SORT, needs_whole_program=True),
     FindingRule(leftovers.lost_requests, Coverage.PYTHON_CALLS),
     FindingRule(unstarted.waited_in_vain, Coverage.ALL_CALLS, needs_whole_program=True),
     FindingRule(deadlock.needs_buffering, Coverage.ALL_CALLS, last_resort=True),

@@ -88,13 +88,13 @@ def _describe(end: _End) -> str:
 
 def _moves(trace: Trace) -> Iterator[_Move]:
     """The transfers that have Fortran order at one end at least."""
-    for message in trace.messages:
+    for message in trace.messages.one_of_each_sort():
         receive = message.receive
         sent = message.send.data
         room = receive.data if receive and message.certain else None
         if receive and sent and room and (sent.fortran or room.fortran):
             yield _Move(_End(message.send.start, sent), _End(receive.start, room), Family.SEND)
-    for collective in trace.collectives:
+    for collective in trace.collectives.one_of_each_sort():
         buffers = (
             data for op in collective.operations.values() for data in (op.data, received(op))
         )

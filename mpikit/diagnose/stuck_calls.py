@@ -12,14 +12,17 @@ replay of a finished run.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from mpikit.trace.arrays import NONE, look_up
 from mpikit.trace.events import ANY, NOBODY
 from mpikit.trace.families import Family
 from mpikit.trace.match import is_undecided, requested_source, takes_message
 from mpikit.trace.model import Call, Message, Operation, Trace
-from mpikit.trace.order import Replay
+from mpikit.trace.replay import Causes, Replay, takers_and_givers
 
 
 @dataclass(frozen=True)
@@ -186,17 +189,16 @@ def deadlocked_with(trace: Trace, loops: Iterable[Sequence[Call]]) -> Deadlocked
         return {}
     free = {lane.rank for lane in trace.lanes if not lane.made_last_call}
     free -= {call.rank for call in blocked}
-    unmatched = [
-        op for op in trace.operations("receive", "probe") if not op.message and is_undecided(op)
-    ]
+    unmatched = trace.operations("receive", "probe").where(
+        lambda op: not op.message and is_undecided(op)
+    )
     probes = [op for polls in blocked.values() for call in polls for op in call.posts]
     mailboxes = {(op.comm.id, op.rank) for op in unmatched}
     mailboxes |= {(op.comm.id, op.rank) for op in probes if op.kind == "probe"}
     open_sends = [
         message.send
-        for message in trace.messages
+        for message in trace.messages.where(lambda each: not _is_surely_taken(each, trace.settled))
         if (message.comm.id, message.dest) in mailboxes
-        and not _is_surely_taken(message, trace.settled)
     ]
     # Logs do not say who got a lock first, so locks count only once nothing moves.
     held_locks = _held_locks(trace, calls) if trace.settled else []
@@ -207,7 +209,9 @@ def deadlocked_with(trace: Trace, loops: Iterable[Sequence[Call]]) -> Deadlocked
 def _held_locks(trace: Trace, blocked: list[Call]) -> list[Operation]:
     """The locks that were not given back, except those that may not have been granted yet."""
     awaited = {op for call in blocked for op in call.waits}  # in Lock, Flush or Unlock
-    return [op for op in trace.operations("lock") if not op.finish and op not in awaited]
+    return [
+        op for op in trace.operations("lock").where(lambda op: not op.finish) if op not in awaited
+    ]
 
 
 def _is_surely_taken(message: Message, settled: bool) -> bool:
@@ -220,53 +224,51 @@ def _is_surely_taken(message: Message, settled: bool) -> bool:
 
 def deadlocked_without_buffering(trace: Trace) -> DeadlockedCalls:
     """The calls of a finished run that would never return if every send and collective waited."""
-    replay = Replay(trace, _causes_without_buffering)
+    replay = Replay(trace, _causes_without_buffering(trace))
     for _ in replay.run():
         pass
     if not replay.held:
         return {}
 
-    def is_posted(op: Operation) -> bool:
-        return op.start.index <= replay.entered[op.rank]
-
-    def is_open(op: Operation) -> bool:
-        partner = _partner(op)
-        return is_posted(op) and not (partner and is_posted(partner))
-
-    def is_over(op: Operation) -> bool:
-        return op.finish is not None and op.finish.index < replay.entered[op.rank]
-
-    open_sends = [message.send for message in trace.messages if is_open(message.send)]
-    open_receives = [
-        op
-        for lane in trace.lanes
-        for op in lane.operations
-        if op.kind == "receive" and is_open(op) and not is_over(op)
-    ]
-    # A wildcard stays one: with nothing buffered, a correct program may match another sender.
-    moment = Moment(open_sends, open_receives, is_posted=is_posted, source_of=lambda op: op.peer)
+    columns = trace.columns.operations
+    entered = np.array(replay.entered)[trace.columns.ranks_of(columns.start)]
+    is_posted = columns.start <= entered
+    is_open = is_posted & ~look_up(is_posted, trace.columns.matching.partner, False)
+    is_over = (columns.finish != NONE) & (columns.finish < entered)
+    operations = trace.all_operations
+    moment = Moment(
+        operations.only(is_open).where(
+            lambda op: op.message and op.kind == "send" and op.mode != "signal"
+        ),
+        operations.only(is_open & ~is_over).where(lambda op: op.kind == "receive"),
+        is_posted=lambda op: bool(is_posted[op.row]),
+        # A wildcard stays one: with nothing buffered, a correct program may match another sender.
+        source_of=lambda op: op.peer,
+    )
     # A poll that succeeded would have failed, and its rank may then have done anything.
-    polling = {call.rank for call in replay.held.values() if call.kind == "poll"}
-    blocked = {call: (call,) for call in replay.held.values() if call.rank not in polling}
-    return moment.deadlocked(blocked, polling)
+    held = replay.held_calls()
+    polling = {call.rank for call in held if call.kind == "poll"}
+    return moment.deadlocked({call: (call,) for call in held if call.kind != "poll"}, polling)
 
 
-def _partner(op: Operation) -> Operation | None:
-    """The receive that a send matched in the trace, or the send that a receive matched."""
-    if op.message is None:
-        return None
-    return op.message.receive if op.kind == "send" else op.message.send
+def _causes_without_buffering(trace: Trace) -> Causes:
+    """The calls that must be entered before others return, if sends and collectives wait."""
+    pairs = takers_and_givers(trace, lambda op: _awaited(op, op.finish) if op.finish else ())
+    drains = trace.calls.where(lambda call: call.kind == "drain")
+    for_drains = (
+        (call, other.start) for call in drains for op in call.waits for other in _awaited(op, call)
+    )
+    return Causes.between(trace, *pairs).and_also(Causes.listed(for_drains))
 
 
-def _causes_without_buffering(call: Call) -> Iterator[Call]:
-    """The calls that must be entered before this one returns, if sends and collectives wait."""
-    operations = call.waits if call.kind == "drain" else call.completes
-    for op in operations:
-        if op.done and op.done.how != "done":
-            continue
-        if op.collective:
-            yield from (member.start for member in op.collective.operations.values())
-        elif op.message and op.kind != "send":
-            yield op.message.send.start
-        elif op.message and op.message.receive and _may_wait_for_receive(op, call):
-            yield op.message.receive.start
+def _awaited(op: Operation, call: Call) -> Iterable[Operation]:
+    """The operations that must start before this call is done with `op`, if nothing is buffered."""
+    if op.done and op.done.how != "done":
+        return ()
+    if op.collective:
+        return op.collective.operations.values()
+    if op.message and op.kind != "send":
+        return (op.message.send,)
+    if op.message and op.message.receive and _may_wait_for_receive(op, call):
+        return (op.message.receive,)
+    return ()

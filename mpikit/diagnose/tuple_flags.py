@@ -37,7 +37,7 @@ class MisreadPoll(NamedTuple):
 
 def misread_polls(trace: Trace) -> list[MisreadPoll]:
     """The first such poll of each line."""
-    polls = (call for call in reversed(trace.calls) if call.name in _RESULTS)
+    polls = trace.calls.where(lambda call: call.name in _RESULTS).one_of_each_sort()[::-1]
     first = {(call.place, call.name): call for call in polls}
     found = []
     for call in reversed(first.values()):

@@ -18,6 +18,7 @@ class Coverage(IntEnum):
     NOTHING = auto()  # a call that was not recorded may have sent, received or completed anything
     PYTHON_CALLS = auto()  # each rank's own calls, but not their matching: C code made others
     FIRST_CALLS = auto()  # and their matching, though there were too many to log the later ones
+    EACH_SORT = auto()  # some calls of each sort, and all that is open; but not their order
     ALL_CALLS = auto()
 
 
@@ -29,23 +30,23 @@ def coverage(trace: Trace) -> Coverage:
         return Coverage.FIRST_CALLS
     if trace.finished and _c_code_communicated(trace):
         return Coverage.PYTHON_CALLS
-    return Coverage.ALL_CALLS
+    return Coverage.EACH_SORT if trace.has_gaps else Coverage.ALL_CALLS
 
 
 def _c_code_communicated(trace: Trace) -> bool:
     """Whether a finished run shows that code outside Python sent or received messages."""
     texts = (trace.source, *trace.files.values())
-    if any(each.missing for each in trace.collectives) and any(map(may_call_c, texts)):
+    if trace.collectives.where(lambda each: each.missing) and any(map(may_call_c, texts)):
         return True
     # A message came, though no send was recorded.
-    if any(op.completed and not op.message for op in trace.operations("receive", "probe")):
+    if trace.operations("receive", "probe").where(lambda op: op.completed and not op.message):
         return True
     # A message is gone, though no receive was recorded.
     return any(
         not message.receive
         and message.comm in trace.lanes[message.dest].empty
         and not any(map(takes_message, message.probes))
-        for message in trace.messages
+        for message in trace.messages.one_of_each_sort()
     )
 
 
@@ -64,6 +65,9 @@ def unchecked(trace: Trace, covered: Coverage) -> Iterator[Finding]:
     subjects = list(dict.fromkeys(place.note for place in places))
     if covered is Coverage.PYTHON_CALLS:
         subjects.append("messages that code outside Python sent or received")
+    if covered is Coverage.EACH_SORT:
+        calls = sum(lane.calls_made for lane in trace.lanes)
+        subjects.append(f"the order of this run's {calls:,} calls")
     if not subjects:
         return
     title = "mpikit could not check " + "; ".join(subjects)
@@ -72,6 +76,8 @@ def unchecked(trace: Trace, covered: Coverage) -> Iterator[Finding]:
         if covered >= Coverage.FIRST_CALLS
         else advice.unchecked.NOTHING_CHECKED
     )
+    if covered is Coverage.EACH_SORT:
+        chosen = advice.unchecked.TOO_LONG
     if any(map(timeit_lines, trace.lanes)):
         chosen = replace(chosen, cure=advice.endings.RECORD_ALL_LOOPS)
     finding = about_places(trace, "unchecked", title, places, chosen)

@@ -1,5 +1,6 @@
 """Where each rank is, in words: for a time-out, and for a run that is still going."""
 
+from collections.abc import Sequence
 from itertools import takewhile
 
 from mpikit.diagnose.assemble import Place, Remark, rows
@@ -76,9 +77,9 @@ def _place_of(trace: Trace, lane: Lane) -> Place:
 
 
 def _with_count(place: Place, lane: Lane) -> Place:
-    if len(lane.calls) < _MANY_CALLS or lane.ending or lane.cut:
+    if lane.calls_made < _MANY_CALLS or lane.ending or lane.cut:
         return place
-    return place._replace(note=f"{place.note} ({len(lane.calls):,} MPI calls so far)")
+    return place._replace(note=f"{place.note} ({lane.calls_made:,} MPI calls so far)")
 
 
 def _keeps_probing(lane: Lane) -> bool:
@@ -96,7 +97,7 @@ def _needs(call: Call) -> list[Need]:
     return [need for op in call.waits if (need := moment.need(op, call))]
 
 
-def _what_it_polls_for(trace: Trace, polls: list[Call]) -> str:
+def _what_it_polls_for(trace: Trace, polls: Sequence[Call]) -> str:
     """Words such as "polls for rank 1 to send, but rank 1 has finished"."""
     needs = [need for poll in polls for need in _needs(poll)]
     if not needs:

@@ -114,7 +114,7 @@ def _displayed(attempt: Attempt) -> str:
     texts = [
         "".join(
             f"{event.bundle['text/plain']}\n"
-            for event in log
+            for event in log.other_events()
             if type(event) is Display and not event.is_result and "text/plain" in event.bundle
         )
         for log in attempt.run.recording.logs

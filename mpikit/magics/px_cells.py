@@ -192,7 +192,9 @@ def _result(view: RankView, ran: _Ran) -> Any:
     run = ran.run
     replies = []
     for rank in ran.targets:
-        shown = [event for event in run.recording.logs[rank] if type(event) is Display]
+        shown = [
+            event for event in run.recording.logs[rank].other_events() if type(event) is Display
+        ]
         values = [event.bundle for event in shown if event.is_result]
         ending = run.trace.lanes[rank].ending
         replies.append(

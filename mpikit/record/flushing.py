@@ -15,6 +15,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mpikit.job import rank_file
+from mpikit.trace.logfile import both_files
 
 _PERIOD = 0.1  # seconds
 
@@ -23,7 +24,8 @@ def run(folder: str, rank: int) -> None:
     """Run the job in `folder` as `engine.run` does, with this rank's files flushed meanwhile."""
     from mpikit.record import engine  # starts MPI, which the flushing process must not do
 
-    paths = [str(rank_file(Path(folder), rank, what)) for what in ("stdout", "stderr", "log")]
+    *streams, log = (rank_file(Path(folder), rank, what) for what in ("stdout", "stderr", "log"))
+    paths = [str(path) for path in (*streams, *both_files(log))]
     command = [sys.executable, "-P", "-m", __name__, str(os.getpid()), *paths]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL) as flusher:
         try:

@@ -38,7 +38,7 @@ def run_job(folder: Path) -> None:
     as_new = new_process()
     job = Job.read(folder)
     private = world.first_ranks(job.n)  # for mpikit's own messages
-    writer = LogWriter(rank_file(folder, private.rank, "log"))
+    writer = LogWriter(rank_file(folder, private.rank, "log"), job.log_size)
     footprint = Footprint()
     programs_world = None if job.raw else private.Dup()
     # These are undone in reverse. The learner's modules go first, because their finalisers may

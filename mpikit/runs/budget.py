@@ -1,7 +1,7 @@
 """Keep a run within the memory that there is, so that the system never kills the kernel.
 
 Two things grow. One is the ranks: a thread watches them, since the kernel may be busy for seconds.
-The other is their logs, which are on disk, and take memory when the kernel analyses them.
+The other is their logs, which the kernel thins out if it has no room to analyse them (logs.py).
 """
 
 import contextlib
@@ -10,7 +10,6 @@ import logging
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import accumulate
 
 import psutil
@@ -35,11 +34,11 @@ _SHORTEST_WAIT_SECONDS = 0.005
 _LONGEST_WAIT_SECONDS = 0.5
 _FIRST_WAIT_SECONDS = 0.04  # most cells are over by then
 
-# The kernel's bytes for each byte of log, measured on ten kinds of loop: 6 to 18 in all, of which
-# 4 to 13 come after decoding. A run is stopped by the usual figure, and decoded by the largest.
-_USUAL_COST = 10
-_LARGEST_COST_AFTER_DECODING = 13
-_SAFE_SHARE = 1 / 8  # of the spare memory: an analysis that takes less needs no closer look
+# The most bytes that the kernel needs for a call, and for each call that is unlike all others.
+# The search for races in windows and files makes objects for every call.
+_BYTES_FOR_A_CALL = 300
+_BYTES_FOR_A_CALL_WITH_ACCESSES = 1_800
+_BYTES_FOR_A_FORM = 1_500
 
 
 class MemoryBudget:
@@ -73,27 +72,10 @@ class MemoryBudget:
                 if thread.is_alive():
                     thread.join()
 
-    def check_logs(self, size: int) -> None:
-        """Set `shortage` if logs of this many bytes could not be analysed after the run."""
-        cost = _USUAL_COST * size
-        if cost <= _SMALL or cost <= _SAFE_SHARE * self._spare_at_first:
-            return  # the next measurement pauses the ranks, and would spoil a small run's timing
-        if cost > self._spare_for_analysis:
-            room = memory.room()
-            self.shortage = self.shortage or Shortage("logs", cost, room.limit, room.name)
-
-    @cached_property
-    def _spare_at_first(self) -> int:
-        return self._spare()
-
-    @cached_property
-    def _spare_for_analysis(self) -> int:
-        """What is spare once the ranks are gone. It is measured while little has been decoded."""
-        return self._spare_after_collecting() + self._ranks_growth()
-
-    def can_analyse(self, decoded: int) -> bool:
-        """Whether there is room for the trace of events decoded from this many bytes."""
-        return self.can_hold(_LARGEST_COST_AFTER_DECODING * decoded)
+    def can_analyse(self, calls: int, forms: int, has_accesses: bool) -> bool:
+        """Whether there is room for a trace of this size, with or without windows and files."""
+        each = _BYTES_FOR_A_CALL_WITH_ACCESSES if has_accesses else _BYTES_FOR_A_CALL
+        return self.can_hold(each * calls + _BYTES_FOR_A_FORM * forms)
 
     def can_hold(self, size: int) -> bool:
         """Whether the kernel can take this many more bytes."""
@@ -138,7 +120,7 @@ class MemoryBudget:
                 return
 
     def _kill_ranks(self, room: memory.Room) -> None:
-        self.shortage = Shortage("ranks", self._ranks_growth(), room.limit, room.name)
+        self.shortage = Shortage(self._ranks_growth(), room.limit, room.name)
         _log.debug("killing the ranks, because %s has almost no memory left", room.name)
         processes.kill(self._ranks_and_children())
 

@@ -3,6 +3,7 @@
 import logging
 from contextlib import closing
 from dataclasses import replace
+from math import inf
 from typing import NamedTuple
 
 from mpikit import cluster
@@ -20,9 +21,12 @@ from mpikit.runs.stopping import StopRequest
 from mpikit.runs.transfer import Inputs, Load, fetch_results
 from mpikit.runs.watch import Watch
 from mpikit.trace.build import trace_of
-from mpikit.trace.events import Recording
+from mpikit.trace.packed import Recording
 
 _log = logging.getLogger(__name__)
+
+# For one file of each rank's log. A run of MAX_CALLS plain calls fits, and is read only at its end.
+_LOG_BYTES = 128_000_000
 
 
 class Followed(NamedTuple):
@@ -71,7 +75,7 @@ def follow(
     _write_job(job, inputs, ranks)
     budget = MemoryBudget(ranks.processes)
     with (
-        closing(RunReader(ranks, observer, budget)) as reader,
+        closing(RunReader(ranks, observer, budget, job.max_calls)) as reader,
         closing(StopRequest(ranks)) as stop_request,
     ):
         watch = Watch(job, ranks, reader, observer, budget)
@@ -88,9 +92,7 @@ def follow(
         ranks.kill_unless_reusable(outcome)
 
         _log.debug("reading the rest of the logs, and diagnosing the run")
-        if stop.reason == "interrupt":
-            reader.reread()
-        else:
+        if stop.reason != "interrupt":
             ranks.check_disk()
         reader.finish()
     for rank, event in last_variables.items():
@@ -104,6 +106,8 @@ def follow(
 def _write_job(job: Job, inputs: Inputs, ranks: Ranks) -> None:
     """Put all that the ranks need into the run's folder."""
     folder = ranks.folder
+    if not ranks.keeps_folder:  # the ranks log every call, and the kernel drops what it cannot keep
+        job = replace(job, max_calls=inf, log_size=_LOG_BYTES / job.n)
     try:
         replace(job, environ=ranks.environment_changes()).write(folder)
         inputs.write(folder)

@@ -30,7 +30,7 @@ def explore_choices(first: Run, rerun: Callable[[Steering], Run]) -> Run:
     attempts = 0
     while unexplored:
         run, choices = unexplored.popleft()
-        if run.trace.blind or run.trace.cut:
+        if run.trace.blind or run.trace.cut or run.trace.has_gaps:
             continue
         polls = lucky_polls(run.trace) if run is first else []
         alternatives: list[Alternative] = [*polls, *choices.races()[:_MOST_RACES]]
@@ -69,7 +69,7 @@ def _is_impossible(run: Run, steering: Steering) -> bool:
     for rank, requests in steering.forced_requests.items():
         if len(selections(run.trace.lanes[rank])) <= max(requests):
             return True
-    forced = [op for op in run.trace.operations("receive", "probe") if op.forced != ANY]
+    forced = run.trace.operations("receive", "probe").where(lambda op: op.forced != ANY)
     return any(not op.message or _was_overtaken(run.trace, op) for op in forced)
 
 

@@ -10,14 +10,14 @@ from mpikit.diagnose.finding import KINDS, Finding
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import BadInput
 from mpikit.job import LOGS, MANIFEST, Manifest, rank_file
+from mpikit.runs import storage
 from mpikit.runs.deaths import read_death
 from mpikit.runs.output import read_text
 from mpikit.runs.result import Run
-from mpikit.runs.storage import RUN, SavedRun
 from mpikit.trace.build import trace_of
-from mpikit.trace.events import Recording
-from mpikit.trace.logfile import LogReader
+from mpikit.trace.log_reader import LogReader
 from mpikit.trace.model import Trace
+from mpikit.trace.packed import PackedLog, Recording
 from mpikit.trace.variables import read_latest
 
 _MOST_RANKS = 100_000
@@ -46,13 +46,13 @@ def load(path: str | os.PathLike[str]) -> Run:
 
 
 def _load_saved(path: Path) -> Run:
-    saved = RUN.decode(path.read_bytes(), SavedRun, path)
-    trace = _checked_trace(saved.recording)
+    saved, recording = storage.read(path)
+    trace = _checked_trace(recording)
     if not len(saved.stdout) == len(saved.stderr) == len(saved.results) == trace.size:
         raise ValueError("its parts disagree on the number of ranks")
     for finding in saved.findings:
         _check_finding(finding, trace)
-    return Run(trace=trace, **msgspec.structs.asdict(saved))
+    return Run(recording, trace, **msgspec.structs.asdict(saved))
 
 
 def _load_logs(folder: Path) -> Run:
@@ -62,11 +62,7 @@ def _load_logs(folder: Path) -> Run:
     if not 0 < manifest.n <= _MOST_RANKS:
         raise ValueError(f"it claims {manifest.n} ranks")
     ranks = range(manifest.n)
-    logs = [LogReader(rank_file(folder, rank, "log")).read() for rank in ranks]
-    for rank, log in enumerate(logs):
-        if variables := read_latest(rank_file(folder, rank, "variables")):
-            log.append(variables)
-    recording = Recording(manifest.source, logs)
+    recording = Recording(manifest.source, [_read_log(folder, rank) for rank in ranks])
     trace = _checked_trace(recording)
     deaths = [read_death(folder, rank, manifest) for rank in ranks]
     stop = Stop("killed", deaths=tuple(death for death in deaths if death.cause))
@@ -83,6 +79,14 @@ def _load_logs(folder: Path) -> Run:
     )
 
 
+def _read_log(folder: Path, rank: int) -> PackedLog:
+    reader = LogReader(rank_file(folder, rank, "log"))
+    reader.read()
+    if variables := read_latest(rank_file(folder, rank, "variables")):
+        reader.events.append(variables)
+    return reader.events
+
+
 def _checked_trace(recording: Recording) -> Trace:
     """Build the trace, and raise ValueError if it refers to a rank that it does not have."""
     if not recording.logs:
@@ -90,11 +94,12 @@ def _checked_trace(recording: Recording) -> Trace:
     trace = trace_of(recording)
     comms = trace.communicators + trace.windows + trace.open_files
     named = {rank for comm in comms for rank in comm.members}
-    named |= {message.dest for message in trace.messages}
-    named |= {rank for collective in trace.collectives for rank in collective.ranks}
+    named |= {message.dest for message in trace.messages.one_of_each_sort()}
+    collectives = trace.collectives.one_of_each_sort()
+    named |= {rank for collective in collectives for rank in collective.ranks}
     if not named <= set(range(trace.size)):
         raise ValueError("it names ranks that it does not have")
-    if not all(collective.ranks for collective in trace.collectives):
+    if not all(collective.ranks for collective in collectives):
         raise ValueError("it has a collective without ranks")
     return trace
 

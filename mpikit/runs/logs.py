@@ -1,58 +1,120 @@
-"""Read a rank's log without keeping more calls than there is memory for."""
+"""Keep the logs of a run, however long it is, in a bounded amount of memory."""
 
+import logging
 from pathlib import Path
 
-from mpikit.trace.events import At, Display, End, Enter, Event, Site, Swept, Unchecked, Variables
-from mpikit.trace.logfile import LogReader
+from mpikit.runs.budget import MemoryBudget
+from mpikit.trace.build import build
+from mpikit.trace.events import (
+    At,
+    Display,
+    End,
+    Enter,
+    Event,
+    Leave,
+    NewComm,
+    Site,
+    Swept,
+    Unchecked,
+    Variables,
+)
+from mpikit.trace.excerpts import thinned
+from mpikit.trace.log_reader import LogReader
+from mpikit.trace.packed import PackedLog
+
+_log = logging.getLogger(__name__)
 
 _CUT = Unchecked("the later calls, for lack of memory", cut=True)
+_KEPT_AFTER_A_CUT = (Display, End, Site, Swept, Unchecked, Variables)
+
+# These are numbers of calls, on all ranks together.
+_KEPT_AT_EACH_END = 4_000
+_BETWEEN_THINNINGS = 300_000
+_BETWEEN_MEMORY_CHECKS = 5_000
 
 
-class RankLog(LogReader):
-    """A log that can be cut, with the same result as when the rank reaches MAX_CALLS.
+class RankLog:
+    """One rank's log while it is read.
 
     Attributes:
-        limit: The number of events after which no call is kept. None until `cut` is called.
-        is_cut: Whether a call has been dropped.
+        file: Reads it.
+        is_cut: Whether later calls are dropped, with the same result as if they were not logged.
     """
 
     def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self.limit: int | None = None
+        self.file = LogReader(path, takes_turns=True)
         self.is_cut = False
+        self._up_to_the_cut = PackedLog()
 
-    def read(self, most: int | None = None) -> list[Event]:
-        """Return the new events, and add to `events` those that are kept."""
-        new = super().read(most)
-        if new and self.limit is not None:
-            self.cut(self.limit)
-        return new
+    @property
+    def events(self) -> PackedLog:
+        """Those that are kept."""
+        return self._up_to_the_cut if self.is_cut else self.file.events
 
-    def cut(self, limit: int) -> None:
-        """Keep no call that starts after this many events, whether it has been read or not.
+    def read(self, most: int) -> list[Event]:
+        """Take in up to this many events, and return those of them that are no calls."""
+        others = self.file.read(most)
+        if self.is_cut and self.file.events:
+            kept: list[Event] = [event for event in others if isinstance(event, _KEPT_AFTER_A_CUT)]
+            lines = (each for each in reversed(self.file.events) if isinstance(each, At | Enter))
+            if latest := next(lines, None):
+                sites = [event for event in kept if isinstance(event, Site)]
+                rest = [event for event in kept if not isinstance(event, Site)]
+                kept = [*sites, At(latest.line, latest.site), *rest]
+            self._up_to_the_cut.extend(kept)
+            self.file.go_on_with(PackedLog())
+        return others
 
-        What the rank displayed, its latest line, its variables, and how it ended are still kept.
-        """
-        self.limit = limit if self.limit is None else min(limit, self.limit)
-        start = self._first_call_from(self.limit)
-        if start is None:
-            return
-        tail = self.events[start:]
-        latest = next(event for event in reversed(tail) if isinstance(event, At | Enter))
-        kept = [
-            event
-            for event in tail
-            if isinstance(event, Display | End | Site | Swept | Unchecked | Variables)
-            and event is not _CUT
-        ]
-        sites = [event for event in kept if isinstance(event, Site)]
-        others = [event for event in kept if not isinstance(event, Site)]
-        self.replace_from(start, [_CUT, *sites, At(latest.line, latest.site), *others])
+    def cut(self) -> None:
+        """Keep no later call. What it displays, its line, its variables and its end still count."""
+        events = self.file.events
+        calls = (event for event in reversed(events) if isinstance(event, Enter | Leave))
+        if isinstance(next(calls, None), Enter):  # its end would never be known
+            events.append(Leave(events.latest_time, ()))
+        events.append(_CUT)
+        self._up_to_the_cut = events
         self.is_cut = True
+        self.file.go_on_with(PackedLog())
 
-    def _first_call_from(self, start: int) -> int | None:
-        """Return the index of the first call from there on, or of an earlier cut's mark."""
-        for index in range(start, len(self.events)):
-            if type(self.events[index]) is Enter or self.events[index] is _CUT:
-                return index
-        return None
+
+class Thinner:
+    """Drops the repeats from the logs of a run that has too many calls to keep them all."""
+
+    def __init__(self, logs: list[RankLog], most_calls: float, budget: MemoryBudget) -> None:
+        self._logs = logs
+        self._most_calls = most_calls
+        self._budget = budget
+        self._limit = most_calls
+        self._next_memory_check = _BETWEEN_MEMORY_CHECKS
+
+    def is_due(self) -> bool:
+        """Whether the logs have too many calls, for the cap or for the memory."""
+        calls = self._calls()
+        if calls >= self._next_memory_check:
+            self._next_memory_check = calls + max(_BETWEEN_MEMORY_CHECKS, calls // 10)
+            if not self._has_room_for(calls):
+                self._limit = 0
+        return calls > self._limit and not self._logs[0].is_cut
+
+    def thin_out(self) -> None:
+        """Do so. If too much is still open, cut the logs. Read them all equally far before."""
+        _log.debug("leaving out the repeats among %d calls", self._calls())
+        trace = build("", [log.events for log in self._logs])
+        thin_logs = thinned(trace, int(min(_KEPT_AT_EACH_END, self._most_calls / 50)))
+        for log, events in zip(self._logs, thin_logs, strict=True):
+            log.file.go_on_with(events)
+        kept = self._calls()
+        self._limit = 2 * kept + min(_BETWEEN_THINNINGS, self._most_calls / 2)
+        self._next_memory_check = 2 * kept + _BETWEEN_MEMORY_CHECKS
+        if 2 * kept > self._most_calls or not self._has_room_for(2 * kept):
+            for log in self._logs:
+                log.cut()
+
+    def _calls(self) -> int:
+        return sum(log.events.calls for log in self._logs)
+
+    def _has_room_for(self, calls: int) -> bool:
+        logs = [log.events for log in self._logs]
+        made = (event for log in logs for event in log.other_events() if type(event) is NewComm)
+        has_accesses = any(event.window or event.path for event in made)
+        return self._budget.can_analyse(calls, sum(len(log.forms) for log in logs), has_accesses)

@@ -18,8 +18,8 @@ from mpikit.runs.runner import never_started
 from mpikit.runs.transfer import Inputs
 from mpikit.source_files import remember_text
 from mpikit.trace.build import trace_of
-from mpikit.trace.events import Recording
 from mpikit.trace.open_work import OpenWork, open_operations, open_work, without_bystanders
+from mpikit.trace.packed import Recording
 
 _SECONDS_FOR_EARLIER_CALLS = 0.5  # such as a `push` that did not block
 _POLL_SECONDS = 0.002
@@ -80,14 +80,14 @@ class PartRunner:
         recording = followed.recording
         trace = trace_of(recording)
         now_open: OpenWork | None
-        if unchecked.coverage(trace) is unchecked.Coverage.ALL_CALLS:
+        if unchecked.coverage(trace) >= unchecked.Coverage.EACH_SORT:
             left_open = any(not op.start.earlier for op in open_operations(trace))
             now_open = open_work(trace, job.filename.strip("<>"))
         else:  # only the ranks can tell, and only whether there is anything
             left_open = not all(sweep and sweep.clean for sweep in followed.outcome.sweeps)
             now_open = None if left_open else {}
 
-        if logs := without_bystanders(trace, recording.logs):
+        if logs := without_bystanders(trace):
             recording = Recording(job.source, logs, recording.until, recording.settled)
             trace = trace_of(recording)
         findings = diagnose(trace, followed.stop)

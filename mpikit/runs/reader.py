@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from math import inf
 
+from mpikit.cluster import interrupts
 from mpikit.cluster.ranks import Ranks
 from mpikit.job import WHOLE_OUTPUT, RankFile, rank_file
 from mpikit.observer import Observer
 from mpikit.runs.budget import MemoryBudget
-from mpikit.runs.logs import RankLog
+from mpikit.runs.logs import RankLog, Thinner
 from mpikit.runs.ordering import OutputOrder, Piece
 from mpikit.runs.output import Output, PipedOutput, Stamped, WholeOutput
 from mpikit.stopwatch import Stopwatch
@@ -26,11 +28,12 @@ from mpikit.trace.events import (
     Steered,
     Swept,
 )
-from mpikit.trace.logfile import time_now
+from mpikit.trace.log_reader import time_now
+from mpikit.trace.logfile import both_files
+from mpikit.trace.packed import PackedLog
 
 _STREAMS: tuple[RankFile, ...] = ("stdout", "stderr")
 _BATCH = 20_000  # events of one rank at a time, so that output and interrupts are not kept waiting
-_BYTES_BETWEEN_MEMORY_CHECKS = 250_000  # of decoded log
 _FLOOD_CHARACTERS = 1_000  # in one read: a rank may soon fill its pipe, and have to wait
 
 
@@ -42,7 +45,6 @@ class RankProgress:
         step: Its latest event, other than a sampled line or a fault. None before the first, and
             while its log grows too fast to be decoded.
         step_seen: When that was read, on the run's stopwatch.
-        cpu_after_step: The rank's processor time soon after that, once it has been measured.
         end: How its program ended, once it has.
         displays: Its `Display` events.
         displays_passed: How many of those the observer has been given.
@@ -52,7 +54,6 @@ class RankProgress:
     streams: dict[RankFile, Output]
     step: Event | None = None
     step_seen: float = 0.0
-    cpu_after_step: float | None = None
     end: End | None = None
     displays: list[Display] = field(default_factory=list)
     displays_passed: int = 0
@@ -86,10 +87,11 @@ class RunReader:
         flooded: Whether the latest `read` found much output.
     """
 
-    def __init__(self, ranks: Ranks, observer: Observer, budget: MemoryBudget) -> None:
+    def __init__(
+        self, ranks: Ranks, observer: Observer, budget: MemoryBudget, most_calls: float
+    ) -> None:
+        """Of a run with more than `most_calls`, it keeps only an excerpt."""
         self._observer = observer
-        self._budget = budget
-        self._decoded_at_memory_check = 0
         self._order = OutputOrder()
         self.stopwatch = Stopwatch()
         self.behind = False
@@ -102,9 +104,11 @@ class RunReader:
             output_class = WholeOutput if ranks.keeps_folder or not ranks.processes else PipedOutput
         for rank in range(ranks.n):
             log = rank_file(ranks.folder, rank, "log")
-            log.touch()  # NFS would remember for a minute that it was missing
+            for file in both_files(log):
+                file.touch()  # NFS would remember for a minute that it was missing
             streams = {name: output_class(rank_file(ranks.folder, rank, name)) for name in _STREAMS}
             self.progress.append(RankProgress(RankLog(log), streams))
+        self._thinner = Thinner([progress.log for progress in self.progress], most_calls, budget)
 
     def close(self) -> None:
         """Close the pipes, if output comes through them."""
@@ -113,18 +117,18 @@ class RunReader:
                 output.close()
 
     @property
-    def logs(self) -> list[list[Event]]:
+    def logs(self) -> list[PackedLog]:
         """The events that have been read and kept, by rank."""
         return [progress.log.events for progress in self.progress]
 
     @property
     def bytes_written(self) -> int:
         """The known size of all the logs, decoded or not."""
-        return sum(progress.log.written for progress in self.progress)
+        return sum(progress.log.file.written for progress in self.progress)
 
     @property
     def _bytes_decoded(self) -> int:
-        return sum(progress.log.decoded for progress in self.progress)
+        return sum(progress.log.file.decoded for progress in self.progress)
 
     def texts(self, stream: RankFile) -> list[str]:
         """Return what is kept of "stdout" or "stderr", by rank."""
@@ -132,7 +136,7 @@ class RunReader:
 
     def time_now(self) -> float:
         """Return the present time on the ranks' clock."""
-        return time_now([progress.log for progress in self.progress])
+        return time_now([progress.log.file for progress in self.progress])
 
     def read(self, even_if_racing: bool = False) -> None:
         """Take in new output, and a batch of each rank's new events.
@@ -140,12 +144,7 @@ class RunReader:
         A log that grows fast is usually left alone. Its rank is in a tight loop, and so is not
         stuck, and on a small machine the decoding would take a core from it.
         """
-        self.behind = False
-        for progress in self.progress:
-            if not even_if_racing and progress.log.racing():
-                progress.step = None
-            elif self._take_events(progress) == _BATCH:
-                self.behind = True
+        self._read_logs(even_if_racing or any(each.log.file.is_full() for each in self.progress))
         new = [
             piece
             for rank, stream, output in self._outputs()
@@ -167,21 +166,10 @@ class RunReader:
             _pieces(rank, stream, output.remainder()) for rank, stream, output in self._outputs()
         ]
         self._pass_on(self._order.at_the_end(remainders))
-        while sum(map(self._take_events, self.progress)):
+        while self._read_logs(even_if_racing=True):
             pass
         for rank, progress in enumerate(self.progress):
             self._pass_on_displays(rank, len(progress.displays))  # its result and last figures
-        self.behind = False
-
-    def reread(self) -> None:
-        """Read every log again from its start, since an interrupt may have cut an event."""
-        for progress in self.progress:
-            progress.log = RankLog(progress.log.path)
-        self._decoded_at_memory_check = 0
-        while sum(len(self._decode(progress.log)) for progress in self.progress):
-            pass
-        for progress in self.progress:
-            progress.displays = [event for event in progress.log.events if type(event) is Display]
 
     def _outputs(self) -> Iterator[tuple[int, RankFile, Output]]:
         for rank, progress in enumerate(self.progress):
@@ -197,43 +185,59 @@ class RunReader:
     def _pass_on_displays(self, rank: int, count: int) -> None:
         """Pass on those of the rank's first `count` displays that the observer has not had."""
         progress = self.progress[rank]
-        while len(progress.displays) < count and self._take_events(progress):
+        while len(progress.displays) < count and self._read_logs(even_if_racing=True):
             pass
         for event in progress.displays[progress.displays_passed : count]:
             progress.displays_passed += 1
             self._observer.display_event(rank, event)
 
+    @interrupts.deferred()
+    def _read_logs(self, even_if_racing: bool) -> int:
+        """Decode a batch of each log, and return the number of events.
+
+        A log that is ahead of a longer one waits for it. Its messages would all seem to be open.
+        """
+        self.behind = False
+        count = 0
+        horizon = inf
+        is_too_long = self._thinner.is_due()
+        even_if_racing = even_if_racing or is_too_long
+        for progress in sorted(self.progress, key=_time_reached):
+            if not even_if_racing and progress.log.file.racing():
+                progress.step = None
+            elif _time_reached(progress) <= horizon:
+                new = self._take_events(progress)
+                count += new
+                if new >= _BATCH:
+                    self.behind = True
+                    horizon = min(horizon, _time_reached(progress))
+        if is_too_long:
+            self._thinner.thin_out()
+        return count
+
     def _take_events(self, progress: RankProgress) -> int:
         """Decode a batch of a rank's events, note how far it has come, and return their number."""
-        events = self._decode(progress.log)
-        for event in events:
+        log = progress.log
+        before = log.file.count
+        for event in log.read(_BATCH):
             if type(event) is Display:
                 progress.displays.append(event)
             elif type(event) is End:
                 progress.end = event
+        count = log.file.count - before
         # If the step was forgotten while the log raced, it may be among the older events.
-        for event in reversed(events if progress.step else progress.log.events):
+        for event in islice(reversed(log.events), max(count, 0) if progress.step else None):
             if not isinstance(event, At | Fault | Misuse | HarmlessThreads | Steered):
                 progress.step = event
                 progress.step_seen = self.stopwatch.elapsed()
-                progress.cpu_after_step = None
                 break
-        return len(events)
+        return count
 
-    def _decode(self, log: RankLog) -> list[Event]:
-        """Return the log's next events. If the trace would not fit in memory, cut every log."""
-        known = len(log.events)
-        events = log.read(_BATCH)
-        if not events or log.limit is not None:
-            return events
-        decoded = self._bytes_decoded
-        if decoded > self._decoded_at_memory_check + _BYTES_BETWEEN_MEMORY_CHECKS:
-            self._decoded_at_memory_check = decoded
-            if not self._budget.can_analyse(decoded):
-                log.cut(known)  # without the events that were too many
-                for progress in self.progress:
-                    progress.log.cut(len(progress.log.events))
-        return events
+
+def _time_reached(progress: RankProgress) -> float:
+    """The seconds from the start of a rank's program to the latest call that has been read."""
+    file = progress.log.file
+    return max(0.0, file.events.latest_time - (file.began or 0.0))
 
 
 def _pieces(rank: int, stream: str, stamped: Iterable[Stamped]) -> Iterator[Piece]:

@@ -13,8 +13,9 @@ from mpikit.diagnose.finding import Finding
 from mpikit.prose import plural
 from mpikit.runs import storage
 from mpikit.trace.clocks import BANDWIDTH, LATENCY
-from mpikit.trace.events import Display, Recording
+from mpikit.trace.events import Display
 from mpikit.trace.model import Trace
+from mpikit.trace.packed import Recording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,7 +67,7 @@ class Run:
         return [
             (rank, event.bundle)
             for rank, log in enumerate(self.recording.logs)
-            for event in log
+            for event in log.other_events()
             if type(event) is Display and event.bundle
         ]
 
@@ -118,12 +119,11 @@ class Run:
             stderr=self.stderr,
             results=self.results,
             values=self.values,
-            recording=self.recording,
         )
-        storage.save(saved, path)
+        storage.save(saved, self.recording, path)
 
     def __repr__(self) -> str:
-        calls = plural(len(self.trace.calls), "call")
+        calls = plural(sum(lane.calls_made for lane in self.trace.lanes), "call")
         if any(lane.raw for lane in self.trace.lanes):
             calls = "raw, so no calls were recorded"
         verdict = "ok" if self.ok else f"{self.errors[0].label}: {self.errors[0].title}"

@@ -22,7 +22,7 @@ from mpikit.runs.program import Program, make_job
 from mpikit.runs.result import Run
 from mpikit.runs.transfer import Inputs, Load
 from mpikit.trace.build import build
-from mpikit.trace.events import Recording
+from mpikit.trace.packed import PackedLog, Recording
 
 # A rerun with other senders may poll for ever. It is stopped after some seconds, plus a multiple
 # of the time that the first run took.
@@ -122,7 +122,7 @@ def _is_list_of_strings(value: Sequence[object]) -> bool:
 
 def never_started(job: Job, finding: Finding) -> Run:
     """Make the Run of a program that could not be compiled."""
-    recording = Recording(job.source, [[] for _ in range(job.n)])
+    recording = Recording(job.source, [PackedLog() for _ in range(job.n)])
     return Run(
         recording,
         build(job.source, recording.logs),

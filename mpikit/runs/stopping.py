@@ -9,7 +9,7 @@ from mpikit.cluster.ranks import Ranks
 from mpikit.diagnose.endings import Stop
 from mpikit.job import STOP_REQUEST, rank_file
 from mpikit.runs.reader import RankProgress
-from mpikit.trace.events import Enter, Variables
+from mpikit.trace.events import Skipped, Variables
 from mpikit.trace.variables import read_latest
 
 # A rank cannot answer while C code holds Python's lock. These are the seconds without any new
@@ -72,8 +72,9 @@ class StopRequest:
             return event
         if not progress.in_call:
             return None
-        calls = sum(type(each) is Enter for each in progress.log.events)
-        return event if event.call == calls - 1 else None
+        log = progress.log.events
+        skipped = sum(each.calls for each in log.other_events() if type(each) is Skipped)
+        return event if event.call == log.calls + skipped - 1 else None
 
     def _patience(self, awaited: list[RankProgress], stop: Stop) -> float:
         if not any(each.log.events for each in awaited):  # none of them has begun

@@ -1,7 +1,9 @@
-"""Write a run as versioned JSON. loading.py reads it back."""
+"""Write a run as versioned JSON, and read it back. loading.py checks what was read."""
 
 import os
 import tempfile
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +12,18 @@ import msgspec
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
 from mpikit.formats import Format
-from mpikit.trace.events import Recording
+from mpikit.trace.events import Event
+from mpikit.trace.packed import PackedLog, Recording
 
 RUN = Format("mpikit-run", 1)
 
+_BATCH = 10_000  # events that are encoded at a time
+_decode_event = msgspec.json.Decoder(Event).decode
+_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
+
 
 class SavedRun(msgspec.Struct):
-    """The part of a run that is saved and read back. Its trace is built again from `recording`."""
+    """The part of a run that is saved and read back as it is."""
 
     library: str
     strict: bool
@@ -25,10 +32,29 @@ class SavedRun(msgspec.Struct):
     stderr: list[str]
     results: list[Any]
     values: dict[str, list[Any]]
-    recording: Recording
 
 
-def save(run: SavedRun, path: str | os.PathLike[str]) -> None:
+class _SavedRecording(msgspec.Struct):
+    """A `Recording` whose logs are still JSON. As events, all of them would take a gigabyte."""
+
+    source: str
+    logs: list[msgspec.Raw]
+    until: float = 0.0
+    settled: bool = False
+
+
+class _Document(SavedRun):
+    recording: _SavedRecording
+
+
+def read(path: Path) -> tuple[SavedRun, Recording]:
+    """Read a file that `save` wrote. Raises as `Format.decode` does."""
+    *fields, saved = msgspec.structs.astuple(RUN.decode(path.read_bytes(), _Document, path))
+    logs = [PackedLog(map(_decode_event, _split(log))) for log in saved.logs]
+    return SavedRun(*fields), Recording(saved.source, logs, saved.until, saved.settled)
+
+
+def save(run: SavedRun, recording: Recording, path: str | os.PathLike[str]) -> None:
     """Write a run to a file, which is replaced whole or not at all.
 
     `n`, `ok`, and each finding's `severity` and `message` are added for other programs to read.
@@ -39,7 +65,7 @@ def save(run: SavedRun, path: str | os.PathLike[str]) -> None:
     ]
     document = {
         **RUN.header,
-        "n": len(run.recording.logs),
+        "n": len(recording.logs),
         "ok": not any(finding.severity == "error" for finding in run.findings),
         **msgspec.structs.asdict(run),
         "findings": findings,
@@ -50,10 +76,31 @@ def save(run: SavedRun, path: str | os.PathLike[str]) -> None:
     try:
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".mpikit-") as folder:
             draft = Path(folder, "run")
-            draft.write_bytes(msgspec.json.encode(document))
+            with draft.open("wb") as file:
+                file.writelines(_pieces(document, recording))
             draft.replace(target)
     except OSError as error:
         raise BadInput(f"Cannot write {target}: {error.strerror}.") from None
+
+
+def _pieces(document: dict[str, Any], recording: Recording) -> Iterator[bytes]:
+    """The document's JSON with the recording at its end, in pieces of a bounded size."""
+    without_logs = {
+        "source": recording.source,
+        "until": recording.until,
+        "settled": recording.settled,
+        "logs": [],
+    }
+    yield msgspec.json.encode(document | {"recording": without_logs}).removesuffix(b"]}}")
+    for rank, log in enumerate(recording.logs):
+        yield b",[" if rank else b"["
+        events = iter(log)
+        separator = b""
+        while batch := list(islice(events, _BATCH)):
+            yield separator + msgspec.json.encode(batch)[1:-1]
+            separator = b","
+        yield b"]"
+    yield b"]}}"
 
 
 def _encode(value: Any) -> msgspec.Raw:

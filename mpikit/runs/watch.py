@@ -1,6 +1,5 @@
 """Watch a run, and decide when it is over or must be stopped."""
 
-import gc
 import logging
 import time
 
@@ -42,7 +41,7 @@ _LONGEST_STANDSTILL = 120.0
 # multiple of the time that it took.
 _PAUSE_AFTER_DEADLOCK_CHECK = 5
 _PAUSE_AFTER_PROGRESS = 10
-_COST_OF_AN_EVENT = 2e-6  # in a deadlock check, roughly
+_COST_OF_AN_EVENT = 4e-7  # in a deadlock check, roughly
 _FIRST_PROGRESS = 1.0
 _LEAST_BETWEEN_PROGRESS = 0.5
 
@@ -50,8 +49,6 @@ _LEAST_BETWEEN_PROGRESS = 0.5
 _SHORTEST_SLEEP = 0.001
 _LONGEST_SLEEP = 0.02
 _SLEEP_SHARE = 0.05
-
-_EVENTS_KEPT_IF_SHORT = 40_000  # of a run that was stopped for memory: the next run needs some too
 
 
 class Watch:
@@ -84,9 +81,6 @@ class Watch:
         # The budget may have killed the ranks, which would otherwise look like a crash.
         if self._budget.shortage and not self._all_finished():
             self.settled = False
-            for progress in self._progress:
-                progress.log.cut(_EVENTS_KEPT_IF_SHORT // self._job.n)
-            gc.collect()  # the traces that were built meanwhile
             return Stop("memory", self._stopwatch.elapsed(), shortage=self._budget.shortage)
         return stop
 
@@ -116,7 +110,6 @@ class Watch:
     def _why_stop(self, now: float, timeout: float | None) -> Stop | None:
         if self._all_finished():
             return Stop("ended")
-        self._budget.check_logs(self._reader.bytes_written)
         if self._budget.shortage:
             return Stop("memory")
         dead = self._ranks.dead()
@@ -137,7 +130,7 @@ class Watch:
             return
         self._reader.catch_up(self._reader.bytes_written)
         trace = self._trace(settled=False)
-        if logs := without_bystanders(trace, self._reader.logs):
+        if logs := without_bystanders(trace):
             trace = build(self._job.source, logs, self._reader.time_now())
         self._observer.progress(trace)
         took = self._stopwatch.elapsed() - now
@@ -233,7 +226,7 @@ class Watch:
     def _state(self, suspects: set[int], blocked: set[int]) -> object:
         """Return a value that changes whenever the answer of a deadlock check could."""
         still = [progress for progress in self._progress if progress.end or progress.in_call]
-        lengths = [len(self._progress[rank].log.events) for rank in suspects]
+        lengths = [self._progress[rank].log.file.count for rank in suspects]
         steps = [(progress.step_seen, bool(progress.end)) for progress in still]
         return suspects, blocked, lengths, steps
 

@@ -1,67 +1,38 @@
 """Turn the ranks' logs, whole or so far, into a trace."""
 
 import gc
-from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from itertools import accumulate
+from typing import TypeVar
 
+import numpy as np
 from msgspec.structs import replace
 
 from mpikit.trace import skew
-from mpikit.trace.events import (
-    SELF,
-    WORLD,
-    At,
-    Attached,
-    Begin,
-    Display,
-    Done,
-    EarlierCall,
-    End,
-    EndlessLoop,
-    Enter,
-    Event,
-    Fault,
-    HarmlessThreads,
-    Leave,
-    Misuse,
-    NewComm,
-    Noted,
-    Persistent,
-    Polls,
-    Post,
-    Recording,
-    Result,
-    Resume,
-    Site,
-    Steered,
-    Swept,
-    Touch,
-    Unchecked,
-    Variables,
+from mpikit.trace.arrays import NONE, Ints, Times
+from mpikit.trace.columns import (
+    CallColumns,
+    Columns,
+    LaneColumns,
+    Matching,
+    OperationColumns,
+    Posted,
 )
-from mpikit.trace.families import Family
+from mpikit.trace.events import WORLD, Begin, Done, Enter, Event, Leave, Resume
 from mpikit.trace.garbage import collector_paused
-from mpikit.trace.match import match
-from mpikit.trace.model import (
-    Call,
-    Communicator,
-    Lane,
-    LocalAccess,
-    Operation,
-    PersistentRequest,
-    PollingLoop,
-    RankNumbers,
-    Trace,
-)
+from mpikit.trace.lane_events import LaneReader, Shared
+from mpikit.trace.match import Matcher
+from mpikit.trace.model import Communicator, Lane, Trace
 from mpikit.trace.numbering import Numbering
-from mpikit.trace.places import frames_of
-from mpikit.trace.table import family_of
-from mpikit.trace.variables import Change, Snapshot, Value
+from mpikit.trace.objects import Objects
+from mpikit.trace.packed import PackedLog, Recording
+from mpikit.trace.rows import Rows
+from mpikit.trace.unpack import Unpacker
 
 _MANY_EVENTS = 400_000
-_SLOWEST_POLL = 1e-4  # seconds; where a log does not say, the rest of a loop's time is work
+
+C = TypeVar("C", CallColumns, OperationColumns)
 
 
 @collector_paused()
@@ -78,25 +49,38 @@ def build(
     """
     if sum(map(len, logs)) > _MANY_EVENTS:
         gc.collect()  # a trace is full of cycles, and an earlier one of this run may still be there
-    trace = Trace(source, [Lane(rank) for rank in range(len(logs))])
-    world = Communicator(WORLD, "COMM_WORLD", tuple(range(trace.size)))
-    known: dict[Hashable, Communicator] = {"world": world}
-    first_events = [log[0] for log in logs if log]
-    origin = min((event.time for event in first_events if type(event) is Begin), default=until)
-    for lane, log in zip(trace.lanes, logs, strict=True):
-        _LaneBuilder(trace, lane, known, origin).read(log)
-        trace.calls += lane.calls
-    comms = _in_use(trace, known) if trace.continues else known.values()
+    packed = [log if isinstance(log, PackedLog) else PackedLog(log) for log in logs]
+    origin = origin_of(packed, until)
+    shared = Shared(source, {"world": Communicator(WORLD, "COMM_WORLD", tuple(range(len(logs))))})
+    objects = _read_lanes(packed, origin, shared)
+    columns = objects.columns
+    trace = Trace(
+        source,
+        objects.lanes,
+        packed,
+        columns,
+        calls=Rows(objects.calls, range(len(columns.calls.start))),
+        all_operations=Rows(objects.operations, range(len(columns.operations.post))),
+        messages=Rows(objects.messages, range(0)),
+        signals=Rows(objects.messages, range(0)),
+        collectives=Rows(objects.collectives, range(0)),
+        files=shared.files,
+        main=shared.main,
+    )
+    comms = _in_use(columns, objects.comms) if trace.continues else objects.comms
     trace.communicators = [comm for comm in comms if not (comm.is_window or comm.is_file)]
     trace.windows = [comm for comm in comms if comm.is_window]
     trace.open_files = [comm for comm in comms if comm.is_file]
     trace.settled = settled or trace.finished
     skew.align_starts(trace)  # before matching, which prefers the message that was sent first
-    match(trace)
-    skew.align_messages(trace)
+    sends, signals, received = Matcher(objects).match(trace.settled)
+    skew.align_messages(trace, received)
     _extend_unfinished(trace, until - origin)
-    trace.messages.sort(key=lambda message: message.send.start.start)
-    trace.collectives.sort(key=lambda each: min(op.start.start for op in each.operations.values()))
+    trace.messages = Rows(
+        objects.messages, sends[_entry_times(columns, sends).argsort(kind="stable")]
+    )
+    trace.signals = Rows(objects.messages, signals)
+    trace.collectives = Rows(objects.collectives, _collectives_in_order(columns))
     return trace
 
 
@@ -105,376 +89,116 @@ def trace_of(recording: Recording) -> Trace:
     return build(recording.source, recording.logs, recording.until, recording.settled)
 
 
-def _in_use(trace: Trace, known: dict[Hashable, Communicator]) -> list[Communicator]:
+def origin_of(logs: Sequence[PackedLog], default: float) -> float:
+    """The time in the logs from which a trace counts: when the first rank began, if one has."""
+    first_events = [log[0] for log in logs if log]
+    return min((event.time for event in first_events if type(event) is Begin), default=default)
+
+
+def _read_lanes(logs: list[PackedLog], origin: float, shared: Shared) -> Objects:
+    """Make the lanes and the columns, in which nothing is matched yet."""
+    objects = Objects()
+    objects.lanes = []
+    lanes: list[LaneColumns] = []
+    calls: list[CallColumns] = []
+    operations: list[OperationColumns] = []
+    posts: list[Posted] = []
+    outcomes: dict[Done, int] = {}
+    first_call = first_operation = 0
+    for rank, log in enumerate(map(_with_earlier_calls, logs)):
+        unpacker = Unpacker(log, origin)
+        call_rows = range(first_call, first_call + len(unpacker.calls.start))
+        operation_rows = range(first_operation, first_operation + unpacker.operation_count)
+        lane = Lane(rank, Rows(objects.calls, call_rows), Rows(objects.operations, operation_rows))
+        numberings = (Numbering(len(call_rows)), Numbering(len(operation_rows)))
+        own = LaneColumns(log, first_call, first_operation, *numberings, shift=-origin)
+        reader = LaneReader(shared, lane, own, unpacker)
+        reader.read()
+
+        its = unpacker.operations(own.operations, outcomes)
+        its.cancelling[reader.cancelling] = True
+        its.dropped[reader.dropped] = True
+        its.post += len(posts)
+        its.start += first_call
+        its.finish[its.finish != NONE] += first_call
+        its.claim[its.claim != NONE] += first_operation
+        posts += [Posted(rank, post, reader.comm(post.comm).id) for post in unpacker.posts]
+
+        objects.lanes.append(lane)
+        lanes.append(own)
+        calls.append(unpacker.calls)
+        operations.append(its)
+        first_call = call_rows.stop
+        first_operation = operation_rows.stop
+    objects.comms = list(shared.comms.values())
+    objects.columns = Columns(
+        lanes,
+        _joined(calls),
+        _joined(operations),
+        Matching.none(first_operation),
+        posts,
+        list(outcomes),
+        list(accumulate((len(lane.calls) for lane in objects.lanes), initial=0)),
+    )
+    return objects
+
+
+def _with_earlier_calls(log: PackedLog) -> PackedLog:
+    """The log of a %%px cell, with events for the calls that its `Resume` lists."""
+    if len(log) < 2:
+        return log
+    begin = log[0]
+    resume = log[1]
+    if type(begin) is not Begin or type(resume) is not Resume or not resume.earlier:
+        return log
+    return log.with_start(2, [begin, resume, *_earlier_calls(resume, begin.time)])
+
+
+def _earlier_calls(resume: Resume, time: float) -> Iterator[Event]:
+    for call in resume.earlier:
+        posts = tuple(op.post for op in call.operations)
+        yield Enter(time, call.name, 0, call.kind, posts, family=call.family)
+        ended = (replace(op.done, operation=op.number) for op in call.operations if op.done)
+        yield Leave(time, tuple(ended))
+
+
+def _joined(parts: list[C]) -> C:
+    """The columns of all lanes. Each lane gives its own up, so that only one is held twice."""
+    joined = [
+        np.concatenate([vars(part).pop(each.name) for part in parts]) for each in fields(parts[0])
+    ]
+    return type(parts[0])(*joined)
+
+
+def _in_use(columns: Columns, comms: list[Communicator]) -> list[Communicator]:
     """The communicators that a %%px cell made or used, and those that they were made from."""
-    unused = {comm for comm in known.values() if comm.is_earlier}
-    unused -= {op.comm for lane in trace.lanes for op in lane.operations}
-    for comm in reversed(known.values()):
+    unused = {comm for comm in comms if comm.is_earlier}
+    unused -= {comms[posted.comm] for posted in columns.posts}
+    for comm in reversed(comms):
         if comm not in unused:
             unused.discard(comm.parent)
-    return [comm for comm in known.values() if comm not in unused]
+    return [comm for comm in comms if comm not in unused]
 
 
 def _extend_unfinished(trace: Trace, until: float) -> None:
     """Set the trace's duration, and have the lanes and calls that never ended last so long."""
     last_event = max((lane.end for lane in trace.lanes), default=0.0)
     trace.duration = max(last_event, 0.0 if trace.finished else until)
-    for lane in trace.lanes:
+    calls = trace.columns.calls
+    for lane, stop in zip(trace.lanes, trace.columns.first_calls[1:], strict=True):
         if not lane.ending:
             lane.end = trace.duration
-        if lane.current:
-            lane.current.end = lane.end
+        if lane.calls and calls.leave[stop - 1] == NONE:
+            calls.end[stop - 1] = lane.end
 
 
-class _LaneBuilder:
-    """Fills in one lane from its rank's log, with a method for each class of event.
+def _entry_times(columns: Columns, operations: Ints) -> Times:
+    return columns.calls.start[columns.operations.start[operations]]
 
-    Each member logs a communicator under a number of its own. So all builders share `known`, in
-    which the first member to make one leaves it for the others: see `_key`.
-    """
 
-    def __init__(
-        self, trace: Trace, lane: Lane, known: dict[Hashable, Communicator], origin: float
-    ) -> None:
-        self._trace = trace
-        self._lane = lane
-        self._known = known
-        self._origin = origin  # the time in the logs that becomes 0
-        self._comms = {WORLD: known["world"]}  # by this rank's own numbers
-        self._next_comm = SELF + 1
-        self._made_alike: Counter[Hashable] = Counter()
-        self._persistent: dict[int, PersistentRequest] = {}  # by `Persistent.made_by`
-        self._calls_at_loop = 0  # how many the lane had at its latest `EndlessLoop`
-        self._lacks_waits: set[Call] = set()  # some of their requests are unknown
-        # By this rank's own numbers. In a %%px cell, those of earlier cells may be missing.
-        self._calls: list[Call] | Numbering[Call] = lane.calls
-        self._operations: list[Operation] | Numbering[Operation] = lane.operations
-
-    def read(self, log: Sequence[Event]) -> None:
-        """Apply every event to the lane."""
-        handlers: dict[type, Callable[[Any], None]] = {
-            Begin: self._begin,
-            Resume: self._resume,
-            Enter: self._enter,
-            Leave: self._leave,
-            Result: self._result,
-            Polls: self._polls,
-            EndlessLoop: self._endless_loop,
-            HarmlessThreads: self._harmless_threads,
-            Steered: lambda event: self._lane.steered.append(self._lane.calls[-1]),
-            At: self._at,
-            Site: self._site,
-            Variables: self._variables,
-            NewComm: self._new_comm,
-            Attached: self._attached,
-            Touch: self._touch,
-            Fault: self._fault,
-            Misuse: self._misuse,
-            Unchecked: self._unchecked,
-            Display: lambda event: None,  # `Run.displays` reads these from the log
-            End: self._end,
-            Swept: self._swept,
-        }
-        for event in log:
-            handlers[type(event)](event)
-        if self._lane.ending or self._lane.cut or len(self._lane.calls) > self._calls_at_loop:
-            self._lane.endless_loop = None
-        if numbers := self._lane.numbers:
-            numbers.comms.update({comm: number for number, comm in self._comms.items()})
-
-    def _comm(self, number: int) -> Communicator:
-        if number == SELF and SELF not in self._comms:  # the trace lists it only if it is used
-            rank = self._lane.rank
-            comm = Communicator(len(self._known), "COMM_SELF", (rank,), is_self=True)
-            self._comms[SELF] = self._known["self", rank] = comm
-        return self._comms[number]
-
-    def _begin(self, event: Begin) -> None:
-        self._lane.start = self._lane.end = event.time - self._origin
-        self._lane.host = event.host
-        self._lane.raw = event.raw
-        self._lane.proc_null = event.proc_null
-
-    def _resume(self, event: Resume) -> None:
-        lane = self._lane
-        for comm in event.comms:
-            made = comm.made
-            key = ("earlier", frozenset((made.ranks, made.remote)), comm.serial)
-            parent = None if made.parent is None else self._comms.get(made.parent)
-            self._add_comm(comm.number, key, comm.name, made, parent, is_earlier=True)
-        self._next_comm = event.next_comm
-        calls = [call.number for call in event.earlier]
-        operations = [op.number for call in event.earlier for op in call.operations]
-        self._calls = Numbering(lane.calls, calls, event.calls)
-        self._operations = Numbering(lane.operations, operations, event.operations)
-        lane.numbers = RankNumbers(self._calls, self._operations, {})
-        for call in event.earlier:
-            self._earlier_call(call)
-
-    def _earlier_call(self, earlier: EarlierCall) -> None:
-        lane = self._lane
-        call = Call(lane.rank, len(lane.calls), earlier.name, 0, earlier.kind, lane.end, lane.end)
-        call.returned = True
-        call.earlier = True
-        call.family = earlier.family
-        call.frames = earlier.frames
-        call.host = lane.host
-        for each in earlier.operations:
-            op = self._start_operation(each.post, call)
-            op.cancelling = each.cancelling
-            if each.done:
-                op.finish = call
-                op.done = each.done
-            call.posts += (op,)
-        lane.calls.append(call)
-
-    def _enter(self, event: Enter) -> None:
-        lane = self._lane
-        time = event.time - self._origin
-        call = Call(lane.rank, len(lane.calls), event.name, event.line, event.kind, time, time)
-        call.doubt = event.doubt
-        call.family = event.family or family_of(event.name)
-        call.host = lane.host
-        if event.waits:
-            call.waits = tuple([op for number in event.waits if (op := self._operations[number])])
-            if event.kind == "any" and len(call.waits) < len(event.waits):
-                call.doubt = True
-                self._lacks_waits.add(call)
-        if event.posts:
-            call.posts = tuple([self._start_operation(post, call) for post in event.posts])
-            if event.kind in ("all", "poll", "opaque"):
-                call.waits += call.posts
-        elif call.family is Family.CANCEL:
-            for op in call.waits:
-                op.cancelling = True
-        if event.site:
-            call.frames = lane.sites.get(event.site, ())
-        lane.calls.append(call)
-        for request in event.persistent:
-            self._use_persistent(request, call)
-        if event.noted:
-            self._noted(event.noted, call, 2 * call.index)
-        lane.line = event.line
-        lane.frames = call.frames
-        lane.end = time
-
-    def _noted(self, noted: Noted, call: Call, moment: int) -> None:
-        if noted.is_over:
-            self._lane.changes_until = moment
-        if noted.changes:
-            values = {name: Value(*each) if each else None for name, each in noted.changes.items()}
-            self._lane.changes.append(Change(moment, values))
-        for op, preview in zip(call.posts, noted.previews, strict=False):
-            op.preview = preview
-
-    def _result(self, event: Result) -> None:
-        call = self._lane.calls[-1]
-        previews = (event.preview,) if event.preview else ()
-        self._noted(Noted(event.assigned, previews), call, 2 * call.index + 1)
-
-    def _use_persistent(self, logged: Persistent, call: Call) -> None:
-        """Note that the call makes or starts this request, or waits for it in vain."""
-        request = self._persistent.get(logged.made_by)
-        if request is None:
-            request = PersistentRequest(self._calls[logged.made_by])
-            self._persistent[logged.made_by] = request
-            self._lane.persistent.append(request)
-        if call.family is Family.START:
-            request.starts.append(call)
-        elif call is not request.made:
-            request.idle_waits.append(call)
-        if not request.planned:
-            # An earlier %%px cell may have freed the communicator.
-            posts = [post for post in logged.posts if post.comm in self._comms or post.comm == SELF]
-            request.planned = tuple(self._operation(post, call) for post in posts)
-
-    def _start_operation(self, post: Post, call: Call) -> Operation:
-        op = self._operation(post, call)
-        self._lane.operations.append(op)
-        return op
-
-    def _operation(self, post: Post, call: Call) -> Operation:
-        op = Operation(
-            call.rank,
-            len(self._lane.operations),
-            post.kind,
-            self._comm(post.comm),
-            post.peer,
-            post.tag,
-            post.data,
-            post.mode,
-            post.part,
-            post.forced,
-            call,
-        )
-        if post.claim is not None:
-            op.claim = self._operations[post.claim]
-        if op.comm.is_window:
-            op.access = post.access
-            op.promises = post.promises
-        elif post.file:
-            op.file = post.file
-        return op
-
-    def _leave(self, event: Leave) -> None:
-        lane = self._lane
-        call = lane.calls[-1]
-        call.end = lane.end = event.time - self._origin
-        call.returned = True
-        call.error = event.error
-        if event.noted:
-            self._noted(event.noted, call, 2 * call.index + 1)
-        if event.done is None:  # all that it posted, just as it asked
-            call.completes = call.posts
-            for op in call.posts:
-                op.finish = call
-                op.done = Done(op.index, op.peer, op.tag)
-        else:
-            call.completes = self._finish_operations(event.done, call)
-
-    def _finish_operations(self, outcomes: tuple[Done, ...], call: Call) -> tuple[Operation, ...]:
-        """Note how these operations ended. Returns them, except those that failed to start."""
-        ended = []
-        for done in outcomes:
-            op = self._operations[done.operation]
-            if op is None:
-                continue
-            op.finish = call
-            op.done = done
-            op.data = done.data or op.data
-            if done.how != "void":
-                ended.append(op)
-        return tuple(ended)
-
-    def _polls(self, event: Polls) -> None:
-        lane = self._lane
-        if poll := self._calls[event.call]:
-            poll.count += event.count
-        # A loop may poll for several things in turn: its last call spans it, so that none overlap.
-        end = max(lane.end, event.time - self._origin)
-        estimate = max(0.0, end - lane.end - event.count * _SLOWEST_POLL)
-        lane.calls[-1].between += estimate if event.between is None else event.between
-        lane.end = lane.calls[-1].end = end
-
-    def _endless_loop(self, event: EndlessLoop) -> None:
-        polls = tuple(call for number in event.polls if (call := self._calls[number]))
-        self._lane.endless_loop = PollingLoop(polls, event.line)
-        self._calls_at_loop = len(self._lane.calls)
-
-    def _harmless_threads(self, event: HarmlessThreads) -> None:
-        with suppress(IndexError):  # another thread wrote this, perhaps before the call's `Enter`
-            call = self._calls[event.call]
-            if call and call not in self._lacks_waits:
-                call.doubt = False
-
-    def _at(self, event: At | End) -> None:
-        self._lane.line = event.line
-        self._lane.frames = self._lane.sites.get(event.site, ())
-
-    def _site(self, event: Site) -> None:
-        trace = self._trace
-        trace.main = event.main
-        for name, text in event.texts.items():
-            trace.files.setdefault(name, text)
-        self._lane.sites[event.site] = frames_of(event.way, trace.source, trace.files)
-        self._at(event)
-
-    def _variables(self, event: Variables) -> None:
-        lane = self._lane
-        frames = lane.sites.get(event.site, ())
-        line = event.line if frames or not event.site else 0
-        snapshot = Snapshot(event.values, len(lane.calls), line, frames, event.function)
-        is_outdated = event.occasion == "in call" and not (
-            lane.current and lane.current.index == event.call
-        )
-        is_in_program = bool(event.values or line) or event.occasion == "ended"
-        if event.occasion == "breakpoint":
-            lane.breakpoints.append(snapshot)
-        elif is_in_program and not is_outdated and not lane.ending:
-            lane.variables = snapshot
-            if event.occasion == "stopped" and (line or frames):
-                self._at(event)
-
-    def _new_comm(self, event: NewComm) -> None:
-        lane = self._lane
-        parent = None if event.parent is None else self._comm(event.parent)
-        call = lane.calls[-1]
-        name = f"{call.name} at {call.place}" if call.place else call.name
-        self._add_comm(self._next_comm, self._key(event, parent), name, event, parent)
-        call.made = self._comms[self._next_comm]
-        self._next_comm += 1
-
-    def _add_comm(
-        self,
-        number: int,
-        key: Hashable,
-        name: str,
-        made: NewComm,
-        parent: Communicator | None,
-        is_earlier: bool = False,
-    ) -> None:
-        """Let `number` stand for the communicator with this key, which is made if it is new."""
-        new = Communicator(
-            len(self._known),
-            name,
-            made.ranks,
-            parent,
-            made.remote,
-            is_window=bool(made.window),
-            is_earlier=is_earlier,
-            path=made.path,
-        )
-        comm = self._known.setdefault(key, new)
-        self._comms[number] = comm
-        if made.window:
-            self._lane.windows[comm] = made.window
-            self._lane.regions[comm] = [made.region] if made.region else []
-        if made.sources or made.destinations:
-            self._lane.topologies[comm] = made
-
-    def _key(self, event: NewComm, parent: Communicator | None) -> Hashable:
-        """A key for a new communicator, on which all of its members agree.
-
-        They make those with the same parent and the same groups in the same order, so they can
-        count them.
-        """
-        if event.remote and not (parent and parent.remote):
-            parent = None  # the two sides of a new intercommunicator have no parent in common
-        groups = frozenset((event.ranks, event.remote))
-        description = (parent, groups, bool(event.window), bool(event.path))
-        self._made_alike[description] += 1
-        return description, self._made_alike[description]
-
-    def _attached(self, event: Attached) -> None:
-        self._lane.regions[self._comms[event.window]].append(event.region)
-
-    def _touch(self, event: Touch) -> None:
-        lane = self._lane
-        window = self._comms[event.window]
-        frames = lane.sites.get(event.site, ())
-        lane.local_accesses.append(
-            LocalAccess(lane.rank, window, event, len(lane.calls) - 1, frames)
-        )
-
-    def _fault(self, event: Fault) -> None:
-        calls = [call.index for number in event.calls if (call := self._calls[number])]
-        self._lane.faults.append(replace(event, calls=tuple(calls)))
-
-    def _misuse(self, event: Misuse) -> None:
-        calls = [call.index for number in event.calls if (call := self._calls[number])]
-        self._lane.misuses.append(replace(event, calls=tuple(calls)))
-
-    def _unchecked(self, event: Unchecked) -> None:
-        self._lane.unchecked.append(event)
-        if event.cut:
-            self._lane.cut = True
-
-    def _end(self, event: End) -> None:
-        self._lane.ending = event
-        for op in filter(None, map(self._operations.__getitem__, event.dropped)):
-            op.dropped = True
-        self._lane.end = event.time - self._origin
-        self._at(event)
-
-    def _swept(self, event: Swept) -> None:
-        self._lane.empty = {self._comms[number] for number in event.empty if number in self._comms}
+def _collectives_in_order(columns: Columns) -> Ints:
+    """The rows of the collectives, in the order in which their first members came."""
+    members = columns.matching.members
+    firsts = columns.matching.first_member[:-1]
+    times = np.minimum.reduceat(_entry_times(columns, members), firsts)
+    return np.lexsort((members[firsts], times)).astype(np.int32)

@@ -7,10 +7,12 @@ any. So two accesses that overlap in the log really do.
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from mpikit.trace.deferred import np
+import numpy as np
+from numpy.typing import NDArray
+
 from mpikit.trace.events import Blocks, ByteSet
 
-Offsets: TypeAlias = "np.typing.NDArray[np.int64]"
+Offsets: TypeAlias = NDArray[np.int64]
 
 _MOST_BLOCKS = 256  # in one set
 _MOST_NESTING = 8

@@ -45,11 +45,11 @@ class Points:
 
     def entry(self, call: Call) -> int:
         """The point at which a call was entered."""
-        return self.first[call.rank] + 2 * call.index
+        return 2 * call.row
 
     def exit(self, call: Call) -> int:
         """The point at which a call returned, or at which the trace ends if it never did."""
-        return self.first[call.rank] + 2 * call.index + 1
+        return 2 * call.row + 1
 
     def begin(self, rank: int) -> int:
         """The point at which a rank began the program."""
@@ -62,15 +62,10 @@ class Points:
 
 def walk(trace: Trace, limit: float = EAGER_LIMIT) -> Walk:
     """Every call's entry and return, in causal order, under this eager limit."""
-    awaited_by_rank: dict[int, list[Call]] = {}  # for the call that each rank is in
-
-    def remember_awaited(call: Call) -> list[Call]:
-        awaited_by_rank[call.rank] = _awaited(trace, call, limit)
-        return awaited_by_rank[call.rank]
-
+    awaited = [_awaited(trace, call, limit) for call in trace.calls]
     return [
-        (call, awaited_by_rank[call.rank] if returning else None)
-        for call, returning in causal_order(trace, remember_awaited)
+        (call, awaited[call.row] if returning else None)
+        for call, returning in causal_order(trace, lambda call: reversed(awaited[call.row]))
         if call.returned or not returning
     ]
 
@@ -148,12 +143,11 @@ def logical(trace: Trace, order: Walk) -> list[float]:
     endless polling loop lasts to the end, as a call that never returns does.
     """
     points = Points(trace)
-    first = points.first  # the loop numbers the points itself, which is much quicker
     times = [0.0] * points.count
     now = [0.0] * trace.size
     for call, awaited in order:
         rank = call.rank
-        entry = first[rank] + 2 * call.index
+        entry = 2 * call.row  # as `points.entry`, but much quicker
         if awaited is None:
             times[entry] = now[rank]
         elif in_vain(call):
@@ -161,7 +155,7 @@ def logical(trace: Trace, order: Walk) -> list[float]:
         else:
             latest = now[rank]
             for other in awaited:
-                latest = max(latest, times[first[other.rank] + 2 * other.index])
+                latest = max(latest, times[2 * other.row])
             times[entry + 1] = now[rank] = latest + 1
     stuck = [lane.waiting_in for lane in trace.lanes if lane.waiting_in]
     end = max([*now, *(now[call.rank] + _STUCK_STEPS for call in stuck)], default=0.0)

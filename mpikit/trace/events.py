@@ -50,6 +50,13 @@ Mode = Literal[
     "exclusive",  # a lock, which lasts from Lock to Unlock
     "shared",
 ]
+Ending = Literal[
+    "done",
+    "cancelled",
+    "freed",
+    "void",  # it failed to start
+    "skipped",  # the rest of its message or collective is among the `Skipped` calls
+]
 Epoch = Literal["", "fence", "lock", "start"]  # the call that allows an access, if one does
 # Who gives data to whom in a collective.
 Flow = Literal["none", "from-root", "to-root", "all", "prefix", "neighbours"]
@@ -192,7 +199,7 @@ class Done(Record, frozen=True):
     source: int = NOBODY
     tag: int = 0
     nbytes: int = 0
-    how: Literal["done", "cancelled", "freed", "void"] = "done"  # void: it failed to start
+    how: Ending = "done"
     data: Data | None = None  # what a lowercase collective sent, whose size is known only now
     values: tuple[str, ...] | None = None  # what a collective delivered, if that is small
 
@@ -270,6 +277,9 @@ class Enter(Record, frozen=True, tag=True):
     site: int = 0  # see Site
     persistent: tuple[Persistent, ...] = ()
     noted: Noted | None = None
+    # The index of an earlier call, or -1. This one also waits for what that one waited for, except
+    # for the operations that have ended since. So a loop of Waitany need not repeat a long list.
+    waits_since: int = -1
 
 
 class Leave(Record, frozen=True, tag=True):
@@ -416,6 +426,18 @@ class Resume(Record, frozen=True, tag=True):
     earlier: tuple[EarlierCall, ...] = ()
 
 
+class Skipped(Record, frozen=True, tag=True):
+    """Calls of a long run are left out here: see excerpts.py. No rank writes this event.
+
+    The numbers of later calls and operations count them.
+    """
+
+    calls: int
+    operations: int
+    start: float  # when the first of them was entered
+    end: float  # when the last one returned
+
+
 class Fault(Record, frozen=True, tag=True):
     """A mistake that only the rank can see, because it concerns its memory or its handles."""
 
@@ -483,6 +505,7 @@ class Swept(Record, frozen=True, tag=True):
 Event = (
     Begin
     | Resume
+    | Skipped
     | Enter
     | Leave
     | Result
@@ -503,12 +526,3 @@ Event = (
     | End
     | Swept
 )
-
-
-class Recording(Struct, frozen=True):
-    """All that a trace is built from: see `build`."""
-
-    source: str
-    logs: list[list[Event]]
-    until: float = 0.0
-    settled: bool = False

@@ -6,16 +6,17 @@ A *lane* is one rank's part. A *call* is one use of an mpi4py method. An *operat
 side of a transfer: `Isend` posts one and `Wait` completes it, and `Sendrecv` posts and completes
 two. Matching joins the operations of different ranks into *messages* and *collectives*.
 
-Ranks are world ranks everywhere, and times are seconds since the first rank began. `build` and
-`match` fill these objects in; treat them as read-only.
+Ranks are world ranks everywhere, and times are seconds since the first rank began. Treat these
+objects as read-only. Those of which there may be millions are made on first use: see rows.py.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from mpikit.trace.columns import Columns
 from mpikit.trace.events import (
     ANY,
     NOBODY,
@@ -40,7 +41,9 @@ from mpikit.trace.events import (
 )
 from mpikit.trace.families import Family
 from mpikit.trace.numbering import Numbering
+from mpikit.trace.packed import PackedLog
 from mpikit.trace.places import place_name, quote
+from mpikit.trace.rows import Item, Rows
 from mpikit.trace.table import family_of
 from mpikit.trace.variables import Change, Snapshot
 
@@ -97,7 +100,7 @@ class Communicator:
 
 
 @dataclass(eq=False, slots=True)
-class Call:
+class Call(Item):
     """One MPI call on one rank. A series of identical polls that failed is one call.
 
     Attributes:
@@ -139,7 +142,7 @@ class Call:
     frames: tuple[Frame, ...] = field(default=(), repr=False)
     earlier: bool = field(default=False, repr=False)
     posts: tuple[Operation, ...] = field(default=(), repr=False)
-    waits: tuple[Operation, ...] = field(default=(), repr=False)
+    waits: Sequence[Operation] = field(default=(), repr=False)
     completes: tuple[Operation, ...] = field(default=(), repr=False)
     between: float = field(default=0.0, repr=False)
     made: Communicator | None = field(default=None, repr=False)
@@ -156,7 +159,7 @@ class Call:
 
 
 @dataclass(eq=False, slots=True)
-class Operation:
+class Operation(Item):
     """One rank's side of a transfer, from the call that starts it to the call that completes it.
 
     Attributes:
@@ -181,7 +184,6 @@ class Operation:
         access: for a put or a get, what it does to its target's window.
         promises: the assertions of a call that synchronises a window, such as "NOPUT".
         file: for a read or a write, also a collective one, what it does to its file.
-        preview: for a small send among a run's first calls, the start of its message as a text.
     """
 
     rank: int
@@ -205,7 +207,6 @@ class Operation:
     access: Access | None = field(default=None, repr=False)
     promises: tuple[str, ...] = field(default=(), repr=False)
     file: FileAccess | None = field(default=None, repr=False)
-    preview: str = field(default="", repr=False)
 
     @property
     def family(self) -> Family:
@@ -221,8 +222,13 @@ class Operation:
 
     @property
     def withdrawn(self) -> bool:
-        """Whether it was cancelled, or failed to start, and so matches nothing."""
-        return self.done is not None and self.done.how in ("cancelled", "void")
+        """Whether it was cancelled, failed to start, or lost its partner, and matches nothing."""
+        return self.done is not None and self.done.how in ("cancelled", "void", "skipped")
+
+    @property
+    def takes_effect(self) -> bool:
+        """Whether it is neither withdrawn nor with PROC_NULL."""
+        return not self.withdrawn and bool(self.part or self.peer != NOBODY or self.file)
 
     @property
     def completed(self) -> bool:
@@ -240,7 +246,7 @@ class Operation:
 
 
 @dataclass(eq=False, slots=True)
-class Message:
+class Message(Item):
     """A point-to-point message: a send, and the receive that it matched.
 
     Attributes:
@@ -290,7 +296,7 @@ class Transfer:
 
 
 @dataclass(eq=False, slots=True)
-class Collective:
+class Collective(Item):
     """The n-th collective call of each member of a communicator.
 
     In a faulty program the members may disagree. `name`, `root`, `flow` and `family` are then those
@@ -333,8 +339,8 @@ class PersistentRequest:
 
     made: Call | None
     planned: tuple[Operation, ...] = ()
-    starts: list[Call] = field(default_factory=list)
-    idle_waits: list[Call] = field(default_factory=list)
+    starts: Sequence[Call] = ()
+    idle_waits: Sequence[Call] = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -363,12 +369,21 @@ class PollingLoop(NamedTuple):
     line: int  # 0 if the loop is not in the main text
 
 
+class Gap(NamedTuple):
+    """Calls of a rank that this trace leaves out: see excerpts.py."""
+
+    before: int  # the index of the lane's next call
+    calls: int  # how many there were
+    start: float  # when the first was entered
+    end: float  # when the last returned
+
+
 class RankNumbers(NamedTuple):
     """How a rank's log refers to what is in its lane, in a %%px cell."""
 
-    calls: Numbering[Call]
-    operations: Numbering[Operation]
-    comms: dict[Communicator, int]
+    calls: Numbering
+    operations: Numbering
+    comms: dict[int, Communicator]
 
 
 @dataclass(eq=False, slots=True)
@@ -377,12 +392,13 @@ class Lane:
 
     Attributes:
         rank: whose it is.
+        calls: its calls, in order.
+        operations: its operations, in the order in which it started them.
         host: the machine on which it ran.
         start: when it began the program; None if it has not.
         end: when it ended; the end of the trace, if it never did.
-        calls: its calls, in order.
-        operations: its operations, in the order in which it started them.
-        ending: how it ended, if it has.
+        gaps: the calls that are left out, in order.
+        ending: how it ended, if it has. Its `leaks` are indices into `calls`.
         faults: the mistakes that the rank itself saw, with its buffers and handles.
         misuses: the arguments that MPI accepted from it, though they do not do what was meant.
         unchecked: what it did that was not recorded.
@@ -405,14 +421,16 @@ class Lane:
         breakpoints: its variables at each `breakpoint()`.
         changes: how its variables changed from call to call, in order.
         changes_until: the moment from which `changes` no longer follows them; None if never.
+        previews: by the index of a small send among its first calls, the start of the message.
     """
 
     rank: int
+    calls: Rows[Call] = field(repr=False)
+    operations: Rows[Operation] = field(repr=False)
     host: str = ""
     start: float | None = None
     end: float = 0.0
-    calls: list[Call] = field(default_factory=list, repr=False)
-    operations: list[Operation] = field(default_factory=list, repr=False)
+    gaps: list[Gap] = field(default_factory=list, repr=False)
     ending: End | None = None
     faults: list[Fault] = field(default_factory=list)
     misuses: list[Misuse] = field(default_factory=list, repr=False)
@@ -436,6 +454,12 @@ class Lane:
     breakpoints: list[Snapshot] = field(default_factory=list, repr=False)
     changes: list[Change] = field(default_factory=list, repr=False)
     changes_until: int | None = field(default=None, repr=False)
+    previews: dict[int, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def calls_made(self) -> int:
+        """How many calls it has logged, with those in its gaps."""
+        return len(self.calls) + sum(gap.calls for gap in self.gaps)
 
     @property
     def current(self) -> Call | None:
@@ -479,12 +503,15 @@ class Trace:
     Attributes:
         source: the main text, in which lines count from 1.
         lanes: each rank's part, by rank.
-        duration: how long the run has lasted.
-        settled: nothing is in flight, so pending wildcards have taken what they can.
+        logs: by rank, the events from which it was built.
+        columns: its calls and operations as numbers.
         calls: all calls, rank by rank, and each rank's in order.
+        all_operations: all operations, in the same order.
         messages: the point-to-point messages, in the order of their sending.
         signals: the empty messages that stand for a window's Post, Start, Complete and Wait.
         collectives: in the order in which their first members came.
+        duration: how long the run has lasted.
+        settled: nothing is in flight, so pending wildcards have taken what they can.
         communicators: COMM_WORLD, then the others that were made or used.
         windows: the windows that were made.
         open_files: the files that were opened, once for each collective `Open`.
@@ -495,12 +522,15 @@ class Trace:
 
     source: str = field(repr=False)
     lanes: list[Lane] = field(repr=False)
+    logs: list[PackedLog] = field(repr=False)
+    columns: Columns = field(repr=False)
+    calls: Rows[Call] = field(repr=False)
+    all_operations: Rows[Operation] = field(repr=False)
+    messages: Rows[Message] = field(repr=False)
+    signals: Rows[Message] = field(repr=False)
+    collectives: Rows[Collective] = field(repr=False)
     duration: float = 0.0
     settled: bool = False
-    calls: list[Call] = field(default_factory=list, repr=False)
-    messages: list[Message] = field(default_factory=list, repr=False)
-    signals: list[Message] = field(default_factory=list, repr=False)
-    collectives: list[Collective] = field(default_factory=list, repr=False)
     communicators: list[Communicator] = field(default_factory=list, repr=False)
     windows: list[Communicator] = field(default_factory=list, repr=False)
     open_files: list[Communicator] = field(default_factory=list, repr=False)
@@ -519,7 +549,7 @@ class Trace:
     @property
     def finished(self) -> bool:
         """Whether every rank reached the end of the program."""
-        return all(lane.state == "finished" for lane in self.lanes)
+        return all(lane.ending and lane.ending.how == "finished" for lane in self.lanes)
 
     @property
     def continues(self) -> bool:
@@ -536,6 +566,11 @@ class Trace:
         """Whether the later calls of some rank were not logged."""
         return any(lane.cut for lane in self.lanes)
 
+    @property
+    def has_gaps(self) -> bool:
+        """Whether it is an excerpt, which leaves out some calls that were logged."""
+        return any(lane.gaps for lane in self.lanes)
+
     def code(self, line: int) -> str:
         """That line of the main text, stripped; empty if there is no such line."""
         return self.text[line - 1].strip() if 0 < line <= len(self.text) else ""
@@ -544,13 +579,6 @@ class Trace:
         """The code at the end of these frames, or else at that line. A call is quoted whole."""
         return frames[-1].code if frames else quote(self.source, line)
 
-    def operations(self, *kinds: OperationKind) -> Iterator[Operation]:
+    def operations(self, *kinds: OperationKind) -> Rows[Operation]:
         """The operations of these kinds, except those with PROC_NULL and those withdrawn."""
-        for lane in self.lanes:
-            for op in lane.operations:
-                if (
-                    op.kind in kinds
-                    and not op.withdrawn
-                    and (op.part or op.peer != NOBODY or op.file)
-                ):
-                    yield op
+        return self.all_operations.where(lambda op: op.kind in kinds and op.takes_effect)

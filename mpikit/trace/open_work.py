@@ -1,12 +1,14 @@
 """What a %%px cell leaves open, which the trace of the next cell must begin with."""
 
 from collections.abc import Container, Iterable
-from itertools import groupby
+from itertools import groupby, islice
 
 from msgspec.structs import replace
 
-from mpikit.trace.events import NOBODY, EarlierCall, EarlierOperation, Event, Frame, Post, Resume
+from mpikit.trace.events import NOBODY, EarlierCall, EarlierOperation, Frame, Post, Resume
 from mpikit.trace.model import Call, Lane, Operation, Trace
+from mpikit.trace.packed import PackedLog
+from mpikit.trace.rows import Rows
 
 OpenWork = dict[int, tuple[EarlierCall, ...]]  # by rank
 
@@ -14,9 +16,9 @@ OpenWork = dict[int, tuple[EarlierCall, ...]]  # by rank
 _MOST_DELIVERED = 200
 
 
-def open_operations(trace: Trace) -> list[Operation]:
+def open_operations(trace: Trace) -> Rows[Operation]:
     """The operations that are not over, or that wait for a call which another rank has not made."""
-    return [op for lane in trace.lanes for op in lane.operations if _is_open(op)]
+    return trace.all_operations.where(_is_open)
 
 
 def open_work(trace: Trace, cell_name: str) -> OpenWork:
@@ -32,20 +34,19 @@ def open_work(trace: Trace, cell_name: str) -> OpenWork:
     return {lane.rank: _earlier_calls(trace, lane, kept, cell_name) for lane in trace.lanes}
 
 
-def without_bystanders(trace: Trace, logs: list[list[Event]]) -> list[list[Event]] | None:
-    """The logs without the earlier calls that play no part in this cell; None if there are none.
+def without_bystanders(trace: Trace) -> list[PackedLog] | None:
+    """Its logs without the earlier calls that play no part in this cell; None if there are none.
 
     If a rank is blocked, all that is still on its way stays, because it may be the cause.
     """
-    earlier = [op for lane in trace.lanes for op in lane.operations if op.start.earlier]
+    earlier = trace.all_operations.where(lambda op: op.start.earlier)
     if not earlier:
         return None
-    used = {op for call in trace.calls if not call.earlier for op in (*call.waits, *call.completes)}
+    is_waited_for = trace.columns.waited_for()
+    used = {op for op in earlier if is_waited_for[op.row] or (op.finish and not op.finish.earlier)}
     faulty = {lane.calls[i] for lane in trace.lanes for fault in lane.faults for i in fault.calls}
     is_stuck = any(lane.state in ("blocked", "polling") for lane in trace.lanes)
-    accesses_windows = any(
-        op.access for call in trace.calls for op in call.posts if not call.earlier
-    )
+    accesses_windows = trace.all_operations.where(lambda op: op.access and not op.start.earlier)
     involved = _with_partners(
         op
         for op in earlier
@@ -58,7 +59,7 @@ def without_bystanders(trace: Trace, logs: list[list[Event]]) -> list[list[Event
     )
     if involved.issuperset(earlier):
         return None
-    return [_only(involved, lane, log) for lane, log in zip(trace.lanes, logs, strict=True)]
+    return [_only(involved, lane, log) for lane, log in zip(trace.lanes, trace.logs, strict=True)]
 
 
 def _is_open(op: Operation) -> bool:
@@ -93,12 +94,12 @@ def _with_partners(operations: Iterable[Operation]) -> set[Operation]:
 
 
 def _earlier_calls(
-    trace: Trace, lane: Lane, kept: Container[Operation], cell_name: str
+    trace: Trace, lane: Lane, kept: set[Operation], cell_name: str
 ) -> tuple[EarlierCall, ...]:
     """Describe this lane's operations that are kept, in the rank's own numbers."""
     if not lane.numbers:  # it never began
         return ()
-    operations = [op for op in lane.operations if op in kept]
+    operations = sorted((op for op in kept if op.rank == lane.rank), key=lambda op: op.index)
     return tuple(
         EarlierCall(
             lane.numbers.calls.number_at(call.index),
@@ -116,7 +117,7 @@ def _earlier_operation(lane: Lane, op: Operation) -> EarlierOperation:
     assert lane.numbers
     number_at = lane.numbers.operations.number_at
     claim = number_at(op.claim.index) if op.claim else None
-    comm = lane.numbers.comms[op.comm]
+    comm = next(number for number, each in lane.numbers.comms.items() if each is op.comm)
     post = Post(
         op.kind, comm, op.peer, op.tag, op.data, op.mode, op.part, claim=claim, file=op.file
     )
@@ -129,15 +130,15 @@ def _frames(trace: Trace, call: Call, cell_name: str) -> tuple[Frame, ...]:
     return tuple(frame if frame.file else replace(frame, file=cell_name) for frame in frames)
 
 
-def _only(involved: Container[Operation], lane: Lane, log: list[Event]) -> list[Event]:
+def _only(involved: Container[Operation], lane: Lane, log: PackedLog) -> PackedLog:
     """The log, with only these among the operations of earlier cells."""
     if not lane.numbers:
         return log
-    begin, resume, *rest = log
+    begin, resume = islice(log, 2)
     assert isinstance(resume, Resume)
-    by_number = lane.numbers.operations
+    in_lane = iter(lane.operations)  # which begin with those of earlier cells
     calls = []
     for call in resume.earlier:
-        if kept := tuple(op for op in call.operations if by_number[op.number] in involved):
+        if kept := tuple(op for op in call.operations if next(in_lane) in involved):
             calls.append(replace(call, operations=kept))
-    return [begin, replace(resume, earlier=tuple(calls)), *rest]
+    return log.with_start(2, [begin, replace(resume, earlier=tuple(calls))])

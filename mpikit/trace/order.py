@@ -1,22 +1,29 @@
 """What had to happen before what: the causal order of a trace's calls."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from array import array
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
 
+import numpy as np
+
+from mpikit.trace import arrays
+from mpikit.trace.arrays import NONE, Ints
 from mpikit.trace.events import NOBODY
 from mpikit.trace.flows import must_wait
 from mpikit.trace.model import Call, Operation, Trace
+from mpikit.trace.replay import Causes, Replay, takers_and_givers
 
 CausesOf = Callable[[Call], Iterable[Call]]
-VectorClock = tuple[int, ...]  # for each rank, its last call known to have been entered, by index
+VectorClock: TypeAlias = tuple[int, ...]  # for each rank, its last call known to have been entered
 
-_NO_CALL = -1  # the index before a rank's first call
 CLOCK_ERROR = 0.01  # seconds by which two hosts may still differ after skew.py
 
 
 def causes(call: Call) -> Iterator[Call]:
     """The calls that had to be entered before this one could return."""
-    return _causes(call, _had_started)
+    for op in call.completes:
+        yield from (giver.start for giver in _givers(op) if _had_started(giver, op, call))
 
 
 def possible_causes(call: Call) -> Iterator[Call]:
@@ -24,19 +31,25 @@ def possible_causes(call: Call) -> Iterator[Call]:
 
     These do not depend on the run's timing. So neither does a verdict that two calls are unordered.
     """
-    return _causes(call, lambda giver, op, finish: True)
+    return (giver.start for op in call.completes for giver in _givers(op))
 
 
-def _causes(call: Call, counts: Callable[[Operation, Operation, Call], bool]) -> Iterator[Call]:
-    for op in call.completes:
-        if not op.completed:
-            continue
-        if op.collective or op.mode == "signal":
-            yield from (giver.start for giver in _givers(op) if counts(giver, op, call))
-        elif op.message and op.kind != "send":
-            yield op.message.send.start
-        elif op.message and op.mode == "synchronous" and op.message.receive:
-            yield op.message.receive.start
+def all_causes(trace: Trace) -> Causes:
+    """The `causes` of every call."""
+    takers, givers = takers_and_givers(trace, _givers)
+    pairs = Causes.between(trace, takers, givers)
+    calls = trace.columns.calls
+    counts = calls.start[pairs.causes] <= calls.end[pairs.waiters]
+    operations = trace.all_operations
+    for pair in (~counts).nonzero()[0]:  # the times alone do not settle these
+        op = operations[takers[pair]]
+        counts[pair] = op.finish and _had_started(operations[givers[pair]], op, op.finish)
+    return Causes(pairs.waiters[counts], pairs.causes[counts])
+
+
+def all_possible_causes(trace: Trace) -> Causes:
+    """The `possible_causes` of every call."""
+    return Causes.between(trace, *takers_and_givers(trace, _givers))
 
 
 def _had_started(giver: Operation, op: Operation, finish: Call) -> bool:
@@ -45,17 +58,22 @@ def _had_started(giver: Operation, op: Operation, finish: Call) -> bool:
     A collective or a signal need not synchronise, so only those who had really come are causes.
     """
     lateness = giver.start.start - finish.end
-    if lateness <= 0:
+    if lateness <= 0 or not (op.collective or op.mode == "signal"):
         return True
     two_clocks = giver.start.host != finish.host
     return two_clocks and (lateness < CLOCK_ERROR or must_wait(op, giver))
 
 
 def _givers(op: Operation) -> Iterable[Operation]:
-    """The operations from which a member of a collective, or a signal, may get something."""
+    """The operations from which this one may have got something, or for which it had to wait."""
+    if not op.completed:
+        return []
     collective = op.collective
     if collective is None:
-        return [op.message.send] if op.message else []
+        if op.message and op.kind != "send":
+            return [op.message.send]
+        receive = op.message.receive if op.message and op.mode == "synchronous" else None
+        return [receive] if receive else []
     operations = collective.operations
     if collective.flow == "from-root":
         return [operations[op.peer]] if op.peer != NOBODY and op.peer in operations else []
@@ -67,98 +85,119 @@ def _givers(op: Operation) -> Iterable[Operation]:
     return operations.values()
 
 
-class Replay:
-    """Goes through every lane's calls, and lets one return only once its causes have been entered.
-
-    Attributes:
-        entered: for each rank, the index of the last call that it has entered.
-        held: by rank, the calls that cannot return yet.
-    """
-
-    def __init__(self, trace: Trace, causes_of: CausesOf) -> None:
-        self.entered = [_NO_CALL] * trace.size
-        self.held: dict[int, Call] = {}
-        self._lanes = trace.lanes
-        self._causes_of = causes_of
-        self._awaited: dict[int, list[Call]] = {}  # by rank: the causes that its held call lacks
-        self._waiters: dict[int, set[int]] = defaultdict(set)  # by rank: the ranks held up by it
-        self._ready = list(reversed(range(trace.size)))  # the ranks that may be able to go on
-
-    def run(self) -> Iterator[tuple[Call, bool]]:
-        """Yield (call, returning) until every lane has ended or is held."""
-        while self._ready:
-            rank = self._ready.pop()
-            before = self.entered[rank]
-            yield from self._advance(rank)
-            if self.entered[rank] != before and rank in self._waiters:
-                self._ready += self._waiters.pop(rank)
-
-    def release(self, rank: int) -> None:
-        """Let this rank's held call return without its causes."""
-        self._awaited[rank].clear()
-        self._ready.append(rank)
-
-    def _advance(self, rank: int) -> Iterator[tuple[Call, bool]]:
-        """Take one rank through its calls, until one is held or none is left."""
-        calls = self._lanes[rank].calls
-        entered = self.entered
-        call = self.held.pop(rank, None)
-        awaited = self._awaited.pop(rank, [])
-        while True:
-            if call is not None:
-                while awaited and entered[awaited[-1].rank] >= awaited[-1].index:
-                    awaited.pop()
-                if awaited:
-                    self.held[rank] = call
-                    self._awaited[rank] = awaited
-                    self._waiters[awaited[-1].rank].add(rank)
-                    return
-                yield call, True
-            if entered[rank] + 1 == len(calls):
-                return
-            entered[rank] += 1
-            call = calls[entered[rank]]
-            awaited = list(self._causes_of(call))
-            yield call, False
-
-
 def causal_order(trace: Trace, causes_of: CausesOf = causes) -> Iterator[tuple[Call, bool]]:
     """Every call's entry and its return, (call, False) and (call, True), each after its causes.
 
     A call that never returned gets both too.
     """
-    replay = Replay(trace, causes_of)
-    yield from replay.run()
-    while replay.held:  # a cycle: the matching is wrong, as it may be where the logs miss calls
-        first_to_return = min(replay.held.values(), key=lambda call: call.end)
-        replay.release(first_to_return.rank)
-        yield from replay.run()
+    calls = list(trace.calls)
+    replay = Replay(
+        trace, Causes.listed((call, each) for call in calls for each in causes_of(call))
+    )
+    # By rank, its next moment: twice the row of a call for the entry, and one more for the return.
+    moments = [2 * first for first in trace.columns.first_calls]
+    for rank, _ in replay.run_to_the_end():
+        stop = 2 * replay.entered[rank] + (1 if rank in replay.held else 2)
+        for moment in range(moments[rank], stop):
+            yield calls[moment // 2], bool(moment % 2)
+        moments[rank] = stop
 
 
-def vector_clocks(trace: Trace, causes_of: CausesOf = causes) -> list[list[VectorClock]]:
+class VectorClocks:
     """The vector clock of every call, at its entry.
 
-    `result[call.rank][call.index][other]` is the index of the last call of the rank `other` that
+    `clocks[call.rank][call.index][other]` is the index of the last call of the rank `other` that
     must have been entered before `call` was, or -1. It says nothing of the call's own rank.
     """
-    return [clocks[:-1] for clocks in clocks_to_the_end(trace, causes_of)]
+
+    def __init__(self, trace: Trace, causes: Causes) -> None:
+        self._size = trace.size
+        self._columns = trace.columns
+        # The calls of earlier %%px cells came before all others.
+        start = [
+            sum(each.earlier for each in own.details.values()) - 1 for own in trace.columns.lanes
+        ]
+        self._clocks = array("i", start)  # all that differ, one after another
+        replay = Replay(trace, causes)
+        self._waiters = replay.pairs.waiters
+        self._first_pairs = replay.first_pairs
+        self._after_pair = arrays.filled(len(self._waiters) + 1, 0)  # a place in `_clocks`
+        self._merge(replay, start)
+
+    def _merge(self, replay: Replay, start: list[int]) -> None:
+        size = self._size
+        clocks = self._clocks
+        first_calls = self._columns.first_calls
+        causes = replay.pairs.causes.data
+        ranks = replay.ranks.data
+        after_pair = self._after_pair.data
+        pairs_before = self._pairs_before(replay.pairs.causes, replay.ranks).data
+        now = [start] * size
+        places = [0] * size
+        for rank, pairs in replay.run_to_the_end():
+            for pair in pairs:
+                other = ranks[pair]
+                index = causes[pair] - first_calls[other]
+                # A cause tells it something if it is new, and (even in a cycle) has been entered.
+                is_new = now[rank][other] < index and other != rank
+                if is_new and causes[pair] <= replay.entered[other]:
+                    place = after_pair[pairs_before[pair]]
+                    now[rank] = list(map(max, now[rank], clocks[place : place + size]))
+                    now[rank][other] = index
+                    places[rank] = len(clocks)
+                    clocks.fromlist(now[rank])
+                after_pair[pair] = places[rank]
+
+    def _pairs_before(self, rows: Ints, ranks: Ints) -> Ints:
+        """For each of these calls, the last pair of an earlier call of its rank, or NONE."""
+        pairs = self._waiters.searchsorted(rows).astype(np.int32) - 1
+        pairs[pairs < np.array(self._first_pairs, np.int32)[ranks]] = NONE
+        return pairs
+
+    def at(self, rank: int, index: int) -> VectorClock:
+        """The clock of a rank's call. One past its last call gives the clock at its end."""
+        row = self._columns.first_calls[rank] + index
+        first, stop = self._first_pairs[rank : rank + 2]
+        pairs = bisect_left(self._waiters.data, row, first, stop)
+        place = self._after_pair.item(pairs - 1) if pairs > first else 0
+        return tuple(self._clocks[place : place + self._size])
+
+    def latest_known(self, rows: Ints, others: Ints) -> Ints:
+        """For the calls in these rows, the entries of their clocks for those other ranks."""
+        pairs = self._pairs_before(rows, self._columns.ranks_of(rows))
+        known: Ints = np.frombuffer(self._clocks, np.int32)[self._after_pair[pairs] + others]
+        return known
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, rank: int) -> Sequence[VectorClock]:
+        rank = range(self._size)[rank]
+        return _LaneClocks(self, rank, self._columns.lanes[rank].calls.count)
 
 
-def clocks_to_the_end(trace: Trace, causes_of: CausesOf) -> list[list[VectorClock]]:
-    """As `vector_clocks`, with one more for each rank: that after its last call."""
-    # The calls of earlier %%px cells came before all others.
-    last_earlier = (sum(call.earlier for call in lane.calls) - 1 for lane in trace.lanes)
-    start = tuple(last_earlier) if trace.continues else (_NO_CALL,) * trace.size
-    now: list[VectorClock] = [start] * trace.size
-    clocks: list[list[VectorClock]] = [[] for _ in trace.lanes]
-    for call, returning in causal_order(trace, causes_of):
-        if not returning:
-            clocks[call.rank].append(now[call.rank])
-            continue
-        for cause in causes_of(call):
-            # A cause tells it something if it is new, and (even in a cycle) has been entered.
-            if now[call.rank][cause.rank] < cause.index < len(clocks[cause.rank]):
-                merged = list(map(max, now[call.rank], clocks[cause.rank][cause.index]))
-                merged[cause.rank] = cause.index
-                now[call.rank] = tuple(merged)
-    return [[*its_clocks, last] for its_clocks, last in zip(clocks, now, strict=True)]
+class _LaneClocks(Sequence[VectorClock]):
+    """The clocks of one rank's calls."""
+
+    def __init__(self, clocks: VectorClocks, rank: int, count: int) -> None:
+        self._clocks = clocks
+        self._rank = rank
+        self._indices = range(count)
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[each] for each in self._indices[index]]
+        return self._clocks.at(self._rank, self._indices[index])
+
+
+def vector_clocks(trace: Trace) -> VectorClocks:
+    """The vector clocks that follow from the `causes` of the calls."""
+    return VectorClocks(trace, all_causes(trace))
+
+
+def possible_clocks(trace: Trace) -> VectorClocks:
+    """Those that follow from their `possible_causes`."""
+    return VectorClocks(trace, all_possible_causes(trace))

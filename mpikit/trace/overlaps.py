@@ -5,9 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias, TypeVar
 
+import numpy as np
+
 from mpikit.trace import byte_sets
+from mpikit.trace.arrays import distinct
 from mpikit.trace.byte_sets import Offsets
-from mpikit.trace.deferred import np
 from mpikit.trace.events import ByteSet
 
 T = TypeVar("T")
@@ -102,7 +104,7 @@ _Cells: TypeAlias = "int | slice | Offsets"  # an index into the rows
 def _divide(sets: list[ByteSet]) -> tuple[dict[ByteSet, _Cells], int]:
     """The cells of each of these different sets, and the number of all cells."""
     starts, stops, counts = _all_runs(sets)
-    edges = _distinct(np.concatenate([starts, stops]))  # a segment lies between two of these
+    edges = distinct(np.concatenate([starts, stops]))  # a segment lies between two of these
     firsts = np.searchsorted(edges, starts)
     lasts = np.searchsorted(edges, stops)
 
@@ -153,15 +155,9 @@ def _ranges(firsts: Offsets, lasts: Offsets) -> Offsets:
     return numbers
 
 
-def _distinct(numbers: Offsets) -> Offsets:
-    """As `np.unique`, which hashes, and so takes ten times as long."""
-    ordered = np.sort(numbers)
-    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
-
-
 def _as_index(cells: Offsets) -> _Cells:
     """The quickest index for these cells."""
-    cells = _distinct(cells)
+    cells = distinct(cells)
     if len(cells) == 1:
         return int(cells[0])
     if len(cells) and cells[-1] - cells[0] + 1 == len(cells):

@@ -87,8 +87,5 @@ def _rewritten_lane(lane: Lane, rewrite: Callable[[str, str], str]) -> Lane:
         variables=lane.variables and rewritten_snapshot(lane.variables),
         breakpoints=[rewritten_snapshot(snapshot) for snapshot in lane.breakpoints],
         changes=[rewritten_change(change) for change in lane.changes],
-        operations=[
-            replace(op, preview=rewrite("", op.preview)) if op.preview else op
-            for op in lane.operations
-        ],
+        previews={index: rewrite("", text) for index, text in lane.previews.items()},
     )

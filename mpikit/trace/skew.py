@@ -6,6 +6,9 @@ it, for none can arrive before it was sent.
 
 from math import inf
 
+import numpy as np
+
+from mpikit.trace.arrays import Ints
 from mpikit.trace.model import Trace
 
 
@@ -19,12 +22,12 @@ def align_starts(trace: Trace) -> None:
         _shift(trace, offsets)
 
 
-def align_messages(trace: Trace) -> None:
-    """Move hosts later until no message arrives before it was sent."""
+def align_messages(trace: Trace, received: Ints) -> None:
+    """Move hosts later until none of these receives has its message before that was sent."""
     offsets = {lane.host: 0.0 for lane in trace.lanes if lane.start is not None}
     if len(offsets) < 2:
         return
-    shortest = _shortest_transits(trace)
+    shortest = _shortest_transits(trace, received)
     for _ in offsets:  # Bellman-Ford; clocks that drift apart may leave no exact solution
         for (sender, receiver), transit in shortest.items():
             offsets[receiver] = max(offsets[receiver], offsets[sender] - transit)
@@ -32,27 +35,37 @@ def align_messages(trace: Trace) -> None:
     _shift(trace, {host: offset - least for host, offset in offsets.items()})
 
 
-def _shortest_transits(trace: Trace) -> dict[tuple[str, str], float]:
+def _shortest_transits(trace: Trace, received: Ints) -> dict[tuple[str, str], float]:
     """By (sending host, receiving host), the shortest time that a message seems to have taken."""
+    calls = trace.columns.calls
+    operations = trace.columns.operations
+    hosts = [lane.host for lane in trace.lanes]
+    senders = operations.start[trace.columns.matching.partner[received]]
+    receivers = operations.finish[received]
+    by_ranks = np.full((trace.size, trace.size), inf)
+    pairs = (trace.columns.ranks_of(senders), trace.columns.ranks_of(receivers))
+    np.minimum.at(by_ranks, pairs, calls.end[receivers] - calls.start[senders])
     shortest: dict[tuple[str, str], float] = {}
-    for message in trace.messages:
-        if message.receive and message.receive.finish and message.receive.completed:
-            sender = trace.lanes[message.source].host
-            receiver = trace.lanes[message.dest].host
-            if sender != receiver:
-                transit = message.receive.finish.end - message.send.start.start
-                shortest[sender, receiver] = min(shortest.get((sender, receiver), inf), transit)
+    for source, dest in np.argwhere(by_ranks < inf).tolist():
+        if hosts[source] != hosts[dest]:
+            pair = (hosts[source], hosts[dest])
+            shortest[pair] = min(shortest.get(pair, inf), by_ranks.item(source, dest))
     return shortest
 
 
 def _shift(trace: Trace, offsets: dict[str, float]) -> None:
     """Move every rank later by the offset of its host."""
+    columns = trace.columns
     for lane in trace.lanes:
         if lane.start is None:
             continue
         seconds = offsets[lane.host]
         lane.start += seconds
         lane.end += seconds
-        for call in lane.calls:
-            call.start += seconds
-            call.end += seconds
+        lane.gaps = [
+            gap._replace(start=gap.start + seconds, end=gap.end + seconds) for gap in lane.gaps
+        ]
+        columns.lanes[lane.rank].shift += seconds
+        rows = slice(*columns.first_calls[lane.rank : lane.rank + 2])
+        columns.calls.start[rows] += seconds
+        columns.calls.end[rows] += seconds

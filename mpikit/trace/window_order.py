@@ -10,18 +10,11 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 from operator import attrgetter
 
-from mpikit.trace import byte_sets, window_accesses
+from mpikit.trace import byte_sets, order, window_accesses
 from mpikit.trace.model import Call, Communicator, Operation, Trace
-from mpikit.trace.order import (
-    CLOCK_ERROR,
-    CausesOf,
-    VectorClock,
-    causes,
-    clocks_to_the_end,
-    possible_causes,
-    vector_clocks,
-)
+from mpikit.trace.order import CLOCK_ERROR, VectorClock, VectorClocks
 from mpikit.trace.overlaps import CellTable
+from mpikit.trace.replay import Causes
 from mpikit.trace.waiting_loops import Line, WaitingLoops
 from mpikit.trace.window_accesses import WindowAccess
 
@@ -30,9 +23,9 @@ _KEEPS_OUT = {"exclusive": ("exclusive", "shared"), "shared": ("exclusive",)}
 _START = attrgetter("start")
 
 
-def clocks_with_signals(trace: Trace) -> list[list[VectorClock]]:
+def clocks_with_signals(trace: Trace) -> VectorClocks:
     """As `vector_clocks`, with what ranks may have learnt through locks and flags."""
-    return vector_clocks(trace, WindowOrder(trace, causes).causes if trace.windows else causes)
+    return WindowOrder(trace, as_timed=True).clocks if trace.windows else order.vector_clocks(trace)
 
 
 class WindowOrder:
@@ -43,10 +36,11 @@ class WindowOrder:
         on_flags: those that poll, and the small ones to bytes that are polled.
     """
 
-    def __init__(self, trace: Trace, causes_of: CausesOf = possible_causes) -> None:
-        """`causes_of` gives the causes that have nothing to do with a window's memory."""
+    def __init__(self, trace: Trace, as_timed: bool = False) -> None:
+        """`as_timed`: messages and collectives give `causes`, and not `possible_causes`."""
         self._trace = trace
-        self._other_causes = causes_of
+        self._other_causes = order.causes if as_timed else order.possible_causes
+        self._all_other_causes = order.all_causes if as_timed else order.all_possible_causes
         self._loops = WaitingLoops(trace)
         self._slack = CLOCK_ERROR if len({lane.host for lane in trace.lanes}) > 1 else 0.0
         # For each call, the latest call of each rank that its own rank may know of afterwards.
@@ -72,7 +66,7 @@ class WindowOrder:
 
     def clock(self, rank: int, entered: int, returned: bool = False) -> VectorClock:
         """What the rank knows as it enters this call or after it, with its own entry filled in."""
-        known = self._clocks[rank][entered + returned]
+        known = self.clocks.at(rank, entered + returned)
         return (*known[:rank], entered, *known[rank + 1 :])
 
     def start_of(self, access: WindowAccess) -> VectorClock:
@@ -92,8 +86,11 @@ class WindowOrder:
         return any(clock[rank] >= index for rank, index in self._seen_by.get(key, {}).items())
 
     @cached_property
-    def _clocks(self) -> list[list[VectorClock]]:
-        return clocks_to_the_end(self._trace, self.causes)
+    def clocks(self) -> VectorClocks:
+        """The vector clocks that follow from `causes`."""
+        signals = ((call, cause) for call, its in self._signals.items() for cause in its.values())
+        causes = self._all_other_causes(self._trace).and_also(Causes.listed(signals))
+        return VectorClocks(self._trace, causes)
 
     def _signal(self, cause: Call, call: Call) -> None:
         if cause.rank != call.rank:
@@ -103,9 +100,9 @@ class WindowOrder:
 
     def _call_at(self, rank: int, time: float) -> Call | None:
         """The last call that the rank had entered by then."""
-        calls = self._trace.lanes[rank].calls
-        entered = bisect_right(calls, time, key=_START)
-        return calls[entered - 1] if entered else None
+        first, stop = self._trace.columns.first_calls[rank : rank + 2]
+        entered = bisect_right(self._trace.columns.calls.start.data, time, first, stop)
+        return self._trace.calls[entered - 1] if entered > first else None
 
     # Locks
 

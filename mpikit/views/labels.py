@@ -1,5 +1,6 @@
 """The words that all views share: sizes, times, envelopes and names."""
 
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from mpikit.diagnose.words import tag
@@ -58,7 +59,7 @@ def why_no_timeline(trace: Trace) -> str:
     return "" if trace.calls else "There is nothing to draw: no MPI call was recorded in this run."
 
 
-def operations_of(call: Call) -> tuple[Operation, ...]:
+def operations_of(call: Call) -> Sequence[Operation]:
     """Return the operations that a call is about: those it starts, completes or waits for."""
     return call.posts or call.completes or call.waits
 

@@ -52,8 +52,12 @@ def private_part(trace: Trace, stepped: Collection[Call]) -> Private:
         private.lanes = [_lane_values(lane) for lane in trace.lanes]
         private.previews = _previews(trace)
         texts = {key: preview.text for key, preview in private.previews.items()}
-        results = (op for op in trace.operations("collective") if op.preview)
-        texts |= {sentences.key_of(op): op.preview for op in results}
+        texts |= {
+            sentences.key_of(op): text
+            for lane in trace.lanes
+            for index, text in lane.previews.items()
+            if (op := lane.operations[index]).collective
+        }
         private.details = sentences.details(trace, stepped, texts)
         private.files = trace.files
     return private
@@ -69,7 +73,8 @@ def _previews(trace: Trace) -> dict[str, Preview]:
     """Include every send of a Startall, so that no arrow gets the text of another."""
     points = Points(trace)
     return {
-        sentences.key_of(op): Preview(op.preview, points.entry(op.start), op.peer)
+        sentences.key_of(op): Preview(text, points.entry(op.start), op.peer)
         for op in trace.operations("send", "put")
-        if op.preview or op.start.family is Family.START
+        if (text := trace.lanes[op.rank].previews.get(op.index, ""))
+        or op.start.family is Family.START
     }

@@ -35,7 +35,7 @@ FOLLOWED_ELSEWHERE = {
     ),
     "endings.STILL_RUNNING_UNRECORDED": (
         "runs/test_advice_for_endings.py",
-        "with_fewer_rounds_a_deadlock_after_many_calls_is_found",
+        "with_fewer_rounds_a_deadlock_after_too_many_open_messages_is_found",
     ),
     "endings.STILL_RUNNING_IN_TIMEIT": (
         "runs/test_advice_for_endings.py",
@@ -45,9 +45,9 @@ FOLLOWED_ELSEWHERE = {
         "runs/test_memory.py",
         "ranks_that_take_ever_more_are_stopped_and_the_next_run_works",
     ),
-    "endings.LOGS_FILL_MEMORY": (
-        "runs/test_memory.py",
-        "an_endless_exchange_is_stopped_and_little_of_it_is_kept",
+    "unchecked.TOO_LONG": (
+        "runs/test_long_runs.py",
+        "a_race_in_a_run_past_the_cap_is_found_with_fewer_rounds",
     ),
     "python.UNSET_OUTPUT": (
         "magics/test_mpi_magic.py",

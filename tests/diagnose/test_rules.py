@@ -77,7 +77,7 @@ def test_a_hang_past_the_cap_is_not_put_down_to_a_loop():
     logs = [[Begin(0.0), Unchecked("everything after", cut=True), At(2)]]
     trace = build("pass\ncomm.recv()", logs, until=5.0)
     message = diagnose(trace, Stop("timeout", 5))[0].message
-    assert "no longer recorded" in message and "after those would not be found" in message
+    assert "no longer recorded" in message and "among those would not be found" in message
 
 
 def test_a_run_that_was_stopped_as_stuck_is_never_ok():

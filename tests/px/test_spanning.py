@@ -147,7 +147,7 @@ def test_a_cell_notes_its_variables_and_a_buffer_that_an_earlier_cell_gave_to_mp
         (2, "[?]", "receive"),
         (5, "[1.", ""),
     ]
-    assert lane.calls[1].posts[0].preview == "[1.0]"
+    assert lane.previews[lane.calls[1].posts[0].index] == "[1.0]"
 
 
 def test_the_queues_begin_with_what_earlier_cells_left_open(px):

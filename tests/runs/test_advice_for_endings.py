@@ -66,11 +66,11 @@ def test_a_loop_that_never_ends_is_looked_for_and_mended():
     assert mpikit.run(program.format(">"), 1, timeout=60).stdout == ["-1\n"]
 
 
-def test_with_fewer_rounds_a_deadlock_after_many_calls_is_found(monkeypatch):
+def test_with_fewer_rounds_a_deadlock_after_too_many_open_messages_is_found(monkeypatch):
     real = runner.make_job
     monkeypatch.setattr(runner, "make_job", lambda *args: replace(real(*args), max_calls=100))
-    program = "for _ in range({}): comm.Barrier()\ncomm.recv()"
-    finding = stopped(program.format(5000), 1, lambda trace: trace.cut)
+    program = "r = [comm.isend(0, 0) for _ in range({})]\ncomm.recv(tag=1)"
+    finding = stopped(program.format(200), 1, lambda trace: trace.cut)
     assert (
         f"{finding.advice} {advice.endings.MORE_TIME}"
         == advice.endings.STILL_RUNNING_UNRECORDED.cure

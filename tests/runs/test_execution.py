@@ -1,7 +1,6 @@
 """What `mpikit.run` promises, on real ranks."""
 
 import os
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +8,6 @@ import pytest
 import mpikit
 from mpikit.job import MAX_OUTPUT
 from mpikit.observer import Observer
-from mpikit.runs import runner
 from mpikit.trace.events import At
 
 pytestmark = pytest.mark.mpi
@@ -156,17 +154,6 @@ def test_explore_tries_other_senders():
     program = "if rank: comm.send(rank, 0)\nelse: print(comm.recv(), comm.recv())"
     run = mpikit.run(program, 3, explore=True)
     assert sorted(each.stdout[0] for each in (run, *run.reruns)) == ["1 2\n", "2 1\n"]
-
-
-def test_past_the_cap_the_program_runs_on_unchecked(monkeypatch):
-    real = runner.make_job
-    monkeypatch.setattr(runner, "make_job", lambda *args: replace(real(*args), max_calls=5000))
-    program = "for i in range(9000):\n    got = comm.sendrecv(i, 1 - rank)\nprint(got)"
-    run = mpikit.run(program, 2, timeout=120)
-    assert run.stdout == ["8999\n"] * 2
-    assert [finding.kind for finding in run.findings] == ["unchecked"]
-    assert "first 5,000 calls" in run.findings[0].title
-    assert len(run.trace.calls) < 18_000
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,10 @@ from machine import descendants
 
 import mpikit
 from mpikit.diagnose import advice
-from mpikit.runs import budget, memory, reader, watch
+from mpikit.job import MAX_CALLS
+from mpikit.observer import Observer
+from mpikit.runs import budget, memory, reader
+from mpikit.runs.result import Interrupted
 
 MB = 1_000_000
 PING_PONG = """
@@ -85,16 +88,20 @@ def test_ranks_that_take_ever_more_are_stopped_and_the_next_run_works(leave_free
 
 @pytest.mark.mpi
 @pytest.mark.linux
-def test_an_endless_exchange_is_stopped_and_little_of_it_is_kept(leave_free, monkeypatch):
-    monkeypatch.setattr(watch, "_EVENTS_KEPT_IF_SHORT", 1000)
-    leave_free(150)
-    run = mpikit.run(PING_PONG.format(loop="while True"), 2, timeout=200)
+def test_an_endless_exchange_is_thinned_out_to_fit(leave_free):
+    class Interrupter(Observer):
+        def progress(self, trace):
+            if trace.has_gaps:
+                raise KeyboardInterrupt
+
+    leave_free(120)
+    with pytest.raises(Interrupted) as caught:
+        mpikit.run(PING_PONG.format(loop="while True"), 2, timeout=200, observer=Interrupter())
+    run = caught.value.run
     assert [finding.kind for finding in run.findings] == ["timeout", "unchecked"]
-    assert "Checking the MPI calls" in run.findings[0].why
     assert all(row.line in range(4, 9) for row in run.findings[0].rows)
-    assert len(run.trace.calls) <= 502
-    assert run.findings[0].advice == advice.endings.LOGS_FILL_MEMORY.cure
-    assert mpikit.run(PING_PONG.format(loop="for _ in range(100)"), 2).findings == []
+    assert sum(lane.calls_made for lane in run.trace.lanes) < MAX_CALLS
+    assert not run.trace.cut
 
 
 @pytest.mark.mpi
@@ -120,7 +127,7 @@ def test_a_small_program_is_not_blamed_for_memory_that_others_took(leave_free):
 
 @pytest.mark.mpi
 def test_a_finished_run_too_large_to_check_whole_gets_only_a_note(monkeypatch):
-    monkeypatch.setattr(budget.MemoryBudget, "can_analyse", lambda self, decoded: decoded < 300_000)
+    monkeypatch.setattr(budget.MemoryBudget, "can_analyse", lambda self, *size: False)
     monkeypatch.setattr(reader, "_BATCH", 333)
     program = PING_PONG.format(loop="for _ in range(1500)") + "    comm.bcast(0)\nrank"
     run = mpikit.run(program, 2)

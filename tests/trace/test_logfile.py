@@ -3,7 +3,8 @@ from time import monotonic
 from msgspec.structs import replace
 
 from mpikit.trace.events import At, Data, Display, Enter, Leave, Post
-from mpikit.trace.logfile import LogReader, LogWriter, encode_once
+from mpikit.trace.log_reader import LogReader
+from mpikit.trace.logfile import LogWriter, encode_once
 
 
 def test_a_reader_follows_a_log_as_it_grows(tmp_path):
@@ -52,11 +53,13 @@ def test_a_stamped_form_reads_as_its_event_with_the_time_of_the_stamp(tmp_path):
     for event in events:
         writer.stamp(encode_once(event))
     writer.close()
-    read = LogReader(tmp_path / "log").read()
+    reader = LogReader(tmp_path / "log")
+    reader.read()
+    read = reader.events
     times = [start, *(event.time for event in read), monotonic()]
     assert times == sorted(times)
     assert [replace(event, time=0.0) for event in read] == events
-    assert read[0].posts is read[-2].posts  # a long loop is kept in half the memory
+    assert (len(read.forms), read.calls) == (2, 3000)
 
 
 def test_an_event_whose_end_arrives_late_is_read_whole_in_the_end(tmp_path):
@@ -70,6 +73,29 @@ def test_an_event_whose_end_arrives_late_is_read_whole_in_the_end(tmp_path):
     for cut in range(len(whole.rstrip(b"\0"))):
         reader = LogReader(tmp_path / "log")
         for content in (whole[:cut].ljust(len(whole), b"\0"), whole):
-            reader.path.write_bytes(content)
+            (tmp_path / "log").write_bytes(content)
             reader.read()
-        assert reader.events == events
+        assert list(reader.events) == events
+
+
+def test_a_log_of_any_length_takes_turns_between_two_files(tmp_path):
+    writer = LogWriter(tmp_path / "log", full_size=1)
+    reader = LogReader(tmp_path / "log", takes_turns=True)
+    events = [Display({"text/plain": f"{i:20000}"}) for i in range(60)]
+    for event in events:
+        writer.write(event)
+        if reader.is_full():
+            reader.read()
+        assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 300_000
+    reader.read()
+    writer.close()
+    assert list(reader.events) == events
+
+
+def test_a_rank_goes_on_and_loses_nothing_while_nobody_reads_its_full_log(tmp_path):
+    writer = LogWriter(tmp_path / "log", full_size=1)
+    events = [Display({"text/plain": f"{i:50000}"}) for i in range(4)]
+    for event in events:
+        writer.write(event)
+    writer.close()
+    assert LogReader(tmp_path / "log", takes_turns=True).read() == events

@@ -4,7 +4,7 @@ from generated import Act
 from msgspec.structs import replace
 
 from mpikit.diagnose.messages import ready_too_soon
-from mpikit.trace import logfile
+from mpikit.trace import log_reader, logfile
 from mpikit.trace.build import build
 from mpikit.trace.events import Begin
 
@@ -68,12 +68,12 @@ def test_a_hang_lasts_as_long_as_it_was_watched_whenever_the_hosts_booted(
     boots, tmp_path, monkeypatch
 ):
     now = 2 * MONTH
-    monkeypatch.setattr(logfile, "monotonic", lambda: now)
-    readers = [logfile.LogReader(tmp_path / str(rank)) for rank in (0, 1)]
-    for reader, boot in zip(readers, boots, strict=True):
-        writer = logfile.LogWriter(reader.path)
+    monkeypatch.setattr(log_reader, "monotonic", lambda: now)
+    readers = [log_reader.LogReader(tmp_path / str(rank)) for rank in (0, 1)]
+    for rank, boot in enumerate(boots):
+        writer = logfile.LogWriter(tmp_path / str(rank))
         writer.write(Begin(now + boot, f"host{boot}"))
         writer.close()
     logs = [reader.read() for reader in readers]
     now += 0.17
-    assert build("", logs, logfile.time_now(readers)).duration == pytest.approx(0.17, abs=1e-6)
+    assert build("", logs, log_reader.time_now(readers)).duration == pytest.approx(0.17, abs=1e-6)

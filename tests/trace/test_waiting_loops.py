@@ -2,14 +2,14 @@ from textwrap import dedent
 
 import pytest
 
-from mpikit.trace.model import Trace
+from mpikit.trace.build import build
 from mpikit.trace.waiting_loops import WaitingLoops
 
 
 def loops_and_marked_line(source):
     text = dedent(source)
     (line,) = (i for i, code in enumerate(text.split("\n"), start=1) if "look" in code)
-    return WaitingLoops(Trace(text, [])), line
+    return WaitingLoops(build(text, [[]])), line
 
 
 @pytest.mark.parametrize(

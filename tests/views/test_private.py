@@ -19,7 +19,7 @@ def sending(name, text):
     trace = sketch(Rank().send(1), Rank().recv(0))
     sender, receiver = trace.lanes
     sender.changes = [Change(0, {name: Value(text)})]
-    sender.operations[0].preview = text
+    sender.previews[0] = text
     receiver.variables = Snapshot({"got": text}, calls=1)
     return trace
 

@@ -59,7 +59,9 @@ def said(tmp_path_factory):
     """By line of PROGRAM, the words for the entry and the return of its call."""
     path = str(tmp_path_factory.mktemp("sentences") / "a.bin")
     trace = mpikit.run(PROGRAM, 1, inputs={"path": path}).trace
-    words = details(trace, trace.calls, {key_of(op): op.preview for op in trace.operations("put")})
+    previews = trace.lanes[0].previews
+    texts = {key_of(op): previews.get(op.index, "") for op in trace.operations("put")}
+    words = details(trace, trace.calls, texts)
     return {
         call.line: (words.get(2 * call.index, ""), words.get(2 * call.index + 1, ""))
         for call in trace.calls

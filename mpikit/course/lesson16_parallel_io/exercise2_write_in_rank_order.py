@@ -13,7 +13,7 @@ from mpikit.course.lesson16_parallel_io.common import (
 )
 from mpikit.exercises import Attempt, Case, Exercise, Problem, Wrong, rules
 from mpikit.trace.families import Family
-from mpikit.trace.order import possible_causes, vector_clocks
+from mpikit.trace.order import possible_clocks
 
 _OLD_VALUE = -1.0
 
@@ -30,7 +30,7 @@ def draw_problem(n: int, rng: np.random.Generator, lengths: list[int], old_lengt
 @rules.rule
 def opens_after_delete(attempt: Attempt) -> str | None:
     """Check that, if a rank deletes the old file, the other ranks wait before they open it."""
-    clocks = vector_clocks(attempt.trace, possible_causes)
+    clocks = possible_clocks(attempt.trace)
     deletes = [call for call in attempt.calls() if call.family is Family.DELETE_FILE]
     opens = [call for call in attempt.calls() if call.family is Family.OPEN_FILE]
     for delete in deletes:

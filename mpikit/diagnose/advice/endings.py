@@ -27,7 +27,7 @@ POLLS_IN_VAIN = (
     " another way out, such as a deadline."
 )
 STILL_RUNNING_UNRECORDED = Advice(
-    "It made more calls than mpikit records, so a deadlock after those would not be found.",
+    "Its later calls were not recorded, so a deadlock among those would not be found.",
     f"Try it with fewer rounds. {MORE_TIME}",
 )
 RECORD_ALL_LOOPS = "%%mpi --strict records every loop of %timeit, and explains a mistake in any."
@@ -36,15 +36,9 @@ STILL_RUNNING_IN_TIMEIT = Advice(
     "It repeats its code for each of its runs, 7 by default, and the other ranks must match every"
     f" call. {RECORD_ALL_LOOPS} {MORE_TIME}",
 )
-_KEPT_RUNS = "Large variables and runs that a notebook keeps use the same memory."
 RANKS_FILL_MEMORY = Advice(
     "The ranks had taken {size}, and almost nothing was left of the {limit} that {place} has.",
     "Look for a loop that never ends, a list that only grows, or messages that are sent and never"
-    f" received. Otherwise use smaller arrays or fewer ranks. {_KEPT_RUNS}",
-)
-LOGS_FILL_MEMORY = Advice(
-    "Checking the MPI calls that it had made would take about {size}, which is more than is left of"
-    " the {limit} that {place} has.",
-    "Look for a loop that never ends. Otherwise use fewer rounds, or --raw, which records nothing."
-    f" {_KEPT_RUNS}",
+    " received. Otherwise use smaller arrays or fewer ranks. Large variables and runs that a"
+    " notebook keeps use the same memory.",
 )

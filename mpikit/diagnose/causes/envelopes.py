@@ -51,7 +51,7 @@ def meant_for_later_receive(trace: Trace, finding: Finding) -> Cause | None:
     if finding.advice != advice.deadlock.NEAR_MISS.cure:
         return None
     waiting = [op for call in calls_of(trace, finding) for op in call.waits if op.kind == "receive"]
-    strays = [message.send for message in trace.messages if not message.receive]
+    strays = [message.send for message in trace.messages.where(lambda each: not each.receive)]
     for receive in waiting:
         for send in strays:
             if receive.message or send.tag == receive.tag or receive.tag < 0:

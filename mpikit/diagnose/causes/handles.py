@@ -73,8 +73,8 @@ def freed_memory(trace: Trace, finding: Finding) -> Cause | None:
         if row.note not in _BAD_ACCESSES:
             continue
         used = re.findall(r"\w+", row.frames[-1].code if row.frames else row.code)
-        for op in (op for rank in row.ranks for op in trace.lanes[rank].operations):
-            if op.family is not Family.FREE_WINDOW or "Allocate" not in op.comm.name:
+        for op in trace.all_operations.where(lambda op: op.family is Family.FREE_WINDOW):
+            if op.rank not in row.ranks or "Allocate" not in op.comm.name:
                 continue
             views = _views_freed_by(trace, op.start) if op.completed else set()
             if name := next((name for name in used if name in views), ""):
@@ -135,8 +135,7 @@ def _unfreed(lane: Lane) -> list[Call]:
         return _unfreed_windows(lane) if in_constructor else []
     if not end.in_call or error_name(end.error) not in _ERRORS_WITHOUT_ROOM or lane.cut:
         return []
-    numbered = lane.numbers.calls if lane.numbers else lane.calls
-    calls = filter(None, (numbered[number] for number in end.leaks))
+    calls = (lane.calls[index] for index in end.leaks)
     return [call for call in calls if call.family in _MAKERS]
 
 

@@ -100,14 +100,14 @@ def cancelled_too_late(trace: Trace, finding: Finding) -> Cause | None:
         taker = _cancelled_taker(lane, waiting)
         if taker and taker.message:
             remarks = [Remark(taker.start, f"took the message from rank {taker.message.source}")]
-            cancels = (call for call in lane.calls if call.family is Family.CANCEL)
+            cancels = lane.calls.where(lambda call: call.family is Family.CANCEL)
             remarks += [Remark(call, "comes too late") for call in cancels if taker in call.waits]
             causes.append(Cause(advice.deadlock.CANCELLED_TOO_LATE, remarks))
     return merged(causes)
 
 
 def _cancelled_taker(lane: Lane, waiting: list[Operation]) -> Operation | None:
-    for op in reversed(lane.operations):
+    for op in reversed(lane.operations.where(lambda op: op.cancelling)):
         failed_to_cancel = op.kind == "receive" and op.cancelling and not op.withdrawn
         message = op.message if failed_to_cancel else None
         if message and any(each.accepts(message.send) for each in waiting):
@@ -123,9 +123,9 @@ def claimed_by_probe(trace: Trace, finding: Finding) -> Cause | None:
     waiting = [op for op in _lacking(trace, finding) if op.kind in ("receive", "probe")]
     remarks = [
         Remark(probe.start, f"claims the message from rank {message.source}")
-        for message in trace.messages
+        for message in trace.messages.where(lambda message: not message.receive)
         for probe in message.probes
-        if probe.mode == "matched" and not message.receive
+        if probe.mode == "matched"
         if any(op.accepts(message.send) for op in waiting)
     ]
     return Cause(advice.deadlock.CLAIMED_BY_PROBE, remarks) if remarks else None
@@ -164,7 +164,7 @@ def received_already(trace: Trace, finding: Finding) -> Cause | None:
 def _first_incomplete(trace: Trace) -> Iterator[Collective]:
     """On each communicator, the first collective that not all members have joined."""
     seen = set()
-    for collective in trace.collectives:
+    for collective in trace.collectives.one_of_each_sort():
         families = {op.family for op in collective.operations.values()}
         if collective.comm not in seen and (collective.missing or len(families) > 1):
             seen.add(collective.comm)
@@ -189,11 +189,10 @@ def _stand_ins(trace: Trace, collective: Collective, caller: Operation) -> list[
         peers = {*present, ANY} if rank == root else {root, ANY}
         candidates = (
             op
-            for op in trace.lanes[rank].operations
+            for op in trace.lanes[rank].operations.where(_lacks_partner)
             if op.kind == ("send" if gives else "receive")
             and op.comm is caller.comm
             and op.peer in peers
-            and _lacks_partner(op)
         )
         op = next(candidates, None)
         if op and _stands_in_for(trace, op, caller.start):

@@ -72,7 +72,7 @@ def never_shared(trace: Trace, finding: Finding) -> Cause | None:
 def _misuses(trace: Trace) -> Iterator[_Misuse]:
     first_calls = {
         (call.rank, call.line, call.frames and call.place, call.name): call
-        for call in reversed(trace.calls)
+        for call in reversed(trace.calls.one_of_each_sort())
         if call.name in _NAMES and call.completes
     }
     variables = {call: stale_variable(trace, call) for call in first_calls.values()}

@@ -123,7 +123,7 @@ class _Search:
         """The rank's latest call that returned, for each line and name."""
         latest = {
             (*file_and_line(call), call.name): call
-            for call in self._lane.calls
+            for call in self._lane.calls[::-1].one_of_each_sort()[::-1]
             if call.returned and not call.error
         }
         return {

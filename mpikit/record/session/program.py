@@ -56,7 +56,9 @@ class LongProgram:
         self._running_cell = ""
         self._context = contextvars.Context()  # of all cells: NumPy keeps its settings there
 
-        recorder = Recorder(job, LogWriter(rank_file(folder, comm.rank, "log")), folder)
+        recorder = Recorder(
+            job, LogWriter(rank_file(folder, comm.rank, "log"), job.log_size), folder
+        )
         recorder.log.threads_at_start += 1  # for the one that samples lines during each part
         self._recorder = recorder
         self._for_life = ExitStack()
@@ -83,7 +85,7 @@ class LongProgram:
         """Run the job in this folder, and wait until every rank has."""
         job = Job.read(folder)
         recorder = self._recorder
-        writer = LogWriter(rank_file(folder, recorder.rank, "log"))
+        writer = LogWriter(rank_file(folder, recorder.rank, "log"), job.log_size)
         self._provide_names()
         self._names.note_changes("")  # made through the client
         self._running_cell = job.filename.strip("<>")

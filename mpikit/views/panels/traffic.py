@@ -1,7 +1,7 @@
 """The "Bytes" panel: who sent how much to whom."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from mpikit.trace.flows import transfers
@@ -111,7 +111,7 @@ def collective_bytes(trace: Trace) -> Traffic:
 
 
 def _repeated_transfers(
-    trace: Trace, collectives: list[Collective]
+    trace: Trace, collectives: Iterable[Collective]
 ) -> Iterator[tuple[Transfer, int]]:
     """Yield each transfer that has data, and how often it was made."""
     # A solver repeats a few collectives thousands of times, so work out each only once.

@@ -1,6 +1,6 @@
 """The labels and tips of a diagram. A loop repeats the same words, so each is written only once."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from typing import NamedTuple
@@ -68,7 +68,7 @@ class Words:
         tip = Tip(text, where.line, self.quotes.index(where)) if where else Tip(text)
         return self.tips.setdefault(tip, len(self.tips))
 
-    def operations_of(self, call: Call) -> tuple[Operation, ...]:
+    def operations_of(self, call: Call) -> Sequence[Operation]:
         """Return the operations that a call is about, or that its request would start."""
         return labels.operations_of(call) or self._planned.get(call, ())
 

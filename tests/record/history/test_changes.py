@@ -266,7 +266,7 @@ h(1, 2)
 def test_nothing_is_shown_while_timeit_times():
     (lane,) = lanes("x = 1\ncomm.Barrier()\n%timeit -n1 -r1 comm.sendrecv(x, 0)\ncomm.Barrier()", 1)
     assert course(lane, "x") == ["1", "1", None, None, "1", "1"]
-    assert not any(op.preview for op in lane.operations)
+    assert not lane.previews
 
 
 def test_an_exercise_shows_only_the_answers_names_and_messages():
@@ -281,7 +281,13 @@ def test_an_exercise_shows_only_the_answers_names_and_messages():
     )
     run = check(exercise, "mine = 5\ntell()\ncomm.sendrecv(mine, 0)").passes[0].run
     (lane,) = run.trace.lanes
-    assert [op.preview for op in lane.operations if op.kind == "send"] == ["", "", "5", ""]
+    sends = [op for op in lane.operations if op.kind == "send"]
+    assert [lane.previews.get(op.index) for op in sends] == [
+        None,
+        None,
+        "5",
+        None,
+    ]
     assert [state(lane, moment) for moment in (0, 2, 4, 6)] == [{}, *[{"mine": "5"}] * 2, {}]
 
 
@@ -292,7 +298,7 @@ def test_a_small_run_is_followed_whole_and_a_long_one_at_its_start():
     (lane,) = lanes(program.format(4100), 1)
     assert 800 <= lane.changes_until <= 8000
     assert lane.changes[-1].moment == lane.changes_until - 2
-    assert [bool(op.preview) for op in lane.operations[:: 2 * 4099]] == [True, False]
+    assert [op.index in lane.previews for op in lane.operations[:: 2 * 4099]] == [True, False]
 
 
 def test_a_huge_namespace_is_not_followed():
@@ -305,4 +311,4 @@ def test_a_saved_run_keeps_its_changes(tmp_path):
     run.save(tmp_path / "run.json")
     (lane,) = mpikit.load(tmp_path / "run.json").trace.lanes
     assert lane.changes == run.trace.lanes[0].changes
-    assert (state(lane, 1)["a"], lane.operations[0].preview) == ("[1.0] (send)", "[1.0]")
+    assert (state(lane, 1)["a"], lane.previews[0]) == ("[1.0] (send)", "[1.0]")

@@ -55,7 +55,8 @@ BUFFERS = {
 def previews(program, **options):
     run = mpikit.run(SETUP + program, 1, timeout=120, **options)
     assert run.trace.finished, run.findings
-    return [op.preview for op in run.trace.lanes[0].operations if op.kind in ("send", "put")]
+    lane = run.trace.lanes[0]
+    return [lane.previews.get(op.index, "") for op in lane.operations if op.kind in ("send", "put")]
 
 
 def test_an_object_is_shown_without_running_its_code():
@@ -91,4 +92,4 @@ win.Free()
 
 def test_a_send_that_never_returns_has_its_preview():
     run = mpikit.run("comm.ssend(rank + 40, 1 - rank)", 2, timeout=120)
-    assert [lane.operations[0].preview for lane in run.trace.lanes] == ["40", "41"]
+    assert [lane.previews[0] for lane in run.trace.lanes] == ["40", "41"]
