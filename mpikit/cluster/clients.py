@@ -81,6 +81,10 @@ class KernelClient(ipyparallel.Client):  # type: ignore[misc]
             return None
         return super().activate(*args, **kwargs)
 
+    def announced_engines(self) -> list[str]:
+        """Return the names in the Client's own list, as a copy: the I/O thread changes it."""
+        return list(self._engines.values())
+
     def ask_for_engines(self) -> Any:
         """Return a future for the controller's list of engines.
 
@@ -233,8 +237,7 @@ class LearnerClient(KernelClient):
         """Use these engines from now on. If we missed their announcement, ask for the list."""
 
         def known() -> bool:
-            names = list(self._engines.values())  # a copy, as the I/O thread changes them
-            return set(launch.names) <= set(names)
+            return set(launch.names) <= set(self.announced_engines())
 
         if not known():
             self._io_loop.add_callback(self._replace_engines, list_engines())

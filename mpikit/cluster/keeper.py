@@ -60,6 +60,7 @@ _LIBRARIES = [
     "numpy.random",
     "numpy.typing",
     "tornado.platform.asyncio",
+    "unicodedata",
 ]
 
 

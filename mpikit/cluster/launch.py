@@ -34,6 +34,7 @@ IDENTIFY = "mpikit.record.engine.identify"  # returns a rank's process id, and i
 
 _CONNECT_SECONDS = 3  # for one attempt: short, to notice if the controller has died
 _START_POLL_SECONDS = 0.01
+_SECONDS_BETWEEN_QUESTIONS = 0.1
 _BRIEF_POLL_SECONDS = 0.003
 _FIRST_RESEND_SECONDS = 0.015
 _LONGEST_RESEND_SECONDS = 1.0
@@ -75,6 +76,7 @@ class Launch(ABC):
         self._output_file = self.folder / "ranks.log"
         self._start_seconds = settings().start_seconds
         self._stopwatch = Stopwatch()
+        self._next_question = 0.0  # to the controller, on the monotonic clock
 
     def start(self) -> list[int]:
         """Start the ranks, wait until every one answers, and return their process ids."""
@@ -247,7 +249,12 @@ class Launch(ABC):
 
     def _missing_registration(self) -> str | None:
         """Say which ranks the controller still waits for, if any."""
-        if ranks := self._unregistered_ranks(self.size):
+        announced = self._client.announced_engines()
+        ranks = [rank for rank, name in enumerate(self.names) if name not in announced]
+        if ranks and time.monotonic() > self._next_question:  # an announcement can be missed
+            ranks = self._unregistered_ranks(self.size)
+            self._next_question = time.monotonic() + _SECONDS_BETWEEN_QUESTIONS
+        if ranks:
             return f"{name_ranks(ranks)} to start MPI and register (see {self._output_file})"
         return None
 

@@ -208,7 +208,7 @@ class Services:
                 command.append(f"--listener={descriptor}")
             keeper = psutil.Popen(
                 [*command, *controller],
-                stdin=stack.enter_context(its_end),
+                stdin=stack.enter_context(its_end).fileno(),
                 stdout=output,
                 stderr=output,
                 cwd=self.folder,

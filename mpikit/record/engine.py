@@ -25,7 +25,7 @@ from mpi4py import MPI
 from mpikit import linux
 from mpikit.job import Job
 from mpikit.record import worker
-from mpikit.record.internals import ipykernel_status, ipyparallel_engine, mpi_libraries
+from mpikit.record.internals import ipykernel_calls, ipyparallel_engine, mpi_libraries
 from mpikit.record.program import displays
 from mpikit.record.program.world import library
 
@@ -47,7 +47,6 @@ def main(arguments: list[str]) -> None:
         sys.exit(f"mpikit: a world of {world.size} instead of {size}, with {library()}")
 
     ipyparallel_engine.import_engine()  # while the controller starts
-    ipykernel_status.leave_out_for_our_calls()
     _wait_for_controller(Path(connection_file))
     if confinement.is_wanted():  # the controller's profile is out of reach
         os.environ["IPYTHONDIR"] = os.getcwd()
@@ -57,7 +56,7 @@ def main(arguments: list[str]) -> None:
         name=f"{launch}-{world.rank}",  # tells this launch's engines from others
         options=[f"--file={connection_file}", *options],
     )
-    engine.log.setLevel(engine.log_level)  # or it makes a record of every step, for no handler
+    ipykernel_calls.lighten(engine)
     sys.path.remove("")  # or a learner's random.py would shadow whatever is imported later
     engine.start()
 

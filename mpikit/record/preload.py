@@ -11,7 +11,7 @@ import mpi4py
 
 _MODULES = """
     calls.aside calls.collectives calls.communicators calls.files calls.requests calls.topologies
-    calls.unmodelled calls.windows copies internals.ipykernel_status internals.mpi_libraries
+    calls.unmodelled calls.windows copies internals.ipykernel_calls internals.mpi_libraries
     lookahead.loops
     program.callbacks program.displays program.meetings program.own_modules program.process
     program.progress_bars program.streams program.world refusals.explain refusals.unrecorded
