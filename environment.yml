@@ -13,6 +13,7 @@ dependencies:
   - petsc4py
   - petsc=*=real*
   - numpy>=1.26
+  - python-xxhash>=3.4
   - pip
   - pip:
       - --editable .

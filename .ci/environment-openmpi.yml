@@ -11,4 +11,5 @@ dependencies:
   - petsc4py
   - petsc=*=real*
   - numpy>=1.26
+  - python-xxhash>=3.4
   - pip

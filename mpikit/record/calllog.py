@@ -9,25 +9,25 @@
 
 A poll cannot hang. It is made first, and then entered only if it is not a repeat.
 
-Only this module knows which step a rank is at. A handler uses an `Invocation`, and sets no flag.
+wrappers.py takes each call through these steps. A handler gets an `Invocation`, and sets no flag.
 """
 
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
 from threading import get_ident
 from time import monotonic
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
-from msgspec.structs import replace
+from msgspec import Struct
 
 from mpikit.job import Job
 from mpikit.record.failures import summarise, took_effect
 from mpikit.record.internals.cpython import caller_frame, thread_count
-from mpikit.record.methods import Arguments, Method
+from mpikit.record.methods import Arguments, Method, Values
 from mpikit.record.polls import PollCounter
 from mpikit.record.sites import Position, Sites
+from mpikit.record.spots import Entry, Spot, Spots
 from mpikit.trace.events import (
     CallKind,
     Done,
@@ -37,40 +37,36 @@ from mpikit.trace.events import (
     Leave,
     Misuse,
     Noted,
-    Persistent,
     Post,
     Problem,
+    Steered,
     Unchecked,
 )
 from mpikit.trace.families import Family
 from mpikit.trace.logfile import EncodedEvent, LogWriter, encode_once
+from mpikit.trace.table import Row
 
 NO_THREAD = 0  # whose calls are logged between two %%px cells
 _CALLS_FOR_A_BYTE = 4096  # in the file by which the ranks count their calls together
 _MOST_FAULTS = 100
 _MOST_REMEMBERED = 4096
-_RETURNED = encode_once(Leave(0.0, None))
-
-
-class Remembered(NamedTuple):
-    """A call that can be logged again without being described: see repeats.py."""
-
-    method: Method
-    entry: EncodedEvent
-    posts: tuple[Post, ...]
+_DID_ALL = encode_once(Leave(0.0, None))
+_DID_NOTHING = encode_once(Leave(0.0, ()))
+_MARK = Row("", "", Family.MARK)
+NOWHERE = Spot(Row("", "", Family.OTHER), (0, 0))  # for the calls that are not logged
 
 
 class NoteTaker(Protocol):
     """Says what is to be logged of the variables with a call: see history/."""
 
     def before_poll(self) -> None:
-        """Take in that a poll is about to be made, which may be entered afterwards."""
+        """Take in that a poll is about to be made outside a loop, and entered afterwards."""
 
     def after_success(self) -> None:
         """Take in that the poll which is about to be entered has found something."""
 
     def count_repeat(self, key: Hashable) -> None:
-        """Take in that the next call is just like the one remembered by this key."""
+        """Take in that the next call is just like earlier ones with this key."""
 
     def at_entry(self, previews: tuple[str, ...]) -> Noted | None:
         """The note for the entry of a call that sends messages with these previews."""
@@ -96,14 +92,15 @@ class CallLog:
         write: Logs an event, until `stop`.
         filename: The frames with this file name are the main text.
         sites: The ways into the learner's other files, by their numbers in this log.
+        spots: What is remembered of each line's calls.
         thread: The thread whose calls are logged.
         threads_at_start: While there are more threads, one of them may make unlogged calls.
         calls: How many calls have been entered.
         operations: How many operations those have posted.
-        posts: Those of the latest call.
-        in_call: Whether the logged thread has entered or made a call that is not over. Read-only.
-        polls: Not empty while the rank may be in a polling loop.
-        remembered: The calls that `repeat` can log, by a key that `remember` was given.
+        entry: That of the latest call.
+        in_call: Whether the logged thread has entered or made a call that is not over.
+        polls: Those of the loop that the rank may be in.
+        remembered: The entries of the calls that repeats.py need not describe again.
         first_error: What the first call that failed raised.
         history: None unless the variables are still followed.
         unchecked_notes: What was not recorded, by its description.
@@ -112,23 +109,24 @@ class CallLog:
     def __init__(self, writer: LogWriter, job: Job, folder: Path) -> None:
         self.writer = writer
         self.write: Callable[[Event], None] = writer.write
+        self._stamp: Callable[[EncodedEvent], None] = writer.stamp
         self.filename = job.filename
         self.sites = Sites(job.files, writer.write)
+        self.spots = Spots(self.sites)
         self.thread = get_ident()
         self.threads_at_start = thread_count()
         self.calls = 0
         self.operations = 0
-        self.posts: tuple[Post, ...] = ()
+        self.entry = Entry(NOWHERE, "local")
         self.in_call = False
-        self.polls = PollCounter()
-        self.remembered: dict[Hashable, Remembered] = {}
+        self.polls = PollCounter(lambda event: self.write(event))
+        self.remembered: dict[Hashable, Entry] = {}
         self.first_error = ""
         self.unchecked_notes: dict[str, Unchecked] = {}
         self.history: NoteTaker | None = None
         self._most_calls = job.max_calls
         self._tally = folder / "tally"
-        self._stopped = False
-        self._entry: Enter | None = None  # of the latest call that `enter` logged
+        self._doubted_call = 0  # counted from 1
         self._awaits_leave = False  # the log has an Enter without its Leave
         self._faults: set[Fault] = set()
         self._misuses: set[tuple[str, Position]] = set()
@@ -139,20 +137,21 @@ class CallLog:
         """Log the calling thread's calls to a new file. Calls and operations keep their numbers."""
         self.writer = writer
         self.write = writer.write
+        self._stamp = writer.stamp
         self.filename = job.filename
         self.sites = Sites(job.files, writer.write)
+        self.spots = Spots(self.sites)
         self.thread = get_ident()
         self.remembered.clear()
         self.first_error = ""
         self.unchecked_notes.clear()
         self._tally = folder / "tally"
-        self._stopped = False
         self._faults.clear()
         self._misuses.clear()
 
     def end_part(self) -> None:
         """Log no thread's calls until the next part. `unchecked_notes` tells if there were any."""
-        self.end_polling()
+        self.polls.end()
         self.stop()
         self.sites.close()
         self.thread = NO_THREAD
@@ -164,69 +163,75 @@ class CallLog:
         """Whether a call that begins now is logged: it is in `thread`, and not within a call."""
         return not self.in_call and get_ident() == self.thread
 
-    def record(
-        self, handle: Callable[..., Any], undescribed: Callable[..., Any], *given: Any
-    ) -> Any:
-        """Take one call through the protocol, and return its result.
+    def enter(
+        self,
+        entry: Entry,
+        previews: tuple[str, ...] = (),
+        waits: tuple[int, ...] = (),
+        doubt: bool = False,
+        time: float = 0.0,
+    ) -> int:
+        """Log a call that is about to be made, and return the number of its first operation.
 
-        Args:
-            handle: Describes, enters, makes and leaves the call.
-            undescribed: Takes its place if it raises while it describes. It gets that exception
-                as a further argument.
-            *given: The arguments of those two.
+        See `Enter` and `Noted` for the arguments. The time is the present one unless it is given.
         """
-        try:
-            try:
-                return handle(*given)
-            except Exception as error:
-                if self.in_call:
-                    raise
-                reason = error  # for use outside this block, or it would show in a traceback
-            try:
-                return undescribed(*given, reason)
-            finally:
-                del reason  # its traceback holds this frame, and so would keep the arguments alive
-        except BaseException as error:
-            self.fail(error)
-            raise
-        finally:
-            self.in_call = False
-
-    def enter(self, entry: Enter, previews: tuple[str, ...] = ()) -> int:
-        """Log a call that is about to be made, and return the number of its first operation."""
-        if self.polls:
-            self._report_polls()
+        if self.polls.series:
+            self.polls.report()
             if entry.kind != "poll":
-                self.polls.clear()
+                self.polls.end()
+        noted = None
         if self.history:
-            entry = replace(entry, noted=self.history.at_entry(previews))
-        first = self.operations
-        self._begin(entry.posts)
-        self._entry = entry
-        self.write(entry)
-        return first
-
-    def _begin(self, posts: tuple[Post, ...]) -> None:
+            time = time or monotonic()
+            if entry.is_logged:
+                self.history.count_repeat(entry)
+            noted = self.history.at_entry(previews)
         self.calls += 1
         if not self.calls % _CALLS_FOR_A_BYTE:
             self._stop_at_the_limit()
-        self.posts = posts
-        self.operations += len(posts)
+        first = self.operations
+        self.operations = first + len(entry.posts)
+        self.entry = entry
         self.in_call = self._awaits_leave = True
+        if doubt or thread_count() > self.threads_at_start:
+            doubt = True
+            self._doubted_call = self.calls
+        elif entry.encoded and not (waits or time):
+            self._stamp(entry.encoded)
+            return first
+        if entry.is_logged and not entry.encoded:
+            entry.encoded = encode_once(_event(entry, 0.0, (), False, None))
+        entry.is_logged = True
+        self.write(_event(entry, time or monotonic(), waits, doubt, noted))
+        return first
 
-    def make(self, function: Callable[..., Any], *args: Any) -> Any:
+    def make(self, function: Callable[[], Any]) -> Any:
         """Call into MPI. From now on, an exception does not lead to a second attempt."""
-        if get_ident() == self.thread:
-            self.in_call = True
-        return function(*args)
+        self.in_call = True
+        return function()
 
-    def leave(self, done: tuple[Done, ...] | None = (), error: str = "") -> None:
-        """Log that the current call is over, and what it completed."""
+    def leave(
+        self,
+        done: tuple[Done, ...] | None = (),
+        error: BaseException | None = None,
+        explanation: str = "",
+    ) -> None:
+        """Log that the current call is over.
+
+        Args:
+            done: What it completed, as in `Leave`.
+            error: What it raised, perhaps after it took effect.
+            explanation: Takes the place of that exception's own message.
+        """
         self._awaits_leave = False
-        if error and not self.first_error:
-            self.first_error = error
-        noted = self.history.at_return() if self.history else None
-        self.write(Leave(monotonic(), done, error, noted))
+        if not done and error is None and not self.history:
+            self._stamp(_DID_ALL if done is None else _DID_NOTHING)
+        else:
+            summary = "" if error is None else summarise(error, explanation)
+            self.first_error = self.first_error or summary
+            noted = self.history.at_return() if self.history else None
+            self.write(Leave(monotonic(), done, summary, noted))
+        if self.polls.series:
+            self.polls.left_at = monotonic()
 
     def all_done(self) -> list[Done]:
         """A plain `Done` for each operation that the current call has posted."""
@@ -239,66 +244,79 @@ class CallLog:
         """Log that the current call raised and started nothing, unless it has been left already."""
         if self._awaits_leave:
             void = tuple(Done(operation, how="void") for operation in self._posted())
-            self.leave(void, summarise(error, explanation))
+            self.leave(void, error, explanation)
 
     def mark(self, name: str) -> None:
         """Log a call that is not MPI's, and takes no time."""
         if self.accepts_a_call():
-            doubt = self.has_other_threads()
-            line, site = self.position()
-            self.enter(Enter(monotonic(), name, line, "local", (), (), doubt, Family.MARK, site))
+            self.enter(Entry(Spot(_MARK, self.position()), "local", name=name))
             self.leave()
             self.in_call = False
 
-    # The same protocol, for a call that is repeated
+    # The same protocol, for a blocking call that is repeated
 
-    def remember(self, key: Hashable, method: Method) -> None:
-        """Keep the call that has just been left, encoded, for `repeat`."""
-        if self._entry and not self._stopped:
-            if len(self.remembered) == _MOST_REMEMBERED:
-                self.remembered.clear()
-            entry = encode_once(replace(self._entry, time=0.0, doubt=False, noted=None))
-            self.remembered[key] = Remembered(method, entry, self.posts)
+    def remember(self, key: Hashable) -> None:
+        """Keep the entry of the call that has just been left, for `repeat`."""
+        if len(self.remembered) == _MOST_REMEMBERED:
+            self.remembered.clear()
+        self.remembered[key] = self.entry
 
     def repeat(
-        self, call: Remembered, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self,
+        entry: Entry,
+        method: Method,
+        target: Any,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
     ) -> None:
         """Enter, make and leave a call that is just like a remembered one."""
-        method, entry, posts = call
-        self._begin(posts)
         try:
-            if not self._stopped:
-                self.writer.stamp(entry)
+            self.enter(entry)
             method.real(target, *args, **kwargs)
+            self.leave(None)
         except BaseException as error:
             if took_effect(method, error):
-                self.leave((), summarise(error))
+                self.leave((), error)
             self.fail(error)
             raise
         finally:
-            self.in_call = self._awaits_leave = False
-        if not self._stopped:
-            self.writer.stamp(_RETURNED)
+            self.in_call = False
 
     # Polls
 
-    def counts_as_repeat(self, key: Hashable) -> bool:
-        """Count a poll that changed nothing, unless it is the first with this key."""
-        if key not in self.polls:
+    def begin_poll(self) -> None:
+        """Note that a poll is about to be made, or to fail without that. See `make`."""
+        polls = self.polls
+        polls.made_at = monotonic()
+        if self.history and not polls.series:
+            self.history.before_poll()
+        self.in_call = True
+
+    def enter_poll(
+        self,
+        entry: Entry,
+        key: tuple[Hashable, ...] | None,
+        waits: tuple[int, ...] = (),
+        is_steered: bool = False,
+    ) -> int:
+        """Log a poll that has been made and is no repeat. Returns the same as `enter`.
+
+        Args:
+            entry: As for `enter`.
+            key: A `Poll`, or None if it completed or took something, which is never repeated.
+            waits: As for `enter`.
+            is_steered: It has failed without being made.
+        """
+        if key is None:
+            self.polls.end()
+        else:
             self.polls.begin(key, self.calls)
-            return False
-        if report := self.polls.count(key):
-            self.write(report)
-        return True
-
-    def end_polling(self) -> None:
-        """Log the counts so far, and let the next poll start a new call."""
-        self._report_polls()
-        self.polls.clear()
-
-    def _report_polls(self) -> None:
-        for report in self.polls.reports():
-            self.write(report)
+        if self.history and (key is None or key[-1]):
+            self.history.after_success()
+        first = self.enter(entry, (), waits, False, self.polls.made_at)
+        if is_steered:
+            self.write(Steered())
+        return first
 
     # Other events
 
@@ -333,9 +351,9 @@ class CallLog:
 
     def stop(self) -> None:
         """Log no more calls. The wrappers go on working, because `strict` depends on them."""
-        self._stopped = True
         self.history = None
         self.write = lambda event: None
+        self._stamp = lambda event: None
 
     def _stop_at_the_limit(self) -> None:
         """Add this rank's latest calls to the count of all ranks, and stop if that is too high."""
@@ -353,6 +371,16 @@ class CallLog:
         """The index of the call that was entered last."""
         return self.calls - 1
 
+    @property
+    def posts(self) -> tuple[Post, ...]:
+        """Those of the latest call."""
+        return self.entry.posts
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether the latest call was logged as one that something unrecorded could end."""
+        return self._doubted_call == self.calls > 0
+
     def position(self) -> Position:
         """The line of the main text that the calling thread is at, or 0; and its site."""
         return self.sites.of_caller(caller_frame(2))
@@ -361,88 +389,75 @@ class CallLog:
         """Where the calling thread is, in words that a later %%px cell can use; or nothing."""
         return self.sites.name_of(caller_frame(1))
 
-    @property
-    def is_in_doubt(self) -> bool:
-        """Whether the latest call was logged as one that something unrecorded could end."""
-        return self._entry is not None and self._entry.doubt
-
     def has_other_threads(self) -> bool:
         """Whether the program has threads, whose calls are not logged."""
         return thread_count() > self.threads_at_start
 
 
-@dataclass(slots=True)
-class Invocation:
+def _event(
+    entry: Entry, time: float, waits: tuple[int, ...], doubt: bool, noted: Noted | None
+) -> Enter:
+    row = entry.spot.row
+    name = entry.name or row.logged_name
+    line, site = entry.spot.position
+    posts = entry.posts
+    return Enter(
+        time, name, line, entry.kind, posts, waits, doubt, row.family, site, entry.persistent, noted
+    )
+
+
+class Invocation(Struct, eq=False, gc=False):
     """A call that the program is making, as its handler sees it.
 
     Attributes:
         method: Its row of the call table, and mpi4py's function.
         target: The object or class on which it was called.
-        arguments: A handler may change them before `make`.
-        position: Its line in the main text and its site; zeros if the call is not logged.
+        spot: Where it is made, if it is logged.
+        values: Its arguments in order, with the defaults, if it is logged.
         previews: Of the messages that it sends, in the order of its posts. Set them before `enter`.
     """
 
     log: CallLog
     method: Method
     target: Any
-    arguments: Arguments
-    position: Position = (0, 0)
+    _arguments: Arguments | None
+    spot: Spot = NOWHERE
+    values: Values = ()
     previews: tuple[str, ...] = ()
-    _made_at: float = 0.0
+
+    @property
+    def arguments(self) -> Arguments:
+        """Its arguments by name. A handler may change them before `make`."""
+        if self._arguments is None:
+            self._arguments = self.method.parameters.name(self.values)
+        return self._arguments
+
+    def entry(self, kind: CallKind, posts: tuple[Post, ...] = (), name: str = "") -> Entry:
+        """Its entry, which is the same object as for an earlier call that was just like it."""
+        spot = self.spot
+        key = (kind, posts, name)
+        return spot.known.get(key) or spot.remember(key, Entry(spot, kind, posts, (), name))
 
     def enter(
         self,
         kind: CallKind,
         posts: tuple[Post, ...] = (),
         waits: tuple[int, ...] = (),
-        doubt: bool = False,
         name: str = "",
-        persistent: tuple[Persistent, ...] = (),
     ) -> int:
         """Log the call, and return the number of its first operation.
 
         See `Enter` for the arguments. The name is the table's unless one is given.
         """
-        time = self._made_at or monotonic()
-        name = name or self.method.logged_name
-        doubt = doubt or self.log.has_other_threads()
-        line, site = self.position
-        family = self.method.family
-        entry = Enter(time, name, line, kind, posts, waits, doubt, family, site, persistent)
-        return self.log.enter(entry, self.previews)
-
-    def enter_poll(
-        self,
-        posts: tuple[Post, ...] = (),
-        waits: tuple[int, ...] = (),
-        changed: bool = False,
-        saw: Hashable = None,
-    ) -> int | None:
-        """Log a poll that has just been made, or return None if it was counted as a repeat.
-
-        Args:
-            posts: As for `enter`.
-            waits: As for `enter`.
-            changed: Whether it completed or took something, which is never a repeat.
-            saw: What it found and left in place.
-        """
-        if changed:
-            self.log.end_polling()
-        elif self.log.counts_as_repeat((self.method.name, self.position, posts, waits, saw)):
-            return None
-        if self.log.history and (changed or saw):
-            self.log.history.after_success()
-        return self.enter("poll", posts, waits)
+        return self.log.enter(self.entry(kind, posts, name), self.previews, waits)
 
     def make(self) -> Any:
-        """Call mpi4py's own function with `arguments`."""
-        if self.method.style == "poll":  # it is entered afterwards
-            self._made_at = monotonic()
-            if self.log.history and self.log.accepts_a_call():
-                self.log.history.before_poll()
-        return self.log.make(self.method.real, self.target, *self.arguments.values())
+        """Call mpi4py's own function with `arguments`. See `CallLog.make`."""
+        if self.spot is not NOWHERE:
+            self.log.in_call = True
+        values = self.values if self._arguments is None else self._arguments.values()
+        return self.method.real(self.target, *values)
 
     def leave(self, *done: Done, error: BaseException | None = None) -> None:
         """Log what the call completed. Pass an `error` that it raised after it took effect."""
-        self.log.leave(done, "" if error is None else summarise(error))
+        self.log.leave(done, error)

@@ -38,7 +38,6 @@ _FUNCTIONS = (
 )
 _METHODS = frozenset({"copy", "flatten", "astype", "ravel", "reshape", "transpose", "squeeze"})
 _SET_AND_PASSED = 2  # the mentions of a variable that is never read
-_MOST_LOOKS = 16  # at one line, which may get a view of a row first, and a copy of a column later
 
 # By the name of each method that fills a buffer, the parameter for that.
 FILLED = {
@@ -48,25 +47,21 @@ FILLED = {
 }
 
 
-def look_for_copy(
-    recorder: Recorder, call: Invocation, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> None:
+def look_for_copy(recorder: Recorder, call: Invocation) -> None:
     """Log a problem if the call that has just been made fills a copy that nothing reads."""
-    key = (call.position, call.method.name)
-    looks_left = recorder.looks_for_copies.get(key, _MOST_LOOKS)
-    if not looks_left:
+    looks_left = call.spot.looks_for_copies
+    call.spot.looks_for_copies = 0
+    if call.method.name not in FILLED:
         return
-    recorder.looks_for_copies[key] = 0
     frame = _caller()
     expression = _expression(recorder, call, frame)
     if expression is None:
         return
-    call.arguments = call.method.parameters.bind(args, kwargs)  # a handler may have changed them
     array = _filled_array(recorder, call)
     if array is not None and _is_whole(array) and _is_apart(array, expression, frame):
         call.log.misuse(problem("receive-into-copy", copy=ast.unparse(expression)))
     elif array is None or isinstance(expression, ast.Call):
-        recorder.looks_for_copies[key] = looks_left - 1
+        call.spot.looks_for_copies = looks_left - 1
 
 
 def _caller() -> FrameType:

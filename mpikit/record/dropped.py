@@ -3,7 +3,6 @@
 import linecache
 import re
 import sys
-from collections import deque
 
 from mpi4py import MPI
 
@@ -24,44 +23,49 @@ class DroppedReceives:
     """Follows the latest receives. One that is dropped still takes a message, and may cause a hang.
 
     Attributes:
-        followed: For each, its key in `Requests.live` and the index of the call that started it.
-            The receive itself would keep its buffer in use after it has completed.
+        followed: Each with the index of the call that started it. Take out one that ends.
+        is_endless: Whether the program polls with a new receive each time, and so misses its
+            message.
     """
 
-    def __init__(self, log: CallLog) -> None:
-        self.followed: deque[tuple[int, int]] = deque(maxlen=_MOST_FOLLOWED)
+    def __init__(self, log: CallLog, live: dict[int, Pending]) -> None:
+        self.followed: dict[Pending, int] = {}
+        self.is_endless = False
         self._log = log
+        self._live = live
         self._dropped_after_a_poll = 0
         self._is_off = False
-
-    @property
-    def is_endless(self) -> bool:
-        """Whether the program polls with a new receive each time, and so misses its message."""
-        return self._dropped_after_a_poll >= _ENDLESS
 
     def follow(self, pending: Pending) -> None:
         """Take in a receive that the current call has started."""
         if not self._is_off:
-            self.followed.append((id(pending.request), self._log.latest_call))
+            if len(self.followed) == _MOST_FOLLOWED:
+                del self.followed[next(iter(self.followed))]
+            self.followed[pending] = self._log.calls - 1
 
-    def look(self, job: Job, live: dict[int, Pending]) -> None:
+    def look(self, job: Job) -> None:
         """Log those that have been dropped. Call this as an MPI call begins."""
-        for _ in range(len(self.followed)):
-            key, call = self.followed.popleft()
-            pending = live.get(key)
-            if not pending or not pending.is_active:
-                continue
-            if _is_held(pending):
-                self.followed.append((key, call))
-            elif self._is_off or _may_copy_requests(job):
-                self._is_off = True
-            else:
-                self._log.fault_at((0, 0), "dropped", call)
-                self._dropped_after_a_poll += bool(self._log.polls)
+        for pending in self.followed:
+            if sys.getrefcount(pending.request) <= _ONLY_OURS:
+                self._report(job, pending)
+                self.look(job)
+                return
+
+    def _report(self, job: Job, pending: Pending) -> None:
+        call = self.followed.pop(pending)
+        if id(pending.request) not in self._live:  # another thread has just completed it
+            return
+        if self._is_off or _may_copy_requests(job):
+            self._is_off = True
+        else:
+            self._log.fault_at((0, 0), "dropped", call)
+            self._dropped_after_a_poll += bool(self._log.polls.series)
+            self.is_endless = self._dropped_after_a_poll >= _ENDLESS
 
     def stop_the_loop(self) -> None:
         """Refuse the current call, rather than let the loop run until the time limit."""
         self._dropped_after_a_poll = 0
+        self.is_endless = False
         self._log.fault("keeps-dropping")
         raise MPI.Exception(MPI.ERR_REQUEST)
 

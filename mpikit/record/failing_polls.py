@@ -48,19 +48,20 @@ class FailingPolls:
         """Go on with the next %%px cell, whose lines have the same numbers."""
         self._by_position.clear()
 
-    def is_chosen(self, call: Invocation) -> bool:
-        """Whether `explore` has this poll fail."""
-        return self._chosen == (call.position[0], call.method.logged_name)
-
-    def test_fails(self, call: Invocation, pendings: Sequence[Pending]) -> bool:
-        """Whether this test of these active operations is to fail."""
+    def test_fails(self, call: Invocation, given: Sequence[Pending | None], strict: bool) -> bool:
+        """Whether a test of these requests is to fail. None stands for an unknown request."""
+        if not (strict or self._is_chosen(call)) or not all(given):
+            return False
+        pendings = [pending for pending in given if pending and pending.is_active]
         unsure = [pending for pending in pendings if not _is_surely_complete(pending)]
         if call.method.family is not Family.COMPLETE_ALL and len(unsure) < len(pendings):
             return False
         return bool(unsure) and self._fails(call, [pending.first for pending in unsure])
 
-    def probe_fails(self, call: Invocation, probe: Post) -> bool:
+    def probe_fails(self, call: Invocation, probe: Post, strict: bool) -> bool:
         """Whether this nonblocking probe is to fail."""
+        if not (strict or self._is_chosen(call)):
+            return False
         if probe.peer == NOBODY or any(_fits(probe, envelope) for envelope in self._seen):
             return False
         return self._fails(call, [_question(probe)])
@@ -79,20 +80,25 @@ class FailingPolls:
         if self._seen:
             self._seen = {envelope for envelope in self._seen if not _fits(receive, envelope)}
 
+    def _is_chosen(self, call: Invocation) -> bool:
+        """Whether `explore` has this poll fail."""
+        line, _ = call.spot.position
+        return self._chosen == (line, call.method.logged_name)
+
     def _fails(self, call: Invocation, questions: Sequence[Hashable]) -> bool:
         """Count a failure for each of these, unless one of them has had enough."""
-        is_chosen = self.is_chosen(call)
+        is_chosen = self._is_chosen(call)
         most = _FAILURES_IN_A_RERUN if is_chosen else _FAILURES
-        has_had_enough = self._by_position[call.position] >= _FAILURES_OF_A_LINE or any(
+        has_had_enough = self._by_position[call.spot.position] >= _FAILURES_OF_A_LINE or any(
             self._by_question[question] >= most for question in questions
         )
         if is_chosen:
             self._deadline = self._deadline or monotonic() + self._seconds
-            waits_anyway = bool(call.log.polls and call.log.polls.endless)
+            waits_anyway = bool(call.log.polls.series and call.log.polls.endless)
             has_had_enough = waits_anyway or (has_had_enough and monotonic() > self._deadline)
         if has_had_enough:
             return False
-        self._by_position[call.position] += 1
+        self._by_position[call.spot.position] += 1
         self._by_question.update(questions)
         return True
 

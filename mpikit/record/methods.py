@@ -9,9 +9,11 @@ from typing import Any
 from mpi4py import MPI
 
 from mpikit import libraries
+from mpikit.trace.families import Family
 from mpikit.trace.table import OPTIONAL, ROWS, Row
 
 Arguments = dict[str, Any]  # by mpi4py's parameter names, in their order
+Values = tuple[Any, ...]  # the same, without the names
 
 
 class ArgumentsDoNotFit(Exception):
@@ -19,25 +21,40 @@ class ArgumentsDoNotFit(Exception):
 
 
 class Parameters:
-    """A method's parameters, without `self` or `cls`."""
+    """A method's parameters, without `self` or `cls`.
+
+    Attributes:
+        missing: For each possible number of positional arguments, the defaults of the others.
+    """
 
     def __init__(self, parameters: list[inspect.Parameter]) -> None:
         self.names = tuple(parameter.name for parameter in parameters)
-        self._defaults = {parameter.name: parameter.default for parameter in parameters}
-        self._required = sum(parameter.default is parameter.empty for parameter in parameters)
-        self._default_values = tuple(self._defaults.values())
+        defaults = tuple(each.default for each in parameters)
+        required = sum(each.default is each.empty for each in parameters)
+        self.missing = {count: defaults[count:] for count in range(required, len(defaults) + 1)}
+        self._defaults = defaults[required:]
+
+    @cached_property
+    def in_order(self) -> Callable[..., Values]:
+        """A function with these parameters, which returns its arguments.
+
+        It is compiled, since Python binds arguments many times faster than code in Python can.
+        """
+        listed = "".join(f"{name}, " for name in self.names)
+        function: Callable[..., Values] = eval(f"lambda {listed}: ({listed})")
+        function.__defaults__ = self._defaults
+        return function
+
+    def name(self, values: Values) -> Arguments:
+        """Name the arguments, which are all there."""
+        return dict(zip(self.names, values))  # noqa: B905  (`strict` would double its cost)
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
-        """Name the arguments and add the defaults, at a tenth of the cost of `Signature.bind`."""
-        names = self.names
-        if not kwargs and self._required <= len(args) <= len(names):
-            return dict(zip(names, args + self._default_values[len(args) :], strict=False))
-        given = dict(zip(names, args, strict=False), **kwargs)
-        arguments = self._defaults | given
-        surplus = len(given) != len(args) + len(kwargs) or len(arguments) != len(names)
-        if surplus or not all(name in kwargs for name in names[len(args) : self._required]):
-            raise ArgumentsDoNotFit
-        return arguments
+        """Name the arguments and add the defaults."""
+        try:
+            return self.name(self.in_order(*args, **kwargs))
+        except TypeError:
+            raise ArgumentsDoNotFit from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +64,10 @@ class Method(Row):
     holder: Any  # the class that `owner` names, or the module MPI
     original: Callable[..., Any]  # as mpi4py defines it, with its name and help
     real: Callable[..., Any]  # the same, always taking the object, class or module first
+    one_is_enough: bool  # it completes any or some of its requests, as Waitany and Testsome do
+    may_bring_news: bool  # from it, the program may learn that an earlier operation is over
+
+    __hash__ = object.__hash__  # each is made once, and is part of the key of each call
 
     @cached_property
     def parameters(self) -> Parameters:
@@ -66,7 +87,15 @@ def _method(row: Row, holder: Any) -> Method:
     original = found.__func__ if isinstance(found, classmethod) else found
     real = _ignoring_first_argument(original) if holder is MPI else original
     of_row = (getattr(row, field.name) for field in fields(row))
-    return Method(*of_row, holder=holder, original=original, real=real)
+    only_starts = row.style in ("nonblocking", "persistent") or row.family is Family.START
+    return Method(
+        *of_row,
+        holder=holder,
+        original=original,
+        real=real,
+        one_is_enough=row.family in (Family.COMPLETE_ANY, Family.COMPLETE_SOME),
+        may_bring_news=not only_starts and row.family is not Family.FREE_REQUEST,
+    )
 
 
 def _ignoring_first_argument(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import NamedTuple
 
-from mpikit.trace.events import EndlessLoop, Polls, Post
+from mpikit.record.spots import Spot
+from mpikit.trace.events import EndlessLoop, Event, Polls
 
 _FIRST_REPORT = 0.05  # seconds
 _FIRST_EXAMINATION = 0.08  # seconds
@@ -19,11 +20,9 @@ _LEAST_SHARE_OF_PAUSES = 0.05
 class Poll(NamedTuple):
     """What a poll asks. Its key is a plain tuple of these, which is quicker to make."""
 
-    name: str
-    position: tuple[int, int]
-    posts: tuple[Post, ...]
-    waits: tuple[int, ...]
-    saw: Hashable
+    spot: Spot
+    subject: Hashable  # what a test waits for; a probe's communicator, source and tag
+    saw: Hashable  # what it found and left in place
 
 
 @dataclass(slots=True)
@@ -47,64 +46,71 @@ class _Series:
         return event
 
 
-class PollCounter(dict[Hashable, _Series]):
-    """The polls of the loop that a rank is in, each under a key that says what it asks.
+class PollCounter:
+    """The polls of the loop that a rank is in.
 
     Attributes:
+        series: By a key that says what the poll asks. Empty unless the rank may be in such a loop.
+        made_at: When the latest poll was made.
+        left_at: When the program went on after it.
         examine: Is called now and then from within a poll, while the loop goes on.
         endless: What that has proved the last time.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, write: Callable[[Event], None]) -> None:
+        self.series: dict[Hashable, _Series] = {}
+        self.made_at = 0.0
+        self.left_at = 0.0
         self.examine: Callable[[], None] = lambda: None
         self.endless: EndlessLoop | None = None
+        self._write = write
         self._latest_new = 0.0  # when a poll was made that is not a repeat
         self._next_examination = 0.0
-        self._left = 0.0  # when the latest call went back to the program
-        self._pause = 0.0  # the seconds from then to the current call
-
-    def leave_mpi(self) -> None:
-        """Note that a call goes back to the program."""
-        self._left = monotonic()
-
-    def enter_mpi(self) -> None:
-        """Note that the program makes its next call."""
-        self._pause = monotonic() - self._left
 
     def begin(self, key: Hashable, call: int) -> None:
         """Note the first poll of its kind, which has this index among the calls."""
         now = monotonic()
-        self[key] = _Series(call, now, now + _FIRST_REPORT)
+        self.series[key] = _Series(call, now, now + _FIRST_REPORT)
         self.endless = None
         self._latest_new = now
         self._next_examination = now + _FIRST_EXAMINATION
 
-    def count(self, key: Hashable) -> Polls | None:
-        """Count a repeat, and return an event if one is due.
+    def count(self, key: Hashable) -> bool:
+        """Count a poll that changed nothing if it is a repeat, and say whether it is.
 
-        The gaps between events double, which is enough to draw a loop that is killed.
+        The gaps between the events for it double, which is enough to draw a loop that is killed.
         """
-        series = self[key]
-        now = monotonic()
-        series.unreported += 1
-        series.last_time = now
-        if self._pause > _LONGEST_EMPTY_PAUSE:
+        series = self.series.get(key)
+        if series is None:
+            return False
+        pause = self.made_at - self.left_at
+        if pause > _LONGEST_EMPTY_PAUSE:
             series.pauses += 1
-            series.paused += self._pause
+            series.paused += pause
+        series.unreported += 1
+        now = self.left_at = series.last_time = monotonic()
         if now > self._next_examination:
             self.examine()
-            self._next_examination = monotonic() + (now - self._latest_new)
-        if now <= series.report_time:
-            return None
-        series.report_time = now + (now - series.first_time)
-        return series.report()
+            self.left_at = monotonic()
+            self._next_examination = self.left_at + (now - self._latest_new)
+        if now > series.report_time:
+            series.report_time = now + (now - series.first_time)
+            self._write(series.report())
+        return True
 
     def calls(self) -> Iterator[tuple[Poll, int]]:
         """Each poll that has been described, with the index of its call."""
-        for key, series in self.items():
+        for key, series in self.series.items():
             if isinstance(key, tuple) and len(key) == len(Poll._fields):
                 yield Poll(*key), series.call
 
-    def reports(self) -> Iterator[Polls]:
-        """The events for all repeats that have not been reported."""
-        return (series.report() for series in self.values() if series.unreported)
+    def report(self) -> None:
+        """Log all repeats that have not been reported."""
+        for series in self.series.values():
+            if series.unreported:
+                self._write(series.report())
+
+    def end(self) -> None:
+        """Log the counts so far, and let the next poll start a new call."""
+        self.report()
+        self.series.clear()

@@ -11,12 +11,12 @@ from mpi4py import MPI
 
 from mpikit.job import Job
 from mpikit.record.calllog import CallLog
+from mpikit.record.copied_requests import Originals
 from mpikit.record.dropped import DroppedReceives
 from mpikit.record.failing_polls import FailingPolls
 from mpikit.record.handles import Handles
 from mpikit.record.history.notes import History
 from mpikit.record.memory.guard import MemoryGuard
-from mpikit.record.sites import Position
 from mpikit.record.state import Requests
 from mpikit.record.touches.watcher import LineWatcher
 from mpikit.trace.events import End
@@ -33,10 +33,10 @@ class Recorder:
         folder: The run's folder.
         in_notebook: Whether a kernel follows the run, and shows its output and figures.
         strict: As the job asks, unless strict.py has turned it off.
+        polls_may_fail: Whether `failing_polls` must be asked before each poll.
         threads_before: The threads that are not the program's.
         wildcards: How many receives and probes from ANY_SOURCE it has made, for `explore`.
         collectives: How many collectives it has described.
-        looks_for_copies: By line and method, how often copies.py is still to look at a call.
         finalized: Whether the program has called Finalize.
         early_end: An exception outside the main thread, which has been logged as the end.
     """
@@ -48,6 +48,7 @@ class Recorder:
         self.folder = folder
         self.in_notebook = in_notebook
         self.strict = job.strict
+        self.polls_may_fail = job.strict or job.failing_poll is not None
         self.rank = MPI.COMM_WORLD.rank
         self.process_id = os.getpid()
         self.threads_before = frozenset(threading.enumerate())
@@ -56,11 +57,11 @@ class Recorder:
         self.lines = LineWatcher(self.log)
         self.memory = MemoryGuard(self.log, self.lines)
         self.requests = Requests()
-        self.dropped = DroppedReceives(self.log)
+        self.originals = Originals(self.requests.live)
+        self.dropped = DroppedReceives(self.log, self.requests.live)
         self.failing_polls = FailingPolls(job)
         self.wildcards = 0
         self.collectives = 0
-        self.looks_for_copies: dict[tuple[Position, str], int] = {}
         self.finalized = False
         self.early_end: End | None = None
         self._begin_history()
@@ -70,7 +71,6 @@ class Recorder:
         self.job = job
         self.folder = folder
         self.collectives = 0
-        self.looks_for_copies.clear()
         self.finalized = False  # or the notebook could not be run again from its top
         self.failing_polls.begin_part()
         self.log.begin_part(writer, job, folder)

@@ -40,7 +40,7 @@ def with_short_cut(method: Method, long_way: Callable[..., Any]) -> Callable[...
                 return long_way(comm, *args, **kwargs)
             log = recorder.log
             is_alone = get_ident() == log.thread and thread_count() <= log.threads_at_start
-            if log.in_call or log.polls or not is_alone:
+            if log.in_call or log.polls.series or not is_alone:
                 return long_way(comm, *args, **kwargs)
 
             frame = caller_frame(1)
@@ -72,12 +72,11 @@ def with_short_cut(method: Method, long_way: Callable[..., Any]) -> Callable[...
 
             if remembered := log.remembered.get(key):
                 if not log.history:
-                    return log.repeat(remembered, comm, args, kwargs)
-                log.history.count_repeat(key)
+                    return log.repeat(remembered, method, comm, args, kwargs)
                 return long_way(comm, *args, **kwargs)
             result = long_way(comm, *args, **kwargs)
             if _only_buffers_are_arrays(method, args, kwargs) and _has_no_more_to_tell(recorder):
-                log.remember(key, method)
+                log.remember(key)
             return result
         except BaseException as error:
             explain(error, method, comm, args, kwargs)

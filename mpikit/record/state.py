@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mpi4py import MPI
+from msgspec import Struct
 
 from mpikit.record.failures import InvalidArgument
 from mpikit.record.memory.buffers import Buffer
@@ -14,7 +15,7 @@ from mpikit.record.memory.window_memory import WindowMemory
 from mpikit.trace.events import ANY, NOBODY, Done, Post
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Context:
     """A communicator or window, as this rank knows it. Its lists hold world ranks."""
 
@@ -51,8 +52,7 @@ class Context:
         return InvalidArgument(f"{parameter} is {rank}, but the ranks {group} are 0 to {last}")
 
 
-@dataclass(slots=True)
-class Pending:
+class Pending(Struct, eq=False, gc=False):
     """The operations behind a request, or one that a later call on a window completes."""
 
     context: Context
@@ -61,6 +61,7 @@ class Pending:
     shown: Buffer | None = None  # the receive buffer of a collective whose values are to be logged
     request: Any = None  # kept, so that its id stays its own and its buffers stay alive
     first: int | None = None  # the number of its first operation, while it is active
+    operations: tuple[int, ...] = ()  # the numbers of all, while it is active
     cancelling: bool = False  # Cancel was called since it was started
     is_dropped: bool = False  # a %%px cell has let its request go, and that has been logged
     made_by: int | None = None  # the index of the call that made it, if it is persistent
@@ -72,13 +73,6 @@ class Pending:
         return self.first is not None
 
     @property
-    def operations(self) -> range:
-        """The numbers of its operations; none unless it is active."""
-        if self.first is None:
-            return range(0)
-        return range(self.first, self.first + len(self.posts))
-
-    @property
     def is_undelivered(self) -> bool:
         """Whether `strict` holds back data that MPI receives."""
         return any(hold.is_undelivered for hold in self.holds)
@@ -86,7 +80,8 @@ class Pending:
     def deliver(self) -> None:
         """Give the learner the data that `strict` held back. Any thread may call this."""
         for hold in self.holds:
-            hold.deliver()
+            if hold.is_undelivered:
+                hold.deliver()
 
 
 class FreedRequest(NamedTuple):
@@ -108,6 +103,7 @@ class Requests:
         completed_aside: Completed by other threads, while their buffers are still watched.
         buffered_sends: The operations that Detach_buffer waits for.
         selections: How many calls such as Waitany have completed something, for `explore`.
+        statuses: For a call that completes requests, if the learner gives it none.
     """
 
     live: dict[int, Pending] = field(default_factory=dict)
@@ -116,9 +112,10 @@ class Requests:
     completed_aside: deque[Pending] = field(default_factory=deque)
     buffered_sends: list[int] = field(default_factory=list)
     selections: int = 0
+    statuses: list[MPI.Status] = field(default_factory=lambda: [MPI.Status()])
 
 
-class HeldLock(NamedTuple):
+class HeldLock(Struct, gc=False):
     """A lock on one target of a window."""
 
     operation: int

@@ -11,20 +11,20 @@ from mpikit.record.recorder import Recorder
 from mpikit.record.state import Pending
 from mpikit.trace.events import ANY
 
-Given = tuple[MPI.Request, Pending | None]  # a request, and what it stands for, if that is known
 
-
-def only_chosen(recorder: Recorder, given: list[Given]) -> list[Given]:
+def only_chosen(
+    recorder: Recorder, requests: Sequence[MPI.Request], pendings: Sequence[Pending | None]
+) -> Sequence[MPI.Request]:
     """The requests of a call such as Waitany, with null ones in place of those not chosen."""
     places = recorder.job.forced_requests.get(recorder.rank, {}).get(recorder.requests.selections)
     if not places:
-        return given
-    waits = [pending for _, pending in given if pending for _ in pending.operations]
+        return requests
+    waits = [pending for pending in pendings if pending for _ in pending.operations]
     if max(places) >= len(waits):  # this run has taken another course
-        return given
-    chosen = {id(waits[place]) for place in places}
-    null = (MPI.Request(), None)
-    return [(request, pending) if id(pending) in chosen else null for request, pending in given]
+        return requests
+    chosen = {waits[place] for place in places}
+    null = MPI.Request()
+    return [request if pendings[i] in chosen else null for i, request in enumerate(requests)]
 
 
 def force_senders(recorder: Recorder, pendings: Sequence[Pending]) -> None:
@@ -34,6 +34,8 @@ def force_senders(recorder: Recorder, pendings: Sequence[Pending]) -> None:
     for number, pending in enumerate(wildcards, recorder.wildcards):
         sender = senders.get(number, ANY)
         _set_sender(pending, sender if sender in pending.context.peers else ANY)
+        if recorder.originals.is_on:
+            recorder.originals.add(pending)
 
 
 def _set_sender(pending: Pending, sender: int) -> None:

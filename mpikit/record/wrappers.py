@@ -7,6 +7,7 @@ mpi4py.util.pkl5 uses, and would show through `type` and `isinstance`.
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial, wraps
+from threading import get_ident
 from typing import Any
 
 from mpi4py import MPI
@@ -16,7 +17,7 @@ from mpikit.record.calllog import Invocation
 from mpikit.record.calls import aside, collectives, requests, topologies, unmodelled
 from mpikit.record.calls.handlers import HANDLERS
 from mpikit.record.failures import DeviceBuffer, MisplacedInPlace, UnknownHandle
-from mpikit.record.internals.cpython import patched
+from mpikit.record.internals.cpython import caller_frame, patched
 from mpikit.record.lookahead import loops
 from mpikit.record.methods import METHODS, ArgumentsDoNotFit, Method
 from mpikit.record.recorder import Recorder
@@ -31,12 +32,18 @@ Kwargs = dict[str, Any]
 @contextmanager
 def installed(recorder: Recorder) -> Iterator[None]:
     """Record the program's MPI calls within the block."""
-    recorder.log.polls.examine = partial(loops.examine, recorder)
+    recorder.log.polls.examine = partial(_examine_loop, recorder)
     try:
         with collectives.measuring_pickles(), patched(_WRAPPERS):
             yield
     finally:
-        recorder.log.end_polling()
+        recorder.log.polls.end()
+
+
+def _examine_loop(recorder: Recorder) -> None:
+    """Do for a polling loop now and then what would take too long for each of its polls."""
+    recorder.dropped.look(recorder.job)
+    loops.examine(recorder)
 
 
 @contextmanager
@@ -48,19 +55,75 @@ def removed() -> Iterator[None]:
 
 def _wrap(method: Method) -> Any:
     """What takes the method's place in its class or module."""
+    is_poll = method.style == "poll"
+    may_bring_news = method.may_bring_news
+    family = method.family
 
+    # This is one function on purpose: each further one costs as much as a whole MPI call can.
     def wrapper(target: Any, /, *args: Any, **kwargs: Any) -> Any:
         recorder = Recorder.current
         if recorder is None:  # somebody kept the wrapper beyond the run
             return method.real(target, *args, **kwargs)
-        make = _make_logged if recorder.log.accepts_a_call() else _make_aside
+        log = recorder.log
+        lines = recorder.lines
+        spot = None  # unless the call is logged
         try:
-            return make(recorder, method, target, args, kwargs)
+            if log.in_call or get_ident() != log.thread:
+                return _make_aside(recorder, method, target, args, kwargs)
+
+            # Catch up with what the program has done since its last call.
+            if lines.is_in_stretch:
+                lines.pause()
+            if may_bring_news:
+                recorder.memory.calls_at_news = log.calls
+                if recorder.memory.freed:
+                    recorder.memory.forget_freed()
+            if recorder.requests.completed_aside:
+                requests.release_completed_aside(recorder)
+            if recorder.dropped.followed and not (is_poll and log.polls.series):
+                recorder.dropped.look(recorder.job)
+
+            frame = caller_frame(1)
+            spot = log.spots.in_main_text.get(id(frame.f_code) + frame.f_lasti)
+            if spot is None or spot.row is not method:
+                spot = log.spots.of_call(method, frame)
+            calls_before = log.calls
+            reason = None
+            try:
+                if kwargs:
+                    values = method.parameters.in_order(*args, **kwargs)
+                else:
+                    values = args + method.parameters.missing[len(args)]
+                handle = _refuse_after_finalize if recorder.finalized else HANDLERS[family]
+                result = handle(recorder, Invocation(log, method, target, None, spot, values))
+                if spot.looks_for_copies:
+                    copies.look_for_copy(
+                        recorder, Invocation(log, method, target, None, spot, values)
+                    )
+            except Exception as error:
+                if log.in_call:
+                    raise
+                reason = error
+            if reason is not None:  # outside that block, or it would show in a traceback
+                call = Invocation(log, method, target, {}, spot)
+                result = _make_undescribed(recorder, call, args, kwargs, reason)
+            if log.history and log.calls > calls_before and not is_poll:
+                log.history.after_return(method, result)
+            return result
         except BaseException as error:
+            if spot:
+                log.fail(error)
             explain(error, method, target, args, kwargs)
             hide_own_frames(error)
             raise
         finally:
+            if spot:
+                reason = None  # its traceback holds this frame, and so would keep the arguments
+                log.in_call = False
+                if lines.watches:
+                    allowance = spot.allowance_in_polls if log.polls.series else spot.allowance
+                    if not allowance.is_used_up:
+                        lines.resume(allowance)
             if recorder.requests.undelivered:
                 strict.deliver_freed(recorder)
 
@@ -71,46 +134,10 @@ def _wrap(method: Method) -> Any:
     return classmethod(function) if is_classmethod else function
 
 
-def _make_logged(
-    recorder: Recorder, method: Method, target: Any, args: Args, kwargs: Kwargs
-) -> Any:
-    """Make and log a call of the main thread."""
-    log = recorder.log
-    if log.polls:
-        log.polls.enter_mpi()
-    lines = recorder.lines
-    if lines.watches:
-        lines.pause()
-        recorder.memory.note_call(method)
-    call = Invocation(log, method, target, {}, log.position())
-    if recorder.requests.completed_aside:
-        requests.release_completed_aside(recorder)
-    if recorder.dropped.followed:
-        recorder.dropped.look(recorder.job, recorder.requests.live)
-    calls_before = log.calls
-    try:
-        result = log.record(_handle, _make_undescribed, recorder, call, args, kwargs)
-        if log.history and log.calls > calls_before and method.style != "poll":
-            log.history.after_return(method, result)
-        return result
-    finally:
-        if lines.watches:  # a loop of polls must not use up the allowance for what follows it
-            lines.resume((call.position, bool(log.polls)))
-        if log.polls:
-            log.polls.leave_mpi()
-
-
-def _handle(recorder: Recorder, call: Invocation, args: Args, kwargs: Kwargs) -> Any:
-    """Pass the call to the handler of its family."""
-    if recorder.finalized:
-        call.enter("local")
-        call.log.fault("after-finalize")
-        raise MPI.Exception(MPI.ERR_OTHER)
-    call.arguments = call.method.parameters.bind(args, kwargs)
-    result = HANDLERS[call.method.family](recorder, call)
-    if call.method.name in copies.FILLED:
-        copies.look_for_copy(recorder, call, args, kwargs)
-    return result
+def _refuse_after_finalize(recorder: Recorder, call: Invocation) -> None:
+    call.enter("local")
+    call.log.fault("after-finalize")
+    raise MPI.Exception(MPI.ERR_OTHER)
 
 
 def _make_undescribed(
@@ -121,7 +148,7 @@ def _make_undescribed(
         call.enter("local")
         raise MPI.Exception(MPI.ERR_BUFFER)
     if isinstance(reason, UnknownHandle | DeviceBuffer):  # other ranks may describe this call
-        call.arguments = call.method.parameters.bind(args, kwargs)
+        call.arguments.update(call.method.parameters.bind(args, kwargs))
         make = partial(aside.make_unlogged, recorder, call)
     else:
         make = partial(call.method.real, call.target, *args, **kwargs)

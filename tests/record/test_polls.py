@@ -8,16 +8,16 @@ def between(monkeypatch, pauses):
     """The seconds of work that are reported for repeats after these pauses."""
     now = 0.0
     monkeypatch.setattr(polls, "monotonic", lambda: now)
-    counter = polls.PollCounter()
-    counter.begin("Test", 0)
     reports = []
+    counter = polls.PollCounter(reports.append)
+    counter.begin("Test", 0)
     for pause in pauses:
-        counter.leave_mpi()
         now += pause
-        counter.enter_mpi()
+        counter.made_at = now
         now += 1e-5
-        reports.append(counter.count("Test"))
-    return sum(report.between for report in [*reports, *counter.reports()] if report)
+        assert counter.count("Test")
+    counter.end()
+    return sum(report.between for report in reports)
 
 
 def test_regular_pauses_between_polls_are_work(monkeypatch):

@@ -11,14 +11,22 @@ from mpi4py import MPI
 
 from mpikit.record import strict
 from mpikit.record.calllog import NO_THREAD, Invocation
-from mpikit.record.calls import communicators, datatypes, files, requests, spawning, windows
+from mpikit.record.calls import (
+    communicators,
+    completions,
+    datatypes,
+    files,
+    requests,
+    spawning,
+    windows,
+)
 from mpikit.record.methods import Method
 from mpikit.record.recorder import Recorder
 from mpikit.trace.families import COLLECTIVES, COMPLETIONS, CONSTRUCTORS, FILE_CALLS, Family
 
 # The families for which there is more to do than to make the call. These functions log nothing.
 _UNLOGGED_HANDLERS: dict[Family, Callable[[Recorder, Invocation], Any]] = {
-    **dict.fromkeys(COMPLETIONS, requests.complete_aside),
+    **dict.fromkeys(COMPLETIONS, completions.complete_aside),
     Family.START: requests.start_aside,
     Family.FREE_REQUEST: requests.free_aside,
     Family.FREE_DATATYPE: datatypes.free,

@@ -46,7 +46,7 @@ def collective(recorder: Recorder, call: Invocation) -> Any:
     if method.style != "blocking":
         holds = holds_for(buffers.read, buffers.written, recorder.strict)
         if buffers.written:
-            call.arguments["buf" if "buf" in call.arguments else "recvbuf"] = holds[-1].spec
+            call.arguments["buf" if "buf" in call.arguments else "recvbuf"] = holds[-1].spec()
             if part.in_place and method.family in (Family.GATHER, Family.ALLGATHER):
                 holds[-1].own_part = _own_block(buffers.written, context)
         return requests.begin(recorder, call, Pending(context, (post,), holds, shown))

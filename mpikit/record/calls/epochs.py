@@ -7,7 +7,7 @@ on, and the finding is the same.
 from mpi4py import MPI
 
 from mpikit.record.calllog import Invocation
-from mpikit.record.state import Window
+from mpikit.record.state import HeldLock, Window
 from mpikit.trace.events import NOBODY, Epoch
 from mpikit.trace.families import Family
 
@@ -24,6 +24,7 @@ _ALLOWED_ASSERTIONS = {
     Family.WINDOW_START: MPI.MODE_NOCHECK,
     Family.LOCK: MPI.MODE_NOCHECK,
 }
+_UNLOCK = Family.UNLOCK  # Python looks a member of an enumeration up slowly
 
 
 def promises(call: Invocation) -> tuple[str, ...]:
@@ -52,11 +53,13 @@ def check_fence(call: Invocation, window: Window) -> None:
 
 def check_lock(call: Invocation, window: Window, targets: tuple[int, ...]) -> None:
     """Check a Lock or Lock_all. Several targets may be locked at once, but none twice."""
-    held = [window.locks[each] for each in targets if each in window.locks and each != NOBODY]
-    if held:
-        _fault(call, window, "locked-twice", held[0].call)
-    elif targets != (NOBODY,):
-        _check_opening(call, window, window.started_by)
+    if targets == (NOBODY,):
+        return
+    for target in targets:
+        if target in window.locks:
+            _fault(call, window, "locked-twice", window.locks[target].call)
+            return
+    _check_opening(call, window, window.started_by)
 
 
 def check_start(call: Invocation, window: Window) -> None:
@@ -69,22 +72,19 @@ def check_post(call: Invocation, window: Window) -> None:
     _check_opening(call, window, window.posted_by)
 
 
-def check_unlock_or_flush(call: Invocation, window: Window, targets: tuple[int, ...]) -> None:
-    """Check a call of the Unlock and Flush families."""
-    if targets == (NOBODY,):
-        return
-    lock = next((window.locks[target] for target in targets if target in window.locks), None)
-    if lock is None:
+def check_unlock_or_flush(call: Invocation, window: Window, locks: list[HeldLock]) -> None:
+    """Check a call of the Unlock and Flush families, whose targets have these locks."""
+    if not locks:
         _fault(call, window, "no-lock")
-    elif call.method.family is Family.UNLOCK and lock.is_of_all == ("rank" in call.arguments):
-        _fault(call, window, "wrong-unlock", lock.call)
+    elif call.method.family is _UNLOCK and locks[0].is_of_all == bool(call.values):
+        _fault(call, window, "wrong-unlock", locks[0].call)
 
 
-def check_access(call: Invocation, window: Window, epoch: Epoch) -> None:
-    """Check a Put, a Get or an accumulating call."""
-    if not epoch and window.last_fence is not None:
+def report_access_without_epoch(call: Invocation, window: Window) -> None:
+    """Log the fault of a Put, a Get or an accumulating call that no epoch allows."""
+    if window.last_fence is not None:
         _fault(call, window, "false-nosucceed", window.last_fence)
-    elif not epoch:
+    else:
         _fault(call, window, "no-epoch")
 
 
@@ -113,7 +113,8 @@ def _fault(
 
 def _check_opening(call: Invocation, window: Window, opener: int | None) -> None:
     """Check a call that opens an epoch, which must not overlap the one from `opener`."""
-    _check_assertion(call)
+    if call.values[-1]:
+        _check_assertion(call)
     if opener is not None:
         _fault(call, window, "epochs-overlap", opener)
     elif window.first_fenced is not None:

@@ -14,7 +14,7 @@ from mpi4py import MPI
 from mpikit.record import strict
 from mpikit.record.calllog import Invocation
 from mpikit.record.calls import file_refusals, requests
-from mpikit.record.failures import InvalidArgument, printable, summarise
+from mpikit.record.failures import InvalidArgument, printable
 from mpikit.record.memory import specs
 from mpikit.record.memory.buffers import Buffer
 from mpikit.record.memory.holds import holds_for
@@ -102,7 +102,7 @@ def _record_access(
         return None
     pending = Pending(file.context, (post,), holds_for(read, written, recorder.strict))
     if written:
-        call.arguments["buf"] = pending.holds[-1].spec
+        call.arguments["buf"] = pending.holds[-1].spec()
     if method.style == "split":
         return _begin_split(recorder, call, file, pending)
     return requests.begin(recorder, call, pending, lambda: _make_logged(recorder, call, file))
@@ -126,10 +126,13 @@ def end_split(recorder: Recorder, call: Invocation) -> None:
     """Record a call such as Write_all_end."""
     file = recorder.handles.file(call.target)
     pending = file.split
-    waits = tuple(pending.operations) if pending else ()
+    waits = pending.operations if pending else ()
     first = call.enter("all", (_membership(call, file.context),), waits)
     _make_logged(recorder, call, file)
-    call.leave(Done(first), *(requests.finish(recorder, pending) if pending else ()))
+    done = [Done(first)]
+    if pending:
+        requests.finish(recorder, pending, done)
+    call.leave(*done)
 
 
 # Describing a call
@@ -221,7 +224,7 @@ def _make_logged(recorder: Recorder, call: Invocation, file: OpenFile | None = N
         explanation = file_refusals.explanation(call, error)
         # MPI may have refused it because the ranks disagree. So it still counts as their call.
         if any(post.part and post.part.common for post in log.posts):
-            log.leave(tuple(log.all_done()), summarise(error, explanation))
+            log.leave(tuple(log.all_done()), error, explanation)
         log.fail(error, explanation)
         raise
 

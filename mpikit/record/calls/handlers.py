@@ -7,6 +7,7 @@ from mpikit.record.calllog import Invocation
 from mpikit.record.calls import (
     collectives,
     communicators,
+    completions,
     datatypes,
     files,
     p2p,
@@ -27,7 +28,7 @@ HANDLERS: dict[Family, Callable[[Recorder, Invocation], Any]] = {
     Family.ATTACH_BUFFER: p2p.attach_buffer,
     Family.DETACH_BUFFER: p2p.drain_buffer,
     Family.FLUSH_BUFFER: p2p.drain_buffer,
-    **dict.fromkeys(COMPLETIONS, requests.complete),
+    **dict.fromkeys(COMPLETIONS, completions.complete),
     Family.START: requests.start,
     Family.CANCEL: requests.cancel,
     Family.FREE_REQUEST: requests.free,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from time import monotonic
 from typing import Any
 
 from mpikit.record.calllog import Invocation
@@ -36,8 +37,12 @@ def _make_unchecked(
     """Enter, make and leave the call, and log that `what` is unchecked."""
     log = call.log
     is_poll = call.method.style == "poll"
-    if is_poll and log.counts_as_repeat((what, call.position)):
-        return log.make(make)
+    if is_poll:
+        key = (what, call.spot)
+        log.polls.made_at = monotonic()
+        if log.polls.count(key):
+            return log.make(make)
+        log.polls.begin(key, log.calls)
     call.enter("poll" if is_poll else "opaque", name=call.method.qualified_name)
     try:
         result = log.make(make)

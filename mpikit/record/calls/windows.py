@@ -5,6 +5,7 @@ rules for messages find a deadlock among them.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from mpi4py import MPI
@@ -14,30 +15,38 @@ from mpikit.record import strict
 from mpikit.record.calllog import Invocation
 from mpikit.record.calls import epochs, requests, targets
 from mpikit.record.calls.communicators import membership
+from mpikit.record.failures import InvalidArgument
 from mpikit.record.history import previews
 from mpikit.record.memory import specs
-from mpikit.record.memory.holds import holds_for
+from mpikit.record.memory.holds import Hold, holds_for
 from mpikit.record.memory.window_memory import WindowMemory, region_of
-from mpikit.record.methods import Arguments, Unwrapped
+from mpikit.record.methods import Unwrapped
 from mpikit.record.recorder import Recorder
+from mpikit.record.spots import NOT_KNOWN, Entry, Spot
 from mpikit.record.state import HeldLock, Pending, Window
 from mpikit.trace.events import (
     DYNAMIC,
     NOBODY,
     Attached,
     Done,
+    Epoch,
     Mode,
     NewComm,
     OperationKind,
     Post,
     Region,
-    Steered,
 )
 from mpikit.trace.families import Family
 
 # The tags of those empty messages
 _POSTED = 0
 _COMPLETED = 1
+
+# Python looks a member of an enumeration up slowly.
+_GET = Family.GET
+_UNLOCK = Family.UNLOCK
+_FENCE = Family.FENCE
+_FLUSHES = (Family.FLUSH, Family.FLUSH_LOCAL)
 
 
 def create(recorder: Recorder, call: Invocation) -> Any:
@@ -101,7 +110,7 @@ def free(recorder: Recorder, call: Invocation) -> None:
     epochs.check_free(call, window)
     complete_accesses(recorder, call)
     forget(recorder, handle)
-    call.leave(Done(first), *_finish_accesses(recorder, window, window.accesses))
+    call.leave(Done(first), *_finish_accesses(recorder, call.spot, window, list(window.accesses)))
 
 
 def fence(recorder: Recorder, call: Invocation) -> None:
@@ -114,40 +123,60 @@ def fence(recorder: Recorder, call: Invocation) -> None:
     window.fenced = "NOSUCCEED" not in promises
     window.first_fenced = None
     window.last_fence = None if window.fenced else call.log.latest_call
-    call.leave(Done(first), *_finish_accesses(recorder, window, window.accesses))
+    call.leave(Done(first), *_finish_accesses(recorder, call.spot, window, list(window.accesses)))
 
 
 def lock(recorder: Recorder, call: Invocation) -> None:
     """Record Lock or Lock_all. Each lock is an operation, which Unlock completes."""
+    log = call.log
     window = recorder.handles.window(call.target)
-    ranks = _targets(window, call.arguments)
+    key = (window.context, call.values)
+    try:
+        entry, ranks = call.spot.known[key]
+    except NOT_KNOWN:
+        entry, ranks = call.spot.remember(key, _describe_lock(call, window))
+    operation = log.enter(entry)
+    epochs.check_lock(call, window, ranks)
+    call.make()
+    for rank in ranks:
+        window.locks[rank] = HeldLock(operation, log.calls - 1, call.method.name == "Lock_all")
+        operation += 1
+    if ranks != (NOBODY,):
+        _leave_fences(window)
+    log.leave()
+
+
+def _describe_lock(call: Invocation, window: Window) -> tuple[Entry, tuple[int, ...]]:
+    """The entry of a call that locks, and its targets."""
+    ranks = _targets(window, call)
     is_exclusive = call.arguments.get("lock_type") == MPI.LOCK_EXCLUSIVE
     mode: Mode = "exclusive" if is_exclusive else "shared"
     promises = epochs.promises(call)
     number = window.context.number
     posts = tuple(Post("lock", number, rank, mode=mode, promises=promises) for rank in ranks)
-    first = call.enter("opaque", posts)
-    epochs.check_lock(call, window, ranks)
-    call.make()
-    for operation, rank in enumerate(ranks, first):
-        window.locks[rank] = HeldLock(operation, call.log.latest_call, "rank" not in call.arguments)
-    if ranks != (NOBODY,):
-        _leave_fences(window)
-    call.leave()
+    return Entry(call.spot, "opaque", posts), ranks
 
 
 def unlock_or_flush(recorder: Recorder, call: Invocation) -> None:
     """Record a call of the Unlock and Flush families, in which MPI may first wait for the lock."""
     window = recorder.handles.window(call.target)
-    ranks = _targets(window, call.arguments)
-    locked = [rank for rank in ranks if rank in window.locks]
-    call.enter("opaque", waits=tuple(window.locks[rank].operation for rank in locked))
-    epochs.check_unlock_or_flush(call, window, ranks)
-    complete_accesses(recorder, call)
-    done = _finish_accesses(recorder, window, ranks)
-    if call.method.family is Family.UNLOCK:
-        done += [Done(window.locks.pop(rank).operation) for rank in locked]
-    call.leave(*done)
+    ranks = _targets(window, call)
+    locks = []
+    waits = []
+    for rank in ranks:
+        if held := window.locks.get(rank):
+            locks.append(held)
+            waits.append(held.operation)
+    call.log.enter(Entry(call.spot, "opaque"), (), tuple(waits))
+    if ranks != (NOBODY,):
+        epochs.check_unlock_or_flush(call, window, locks)
+    _make_completing(recorder, call, _unfinished_accesses(window, ranks))
+    done = _finish_accesses(recorder, call.spot, window, ranks)
+    if call.method.family is _UNLOCK:
+        for rank in ranks:
+            if held := window.locks.pop(rank, None):
+                done.append(Done(held.operation))
+    call.log.leave(tuple(done))
 
 
 def post(recorder: Recorder, call: Invocation) -> None:
@@ -160,9 +189,9 @@ def post(recorder: Recorder, call: Invocation) -> None:
     epochs.check_post(call, window)
     call.make()
     window.posted_by = call.log.latest_call
-    exposure.first = first + len(origins)
+    requests.activate(recorder, exposure, first + len(origins))
     window.exposure = exposure
-    call.leave(*map(Done, range(first, exposure.first)))
+    call.leave(*map(Done, range(first, first + len(origins))))
 
 
 def start(recorder: Recorder, call: Invocation) -> None:
@@ -193,136 +222,164 @@ def complete(recorder: Recorder, call: Invocation) -> None:
     complete_accesses(recorder, call)
     window.started = ()
     window.started_by = None
-    call.leave(*call.log.all_done(), *_finish_accesses(recorder, window, window.accesses))
+    call.leave(
+        *call.log.all_done(), *_finish_accesses(recorder, call.spot, window, list(window.accesses))
+    )
 
 
 def wait(recorder: Recorder, call: Invocation) -> Any:
     """Record Wait or Test, which ask whether each origin has completed."""
     window = recorder.handles.window(call.target)
     exposure = window.exposure
-    waits = tuple(exposure.operations) if exposure else ()
+    waits = exposure.operations if exposure else ()
     if call.method.style == "blocking" or window.posted_by is None:  # that Test is no poll
         call.enter("all", waits=waits)
         epochs.check_closing(call, window, window.posted_by, "Post")
         is_over = call.make()
     else:
-        is_to_fail = exposure is not None and requests.is_to_fail(recorder, call, [exposure])
-        is_over = False if is_to_fail else call.make()
-        if call.enter_poll(waits=waits, changed=is_over) is None:
+        fails = recorder.polls_may_fail
+        fails = fails and recorder.failing_polls.test_fails(call, [exposure], recorder.strict)
+        call.log.begin_poll()
+        is_over = False if fails else call.make()
+        poll = None if is_over else (call.spot, waits, None)
+        if call.log.polls.count(poll):
             return is_over
-        if is_to_fail:
-            call.log.write(Steered())
+        call.log.enter_poll(call.entry("poll"), poll, waits, fails)
+    done: list[Done] = []
     if is_over:
         window.posted_by = None
-    done = requests.finish(recorder, exposure) if is_over and exposure else []
+        if exposure:
+            requests.finish(recorder, exposure, done)
     call.leave(*done)
     return is_over
 
 
 def access(recorder: Recorder, call: Invocation) -> Any:
     """Record Put, Get or an accumulating call."""
+    log = call.log
     arguments = call.arguments
     window = recorder.handles.window(call.target)
     peer = window.context.world_rank(arguments["target_rank"], "target_rank")
     if peer == NOBODY:
         return call.make()
-    is_get = call.method.family is Family.GET
+    is_get = call.method.family is _GET
     into = "origin" if is_get else "result"
     written = specs.simple(arguments[into]) if into in arguments else None
-    only_reads_target = is_get or arguments.get("op") == MPI.NO_OP
+    only_reads_target = is_get or ("op" in arguments and arguments["op"] == MPI.NO_OP)
     read = None if only_reads_target else specs.simple(arguments["origin"])
     epoch = epochs.towards(window, peer)
-    target = targets.describe(call, epoch, read, written)
-    kind: OperationKind = "put" if read else "get"
-    number = window.context.number
-    post = Post(kind, number, peer, target.displacement, target.data, access=target.access)
-    pending = Pending(window.context, (post,), holds_for(read, written, recorder.strict))
+    target = targets.describe(call, window.context, peer, epoch, read, written)
+    pending = Pending(window.context, target.entry.posts, holds_for(read, written, recorder.strict))
     if written:
-        arguments[into] = pending.holds[-1].spec
-    if read and previews.are_wanted(call.log):
+        arguments[into] = pending.holds[-1].spec()
+    if read and log.history and previews.are_wanted(log):
         call.previews = (previews.of_buffer(read),)
 
-    def make() -> Any:
-        epochs.check_access(call, window, epoch)
-        targets.check(call, target, read, written)
-        return call.make()
-
     if call.method.style == "nonblocking":
-        result = requests.begin(recorder, call, pending, make)
+        checked = (call, window, epoch, target)
+        result = requests.begin(recorder, call, pending, _make_access, checked, target.entry)
     else:
-        requests.activate(recorder, pending, call.enter("local", pending.posts))
-        result = make()
-        call.leave()
+        requests.activate(recorder, pending, log.enter(target.entry, call.previews))
+        result = _make_access(call, window, epoch, target)
+        log.leave()
     if epoch == "fence" and window.first_fenced is None:
-        window.first_fenced = call.log.latest_call
+        window.first_fenced = log.latest_call
     window.accesses.setdefault(peer, []).append(pending)
     return result
 
 
+def _make_access(call: Invocation, window: Window, epoch: Epoch, target: targets.Target) -> Any:
+    if not epoch:
+        epochs.report_access_without_epoch(call, window)
+    if target.is_wrong:
+        targets.report(call, target)
+    return call.make()
+
+
 def complete_accesses(recorder: Recorder, call: Invocation) -> None:
-    """Make a call that completes accesses. It logs nothing, so any thread may use it.
+    """Make a call that completes accesses. It logs nothing, so any thread may use it."""
+    pendings = []
+    if window := recorder.handles.windows.get(call.target.handle):
+        with suppress(InvalidArgument):  # MPI refuses that rank
+            rank = call.arguments.get("rank")
+            ranks = (
+                window.context.ranks if rank is None else (window.context.world_rank(rank, "rank"),)
+            )
+            pendings = _unfinished_accesses(window, ranks)
+    _make_completing(recorder, call, pendings)
+
+
+def _make_completing(recorder: Recorder, call: Invocation, pendings: list[Pending]) -> None:
+    """Make a call that completes these accesses.
 
     A buffer may lie in a window, which other ranks may use as soon as they have left a Fence or
     got a lock. So buffers are inspected before the call, and `strict` delivers its copies before
     it lets the others in.
     """
-    win = call.target
-    window = recorder.handles.windows.get(win.handle)
-    pendings = _unfinished_accesses(window, call.arguments.get("rank")) if window else []
+    undelivered = []
     for pending in pendings:
         for hold in pending.holds:
             hold.inspect()
+            if hold.is_undelivered:
+                undelivered.append(pending)
 
+    win = call.target
     family = call.method.family
-    if family is Family.UNLOCK:
-        _flush_and_deliver(win, pendings)
-        call.make()
-    elif family in (Family.FLUSH, Family.FLUSH_LOCAL):
-        call.make()
-        _flush_and_deliver(win, pendings)
-    else:
-        call.make()
-        for pending in pendings:
-            pending.deliver()
-        if family is Family.FENCE and strict.applies_to(recorder, win):
-            call.method.real(win, call.arguments["assertion"] & MPI.MODE_NOSUCCEED)
+    if undelivered and family is _UNLOCK:
+        _flush_and_deliver(win, undelivered)
+    call.make()
+    if undelivered and family in _FLUSHES:
+        _flush_and_deliver(win, undelivered)
+    for pending in undelivered:
+        pending.deliver()
+    if family is _FENCE and strict.applies_to(recorder, win):
+        call.method.real(win, call.arguments["assertion"] & MPI.MODE_NOSUCCEED)
 
 
-def _flush_and_deliver(win: MPI.Win, pendings: list[Pending]) -> None:
+def _flush_and_deliver(win: MPI.Win, undelivered: list[Pending]) -> None:
     """Complete the accesses whose data `strict` holds back under a lock, and deliver it.
 
     Each target is flushed by itself. Open MPI 5's Flush_all leaves out a target that Lock, and not
     Lock_all, has locked.
     """
-    undelivered = [pending for pending in pendings if pending.is_undelivered]
     for rank in {pending.context.peers.index(pending.posts[0].peer) for pending in undelivered}:
         Unwrapped.Flush(win, rank)
     for pending in undelivered:
         pending.deliver()
 
 
-def _unfinished_accesses(window: Window, rank: int | None = None) -> list[Pending]:
-    """The accesses to this rank of the window's group, or to all."""
-    if rank is None:
-        return [pending for each in list(window.accesses.values()) for pending in each]
-    peers = window.context.peers
-    return list(window.accesses.get(peers[int(rank)], ())) if 0 <= rank < len(peers) else []
+def _unfinished_accesses(window: Window, ranks: Iterable[int]) -> list[Pending]:
+    """The accesses to these world ranks."""
+    pendings: list[Pending] = []
+    for rank in ranks:
+        pendings += window.accesses.get(rank, ())
+    return pendings
 
 
-def _finish_accesses(recorder: Recorder, window: Window, ranks: Iterable[int]) -> list[Done]:
-    """Note that the accesses to these world ranks are complete."""
-    pendings = [each for rank in list(ranks) for each in window.accesses.pop(rank, [])]
-    if holds := [hold for each in pendings if each.request is None for hold in each.holds]:
-        recorder.memory.check_kept(holds)
-    return [done for pending in pendings for done in requests.finish(recorder, pending)]
+def _finish_accesses(
+    recorder: Recorder, spot: Spot, window: Window, ranks: Iterable[int]
+) -> list[Done]:
+    """Note that a call at this spot has completed the accesses to these world ranks."""
+    pendings: list[Pending] = []
+    for rank in ranks:
+        pendings += window.accesses.pop(rank, ())
+    if spot.countings and (holds := _holds_without_request(pendings)):
+        recorder.memory.check_kept(spot, holds)
+    done: list[Done] = []
+    for pending in pendings:
+        requests.finish(recorder, pending, done)
+    return done
 
 
-def _targets(window: Window, arguments: Arguments) -> tuple[int, ...]:
+def _holds_without_request(pendings: list[Pending]) -> list[Hold]:
+    return [hold for pending in pendings if pending.request is None for hold in pending.holds]
+
+
+def _targets(window: Window, call: Invocation) -> tuple[int, ...]:
     """The world rank that the call names, or all of the window's if it names none."""
-    context = window.context
-    if "rank" in arguments:
-        return (context.world_rank(arguments["rank"], "rank"),)
-    return context.ranks
+    if call.method.parameters.names[:1] == ("rank",):
+        return (window.context.world_rank(call.values[0], "rank"),)
+    return window.context.ranks
 
 
 def _signals(

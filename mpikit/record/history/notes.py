@@ -57,17 +57,16 @@ class History:
         self._is_paused = False
 
     def before_poll(self) -> None:
-        """Look now, unless the poll is in a loop: most of those are only counted."""
-        self._has_looked = not self._log.polls
-        if self._has_looked:
-            self._look()
+        """Look now. That is left out within a polling loop, where most polls are only counted."""
+        self._has_looked = True
+        self._look()
 
     def after_success(self) -> None:
         """Take in that the poll which is about to be entered has found something."""
         self._is_too_late = True
 
     def count_repeat(self, key: Hashable) -> None:
-        """Take in that the next call is just like the one remembered by this key."""
+        """Take in that the next call is just like earlier ones with this key."""
         self._budget.count_repeat(key)
 
     def at_entry(self, previews: tuple[str, ...]) -> Noted | None:
@@ -77,7 +76,7 @@ class History:
         is_made = self._log.in_call  # as only a poll is before its entry
         if not (is_made and self._has_looked):
             self._look()
-        self._is_too_late = False
+        self._has_looked = self._is_too_late = False
         return self._note(previews)
 
     def at_return(self) -> Noted | None:

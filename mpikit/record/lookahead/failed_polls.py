@@ -1,5 +1,6 @@
 """What the polls in a loop return, as long as nothing new arrives."""
 
+from collections.abc import Hashable
 from typing import Any
 
 from mpi4py import MPI
@@ -30,15 +31,17 @@ class FailedPolls:
         self.awaited: set[int] = set()
         self._recorder = recorder
         self._memory = memory
-        self._tests: dict[tuple[str, tuple[int, ...]], int] = {}
-        self._probes: dict[tuple[int, int, int], int] = {}
-        self._found: set[tuple[int, int, int]] = set()  # a message is there, and stays there
+        self._tests: dict[tuple[str, Hashable], int] = {}
+        self._probes: dict[Hashable, int] = {}
+        self._found: set[Hashable] = set()  # a message is there, and stays there
         for poll, call in recorder.log.polls.calls():
-            self._tests.setdefault((poll.name, poll.waits), call)
-            for post in poll.posts:
-                self._probes.setdefault((post.comm, post.peer, post.tag), call)
-                if poll.saw:
-                    self._found.add((post.comm, post.peer, post.tag))
+            row = poll.spot.row
+            if row.family not in (Family.PROBE, Family.MATCHED_PROBE):
+                self._tests.setdefault((row.name, poll.subject), call)
+                continue
+            self._probes.setdefault(poll.subject, call)
+            if poll.saw:
+                self._found.add(poll.subject)
 
     def answer(self, method: Method, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """What the call returns. Its first argument is the object or class."""
@@ -51,7 +54,7 @@ class FailedPolls:
             return self._test(method, arguments.get("requests", (target,)))
         if method.family is Family.WINDOW_WAIT:
             exposure = self._recorder.handles.window(target).exposure
-            return self._fail(method, tuple(exposure.operations) if exposure else ())
+            return self._fail(method, exposure.operations if exposure else ())
         return self._probe(method, arguments.get("comm", target), arguments)
 
     def _test(self, method: Method, requests: Any) -> Any:

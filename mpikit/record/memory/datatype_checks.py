@@ -23,10 +23,12 @@ _NUMBER_TYPES = {
 _WITH_GAPS = {"vector", "hvector", "subarray", "indexed", "hindexed", "indexed_block"}
 
 
-def check(log: CallLog, buffer: Buffer, is_written: bool) -> None:
-    """Log a problem with a datatype that the current call names for this buffer, if it has one."""
-    if buffer.dense and _is_plainly_right(buffer):
-        return
+def check(log: CallLog, buffer: Buffer, is_written: bool) -> bool:
+    """Log a problem with a datatype that the current call names for this buffer, if it has one.
+
+    Returns whether it has none.
+    """
+    is_sound = True
     in_use = {id(layout): layout for _, elements, layout in buffer.pieces if elements}
     for layout in in_use.values():
         found = _wrong_type(buffer, layout)
@@ -38,13 +40,8 @@ def check(log: CallLog, buffer: Buffer, is_written: bool) -> None:
             found = found or _counts_all_blocks(buffer)
         if found:
             log.misuse(found, commit_of(layout))
-
-
-def _is_plainly_right(buffer: Buffer) -> bool:
-    """Whether it names its array's own type, for one block. Most do, so this must be quick."""
-    _, elements, layout = buffer.pieces[0]
-    dtype = getattr(buffer.array, "dtype", None)
-    return dtype is _NUMBER_TYPES.get(layout.label, False) and elements == buffer.data.count
+            is_sound = False
+    return is_sound
 
 
 def _counts_all_blocks(buffer: Buffer) -> Problem | None:

@@ -36,7 +36,7 @@ PAIRS = {
 NO_RUNS = Runs(np.empty(0, np.int64), np.empty(0, np.int64))
 
 
-@dataclass
+@dataclass(eq=False)
 class Layout:
     """One element of a datatype. Its sizes are in bytes."""
 

@@ -3,9 +3,8 @@
 A specification that mpi4py would refuse raises here too, and the call is then made undescribed.
 """
 
-from functools import lru_cache
+from collections.abc import Hashable
 from itertools import accumulate
-from math import prod
 from numbers import Integral
 from operator import index
 from typing import Any, NamedTuple
@@ -15,11 +14,16 @@ from mpi4py import MPI
 from msgspec.structs import replace
 
 from mpikit.record.failures import DeviceBuffer, MisplacedInPlace
-from mpikit.record.memory.buffers import Buffer, Piece
+from mpikit.record.memory.buffers import Buffer, buffer_of
+from mpikit.record.memory.forms import Form, Piece
 from mpikit.record.memory.layouts import Layout, layout_of
 from mpikit.trace.events import Data
 
 _DLPACK_CPU = 1
+_PLAIN_ENTRIES = (int, np.integer, str)
+# A form with gaps has arrays that grow with its bytes, so it weighs that much more.
+_WEIGHT_OF_A_FORM = 1_000
+_MOST_WEIGHT = 4_000_000
 
 
 class Entries(NamedTuple):
@@ -31,22 +35,73 @@ class Entries(NamedTuple):
     datatype: Any
 
 
+class _KnownForms:
+    """The forms of recent specifications, by all that they depend on."""
+
+    def __init__(self) -> None:
+        self.by_likeness: dict[Hashable, Form] = {}
+        self._weight = 0
+
+    def add(self, likeness: Hashable, form: Form) -> None:
+        """Keep a form, and drop all others if they have become too large."""
+        weight = _WEIGHT_OF_A_FORM + (0 if form.dense else form.data.nbytes)
+        self._weight += weight
+        if self._weight > _MOST_WEIGHT:
+            self.by_likeness.clear()
+            self._weight = weight
+        self.by_likeness[likeness] = form
+
+
+_known = _KnownForms()
+
+
 def simple(spec: Any, blocks: int = 1) -> Buffer:
     """Read a buffer of `blocks` equal parts. Its `data` describes one of them."""
-    if type(spec) is np.ndarray and blocks == 1:
-        pieces, data = _whole_array(spec.dtype, spec.shape, spec.ndim > 1 and spec.flags.fnc)
-        return Buffer(spec, MPI.buffer(spec), pieces, data)
-    array, count, displacement, datatype = entries_of(spec, by_peer=False)
-    memory = _memory(array)
+    if type(spec) is np.ndarray:
+        array = spec
+        extents = array.size if array.ndim == 1 else (array.shape, array.strides)
+        likeness: Hashable = (array.dtype, extents, blocks)
+    elif likeness := _likeness_of_list(spec, blocks):
+        array = spec[0]
+    if form := _known.by_likeness.get(likeness):
+        memory = MPI.buffer(array)
+    else:
+        entries = entries_of(spec, by_peer=False)
+        memory = _memory(entries.array)
+        form = _simple_form(entries, memory.nbytes, blocks)
+        if likeness:
+            _known.add(likeness, form)
+    address = memory.address
+    return Buffer(spec, memory, form, (address + form.low, address + form.high))
+
+
+def _likeness_of_list(spec: Any, blocks: int) -> Hashable:
+    """All that the form of `[array, count, datatype]` or the like depends on; None if unsure."""
+    kind = type(spec)
+    if (kind is not list and kind is not tuple) or type(array := spec[0]) is not np.ndarray:
+        return None
+    likeness: tuple[Any, ...] = (array.dtype, array.shape, array.strides, blocks, kind)
+    for entry in spec[1:]:
+        if type(entry) is MPI.Datatype:  # its handle may come back for another type
+            likeness += (layout_of(entry),)
+        elif isinstance(entry, _PLAIN_ENTRIES):
+            likeness += (entry,)
+        else:
+            return None
+    return likeness
+
+
+def _simple_form(entries: Entries, array_bytes: int, blocks: int) -> Form:
+    array, count, displacement, datatype = entries
     layout = layout_for(array, datatype)
     offset = index(displacement or 0) * layout.extent
     if count is None:
-        count = _count_that_fills(memory.nbytes - offset, layout, blocks)
+        count = _count_that_fills(array_bytes - offset, layout, blocks)
     count = index(count)
     if count < 0 or offset < 0:
         raise ValueError("a count or displacement is negative")
     data = _with_shape(layout.describe(count), array, layout)
-    return Buffer(spec, memory, [Piece(offset, count * blocks, layout)], data)
+    return Form([Piece(offset, count * blocks, layout)], data, array_bytes)
 
 
 def _count_that_fills(nbytes: int, layout: Layout, blocks: int) -> int:
@@ -75,9 +130,8 @@ def vector(spec: Any, blocks: int) -> Buffer:
     elif isinstance(displacements, Integral):
         displacements = [int(displacements) * i for i in range(blocks)]
     offsets = [index(displacement) * layout.extent for displacement in displacements]
-    buffer = _by_peer(spec, memory, offsets, counts, [layout] * blocks)
-    buffer.data = _with_shape(buffer.data, array, layout)
-    return buffer
+    pieces, data = _by_peer(offsets, counts, [layout] * blocks)
+    return buffer_of(spec, memory, Form(pieces, _with_shape(data, array, layout), memory.nbytes))
 
 
 def typed_vector(spec: Any, blocks: int) -> Buffer:
@@ -87,7 +141,9 @@ def typed_vector(spec: Any, blocks: int) -> Buffer:
         middle = [[1] * blocks, [0] * blocks]
     counts, offsets = middle[0] if len(middle) == 1 else middle
     layouts = [layout_of(datatype) for datatype in datatypes]
-    return _by_peer(spec, _memory(array), [*map(index, offsets)], [*map(index, counts)], layouts)
+    memory = _memory(array)
+    pieces, data = _by_peer([*map(index, offsets)], [*map(index, counts)], layouts)
+    return buffer_of(spec, memory, Form(pieces, data, memory.nbytes))
 
 
 def moved(buffer: Buffer, memory: MPI.buffer) -> list[Any]:
@@ -100,8 +156,8 @@ def moved(buffer: Buffer, memory: MPI.buffer) -> list[Any]:
 
 
 def _by_peer(
-    spec: Any, memory: MPI.buffer, offsets: list[int], counts: list[int], layouts: list[Layout]
-) -> Buffer:
+    offsets: list[int], counts: list[int], layouts: list[Layout]
+) -> tuple[list[Piece], Data]:
     if min(counts, default=0) < 0:
         raise ValueError("a count is negative")
     if not len(counts) == len(offsets) == len(layouts):
@@ -113,19 +169,7 @@ def _by_peer(
         data = Data(sum(sizes), used[0].label, sum(counts), used[0].signature, sizes)
     else:
         data = Data(sum(sizes), "mixed", sum(counts), (), sizes)
-    return Buffer(spec, memory, pieces, data)
-
-
-@lru_cache(maxsize=1024)
-def _whole_array(
-    dtype: np.dtype[Any], shape: tuple[int, ...], fortran: bool
-) -> tuple[list[Piece], Data]:
-    layout = layout_for(np.empty(1, dtype), None)
-    count = prod(shape)
-    data = layout.describe(count)
-    if len(shape) > 1:
-        data = replace(data, shape=shape, fortran=fortran)
-    return [Piece(0, count, layout)], data
+    return pieces, data
 
 
 def _with_shape(data: Data, array: Any, layout: Layout) -> Data:

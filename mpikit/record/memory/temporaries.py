@@ -34,7 +34,7 @@ def _reachable(holds: Sequence[Hold]) -> tuple[dict[int, Any], Counter[int]]:
     ours: Counter[int] = Counter()
     for hold in holds:
         buffer = hold.buffer
-        for root in (buffer.spec, hold.spec, buffer.memory.obj):
+        for root in (buffer.spec, buffer.memory.obj):
             for each in _chain(root):
                 ours[id(each)] += 1
                 if id(each) in objects:

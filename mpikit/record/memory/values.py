@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from mpikit.record.memory.buffers import Buffer, Piece
+from mpikit.record.memory.buffers import Buffer
+from mpikit.record.memory.forms import Piece
 from mpikit.trace.events import CHECKSUM_MARK, MOST_VALUES
 
 _LONGEST_TEXT = 80  # characters of a string or an integer

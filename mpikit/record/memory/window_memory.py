@@ -51,7 +51,7 @@ class WindowMemory:
             return False
         low, high = self._bounds
         first, end = region.bounds
-        return max(low, first) < min(high, end)
+        return first < high and low < end and first < end
 
     def touched(self, access: LineAccess) -> None:
         """Log a line's load or store, unless it has made the same since the latest call."""
@@ -66,11 +66,10 @@ class WindowMemory:
             dtype = _name(getattr(access.region, "dtype", None))
             self._log.write(Touch(self._window, reached, access.written, False, line, site, dtype))
 
-    def note_buffers(self, read: Buffer | None, written: Buffer | None) -> None:
-        """Log those of the current call's buffers that lie in the window."""
-        for buffer, writes in ((read, False), (written, True)):
-            if buffer and self.concerns(buffer, writes):
-                self._log.write(Touch(self._window, _bytes_of(buffer), writes, True))
+    def note_buffer(self, buffer: Buffer, is_written: bool) -> None:
+        """Log a buffer of the current call, if it lies in the window."""
+        if self.concerns(buffer, is_written):
+            self._log.write(Touch(self._window, _bytes_of(buffer), is_written, True))
 
 
 def _bytes_of(region: Bytes) -> ByteSet:

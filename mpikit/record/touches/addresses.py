@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from math import gcd
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -18,11 +19,23 @@ class Runs(NamedTuple):
     stops: NDArray[np.int64]
 
 
+# A period and a width. Each run starts a multiple of the period after the lower bound, and is no
+# longer than the width. The period of a single run is 0.
+Spacing = tuple[int, int]
+
+
 class Bytes(Protocol):
     """Some bytes of this process: a call's `Buffer`, or a part of an array."""
 
     bounds: tuple[int, int]  # the addresses of the first byte and of the one past the last
-    dense: bool  # they make one run
+
+    @property
+    def dense(self) -> bool:
+        """Whether they make one run."""
+
+    @property
+    def spacing(self) -> Spacing:
+        """The pattern that their runs keep to."""
 
     @property
     def runs(self) -> Runs:
@@ -52,6 +65,7 @@ class ArrayBytes:
         span = self.length + sum(stride * (count - 1) for count, stride in self.repeats)
         self.bounds = (low, low + span)
         self.dense = not self.repeats
+        self.spacing = (gcd(*[stride for _, stride in self.repeats]), self.length)
 
     @cached_property
     def runs(self) -> Runs:
@@ -75,6 +89,7 @@ class ItemBytes:
 
     def __init__(self, address: int, size: int) -> None:
         self.bounds = (address, address + size)
+        self.spacing = (0, size)
 
     @property
     def runs(self) -> Runs:
@@ -104,6 +119,7 @@ class Selection:
         self.runs = Runs(starts, starts + dtype.itemsize)
         self.bounds = (int(starts[0]), int(starts[-1]) + dtype.itemsize)
         self.dense = len(starts) == 1
+        self.spacing = spacing_of(self.runs, self.bounds[0])
 
 
 def selection(array: NDArray[Any], index: tuple[Any, ...]) -> Selection | None:
@@ -120,18 +136,31 @@ def selection(array: NDArray[Any], index: tuple[Any, ...]) -> Selection | None:
     return Selection(np.sort(_address(array) + sum(offsets), axis=None), array.dtype)
 
 
+def spacing_of(runs: Runs, low: int) -> Spacing:
+    """The spacing of runs that have this lower bound."""
+    starts, stops = runs
+    return int(np.gcd.reduce(starts - low)), int((stops - starts).max(initial=0))
+
+
 def overlap(one: Bytes, other: Bytes) -> bool:
     """Whether the two share a byte."""
     low, high = one.bounds
     other_low, other_high = other.bounds
-    if max(low, other_low) >= min(high, other_high):
+    if high <= other_low or other_high <= low or low == high or other_low == other_high:
         return False
     if one.dense and other.dense:
         return True
+    period, width = one.spacing
+    other_period, other_width = other.spacing
+    step = gcd(period, other_period)
+    if step and (low + width - 1 - other_low) % step >= width + other_width - 1:
+        return False  # they interleave, as two columns do
     # For each run of the other: how far do those of the one reach that start before it stops?
-    furthest = np.concatenate([[0], np.maximum.accumulate(one.runs.stops)])
-    starting_before = np.searchsorted(one.runs.starts, other.runs.stops)
-    return bool((furthest[starting_before] > other.runs.starts).any())
+    starts, stops = one.runs
+    other_starts, other_stops = other.runs
+    furthest = np.concatenate([[0], np.maximum.accumulate(stops)])
+    starting_before = np.searchsorted(starts, other_stops)
+    return bool((furthest[starting_before] > other_starts).any())
 
 
 def _address(array: NDArray[Any]) -> int:

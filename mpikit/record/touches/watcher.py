@@ -6,7 +6,7 @@ makes Python several times slower, so the cost is bounded in three ways:
 - A statement is previewed only the first times that it runs.
 - A *stretch*, the code from one MPI call to the next, is followed only for so many lines. Then the
   rest is previewed at once, as far as it can be, and runs at full speed.
-- The stretches that begin at one position have an allowance of lines, for the whole run. It
+- The stretches that begin at one `Spot` have an allowance of lines, for the whole run. It
   lasts longer while they pass a branch that has not run yet, such as `if step == 99:`.
 """
 
@@ -15,7 +15,7 @@ import inspect
 import os
 import sys
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from types import CodeType, FrameType
 from typing import Any, NamedTuple, Protocol
@@ -23,6 +23,7 @@ from typing import Any, NamedTuple, Protocol
 from mpikit.record.calllog import CallLog
 from mpikit.record.internals.cpython import caller_frame
 from mpikit.record.sites import Position
+from mpikit.record.spots import Allowance
 from mpikit.record.touches import preview
 from mpikit.record.touches.addresses import Bytes
 from mpikit.record.touches.outline import TOP_LEVEL, Statement, last_line, outline_of
@@ -82,16 +83,17 @@ class LineWatcher:
 
     Attributes:
         watches: Those that are on. Change them within an MPI call, with `watch` and `unwatch`.
+        is_in_stretch: Whether one has begun, so that the next MPI call must `pause`.
     """
 
     def __init__(self, log: CallLog) -> None:
         self.watches: list[Watch] = []
+        self.is_in_stretch = False
         self._log = log
         self._process = os.getpid()
         self._sources: dict[int, tuple[CodeType, _Source | None]] = {}  # by the code's id
         self._previews: Counter[Statement] = Counter()
-        self._spent: Counter[Hashable] = Counter()  # of the allowances
-        self._stretch: Hashable = None
+        self._allowance = Allowance()  # of this stretch
         self._left = 0  # lines and calls, in this stretch
         self._has_new_branch = False
         self._expected: list[_Expected] = []
@@ -112,9 +114,8 @@ class LineWatcher:
         """Run a program or a %%px cell in the block. An earlier cell may have left watches on."""
         self._sources.clear()
         self._previews.clear()
-        self._spent.clear()
         if self.watches:
-            self.resume(None)
+            self.resume(Allowance())
         try:
             yield
         finally:
@@ -124,6 +125,7 @@ class LineWatcher:
     def pause(self) -> None:
         """End the stretch, because the learner's code makes an MPI call."""
         self._stop()
+        self.is_in_stretch = False
         if self._expected:
             lines = {id(frame): frame.f_lineno for frame in _outwards(caller_frame(1))}
             for each in self._expected:
@@ -131,12 +133,13 @@ class LineWatcher:
                     each.watch.touched(each.touch)
             self._expected.clear()
 
-    def resume(self, stretch: Hashable) -> None:
-        """Begin a stretch. Those with the same key share an allowance."""
-        if self._spent[stretch] >= _ALLOWANCE or sys.gettrace():
+    def resume(self, allowance: Allowance) -> None:
+        """Begin a stretch, at the cost of an allowance that is not used up."""
+        if sys.gettrace():
             return
+        self.is_in_stretch = True
         self._has_new_branch = False
-        self._stretch = stretch
+        self._allowance = allowance
         self._left = _LONGEST_STRETCH
         self._follow_caller(caller_frame(1))
         sys.settrace(self._tracer)
@@ -145,7 +148,8 @@ class LineWatcher:
         if sys.gettrace() is self._tracer:
             sys.settrace(None)
             cost = _COST_WITH_A_NEW_BRANCH if self._has_new_branch else _COST_OF_A_STRETCH
-            self._spent[self._stretch] += cost + _LONGEST_STRETCH - self._left
+            self._allowance.spent += cost + _LONGEST_STRETCH - self._left
+            self._allowance.is_used_up = self._allowance.spent >= _ALLOWANCE
         self._left = 0
 
     # The trace functions
