@@ -10,6 +10,7 @@ from mpikit import cluster
 from mpikit.cluster.ranks import Ranks
 from mpikit.cluster.reuse import Outcome
 from mpikit.diagnose.endings import Stop
+from mpikit.diagnose.exceptions import with_unset_outputs
 from mpikit.diagnose.rules import diagnose
 from mpikit.errors import ClusterError
 from mpikit.job import Job
@@ -61,7 +62,8 @@ def execute(job: Job, inputs: Inputs, timeout: float | None, observer: Observer,
             library=ranks.library,
             strict=job.strict,
         )
-        fetch_results(ranks.folder, run, load, budget)
+        unset = fetch_results(ranks.folder, run, load, budget)
+        run.findings = with_unset_outputs(run.findings, unset)
         ranks.report(replace(outcome, errors=tuple(error.kind for error in run.errors)))
     if stop.reason == "interrupt":
         raise Interrupted(run)

@@ -1,28 +1,31 @@
-"""`mpikit.run`: a program goes to the ranks, and comes back as a Run."""
+"""`mpikit.run`: a program goes to the ranks, and comes back as a Run.
+
+Whatever needs a trace is imported late, because a trace needs NumPy. That slow import is then made
+while the first ranks start.
+"""
+
+from __future__ import annotations
 
 import math
 import pickle
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mpikit import cluster
-from mpikit.diagnose.choices import Steering
-from mpikit.diagnose.exceptions import syntax_error
-from mpikit.diagnose.finding import Finding
-from mpikit.diagnose.races import after_exploring
 from mpikit.errors import BadInput
 from mpikit.job import Job
 from mpikit.modules import Module
-from mpikit.observer import Observer
-from mpikit.runs.execution import execute
-from mpikit.runs.explore import explore_choices
 from mpikit.runs.program import Program, make_job
-from mpikit.runs.result import Run
 from mpikit.runs.transfer import Inputs, Load
-from mpikit.trace.build import build
-from mpikit.trace.packed import PackedLog, Recording
+
+if TYPE_CHECKING:
+    from mpikit.diagnose.choices import Steering
+    from mpikit.diagnose.finding import Finding
+    from mpikit.observer import Observer
+    from mpikit.runs.result import Run
 
 # A rerun with other senders may poll for ever. It is stopped after some seconds, plus a multiple
 # of the time that the first run took.
@@ -85,19 +88,9 @@ def run(
     job = replace(job, after=after, history=history)
     if main_only:  # the cell that defines a function among the inputs may have the solution too
         job = replace(job, main_only=True, texts={})
-    is_text = job.kind != "function"  # a function is compiled already
-    if is_text and (finding := syntax_error(job.source, job.filename, (*setup, after))):
-        result = never_started(job, finding)
-    else:
-        result = execute(job, packed_inputs, timeout, observer or Observer(), load)
-    if explore and result.ok:
-        seconds = min(timeout or math.inf, _RERUN_SECONDS + _RERUN_MULTIPLE * result.trace.duration)
-
-        def rerun(steering: Steering) -> Run:
-            return execute(replace(job, **vars(steering)), packed_inputs, seconds, Observer(), load)
-
-        result = explore_choices(result, rerun)
-        result.findings[:] = after_exploring(result.findings)
+    if "numpy" not in sys.modules:
+        cluster.start(n if job.needs_whole_world else max(n, cluster.default_ranks()))
+    result = _run_job(job, packed_inputs, explore, timeout, observer, load)
     result.program = None if isinstance(program, Module) else program  # only `mpikit run` has one
     result.options = {
         "n": n,
@@ -116,12 +109,46 @@ def run(
     return result
 
 
+def _run_job(
+    job: Job,
+    inputs: Inputs,
+    explore: bool,
+    timeout: float | None,
+    observer: Observer | None,
+    load: Load,
+) -> Run:
+    """Run the job if its text can be compiled, and again as often as `explore` asks."""
+    from mpikit.diagnose.exceptions import syntax_error
+    from mpikit.diagnose.races import after_exploring
+    from mpikit.observer import Observer
+    from mpikit.runs.execution import execute
+    from mpikit.runs.explore import explore_choices
+
+    is_text = job.kind != "function"  # a function is compiled already
+    if is_text and (finding := syntax_error(job.source, job.filename, (*job.setup, job.after))):
+        return never_started(job, finding)
+    result = execute(job, inputs, timeout, observer or Observer(), load)
+    if explore and result.ok:
+        seconds = min(timeout or math.inf, _RERUN_SECONDS + _RERUN_MULTIPLE * result.trace.duration)
+
+        def rerun(steering: Steering) -> Run:
+            return execute(replace(job, **vars(steering)), inputs, seconds, Observer(), load)
+
+        result = explore_choices(result, rerun)
+        result.findings[:] = after_exploring(result.findings)
+    return result
+
+
 def _is_list_of_strings(value: Sequence[object]) -> bool:
     return not isinstance(value, str) and all(isinstance(item, str) for item in value)
 
 
 def never_started(job: Job, finding: Finding) -> Run:
     """Make the Run of a program that could not be compiled."""
+    from mpikit.runs.result import Run
+    from mpikit.trace.build import build
+    from mpikit.trace.packed import PackedLog, Recording
+
     recording = Recording(job.source, [PackedLog() for _ in range(job.n)])
     return Run(
         recording,

@@ -3,16 +3,19 @@
 A large array goes between its own memory and the file, so neither side holds a copy of it.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-from mpikit.diagnose.exceptions import with_unset_outputs
 from mpikit.errors import BadInput, MpikitError
 from mpikit.job import SHARED_INPUTS, rank_file
-from mpikit.runs.budget import MemoryBudget
 from mpikit.runs.program import Pickled
-from mpikit.runs.result import Run
+
+if TYPE_CHECKING:  # they import NumPy: see runner.py
+    from mpikit.runs.budget import MemoryBudget
+    from mpikit.runs.result import Run
 
 Load = Callable[[BinaryIO], Any]  # such as `pickle.load`
 
@@ -53,8 +56,8 @@ def _pickled(inputs: Mapping[str, Any]) -> Pickled | None:
         raise
 
 
-def fetch_results(folder: Path, run: Run, load: Load, budget: MemoryBudget) -> None:
-    """Add to the Run the return values and the outputs of the ranks that finished."""
+def fetch_results(folder: Path, run: Run, load: Load, budget: MemoryBudget) -> list[str]:
+    """Add to the Run what the ranks that finished sent back. Return the outputs that none set."""
     assigned: set[str] = set()
     for lane in run.trace.lanes:
         path = rank_file(folder, lane.rank, "result")
@@ -64,8 +67,7 @@ def fetch_results(folder: Path, run: Run, load: Load, budget: MemoryBudget) -> N
         for name, value in outputs.items():
             run.values[name][lane.rank] = value
             assigned.add(name)
-    unset = [name for name in run.values if name not in assigned]
-    run.findings = with_unset_outputs(run.findings, unset)
+    return [name for name in run.values if name not in assigned]
 
 
 def _read_result(

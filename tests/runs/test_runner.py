@@ -1,5 +1,7 @@
 """What `mpikit.run` settles before it needs ranks. test_execution.py has the rest."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -40,3 +42,8 @@ def test_a_cached_function_of_the_notebook_can_be_an_input():
     exec(f"from functools import cache\n@cache\n{fibonacci}", notebook)
     run = mpikit.run("print(fib(80))", 1, inputs={"fib": notebook["fib"]})
     assert run.stdout == ["23416728348467685\n"]
+
+
+def test_numpy_is_left_until_the_ranks_are_starting():
+    program = "import sys; from mpikit import run; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
