@@ -288,25 +288,15 @@ def _replace_descriptors(descriptors: dict[int, int]) -> None:
                 os.close(number)
 
 
-@contextlib.contextmanager
-def _for_forks() -> Iterator[None]:
-    """Keep what the block makes out of every collection, which would unshare its pages."""
+def _preload() -> None:
+    """Import what the controller and the ranks need, so that their forks can share it."""
     gc.disable()
-    yield
-    gc.freeze()
-    gc.enable()
-
-
-def _import_libraries() -> None:
-    with _for_forks():
-        for module in _LIBRARIES:
-            importlib.import_module(module)
-
-
-def _prepare_for_ranks() -> None:
-    """Load the rank side. If that fails, it fails in each rank too, where it is explained."""
-    with _for_forks(), contextlib.suppress(Exception):
+    for module in _LIBRARIES:
+        importlib.import_module(module)
+    with contextlib.suppress(Exception):  # then it fails in each rank too, where it is explained
         importlib.import_module("mpikit.record.preload").preload()
+    gc.freeze()  # a collection would write to every object, and so unshare its page
+    gc.enable()
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -329,10 +319,8 @@ def main() -> None:
     linux.adopt_orphans()
     try:
         if listener:
-            _import_libraries()
+            _preload()
         keeper.start_controller()
-        if listener:
-            _prepare_for_ranks()
         keeper.serve()
     except Exception:
         traceback.print_exc()
