@@ -16,7 +16,7 @@ class _Stream(OutStream):
 
     _has_text = False
 
-    def write(self, string: str) -> int | None:
+    def write(self, string: str) -> Any:
         """Write, and remember that."""
         count = super().write(string)
         self._has_text = True
@@ -26,7 +26,7 @@ class _Stream(OutStream):
         """Send what has been written since the last flush."""
         if self._has_text:
             self._has_text = False
-            super().flush()
+            super().flush()  # type: ignore[no-untyped-call]
 
 
 def lighten(engine: Any) -> None:
