@@ -2,23 +2,29 @@
 
     python benchmarks/calls.py [WORD ...]
 
-With words, it measures only the rows whose names have one of them. Each loop is timed on the rank,
-and each figure is the shortest of several runs, since other processes can only add to a time.
+With words, it measures only the rows whose names have one of them. Each loop is timed on the ranks,
+and its figure is the shortest of several runs, since other processes can only add to a time.
 """
 
 import sys
 import tempfile
+from inspect import getsource
 from pathlib import Path
+from textwrap import dedent
 from typing import NamedTuple
 
+import cg
 from comparing import REPEATS, TABLE_HEAD, Comparison
 
 import mpikit
+from mpikit.course.project_heat.exercise4_heat_overlap import HEAT_OVERLAP
+from mpikit.course.project_heat.serial import advance
 
 TIMED = """\
 {setup}
+comm.Barrier()
 start = MPI.Wtime()
-for step in range({rounds}):
+for turn in range({rounds}):
     {body}
 seconds = MPI.Wtime() - start
 {cleanup}
@@ -26,19 +32,20 @@ seconds = MPI.Wtime() - start
 
 
 class Loop(NamedTuple):
-    """A program for one rank, whose rounds are timed."""
+    """A program whose rounds are timed."""
 
     setup: str
     body: list[str]
     cleanup: str = ""
     rounds: int = 5_000
+    ranks: int = 1
 
     def seconds(self, raw: bool) -> float:
         """Run it once, and return the time of all its rounds."""
         program = TIMED.format(**self._asdict() | {"body": "\n    ".join(self.body)})
-        run = mpikit.run(program, 1, raw=raw, outputs=["seconds"])
+        run = mpikit.run(program, self.ranks, raw=raw, outputs=["seconds"])
         assert not run.errors, run.errors
-        return run.values["seconds"][0]
+        return max(run.values["seconds"])
 
 
 EXCHANGE = [
@@ -73,6 +80,15 @@ requests = [
     comm.Send_init(u[-2], 0, 0),
     comm.Send_init(u[1], 0, 1),
 ]"""
+HEAT = f"""\
+{getsource(advance)}
+{dedent(HEAT_OVERLAP.solution)}
+u = np.ones((448 // size + 2, 850))  # the notebook's largest plate"""
+PENDING = """\
+u = np.zeros((4_000, 1))
+requests = [comm.Irecv(row, 0) for row in u]
+for row in u:
+    comm.Send(np.ones(1), 0)"""
 LOOPS = {
     "`Irecv`, `Isend` and `Waitall`, 2 KB rows": Loop("u = np.zeros((258, 256))", EXCHANGE),
     "the same with keywords, datatypes and `Wait`": Loop(SPELT_OUT, ["exchange(u)"]),
@@ -90,13 +106,15 @@ LOOPS = {
     ),
     "a failed `Iprobe`": Loop("", ["comm.Iprobe(source=0, tag=1)"], rounds=50_000),
     "lowercase `isend` and `recv`": Loop(
-        "", ["request = comm.isend(step, 0)", "comm.recv(source=0)", "request.wait()"]
+        "", ["request = comm.isend(turn, 0)", "comm.recv(source=0)", "request.wait()"]
     ),
     "`Lock`, `Put` and `Unlock`": Loop(
         "a = np.ones(256)\nwin = MPI.Win.Allocate(a.nbytes, a.itemsize, comm=comm)",
         ["win.Lock(0)", "win.Put(a, 0)", "win.Unlock(0)"],
         "win.Free()",
     ),
+    "`Waitany` on 4,000 requests": Loop(PENDING, ["MPI.Request.Waitany(requests)"], rounds=4_000),
+    "the heat project with overlap, 2 ranks": Loop(HEAT, ["u = step(u)"], rounds=1_000, ranks=2),
 }
 
 
@@ -112,6 +130,12 @@ column = MPI.DOUBLE.Create_vector(16, 1, {count}).Commit()"""
         "MPI.Request.Waitall(requests)",
     ]
     return Loop(setup, body, "column.Free()", rounds=1)
+
+
+def copies(count: int) -> Loop:
+    """Wait for so many requests, each through a copy."""
+    setup = PENDING.replace("4_000", str(count))
+    return Loop(setup, ["MPI.Request(requests[turn]).Wait()"], rounds=count)
 
 
 def _compare(what, ours, baseline, theirs):
@@ -133,7 +157,8 @@ def _growth(name, loop_of_size):
     return _compare(what, lambda: large.seconds(False), "400", lambda: small.seconds(False))
 
 
-GROWING = {"pending receives into columns of one array": columns}
+SOLVER = "lesson 12's CG solver, 2 ranks"
+GROWING = {"pending receives into columns of one array": columns, "copied requests": copies}
 
 
 def measure(folder, words=("",)):
@@ -142,6 +167,9 @@ def measure(folder, words=("",)):
         for name, loop in table.items():
             if any(word in name for word in words):
                 yield compare(name, loop)
+    if any(word in SOLVER for word in words):
+        solve = cg.measure(repeats=REPEATS)
+        yield Comparison(SOLVER, solve["recorded_seconds"], "`--raw`", solve["raw_seconds"])
 
 
 if __name__ == "__main__":

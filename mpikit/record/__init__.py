@@ -6,11 +6,15 @@ A job passes through these, from the outside in:
     worker.py     takes one job through all the steps below
     program/      runs the program as a new Python would, on a COMM_WORLD of its own
     wrappers.py   puts a wrapper on each method of mpi4py that the call table lists
+    repeats.py    takes a short cut for the blocking calls that a loop repeats
+    spots.py      remembers, for each line, what its calls have had in common
     calls/        one handler for each family of calls, which describes the call
     calllog.py    logs the call, makes it, and logs how it ended
     sites.py      finds the learner's line, and logs the way to it if it is in another file
     edits.py      tells whether code that runs is older than its file
+    wait_lists.py follows a long list of requests from one Waitany to the next
     dropped.py    finds the pending requests that the program has let go
+    originals.py  finds the request that a copy stands for
     strict.py     makes MPI as harsh as it may be, with `failing_polls.py`
     steering.py   forces what `explore` has chosen for a request
     lookahead/    proves that a polling loop, or a thread, cannot end a deadlock

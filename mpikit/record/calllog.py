@@ -65,8 +65,8 @@ class NoteTaker(Protocol):
     def after_success(self) -> None:
         """Take in that the poll which is about to be entered has found something."""
 
-    def count_repeat(self, key: Hashable) -> None:
-        """Take in that the next call is just like earlier ones with this key."""
+    def count_repeat(self, entry: Entry) -> None:
+        """Take in that the next call has the same entry as an earlier one."""
 
     def at_entry(self, previews: tuple[str, ...]) -> Noted | None:
         """The note for the entry of a call that sends messages with these previews."""
@@ -398,11 +398,20 @@ def _event(
     entry: Entry, time: float, waits: tuple[int, ...], doubt: bool, noted: Noted | None
 ) -> Enter:
     row = entry.spot.row
-    name = entry.name or row.logged_name
     line, site = entry.spot.position
-    posts = entry.posts
     return Enter(
-        time, name, line, entry.kind, posts, waits, doubt, row.family, site, entry.persistent, noted
+        time,
+        entry.name or row.logged_name,
+        line,
+        entry.kind,
+        entry.posts,
+        waits,
+        doubt,
+        row.family,
+        site,
+        entry.persistent,
+        noted,
+        entry.waits_since,
     )
 
 

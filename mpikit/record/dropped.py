@@ -36,15 +36,22 @@ class DroppedReceives:
         self._dropped_after_a_poll = 0
         self._is_off = False
 
-    def follow(self, pending: Pending) -> None:
+    def follow(self, job: Job, pending: Pending) -> None:
         """Take in a receive that the current call has started."""
         if not self._is_off:
             if len(self.followed) == _MOST_FOLLOWED:
-                del self.followed[next(iter(self.followed))]
+                self._let_oldest_go(job)
             self.followed[pending] = self._log.calls - 1
 
+    def _let_oldest_go(self, job: Job) -> None:
+        oldest = next(iter(self.followed))
+        if _is_held(oldest):
+            del self.followed[oldest]
+        else:
+            self._report(job, oldest)
+
     def look(self, job: Job) -> None:
-        """Log those that have been dropped. Call this as an MPI call begins."""
+        """Log those that have been dropped. Call this before an MPI call that may wait."""
         for pending in self.followed:
             if sys.getrefcount(pending.request) <= _ONLY_OURS:
                 self._report(job, pending)

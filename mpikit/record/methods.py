@@ -71,7 +71,7 @@ class Method(Row):
 
     @cached_property
     def parameters(self) -> Parameters:
-        """They are read at the first call, since reading those of all methods slows a start."""
+        """Those of mpi4py's function."""
         parameters = list(inspect.signature(self.original).parameters.values())
         return Parameters(parameters if self.holder is MPI else parameters[1:])
 

@@ -21,7 +21,7 @@ class Poll(NamedTuple):
     """What a poll asks. Its key is a plain tuple of these, which is quicker to make."""
 
     spot: Spot
-    subject: Hashable  # what a test waits for; a probe's communicator, source and tag
+    subject: tuple[int, ...]  # what a test waits for; a probe's communicator, source and tag
     saw: Hashable  # what it found and left in place
 
 
@@ -51,6 +51,7 @@ class PollCounter:
 
     Attributes:
         series: By a key that says what the poll asks. Empty unless the rank may be in such a loop.
+        loop: How many such loops have ended.
         made_at: When the latest poll was made.
         left_at: When the program went on after it.
         examine: Is called now and then from within a poll, while the loop goes on.
@@ -59,11 +60,13 @@ class PollCounter:
 
     def __init__(self, write: Callable[[Event], None]) -> None:
         self.series: dict[Hashable, _Series] = {}
+        self.loop = 0
         self.made_at = 0.0
         self.left_at = 0.0
         self.examine: Callable[[], None] = lambda: None
         self.endless: EndlessLoop | None = None
         self._write = write
+        self._unreported: list[_Series] = []  # those that may have such repeats
         self._latest_new = 0.0  # when a poll was made that is not a repeat
         self._next_examination = 0.0
 
@@ -87,6 +90,8 @@ class PollCounter:
         if pause > _LONGEST_EMPTY_PAUSE:
             series.pauses += 1
             series.paused += pause
+        if not series.unreported:
+            self._unreported.append(series)
         series.unreported += 1
         now = self.left_at = series.last_time = monotonic()
         if now > self._next_examination:
@@ -106,11 +111,13 @@ class PollCounter:
 
     def report(self) -> None:
         """Log all repeats that have not been reported."""
-        for series in self.series.values():
+        for series in self._unreported:
             if series.unreported:
                 self._write(series.report())
+        self._unreported.clear()
 
     def end(self) -> None:
         """Log the counts so far, and let the next poll start a new call."""
         self.report()
         self.series.clear()
+        self.loop += 1

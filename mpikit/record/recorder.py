@@ -11,12 +11,12 @@ from mpi4py import MPI
 
 from mpikit.job import Job
 from mpikit.record.calllog import CallLog
-from mpikit.record.copied_requests import Originals
 from mpikit.record.dropped import DroppedReceives
 from mpikit.record.failing_polls import FailingPolls
 from mpikit.record.handles import Handles
 from mpikit.record.history.notes import History
 from mpikit.record.memory.guard import MemoryGuard
+from mpikit.record.originals import Originals
 from mpikit.record.state import Requests
 from mpikit.record.touches.watcher import LineWatcher
 from mpikit.trace.events import End

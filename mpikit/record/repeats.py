@@ -1,18 +1,18 @@
-"""A short cut for the calls in a program's inner loop.
+"""A short cut for the blocking calls in a program's inner loop.
 
-Describing a call costs many times more than making it. So a blocking call on plain arrays that has
-been described once is logged with that description the next time. Any other call goes the long way,
-and so does every call while the variables are followed (history/).
+Such a call on plain arrays leaves nothing to watch. So once it has been described and checked, one
+that is just like it is only logged and made. Any other call goes the long way, to its handler, and
+so does every call while the variables are followed (history/).
 """
 
 from collections.abc import Callable
 from threading import get_ident
 from typing import Any
 
-from mpi4py.MPI import IN_PLACE, Op
+from mpi4py.MPI import IN_PLACE, Datatype, Op
 from numpy import may_share_memory, ndarray
 
-from mpikit.record.internals.cpython import caller_frame, thread_count
+from mpikit.record.internals.cpython import caller_frame
 from mpikit.record.methods import Method
 from mpikit.record.recorder import Recorder
 from mpikit.record.refusals.explain import explain
@@ -39,21 +39,20 @@ def with_short_cut(method: Method, long_way: Callable[..., Any]) -> Callable[...
             if recorder is None or recorder.strict or recorder.lines.watches:
                 return long_way(comm, *args, **kwargs)
             log = recorder.log
-            is_alone = get_ident() == log.thread and thread_count() <= log.threads_at_start
-            if log.in_call or log.polls.series or not is_alone:
+            if log.in_call or log.polls.series or get_ident() != log.thread:
                 return long_way(comm, *args, **kwargs)
-
-            frame = caller_frame(1)
-            in_main_text = frame.f_code.co_filename == log.filename
-            position = frame.f_lineno if in_main_text else log.sites.of_caller(frame)
 
             # Two calls with the same likeness have the same description. It lists all that the
             # description depends on, and an argument that it cannot list means the long way.
-            likeness = [name, position, comm.handle, *kwargs]
+            likeness = [name, log.sites.of_caller(caller_frame(1)), comm.handle, *kwargs]
             other_array = None
             values = (*args, *kwargs.values()) if kwargs else args
             for value in values:
                 kind = type(value)
+                if kind is list and _has_only_a_basic_type(value):
+                    likeness.append((value[1].handle,))
+                    value = value[0]
+                    kind = type(value)
                 if kind is int:
                     likeness.append(value)
                 elif kind is ndarray:
@@ -84,6 +83,11 @@ def with_short_cut(method: Method, long_way: Callable[..., Any]) -> Callable[...
             raise
 
     return wrapper
+
+
+def _has_only_a_basic_type(spec: list[Any]) -> bool:
+    """Whether it is like `[a, MPI.DOUBLE]`, and so cannot name bytes outside its array."""
+    return len(spec) == 2 and type(spec[1]) is Datatype and spec[1].is_predefined
 
 
 def _only_buffers_are_arrays(method: Method, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:

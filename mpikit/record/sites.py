@@ -5,11 +5,12 @@ of the learner's lines is in the main text itself.
 """
 
 import linecache
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cached_property
 from itertools import count, takewhile
 from traceback import walk_stack
 from types import CodeType, FrameType
+from typing import Any
 
 from mpikit import origins
 from mpikit.origins import ProgramFiles
@@ -20,6 +21,9 @@ from mpikit.trace.events import Event, Frame, Site, Step
 from mpikit.trace.places import LONGEST_TEXT, frame_name, shortened
 
 Position = tuple[int, int]
+# A tree of stacks, from the innermost frame outwards, with their positions as its leaves. A frame's
+# key is the `id` of its code plus the offset of its instruction, which lies within that object.
+_Stacks = dict[int, Any]
 
 _TOP_LEVEL = "<module>"  # the name of code outside any function
 _BEFORE_THE_EDIT = " (as it was before your edit)"  # its text is gone, so none is quoted
@@ -40,8 +44,9 @@ class Sites:
         self._new_numbers = count(1)
         self._logged_files: set[str] = set()
         self._edits = Edits()
-        # A stack is known by the ids of its code, which is kept so that no other code gets them.
-        self._stacks: dict[tuple[int, ...], tuple[Position, list[CodeType]]] = {}
+        self._stacks: _Stacks = {}
+        self._stack_count = 0
+        self._codes: dict[int, CodeType] = {}  # of those, kept so that no other code gets their ids
         # The functions that run the program. Beyond them there is only the engine.
         running = (frame.f_code for frame, _ in walk_stack(caller_frame()))
         self._runners = {id(code) for code in running if origins.is_own(code.co_filename)}
@@ -54,39 +59,45 @@ class Sites:
 
     def of_caller(self, frame: FrameType | None) -> Position:
         """The position of the calling thread, from this frame outwards. Every call uses this."""
-        while frame is not None:
-            filename = frame.f_code.co_filename
-            if filename == self._main:
-                return frame.f_lineno or 0, 0
-            if self._names[filename]:
-                break
-            frame = frame.f_back
-
-        stack = []
+        node: Any = self._stacks
         outer = frame
         while outer is not None:
-            code = id(outer.f_code)
-            stack.append(code)
-            stack.append(outer.f_lasti)  # which is quicker to get than the line
-            if code in self._outermost:
-                break
+            node = node.get(id(outer.f_code) + outer.f_lasti)
+            if type(node) is not dict:
+                return node or self._remember(frame)
             outer = outer.f_back
-        key = tuple(stack)
-        known = self._stacks.get(key)
-        return known[0] if known else self._remember(key, frame)
+        return self._remember(frame)
 
-    def _remember(self, key: tuple[int, ...], frame: FrameType | None) -> Position:
+    def _remember(self, frame: FrameType | None) -> Position:
         """Work out the position of a stack that is new, and keep it."""
-        frames = self.program_frames(frame)
+        innermost = self.innermost(frame)
+        if innermost and innermost.f_code.co_filename == self._main:
+            position = (innermost.f_lineno or 0, 0)
+            self._keep(frame, {id(innermost.f_code)}, position)
+            return position
+        frames = self.program_frames(innermost)
         position = self.of_frames(reversed(frames))
-        codes = [each.f_code for each, _ in frames]
-        in_main_text = [code for code in codes if code.co_filename == self._main]
+        in_main_text = [each.f_code for each, _ in frames if each.f_code.co_filename == self._main]
         if in_main_text and in_main_text[-1].co_name == _TOP_LEVEL:
             self._outermost[id(in_main_text[-1])] = in_main_text[-1]
-        if len(self._stacks) >= _MOST_STACKS:
-            self._stacks.clear()
-        self._stacks[key] = (position, codes)
+        self._keep(frame, self._outermost, position)
         return position
+
+    def _keep(self, frame: FrameType | None, ends: Container[int], position: Position) -> None:
+        """Put a stack into the tree, as far as a frame whose code has one of these ids."""
+        self._stack_count += 1
+        if not self._stack_count % _MOST_STACKS:
+            self._stacks = {}
+            self._codes = {}
+        node = self._stacks
+        while frame is not None and type(node) is dict:
+            code = frame.f_code
+            self._codes[id(code)] = code
+            if id(code) in ends:
+                node[id(code) + frame.f_lasti] = position
+                return
+            node = node.setdefault(id(code) + frame.f_lasti, {})
+            frame = frame.f_back
 
     def is_shown(self, frame: FrameType) -> bool:
         """Whether the frame is in one of the learner's texts."""

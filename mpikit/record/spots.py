@@ -55,7 +55,7 @@ class Spot:
         """Put a description into `known`, and return it. It must keep no buffer alive."""
         if len(self.known) == _MOST_KNOWN:
             self.known.clear()
-        with suppress(TypeError):
+        with suppress(TypeError):  # see NOT_KNOWN
             self.known[key] = description
         return description
 
@@ -74,6 +74,7 @@ class Entry(Struct, eq=False):
     posts: tuple[Post, ...] = ()
     persistent: tuple[Persistent, ...] = ()
     name: str = ""
+    waits_since: int = -1
     is_logged: bool = False
     encoded: EncodedEvent | None = None
 
@@ -82,8 +83,7 @@ class Spots:
     """The spots of one log.
 
     Attributes:
-        in_main_text: The latest one at each instruction there, by the `id` of its code plus its
-            offset in that. Python would take far longer to find the frame's line.
+        in_main_text: The latest one at each instruction there, by the key that sites.py uses too.
     """
 
     def __init__(self, sites: Sites) -> None:

@@ -9,6 +9,7 @@ from mpikit.record.internals.mpi4py_handles import point
 from mpikit.record.methods import Unwrapped
 from mpikit.record.recorder import Recorder
 from mpikit.record.state import Pending
+from mpikit.record.wait_lists import LONG
 from mpikit.trace.events import ANY
 
 
@@ -20,6 +21,8 @@ def only_chosen(
     if not places:
         return requests
     waits = [pending for pending in pendings if pending for _ in pending.operations]
+    if len(requests) >= LONG:
+        waits.sort(key=lambda pending: pending.operations)
     if max(places) >= len(waits):  # this run has taken another course
         return requests
     chosen = {waits[place] for place in places}

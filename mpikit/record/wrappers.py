@@ -58,6 +58,7 @@ def _wrap(method: Method) -> Any:
     is_poll = method.style == "poll"
     may_bring_news = method.may_bring_news
     family = method.family
+    parameters = method.parameters
 
     # This is one function on purpose: each further one costs as much as a whole MPI call can.
     def wrapper(target: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -80,9 +81,11 @@ def _wrap(method: Method) -> Any:
                     recorder.memory.forget_freed()
             if recorder.requests.completed_aside:
                 requests.release_completed_aside(recorder)
-            if recorder.dropped.followed and not (is_poll and log.polls.series):
+            # A dropped receive matters to a call that may wait, or that ends a polling loop.
+            if recorder.dropped.followed and (not is_poll if log.polls.series else may_bring_news):
                 recorder.dropped.look(recorder.job)
 
+            # Take the call through the protocol of calllog.py.
             frame = caller_frame(1)
             spot = log.spots.in_main_text.get(id(frame.f_code) + frame.f_lasti)
             if spot is None or spot.row is not method:
@@ -91,15 +94,14 @@ def _wrap(method: Method) -> Any:
             reason = None
             try:
                 if kwargs:
-                    values = method.parameters.in_order(*args, **kwargs)
+                    values = parameters.in_order(*args, **kwargs)
                 else:
-                    values = args + method.parameters.missing[len(args)]
+                    values = args + parameters.missing[len(args)]
                 handle = _refuse_after_finalize if recorder.finalized else HANDLERS[family]
                 result = handle(recorder, Invocation(log, method, target, None, spot, values))
                 if spot.looks_for_copies:
-                    copies.look_for_copy(
-                        recorder, Invocation(log, method, target, None, spot, values)
-                    )
+                    as_given = Invocation(log, method, target, None, spot, values)
+                    copies.look_for_copy(recorder, as_given)
             except Exception as error:
                 if log.in_call:
                     raise
@@ -108,11 +110,13 @@ def _wrap(method: Method) -> Any:
                 call = Invocation(log, method, target, {}, spot)
                 result = _make_undescribed(recorder, call, args, kwargs, reason)
             if log.history and log.calls > calls_before and not is_poll:
+                log.in_call = False
                 log.history.after_return(method, result)
             return result
         except BaseException as error:
             if spot:
                 log.fail(error)
+                log.in_call = False
             explain(error, method, target, args, kwargs)
             hide_own_frames(error)
             raise

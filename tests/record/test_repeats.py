@@ -40,6 +40,10 @@ def test_every_round_is_logged_like_the_first():
         (["if i == 3 and rank: break", SOUND], "deadlock"),
         (["if i == 3: MPI.Finalize()", SOUND], "invalid-argument"),
         (["a.flags.writeable = i < 3", SOUND], "invalid-argument"),
+        (
+            [SWAP.format("[a[:2], MPI.DOUBLE]", "[a[2 - i // 3 :][:2], MPI.DOUBLE]")],
+            "buffer-in-use",
+        ),
     ],
 )
 def test_a_mistake_in_a_late_round_is_found(body, kinds):
@@ -105,3 +109,28 @@ def test_a_deadlock_after_a_tight_loop_is_found():
     run = looped("comm.Sendrecv_replace(a, 1 - rank)", "if i == 4999: comm.recv()", times=5000)
     assert [(finding.kind, finding.lines) for finding in run.findings] == [("deadlock", (4,))]
     assert len(run.trace.messages) == 10_000
+
+
+def test_mistakes_with_requests_in_a_late_round_are_found():
+    program = """
+u = np.zeros((4, 4))
+column = MPI.DOUBLE.Create_vector(4, 1, 4).Commit()
+for late in [0] * 40 + [1]:
+    receive = comm.Irecv([u[0, late:], 1, column], 0)
+    comm.Isend([u[0, 1:], 1, column], 0).Wait()
+    receive.Wait()
+for late in [0] * 400 + [1]:
+    requests = [comm.Irecv(u[0], 0), comm.Isend(u[1], 0)]
+    u[2 - late, 0] += 1
+    MPI.Request.Waitall(requests)
+for late in [0] * 40 + [1]:
+    requests = [comm.Irecv(np.zeros(8), 0), comm.Isend([u[2 + late], 8], 0)]
+    MPI.Request.Waitall(requests)
+"""
+    (lane,) = mpikit.run(program, 1, timeout=60, history=False).trace.lanes
+    faults = [(fault.problem, fault.calls[-1]) for fault in lane.faults]
+    assert faults == [
+        ("shared-with-receive", 41 * 4 - 2),
+        ("send-changed", 41 * 4 + 401 * 3),
+        ("overrun", 41 * 4 + 401 * 3 + 41 * 3 - 1),
+    ]

@@ -10,10 +10,14 @@ A handler gets the `Recorder` and an `Invocation`, and takes four steps (see cal
         call.leave(Done(first))                            # leave
         return result
 
+A handler of calls that loops repeat reads `call.values`, keeps its `Entry` in `call.spot.known`,
+and gives that to `call.log.enter`. The key must list all that the entry depends on.
+
 Examples to copy:
 
-    a blocking transfer                  p2p.send
-    a call that returns a request        p2p._make_receive, with requests.begin
+    a blocking call                      windows.fence
+    a remembered entry                   windows.lock
+    a call that returns a request        communicators.duplicate, with requests.begin
     a poll                               windows.wait
     a collective that makes a handle     windows.create; windows.free for the call that frees it
 

@@ -1,6 +1,6 @@
 """The calls that wait for requests or test them: the Wait, Test and Get_status families."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from mpi4py import MPI
@@ -12,12 +12,14 @@ from mpikit.record.methods import Method, Values
 from mpikit.record.recorder import Recorder
 from mpikit.record.spots import Entry
 from mpikit.record.state import Pending
+from mpikit.record.wait_lists import LONG, LookUp, WaitList
 from mpikit.trace.events import Done, Persistent
 from mpikit.trace.families import Family
 
 _COMPLETE_ANY = Family.COMPLETE_ANY  # Python looks a member of an enumeration up slowly
 
-_Pendings = Sequence[Pending | None]  # what each of a call's requests stands for, if that is known
+# What each of a call's requests stands for, if that is known.
+_Pendings = Sequence[Pending | None] | LookUp
 
 
 def complete(recorder: Recorder, call: Invocation) -> Any:
@@ -29,6 +31,8 @@ def complete(recorder: Recorder, call: Invocation) -> Any:
     log = call.log
     method = call.method
     values = call.values
+    is_poll = method.style == "poll"
+    long_list = None
     if len(values) == 1:
         request = call.target
         requests: Sequence[Any] = (request,)
@@ -39,23 +43,27 @@ def complete(recorder: Recorder, call: Invocation) -> Any:
         statuses = [values[0]] if values[0] else recorder.requests.statuses
         given: Values = (request, statuses[0])
     else:
-        requests, pendings, waits, is_regular = _look_up(recorder, method, values[0])
+        requests = values[0]
+        if len(requests) >= LONG and (long_list := _follow(recorder, call, requests)):
+            pendings = LookUp(requests, long_list.pendings)
+            waits = ()
+            is_regular = True
+        else:
+            requests, pendings, waits, is_regular = _look_up(recorder, method, requests)
         statuses, wanted = _statuses(recorder, method, values[1])
         given = (call.target, requests, wanted)
 
-    is_poll = method.style == "poll"
     fails = False
     if is_poll:
-        if recorder.polls_may_fail:
-            not_null = [pending for i, pending in enumerate(pendings) if requests[i]]
-            fails = recorder.failing_polls.test_fails(call, not_null, recorder.strict)
+        fails = recorder.polls_may_fail and _is_to_fail(recorder, call, requests, pendings)
         log.begin_poll()
-    elif method.one_is_enough:
-        doubt = not is_regular and _has_unknown(requests, pendings)
-        log.enter(Entry(call.spot, "any"), (), waits, doubt)
-    else:
-        inactive = () if is_regular else _inactive(pendings)
+    elif not method.one_is_enough:
+        inactive = () if is_regular else _inactive(requests, pendings)
         log.enter(Entry(call.spot, "all", (), inactive), (), waits)
+    else:
+        doubt = not is_regular and _has_unknown(requests, pendings)
+        waits, since = long_list.to_log(log.calls) if long_list else (waits, -1)
+        log.enter(Entry(call.spot, "any", waits_since=since), (), waits, doubt)
 
     result = failure = None
     try:
@@ -67,12 +75,15 @@ def complete(recorder: Recorder, call: Invocation) -> Any:
 
     is_logged = True
     if is_poll:
-        changed = failure is not None or (ready and _has_active(pendings, ready))
-        key = None if changed else (call.spot, waits, None)
-        is_logged = not log.polls.count(key)
-        if is_logged:
-            log.enter_poll(Entry(call.spot, "poll"), key, waits, fails)
-        elif not ready:
+        key = None
+        if failure is None and not (ready and _has_active(pendings, ready)):
+            key = (call.spot, long_list.operations(log.polls.loop) if long_list else waits, None)
+        if not log.polls.count(key):
+            waits, since = long_list.to_log(log.calls) if long_list else (waits, -1)
+            log.enter_poll(Entry(call.spot, "poll", waits_since=since), key, waits, fails)
+        elif ready:
+            is_logged = False
+        else:
             return result
 
     done: list[Done] = []
@@ -82,6 +93,8 @@ def complete(recorder: Recorder, call: Invocation) -> Any:
             finish(recorder, pending, done, statuses[place] if place < len(statuses) else None)
             if not requests[i]:  # Get_status and persistent requests leave it live
                 forget(recorder, pending)
+                pending.holds = ()  # a `WaitList` may keep it, and must not keep its buffers
+                pending.shown = None
     if done and method.one_is_enough:
         recorder.requests.selections += 1
     if is_logged:
@@ -108,6 +121,17 @@ def complete_aside(recorder: Recorder, call: Invocation) -> Any:
     return result
 
 
+def _follow(recorder: Recorder, call: Invocation, requests: Sequence[Any]) -> WaitList | None:
+    """Follow a long list from call to call, unless a loop would not pass it again or it is odd."""
+    method = call.method
+    if not (method.one_is_enough or method.style == "poll") or recorder.job.forced_requests:
+        return None
+    long_list: WaitList = call.spot.known.get(WaitList) or call.spot.remember(
+        WaitList, WaitList(recorder.requests.live)
+    )
+    return long_list if long_list.update(requests) else None
+
+
 def _look_up(
     recorder: Recorder, method: Method, requests: Sequence[Any]
 ) -> tuple[Sequence[Any], _Pendings, tuple[int, ...], bool]:
@@ -123,25 +147,38 @@ def _look_up(
             waits += pending.operations
         else:
             is_regular = False
+    if method.one_is_enough and len(requests) >= LONG:
+        waits.sort()
     return requests, pendings, tuple(waits), is_regular
 
 
-def _has_unknown(requests: Iterable[Any], pendings: _Pendings) -> bool:
-    return any(each and not pending for each, pending in zip(requests, pendings, strict=True))
+def _not_null(requests: Sequence[Any], pendings: _Pendings) -> list[Pending | None]:
+    return [pendings[i] for i, request in enumerate(requests) if request]
 
 
-def _inactive(pendings: _Pendings) -> tuple[Persistent, ...]:
+def _has_unknown(requests: Sequence[Any], pendings: _Pendings) -> bool:
+    return not all(_not_null(requests, pendings))
+
+
+def _is_to_fail(
+    recorder: Recorder, call: Invocation, requests: Sequence[Any], pendings: _Pendings
+) -> bool:
+    given = _not_null(requests, pendings)
+    return recorder.failing_polls.test_fails(call, given, recorder.strict)
+
+
+def _inactive(requests: Sequence[Any], pendings: _Pendings) -> tuple[Persistent, ...]:
     """The persistent requests among these that are not active, so that a Wait ignores them."""
     inactive = [
         Persistent(pending.made_by, pending.posts)
-        for pending in pendings
+        for pending in _not_null(requests, pendings)
         if pending and pending.made_by is not None and not pending.is_active
     ]
     return tuple(inactive)
 
 
 def _has_active(pendings: _Pendings, ready: Sequence[int]) -> bool:
-    return any(pending and pending.is_active for pending in map(pendings.__getitem__, ready))
+    return any((pending := pendings[i]) and pending.is_active for i in ready)
 
 
 def _statuses(recorder: Recorder, method: Method, given: Any) -> tuple[list[MPI.Status], Any]:

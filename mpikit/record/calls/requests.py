@@ -66,7 +66,7 @@ def begin(
     if call.method.mode == "buffered":
         recorder.requests.buffered_sends += pending.operations
     elif call.method.family is _RECEIVE and pending.operations:
-        recorder.dropped.follow(pending)
+        recorder.dropped.follow(recorder.job, pending)
     log.leave()
     return request
 
@@ -75,9 +75,11 @@ def activate(recorder: Recorder, pending: Pending, first: int) -> None:
     """Note that the current call is about to start these operations, numbered from `first`."""
     if pending.holds:
         recorder.memory.take(pending.holds)
-    count = len(pending.posts)
     pending.first = first
-    pending.operations = (first,) if count == 1 else tuple(range(first, first + count))
+    if len(pending.posts) == 1:
+        pending.operations = (first,)
+    else:
+        pending.operations = tuple(range(first, first + len(pending.posts)))
     pending.cancelling = False
 
 
@@ -224,6 +226,8 @@ def free(recorder: Recorder, call: Invocation) -> None:
     call.enter("local")
     _free(recorder, call, pending)
     if not pending or not pending.is_active:
+        if pending:  # a `WaitList` may keep it, and must not keep its buffers
+            pending.holds = ()
         call.leave()
         return
     freed = [Done(operation, how="freed") for operation in pending.operations]

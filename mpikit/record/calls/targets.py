@@ -17,9 +17,11 @@ from mpikit.record.memory.layouts import Layout, commit_of, layout_of
 from mpikit.record.spots import Entry
 from mpikit.record.state import Context
 from mpikit.trace import byte_sets
-from mpikit.trace.events import COMPARE_AND_SWAP, Access, Epoch, OperationKind, Post
+from mpikit.trace.events import COMPARE_AND_SWAP, Access, Epoch, Post
 
 _ENTRIES = 3  # of a whole `target`: a displacement, a count and a datatype
+
+_Place = int | tuple[Any, ...] | None  # those that a call gives, with a layout for the datatype
 
 
 class Target(Struct):
@@ -61,27 +63,40 @@ def describe(
     if place is not None and type(place) is not int:
         place = _place(place)
     atomic = _atomic(call) if "op" in arguments or "compare" in arguments else ""
-    key = (context, peer, epoch, place, atomic, read and read.form, written and written.form)
+    read_form = read.form if read else None
+    written_form = written.form if written else None
+    key = (context, peer, epoch, place, atomic, read_form, written_form)
     target: Target | None = call.spot.known.get(key)
     if target is None:
+        target = _work_out(call, *key)
         forms = [buffer.form for buffer in (read, written) if buffer]
-        displacement, count, layout = _with_defaults(place, forms[0])
-        data = layout.describe(count, layout.reach(count))
-        if not written and layout.size:  # as with a message, the data may be less than the room
-            count = min(count, forms[0].data.nbytes // layout.size)
-        reached = byte_sets.repeated(layout.byte_set, count, layout.extent)
-        unlike = tuple([form.data for form in forms if form.data.signature != data.signature])
-        access = Access(reached, epoch, atomic, bool(written), unlike)
-        kind: OperationKind = "put" if read else "get"
-        post = Post(kind, context.number, peer, displacement, data, access=access)
-        fault = _lack_of_room(data.nbytes, read, written)
-        writes_twice = read and data.nbytes and not layout.dense and layout.overlaps_itself
-        target = Target(
-            Entry(call.spot, "local", (post,)), layout, fault, bool(fault or writes_twice)
-        )
-        if layout.dense and all(form.dense for form in forms):  # others may have large arrays
+        if target.layout.dense and all(form.dense for form in forms):  # others have large arrays
             call.spot.remember(key, target)
     return target
+
+
+def _work_out(
+    call: Invocation,
+    context: Context,
+    peer: int,
+    epoch: Epoch,
+    place: _Place,
+    atomic: str,
+    read: Form | None,
+    written: Form | None,
+) -> Target:
+    forms = [form for form in (read, written) if form]
+    displacement, count, layout = _with_defaults(place, forms[0])
+    data = layout.describe(count, layout.reach(count))
+    if not written and layout.size:  # as with a message, the data may be less than the room
+        count = min(count, forms[0].data.nbytes // layout.size)
+    reached = byte_sets.repeated(layout.byte_set, count, layout.extent)
+    unlike = tuple([form.data for form in forms if form.data.signature != data.signature])
+    access = Access(reached, epoch, atomic, bool(written), unlike)
+    post = Post("put" if read else "get", context.number, peer, displacement, data, access=access)
+    fault = _lack_of_room(data.nbytes, read, written)
+    writes_twice = read and data.nbytes and not layout.dense and layout.overlaps_itself
+    return Target(Entry(call.spot, "local", (post,)), layout, fault, bool(fault or writes_twice))
 
 
 def report(call: Invocation, target: Target) -> None:
@@ -93,9 +108,7 @@ def report(call: Invocation, target: Target) -> None:
         call.log.misuse(problem("type-overlaps-itself"), commit_of(target.layout))
 
 
-def _lack_of_room(
-    nbytes: int, read: Buffer | None, written: Buffer | None
-) -> tuple[str, str] | None:
+def _lack_of_room(nbytes: int, read: Form | None, written: Form | None) -> tuple[str, str] | None:
     """The fault and its detail, if the buffers do not fit a target of so many bytes."""
     if read and read.data.nbytes > nbytes:
         return "target-too-small", _into(read.data.nbytes, nbytes)
@@ -118,7 +131,7 @@ def _place(target: Any) -> tuple[Any, ...]:
     return numbers if datatype is None else (*numbers, layout_of(datatype))
 
 
-def _with_defaults(place: int | tuple[Any, ...] | None, origin: Form) -> tuple[int, int, Layout]:
+def _with_defaults(place: _Place, origin: Form) -> tuple[int, int, Layout]:
     """The displacement, count and layout. The origin's stand in for those that are not given."""
     given = (place,) if isinstance(place, int) else place or ()
     _, elements, layout = origin.pieces[0]

@@ -377,7 +377,7 @@ def _holds_without_request(pendings: list[Pending]) -> list[Hold]:
 
 def _targets(window: Window, call: Invocation) -> tuple[int, ...]:
     """The world rank that the call names, or all of the window's if it names none."""
-    if call.method.parameters.names[:1] == ("rank",):
+    if "rank" in call.method.parameters.names:
         return (window.context.world_rank(call.values[0], "rank"),)
     return window.context.ranks
 

@@ -18,7 +18,7 @@ _READS_A_CLOCK = re.compile(
     r"Wtime|perf_counter|monotonic|(process|thread)_time|\btime(_ns)?\(|\.now\(|%time|timeit"
 )
 _CALLS_IF_TIMED = 250  # which is ten steps of any halo exchange
-_REPEATS_IF_TIMED = 20  # of one call that repeats.py would make far cheaper
+_REPEATS_IF_TIMED = 20  # of one call, which would be far cheaper without its notes
 _SHARE_IF_TIMED = 0.05  # of the time, beyond either of those
 _CALLS_OF_A_STRETCH = 10  # over which that share is taken
 
@@ -66,7 +66,7 @@ class Budget:
         self._spent_before_stretch = self._seconds_spent
 
     def count_repeat(self, key: Hashable) -> None:
-        """Note that the next call, which has this key, could have taken the short cut."""
+        """Note that the next call repeats an earlier one, which had this key."""
         self._repeats[key] += 1
         self._has_long_loop |= self._repeats[key] > _REPEATS_IF_TIMED
 

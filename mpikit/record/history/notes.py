@@ -1,7 +1,7 @@
 """Follow the variables that the learner's innermost frame can see, from call to call."""
 
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from time import thread_time
@@ -18,9 +18,10 @@ from mpikit.record.history.targets import Targets
 from mpikit.record.internals.cpython import caller_frame, may_read_variables
 from mpikit.record.memory.guard import MemoryGuard
 from mpikit.record.methods import Method
+from mpikit.record.spots import Entry
 from mpikit.record.variables.summaries import summarise
 from mpikit.record.variables.visible import MOST_GLOBALS, shown_variables, visible_variables
-from mpikit.trace.events import Noted, Owned, Result
+from mpikit.trace.events import NOBODY, Noted, Owned, Result
 from mpikit.trace.families import COLLECTIVES
 
 _Shown = tuple[str, Owned]
@@ -65,9 +66,11 @@ class History:
         """Take in that the poll which is about to be entered has found something."""
         self._is_too_late = True
 
-    def count_repeat(self, key: Hashable) -> None:
-        """Take in that the next call is just like earlier ones with this key."""
-        self._budget.count_repeat(key)
+    def count_repeat(self, entry: Entry) -> None:
+        """Take in that the next call has the same entry as an earlier one."""
+        # One step of a halo exchange may start several transfers with PROC_NULL, all alike.
+        if entry.kind != "local" or any(post.peer != NOBODY for post in entry.posts):
+            self._budget.count_repeat(entry)
 
     def at_entry(self, previews: tuple[str, ...]) -> Noted | None:
         """The note for the entry of a call that sends messages with these previews."""

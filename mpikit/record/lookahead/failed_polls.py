@@ -37,7 +37,7 @@ class FailedPolls:
         for poll, call in recorder.log.polls.calls():
             row = poll.spot.row
             if row.family not in (Family.PROBE, Family.MATCHED_PROBE):
-                self._tests.setdefault((row.name, poll.subject), call)
+                self._tests.setdefault((row.name, frozenset(poll.subject)), call)
                 continue
             self._probes.setdefault(poll.subject, call)
             if poll.saw:
@@ -71,7 +71,7 @@ class FailedPolls:
         return method.real(MPI.Request, [MPI.Request() for _ in requests])
 
     def _fail(self, method: Method, waits: tuple[int, ...]) -> Any:
-        self.awaited.add(self._tests[method.name, waits])
+        self.awaited.add(self._tests[method.name, frozenset(waits)])
         return failing_polls.failure(method)
 
     def _probe(self, method: Method, comm: MPI.Comm, arguments: Arguments) -> Any:

@@ -97,8 +97,10 @@ class HoldIndex:
                 for hold in group.near(region):
                     if overlap(hold.buffer, region):
                         yield hold
-        for hold in self.unsorted:
-            if hold.written == written and overlap(hold.buffer, region):
+        low, high = region.bounds
+        for hold, (start, stop) in self.unsorted.items():
+            is_near = start < high and low < stop
+            if is_near and hold.written == written and overlap(hold.buffer, region):
                 yield hold
 
     def sort(self) -> None:

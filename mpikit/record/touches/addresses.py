@@ -1,7 +1,7 @@
 """The addresses of the bytes in a part of an array."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import gcd
 from typing import Any, NamedTuple, Protocol
 
@@ -100,15 +100,24 @@ class ItemBytes:
 def items_at(array: NDArray[Any], indices: Iterable[int]) -> list[ItemBytes]:
     """The bytes of the items at these places in the flattened array."""
     first = _address(array)
-    axes = list(zip(array.shape, array.strides, strict=True))[::-1]
-    items = []
+    size = array.itemsize
+    offsets = _offsets(array.shape, array.strides, tuple(indices))
+    return [ItemBytes(first + offset, size) for offset in offsets]
+
+
+@lru_cache(maxsize=256)
+def _offsets(
+    shape: tuple[int, ...], strides: tuple[int, ...], indices: tuple[int, ...]
+) -> list[int]:
+    axes = list(zip(shape, strides, strict=True))[::-1]
+    offsets = []
     for index in indices:
-        address = first
+        offset = 0
         for length, stride in axes:
             index, place = divmod(index, length)
-            address += place * stride
-        items.append(ItemBytes(address, array.itemsize))
-    return items
+            offset += place * stride
+        offsets.append(offset)
+    return offsets
 
 
 class Selection:

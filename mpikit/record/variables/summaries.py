@@ -175,6 +175,7 @@ def _dtype_name(code: str) -> str:
         return code
 
 
+@lru_cache(maxsize=64)
 def _shown_along(shape: tuple[int, ...]) -> list[list[int]]:
     """The indices that are shown along each axis: all, or those at both ends."""
     is_small = math.prod(shape) <= _MOST_ITEMS_IN_ROWS

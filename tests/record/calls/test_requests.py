@@ -28,3 +28,76 @@ MPI.Detach_buffer()
     call = last_call(program)
     assert call.name == "Detach_buffer"
     assert not any(operation.withdrawn for operation in call.waits)
+
+
+def changing_lists(comm):
+    """Wait for long lists that change in many ways. Returns the tags that each call waited for."""
+    import random
+
+    import numpy as np
+    from mpi4py import MPI
+
+    rng = random.Random(0)
+    tags = {}  # of the active receives, by the ids of their requests
+
+    def receive(tag, make=comm.Irecv):
+        request = make(np.zeros(1), 0, tag)
+        tags[id(request)] = tag
+        return request
+
+    persistent = [receive(tag, comm.Recv_init) for tag in range(10)]
+    MPI.Prequest.Startall(persistent)
+    outside = [receive(tag) for tag in range(10, 20)]
+    requests = [*(receive(tag) for tag in range(20, 120)), *persistent]
+    expected = []
+    for step in range(120, 320):
+        expected.append(sorted(tags[id(each)] for each in requests if id(each) in tags))
+        comm.Send(np.ones(1), 0, rng.choice(expected[-1]))
+        if step % 100 < 50:
+            place = MPI.Request.Waitany(requests)
+        else:
+            place, _ = MPI.Request.Testany(requests)
+        done = requests[place]
+        tag = tags.pop(id(done))
+        change = rng.randrange(6)
+        if done:
+            done.Start()
+            tags[id(done)] = tag
+        elif change == 0:
+            requests[place] = MPI.REQUEST_NULL
+        elif change == 1:
+            del requests[place], done
+            requests.append(receive(step))
+        elif change == 2:
+            requests[place] = receive(step)
+        elif change == 3:
+            requests.insert(0, outside.pop(0))
+            outside.append(requests.pop(rng.randrange(len(requests))))
+        elif change == 4:
+            rng.shuffle(requests)
+    for tag in tags.values():
+        comm.Send(np.ones(1), 0, tag)
+    MPI.Request.Waitall(requests + outside)
+    return expected
+
+
+def test_a_long_list_is_logged_by_its_changes():
+    run = mpikit.run(changing_lists, 1, timeout=60, history=False)
+    assert run.errors == []
+    calls = [call for call in run.trace.calls if call.name in ("Waitany", "Testany")]
+    assert [sorted(op.tag for op in call.waits) for call in calls] == run.results[0]
+    for call in calls:  # `explore` relies on this order
+        assert [op.index for op in call.waits] == sorted(op.index for op in call.waits)
+
+
+def test_each_copy_of_a_request_completes_an_original():
+    program = """
+for _ in range(2):
+    originals = [comm.Isend(np.ones(1), 0, tag) for tag in range(3)]
+    originals += [comm.Irecv(np.ones(1), 0, tag) for tag in range(3)]
+    for original in reversed(originals):
+        MPI.Request(original).Wait()
+"""
+    (lane,) = mpikit.run(program, 1, timeout=60).trace.lanes
+    assert [op.completed for op in lane.operations] == [True] * 12
+    assert [op.tag for call in lane.calls[6:9] for op in call.completes] == [2, 1, 0]
