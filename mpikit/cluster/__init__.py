@@ -6,6 +6,7 @@ Read the modules in this order:
     client_pool.py  does the same for %%px and the client, and keeps their variables (variables.py)
     reuse.py        decides whether ranks may serve another run, and says why not
     provisioner.py  carries out the pool's orders in a background thread
+    rehearsal.py    makes the first run of new ranks quicker, while nobody needs them
     launch.py       one set of ranks: local_launch.py here, remote_launch.py on other hosts
     services.py     what outlasts the ranks: a folder, the keepers, the controller, our clients
     clients.py      those clients, with their views (rank_view.py) and results (finished_result.py)

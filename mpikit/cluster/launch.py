@@ -107,6 +107,10 @@ class Launch(ABC):
         """Send a request that a rank answers even while it is busy. Return a future for that."""
         return self._client.ask_engine(self.names[rank], request)
 
+    def job_is_over(self) -> bool:
+        """Whether every rank has returned from the latest job."""
+        return all(call.done() for call in self._job_calls)
+
     def job_failure(self) -> str | None:
         """Say what went wrong, if mpikit's own code raised on a rank in the latest job."""
         for rank, call in enumerate(self._job_calls):

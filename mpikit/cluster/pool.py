@@ -18,6 +18,7 @@ from mpikit.cluster import debug, interrupts, reuse
 from mpikit.cluster.launch import Launch
 from mpikit.cluster.provisioner import Order, Provisioner
 from mpikit.cluster.ranks import Ranks, run_folder
+from mpikit.cluster.rehearsal import rehearse
 from mpikit.errors import BadInput, ClusterError
 from mpikit.prose import plural
 from mpikit.settings import Settings, settings
@@ -233,7 +234,9 @@ class Pool:
 
     def _replace(self, launch: Launch) -> None:
         launch.kill()
-        order = Order(self._usual_size(), settings(), _REPLACEMENT_DELAY_SECONDS)
+        now = settings()
+        rehearses = launch.services.forks and not now.debug  # which would keep its folder
+        order = Order(self._usual_size(), now, _REPLACEMENT_DELAY_SECONDS, rehearses=rehearses)
         self._place(order, "for the next run")
 
     def _usual_size(self) -> int:
@@ -259,11 +262,15 @@ class Pool:
         """Check the order's ranks between runs, until it is replaced."""
         order.done.wait()
         self._last_use = time.monotonic()
+        rehearses = order.rehearses
         while order.launch and not order.cancelled.wait(self._seconds_between_checks()):
             with self._turn_if_free() as free:
                 if order is not self._order:
                     return
                 if free:
+                    if rehearses and order.launch.last_run is None:
+                        rehearse(order.launch)
+                    rehearses = False
                     self._check_between_runs(order.launch)
                 else:
                     self._last_use = time.monotonic()

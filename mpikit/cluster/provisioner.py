@@ -32,6 +32,7 @@ class Order:
         settings: Those of the new cluster. None stops the controller as well as the ranks.
         delay: Seconds to wait first, in case a run that follows at once wants another size.
         for_runs: As for a `Launch`.
+        rehearses: The pool is to rehearse a run on the ranks, if none comes within a second.
         renews: The controller is replaced too, but not the keepers.
         cancelled: Set when a later order takes this one's place.
         done: Set when the order has been carried out, has failed, or has been given up.
@@ -43,6 +44,7 @@ class Order:
     settings: Settings | None
     delay: float = 0
     for_runs: bool = True
+    rehearses: bool = False
     renews: bool = False
     cancelled: threading.Event = field(default_factory=threading.Event)
     done: threading.Event = field(default_factory=threading.Event)

@@ -70,6 +70,14 @@ class TestReuse:
         assert len(pids()) == 2
         assert services.connection_info()["curve_serverkey"] != key
 
+    @pytest.mark.linux
+    def test_ranks_that_have_rehearsed_serve_the_next_runs(self, caplog):
+        caplog.set_level(logging.DEBUG, "mpikit")
+        assert not mpikit.run("1 / 0", 2).ok
+        eventually(lambda: "rehearsing" in caplog.text)
+        rehearsed = [process.pid for process in cluster._pool._order.launch.processes[:2]]
+        assert pids() == pids() == rehearsed
+
     def test_a_raw_run_gets_exactly_its_ranks_and_the_usual_ones_come_back(self):
         cluster.stop()
         assert mpikit.run(lambda comm: comm.size, 3, raw=True).results == [3, 3, 3]
