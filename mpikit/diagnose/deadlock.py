@@ -14,7 +14,6 @@ from mpikit.diagnose.stuck_calls import (
     one_is_enough,
 )
 from mpikit.prose import name_ranks, verb
-from mpikit.trace import arrays
 from mpikit.trace.events import ANY
 from mpikit.trace.families import Family
 from mpikit.trace.model import Message, Operation, Trace
@@ -174,8 +173,7 @@ def _is_unseen(message: Message) -> bool:
 
 def _usages_that_worked(trace: Trace) -> set[tuple[object, ...]]:
     paired = trace.operations("send", "receive").where(lambda op: op.message and op.message.receive)
-    usages = arrays.number_alike(paired.sorts, trace.columns.operations.tag[paired.rows])
-    return set(map(_usage, paired.only(arrays.first_rows(usages))))
+    return set(map(_usage, paired.one_of_each(trace.columns.operations.tag)))
 
 
 def _usage(op: Operation) -> tuple[object, ...]:

@@ -131,7 +131,7 @@ class RaceFinder:
         by_row = self._operations.table.by_row
         comms = by_row(lambda op: op.comm.id)
         ranks = by_row(lambda op: op.rank)
-        tags = self._columns.operations.tag.astype(np.int32)
+        tags = self._columns.operations.tag
         sends = self._trace.operations("send").rows
         asking = takers.where(_is_decided_wildcard).rows
         mailboxes = Mailboxes(

@@ -258,7 +258,36 @@ def _causes_without_buffering(trace: Trace) -> Causes:
     for_drains = (
         (call, other.start) for call in drains for op in call.waits for other in _awaited(op, call)
     )
-    return Causes.between(trace, *pairs).and_also(Causes.listed(for_drains))
+    causes = Causes.between(trace, *pairs).and_also(Causes.listed(for_drains))
+    return causes.and_also(_waits_for_leaders(trace))
+
+
+def _follows_a_leader(op: Operation) -> bool:
+    """Whether it is in a collective that all its members block in, and is not the first of them.
+
+    That first one waits for all, and the others until it has gone on: p pairs in place of p * p.
+    """
+    members = list(op.collective.operations.values()) if op.collective else []
+    all_block = all(each.completed and each.start.completes == (each,) for each in members)
+    return all_block and op in members[1:]
+
+
+def _waits_for_leaders(trace: Trace) -> Causes:
+    """The causes of the operations that follow a leader: its next call, or else every member."""
+    columns = trace.columns
+    followers = trace.all_operations.where(_follows_a_leader)
+    matching = columns.matching
+    leaders = matching.members[matching.first_member[matching.joins[followers.rows]]]
+    next_calls = columns.operations.start[leaders] + 1
+    is_last = np.isin(next_calls, columns.first_calls)
+    at_the_end = (
+        (op.start, member.start)
+        for op in followers.only(is_last)
+        if op.collective
+        for member in op.collective.operations.values()
+    )
+    waiters = columns.operations.start[followers.rows]
+    return Causes(waiters[~is_last], next_calls[~is_last]).and_also(Causes.listed(at_the_end))
 
 
 def _awaited(op: Operation, call: Call) -> Iterable[Operation]:
@@ -266,7 +295,7 @@ def _awaited(op: Operation, call: Call) -> Iterable[Operation]:
     if op.done and op.done.how != "done":
         return ()
     if op.collective:
-        return op.collective.operations.values()
+        return () if _follows_a_leader(op) else op.collective.operations.values()
     if op.message and op.kind != "send":
         return (op.message.send,)
     if op.message and op.message.receive and _may_wait_for_receive(op, call):

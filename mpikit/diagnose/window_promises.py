@@ -16,6 +16,7 @@ from mpikit.trace import byte_sets
 from mpikit.trace.families import Family
 from mpikit.trace.model import Call, Communicator, Lane, LocalAccess, Operation, Trace
 from mpikit.trace.overlaps import NEVER, Use, unordered_pairs
+from mpikit.trace.rows import Rows
 from mpikit.trace.window_order import WindowOrder
 
 _WHOLE_WINDOW = byte_sets.of_range(0, 1)
@@ -33,12 +34,12 @@ class _Breach(NamedTuple):
 
 def broken_promises(trace: Trace) -> Iterator[Finding]:
     """The first false assertion, or lock on an exposed window. Others may follow from it."""
-    on_windows = [
-        op for lane in trace.lanes if trace.windows for op in lane.operations if op.comm.is_window
-    ]
+    if not trace.windows:
+        return
+    on_windows = trace.all_operations.where(lambda op: op.comm.is_window)
     breaches = chain(
         _false_nocheck_or_exposed_lock(trace, on_windows),
-        _false_assertions(trace) if any(op.promises for op in on_windows) else (),
+        _false_assertions(trace) if on_windows.where(lambda op: op.promises) else (),
     )
     for repeats in group_repeats(breaches, lambda each: (each.title, each.call.place))[:1]:
         places = [_at(each.call, each.note) for each in repeats] + [each.other for each in repeats]
@@ -51,8 +52,10 @@ def _false_assertions(trace: Trace) -> Iterator[_Breach]:
     yield from _unequal_fences(trace)
     yield from _unequal_nocheck(trace)
     for lane in trace.lanes:
-        yield from _false_noput(lane)
-        yield from _false_nostore(lane)
+        if trace.all_operations.where(lambda op: "NOPUT" in op.promises):
+            yield from _false_noput(lane)
+        if lane.operations.where(lambda op: "NOSTORE" in op.promises):
+            yield from _false_nostore(lane)
 
 
 def _at(call: Call, note: str) -> Place:
@@ -72,7 +75,7 @@ def _unequal(name: str, giver: Operation, other: Operation) -> _Breach:
 
 
 def _unequal_fences(trace: Trace) -> Iterator[_Breach]:
-    for collective in trace.collectives:
+    for collective in trace.collectives.one_of_each_sort():
         fences = [op for op in collective.operations.values() if op.family is Family.FENCE]
         for name in ("NOPRECEDE", "NOSUCCEED") if fences else ():
             givers = [op for op in fences if name in op.promises]
@@ -130,11 +133,11 @@ def _store(lane: Lane, store: LocalAccess) -> Place:
     return Place(lane.rank, store.touch.line, "changes it", store.frames)
 
 
-def _false_nocheck_or_exposed_lock(trace: Trace, operations: list[Operation]) -> Iterator[_Breach]:
+def _false_nocheck_or_exposed_lock(trace: Trace, operations: Rows[Operation]) -> Iterator[_Breach]:
     """What must not happen at the same time, where nothing keeps it from doing so."""
-    locks = [op for op in operations if op.kind == "lock" and op.peer >= 0 and not op.withdrawn]
-    exposures = [op for op in operations if op.family is Family.WINDOW_POST and op.kind != "send"]
-    if not (locks and exposures) and not any("NOCHECK" in op.promises for op in operations):
+    locks = operations.where(lambda op: op.kind == "lock" and op.peer >= 0 and not op.withdrawn)
+    exposures = operations.where(lambda op: op.family is Family.WINDOW_POST and op.kind != "send")
+    if not (locks and exposures) and not operations.where(lambda op: "NOCHECK" in op.promises):
         return
     order = WindowOrder(trace)
     for post, start in _posts_and_starts(trace):

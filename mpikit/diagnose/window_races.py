@@ -11,16 +11,21 @@ from mpikit.diagnose.assemble import MOST_ROWS, Place, about_places
 from mpikit.diagnose.finding import Finding
 from mpikit.trace import byte_sets
 from mpikit.trace.events import COMPARE_AND_SWAP, Epoch
+from mpikit.trace.excerpts import excerpt
 from mpikit.trace.families import Family
 from mpikit.trace.garbage import collector_paused
 from mpikit.trace.model import Call, Communicator, Trace
 from mpikit.trace.overlaps import Use, unordered_pairs
+from mpikit.trace.phases import unrepeated_calls
 from mpikit.trace.window_accesses import WindowAccess
 from mpikit.trace.window_addresses import creations, is_dynamic, name_bytes
 from mpikit.trace.window_order import WindowOrder
 
 # Locks are made of Compare_and_swap with other reductions, which every MPI keeps atomic.
 _GOES_WITH_ANY = frozenset({"MPI.NO_OP", COMPARE_AND_SWAP})
+
+_MANY_CALLS = 1000
+_MOST_UNREPEATED = 0.25  # as a share of all calls
 
 
 class _Race(NamedTuple):
@@ -46,11 +51,27 @@ def races(trace: Trace) -> Iterator[Finding]:
     """One finding for all races, since one missing synchronisation often makes several."""
     if not trace.windows:
         return
-    with collector_paused():
-        order = WindowOrder(trace)
-        found = [race for accesses in order.memories for race in _races(trace, order, accesses)]
+    # An excerpt has less order than the whole run, so it has every race among its calls.
+    shorter = _without_repeated_phases(trace)
+    if shorter and not _search(shorter)[1]:
+        return
+    order, found = _search(trace)
     if found:
         yield _finding(trace, order, found)
+
+
+def _without_repeated_phases(trace: Trace) -> Trace | None:
+    """An excerpt, if the run is mostly repeats. The order that locks give is never repeated."""
+    if len(trace.calls) < _MANY_CALLS or trace.operations("lock"):
+        return None
+    wanted = unrepeated_calls(trace)
+    return excerpt(trace, wanted) if wanted.mean() < _MOST_UNREPEATED else None
+
+
+@collector_paused()
+def _search(trace: Trace) -> tuple[WindowOrder, list[_Race]]:
+    order = WindowOrder(trace)
+    return order, [race for accesses in order.memories for race in _races(trace, order, accesses)]
 
 
 def unlike_accumulates(trace: Trace) -> Iterator[Finding]:
@@ -59,7 +80,7 @@ def unlike_accumulates(trace: Trace) -> Iterator[Finding]:
     One of those types is then not the window's, but their race says more.
     """
     types: dict[tuple[Communicator, int], set[str]] = defaultdict(set)
-    for op in trace.operations("put") if trace.windows else ():
+    for op in trace.operations("put").one_of_each_sort() if trace.windows else ():
         if op.access and op.access.atomic and op.data:
             types[op.comm, op.peer].update(name for name, _ in op.data.signature)
     if any(len(names) > 1 for names in types.values()):

@@ -11,13 +11,13 @@ from mpikit.diagnose.finding import Finding
 from mpikit.diagnose.messages import signatures_differ
 from mpikit.trace.events import Data, Region, Touch
 from mpikit.trace.model import Communicator, Lane, Operation, Trace
+from mpikit.trace.regions import Regions
 from mpikit.trace.window_addresses import (
     creations,
     is_dynamic,
     name_bytes,
     puts_and_gets,
     reach,
-    region_at,
 )
 
 UNIT_IS_A_BYTE = "lets displacements count in bytes"
@@ -73,14 +73,14 @@ def aims(trace: Trace) -> Iterator[Aim]:
     typed = [] if has_views else [_typed_regions(lane, written) for lane in trace.lanes]
     for op in operations if typed else ():
         first, _ = reach(trace, op)
-        region = region_at(typed[op.peer][op.comm], first)
+        region = typed[op.peer][op.comm].at(first)
         if region and region.dtype and op.data and op.data.signature and not are_bytes(op.data):
             yield Aim(op, op.data, region)
 
 
 def _typed_regions(
     lane: Lane, written: set[tuple[int, Communicator]]
-) -> dict[Communicator, list[Region]]:
+) -> dict[Communicator, Regions]:
     """The rank's memory in each window, unless it uses that with several types.
 
     Untyped memory has the type in which its owner uses it. But a store may only clear it for other
@@ -104,7 +104,7 @@ def _typed_regions(
             typed[window] = list(dict.fromkeys(map(_first_run, telling)))[-_MOST_TOUCHES:]
         else:
             typed[window] = []
-    return typed
+    return {window: Regions(regions) for window, regions in typed.items()}
 
 
 def _first_run(touch: Touch) -> Region:

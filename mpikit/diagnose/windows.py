@@ -8,7 +8,7 @@ from mpikit.diagnose.finding import Finding
 from mpikit.prose import byte_range, name_ranks, verb
 from mpikit.trace.families import Family
 from mpikit.trace.model import Call, Lane, Operation, Trace
-from mpikit.trace.window_addresses import is_dynamic, puts_and_gets, reach, region_at
+from mpikit.trace.window_addresses import is_dynamic, puts_and_gets, reach
 
 
 def outside_window(trace: Trace) -> Iterator[Finding]:
@@ -35,7 +35,7 @@ def _overreach(trace: Trace, op: Operation) -> str:
     regions = lane.regions[op.comm]
     if is_dynamic(trace, op):
         is_known = op.access and not op.comm.is_earlier and not lane.cut
-        if not is_known or (region_at(regions, first) and region_at(regions, end - 1)):
+        if not is_known or (regions.at(first) and regions.at(end - 1)):
             return ""
         return f"reaches addresses {first:,} to {end - 1:,}, which rank {op.peer} has not attached"
     size, _ = lane.windows[op.comm]
@@ -59,9 +59,7 @@ def open_epochs(trace: Trace) -> Iterator[Finding]:
 
 
 def _left_open(lane: Lane) -> Iterator[Remark]:
-    for op in lane.operations:
-        if op.done or not op.comm.is_window or op.peer < 0:
-            continue
+    for op in lane.operations.where(lambda op: not op.done and op.comm.is_window and op.peer >= 0):
         if op.kind == "lock":
             yield Remark(op.start, "takes a lock, and never gives it back")
         elif op.mode == "signal":

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from mpikit.trace import skew
-from mpikit.trace.arrays import NONE, Ints, Times
+from mpikit.trace.arrays import NONE, Ints, Times, narrowed
 from mpikit.trace.columns import (
     CallColumns,
     Columns,
@@ -122,6 +122,8 @@ def _read_lanes(logs: list[PackedLog], origin: float, shared: Shared) -> Objects
         its.start += first_call
         its.finish[its.finish != NONE] += first_call
         its.claim[its.claim != NONE] += first_operation
+        for name in ("post", "outcome", "found_tag", "claim"):
+            setattr(its, name, narrowed(getattr(its, name)))
         posts += [Posted(rank, post, reader.comm(post.comm).id) for post in unpacker.posts]
 
         objects.lanes.append(lane)

@@ -1,9 +1,11 @@
 """A trace's calls and operations as columns of numbers. objects.py makes the objects from these.
 
 Both are in the order of `Trace.calls`: rank by rank. A column that names a row has NONE for none.
+Codes and tags are `arrays.narrowed`.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -168,9 +170,14 @@ class Columns:
     outcomes: list[Done]
     first_calls: list[int]
 
+    @cached_property
+    def ranks(self) -> Ints:
+        """The rank of each call, narrowed."""
+        return arrays.narrowed(np.arange(len(self.lanes))).repeat(np.diff(self.first_calls))
+
     def ranks_of(self, calls: Ints) -> Ints:
         """The rank of the call in each of these rows."""
-        return np.searchsorted(self.first_calls[1:], calls, "right").astype(np.int32)
+        return self.ranks[calls].astype(np.int32)
 
     def waited_for(self) -> Flags:
         """By operation, whether a call lists it among its `waits`."""
@@ -189,7 +196,5 @@ def listed_waits(log: PackedLog, entries: Ints, first_numbers: Ints) -> Ints:
     calls, items = arrays.expand(entries, counts)
     # Where each form's waits begin among its numbers, less the number of its first item.
     shifts = arrays.ints(form.first_wait for form in log.forms) - arrays.offsets(counts)[:-1]
-    numbers: Ints = np.array(log.numbers, np.int64)[
-        first_numbers[calls] + shifts[entries[calls]] + items
-    ]
+    numbers: Ints = np.asarray(log.numbers)[first_numbers[calls] + shifts[entries[calls]] + items]
     return numbers

@@ -50,6 +50,7 @@ from mpikit.trace.model import (
 )
 from mpikit.trace.objects import planned_operation
 from mpikit.trace.places import frames_of, place_name
+from mpikit.trace.regions import Regions
 from mpikit.trace.rows import Rows
 from mpikit.trace.unpack import Unpacker
 from mpikit.trace.variables import Change, Snapshot, Value
@@ -351,7 +352,7 @@ class LaneReader:
         self._comms[number] = comm
         if made.window:
             self._lane.windows[comm] = made.window
-            self._lane.regions[comm] = [made.region] if made.region else []
+            self._lane.regions[comm] = Regions([made.region] if made.region else [])
         if made.sources or made.destinations:
             self._lane.topologies[comm] = made
 

@@ -6,6 +6,7 @@ import struct
 import sys
 from bisect import bisect
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from math import inf
 from pathlib import Path
@@ -16,10 +17,9 @@ import msgspec
 from mpikit.trace.events import Begin, Enter, Event, Leave
 from mpikit.trace.logfile import END_OF_FILE, HEADER, LENGTH, both_files, size_of
 from mpikit.trace.packed import PackedLog
+from mpikit.trace.stencils import START, Stencils
 
-# How an Enter or a Leave begins: its length, the start of its array, its tag, and its time.
-_CALL_START = struct.Struct(">12sd")
-_MOST_KNOWN_CALLS = 4096
+_MOST_AT_ONCE = 10_000  # events, which take much more room in lists than in a log
 
 # These sizes are in bytes.
 _SMALL_LOG = 1 << 14
@@ -54,10 +54,7 @@ class LogReader:
         self._place = 0  # in the first of those
         self._known_size = 0  # of that file
         self._last_payload = b""
-        # A loop's events differ only in their times, so most need no decoding. By the bytes before
-        # the time: the size of the event, and by the bytes after it, what the log keeps of it.
-        self._known: dict[bytes, tuple[int, dict[bytes, tuple[int, Sequence[int], bool]]]] = {}
-        self._known_count = 0
+        self._stencils = Stencils()
 
     @property
     def written(self) -> int:
@@ -67,7 +64,7 @@ class LogReader:
     def go_on_with(self, events: PackedLog) -> None:
         """Add later events to these, and forget those that have been read."""
         self.events = events
-        self._known.clear()
+        self._stencils.clear()
         self._last_payload = b""  # only the event that was read last may be taken back
 
     def is_full(self) -> bool:
@@ -129,45 +126,59 @@ class LogReader:
 
     def _parse(self, data: mmap.mmap, most: int, others: list[Event]) -> None:
         """Take in up to this many events."""
-        log = self.events
-        add_code = log.codes.append
-        add_time = log.times.append
-        add_numbers = log.numbers.extend
-        known_starts = self._known
-        read_start = _CALL_START.unpack_from
-        last_start = len(data) - _CALL_START.size
-        before = len(log)
-        calls = 0
-        place = previous = self._place
-        for _ in range(most):
-            if place <= last_start:
-                start, time = read_start(data, place)
-                if alike := known_starts.get(start):
-                    end = place + alike[0]
-                    if known := alike[1].get(data[place + _CALL_START.size : end]):
-                        code, numbers, is_entry = known
-                        add_code(code)
-                        add_time(time)
-                        add_numbers(numbers)
-                        calls += is_entry
-                        previous = place
-                        place = end
-                        continue
-            size = self._parse_new(data, place, others)
-            if not size:
+        stop = self.count + most
+        size = 0  # of the last
+        while self.count < stop:
+            size = self._parse_repeats(data, min(stop - self.count, _MOST_AT_ONCE)) or size
+            new_size = self._parse_new(data, others) if self.count < stop else 0
+            if not new_size:
                 break
-            previous = place
-            place += size
-        count = len(log) - before
-        if count:
-            self._last_payload = data[previous + HEADER : place]
-        log.calls += calls
-        self.count += count
-        self.decoded += place - self._place
-        self._place = place
+            size = new_size
+            self._advance(1, size)
+        if size:
+            self._last_payload = data[self._place - size + HEADER : self._place]
 
-    def _parse_new(self, data: mmap.mmap, place: int, others: list[Event]) -> int:
-        """Decode the event at this place, and return its size; 0 if it is not there yet."""
+    def _advance(self, events: int, nbytes: int) -> None:
+        self.count += events
+        self.decoded += nbytes
+        self._place += nbytes
+
+    def _parse_repeats(self, data: mmap.mmap, most: int) -> int:
+        """Take in events for as long as stencils fit them, and return the size of the last, or 0.
+
+        This loop is most of the kernel's work for a long run.
+        """
+        codes: list[int] = []
+        times: list[float] = []
+        numbers: list[int] = []
+        stencils_for = self._stencils.get
+        place = self._place
+        calls = size = 0
+        with suppress(struct.error):  # the file ends within an event
+            for _ in range(most):
+                for cut, its_size, is_entry, known, _ in stencils_for(
+                    data[place : place + START], ()
+                ):
+                    parts = cut(data, place)
+                    code = known.get(parts[1::2])
+                    if code is not None:
+                        codes.append(code)
+                        times.append(parts[0])
+                        numbers += parts[2::2]
+                        calls += is_entry
+                        size = its_size
+                        place += size
+                        break
+                else:
+                    break
+        if codes:
+            self.events.add_repeats(codes, times, numbers, calls)
+            self._advance(len(codes), place - self._place)
+        return size
+
+    def _parse_new(self, data: mmap.mmap, others: list[Event]) -> int:
+        """Decode the next event, and return its size; 0 if it is not there yet."""
+        place = self._place
         start = place + HEADER
         length: int = LENGTH.unpack_from(data, place)[0] if start <= len(data) else 0
         if not length or start + length > len(data):
@@ -179,28 +190,18 @@ class LogReader:
             if payload[-1]:
                 raise
             return 0  # its end has not arrived
-        self.events.append(event)
+        log = self.events
+        forms = len(log.forms)
+        numbers = len(log.numbers)
+        log.append(event)
         if not isinstance(event, (Enter, Leave)):
             others.append(event)
-        elif not (event.noted or (event.waits if isinstance(event, Enter) else event.done)):
-            self._remember(data[place : start + length], event)  # no number in it counts up
+        elif len(log.forms) == forms and not event.noted:  # it is a repeat, so more may follow
+            code = log.codes[-1]
+            encoded = data[place : start + length]
+            its_numbers = log.numbers[numbers:].tolist()
+            self._stencils.learn(encoded, code, log.forms[code], event.time, its_numbers)
         return HEADER + length
-
-    def _remember(self, encoded: bytes, event: Enter | Leave) -> None:
-        """Keep what the log has made of its last event, for the repeats."""
-        if len(encoded) <= _CALL_START.size:
-            return
-        start, time = _CALL_START.unpack_from(encoded)
-        if time != event.time:
-            return
-        self._known_count += 1
-        if not self._known_count % _MOST_KNOWN_CALLS:
-            self._known.clear()
-        log = self.events
-        code = log.codes[-1]
-        numbers = log.numbers[len(log.numbers) - log.forms[code].width :]
-        _, by_rest = self._known.setdefault(start, (len(encoded), {}))
-        by_rest[encoded[_CALL_START.size :]] = (code, numbers, type(event) is Enter)
 
 
 def time_now(readers: Sequence[LogReader]) -> float:

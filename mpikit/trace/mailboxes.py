@@ -32,22 +32,24 @@ class Mailboxes:
         if (questions.tag == ANY).any():  # a message is then in two queues
             listed.append(messages._replace(tag=np.full_like(messages.tag, ANY)))
         comm, dest, source, tag = map(np.concatenate, zip(*listed, questions, strict=True))
-        # There is a queue for each key. ANY sorts first, so a wildcard's queues follow its own.
         entries = count * len(listed)
+        # There is a queue for each key. ANY sorts first, so a wildcard's queues follow its own.
         keys = arrays.number_alike(comm, dest, tag, source)
-        boxes = arrays.number_alike(comm, dest, tag)
-        del comm, dest, tag
-        counts = np.bincount(keys[:entries], minlength=keys.max(initial=0) + 1)
-        last_of_box = np.zeros(boxes.max(initial=0) + 1, np.int32)
-        np.maximum.at(last_of_box, boxes, keys)
-        own = keys[entries:]
-        self._first_queue = own.data
-        self._last_queue = np.where(source[entries:] == ANY, last_of_box[boxes[entries:]], own).data
+        firsts = lasts = keys[entries:].copy()
+        if (questions.source == ANY).any():
+            boxes = arrays.number_alike(comm, dest, tag)
+            last_of_box = arrays.filled(int(boxes.max()) + 1)
+            np.maximum.at(last_of_box, boxes, keys)
+            lasts = np.where(questions.source == ANY, last_of_box[boxes[entries:]], firsts)
+        self._first_queue = firsts.data
+        self._last_queue = lasts.data
 
-        bounds = arrays.offsets(counts)
+        bounds = arrays.offsets(arrays.counts(keys[:entries], int(keys.max(initial=0)) + 1))
         self._heads = bounds[:-1].copy().data
         self._stops = bounds[1:].data
-        self._queued = (keys[:entries].argsort(kind="stable") % max(count, 1)).astype(np.int32).data
+        queued = keys[:entries].argsort(kind="stable").astype(np.int32)
+        queued[queued >= count] -= count
+        self._queued = queued.data
         self._taken = bytearray(count)
 
     def first(self, question: int) -> int:

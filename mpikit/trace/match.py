@@ -51,7 +51,7 @@ class Matcher:
     def __init__(self, objects: Objects) -> None:
         self._columns = objects.columns
         self._matching = objects.columns.matching
-        self._sorts = objects.sorts.of_unmatched_operations()
+        self._sorts = arrays.narrowed(objects.sorts.of_unmatched_operations())
         self._samples = list(map(objects.unmatched, arrays.first_rows(self._sorts).tolist()))
 
     def match(self, settled: bool) -> Matched:
@@ -75,7 +75,7 @@ class Matcher:
         return arrays.rows_with(passes[self._sorts])
 
     def _numbers(self, rows: Ints, function: Callable[[Operation], int]) -> Ints:
-        return arrays.ints(map(function, self._samples))[self._sorts[rows]]
+        return arrays.narrowed(arrays.ints(map(function, self._samples)))[self._sorts[rows]]
 
     def _flags(self, rows: Ints, test: Callable[[Operation], object]) -> Flags:
         return arrays.flags(map(test, self._samples))[self._sorts[rows]]
@@ -93,16 +93,14 @@ class Matcher:
             comm=self._numbers(sends, lambda op: op.comm.id),
             dest=self._numbers(sends, lambda op: op.peer),
             source=self._numbers(sends, lambda op: op.rank),
-            tag=operations.tag[sends].astype(np.int32),
+            tag=operations.tag[sends],
         )
         has_found = self._flags(rows, lambda op: op.completed and not is_undecided(op))
         questions = Envelopes(
             comm=self._numbers(rows, lambda op: op.comm.id),
             dest=self._numbers(rows, lambda op: op.rank),
             source=self._numbers(rows, _source_to_look_for),
-            tag=np.where(
-                has_found, operations.found_tag[rows], operations.tag[rows].astype(np.int32)
-            ),
+            tag=np.where(has_found, operations.found_tag[rows], operations.tag[rows]),
         )
         mailboxes = Mailboxes(messages, questions)
         takes = self._flags(rows, takes_message)

@@ -35,7 +35,6 @@ from mpikit.trace.events import (
     NewComm,
     OperationKind,
     Part,
-    Region,
     Touch,
     Unchecked,
 )
@@ -43,6 +42,7 @@ from mpikit.trace.families import Family
 from mpikit.trace.numbering import Numbering
 from mpikit.trace.packed import PackedLog
 from mpikit.trace.places import place_name, quote
+from mpikit.trace.regions import Regions
 from mpikit.trace.rows import Item, Rows
 from mpikit.trace.table import family_of
 from mpikit.trace.variables import Change, Snapshot
@@ -68,9 +68,9 @@ class Communicator:
 
     id: int
     name: str = field(compare=False)
-    ranks: tuple[int, ...] = field(hash=False)
+    ranks: tuple[int, ...]
     parent: Communicator | None = field(default=None, compare=False)
-    remote: tuple[int, ...] = field(default=(), hash=False)
+    remote: tuple[int, ...] = ()
     is_window: bool = field(default=False, compare=False, repr=False)
     is_self: bool = field(default=False, compare=False, repr=False)
     is_earlier: bool = field(default=False, compare=False, repr=False)
@@ -94,6 +94,9 @@ class Communicator:
     def peers(self, rank: int) -> tuple[int, ...]:
         """The ranks that `rank` addresses on it: `peers(rank)[i]` is whom it means by `dest=i`."""
         return self.remote if self.remote and rank in self.ranks else self.ranks
+
+    def __hash__(self) -> int:
+        return self.id
 
     def __str__(self) -> str:
         return self.name
@@ -448,7 +451,7 @@ class Lane:
     frames: tuple[Frame, ...] = field(default=(), repr=False)
     sites: dict[int, tuple[Frame, ...]] = field(default_factory=dict, repr=False)
     persistent: list[PersistentRequest] = field(default_factory=list, repr=False)
-    regions: dict[Communicator, list[Region]] = field(default_factory=dict, repr=False)
+    regions: dict[Communicator, Regions] = field(default_factory=dict, repr=False)
     local_accesses: list[LocalAccess] = field(default_factory=list, repr=False)
     variables: Snapshot | None = field(default=None, repr=False)
     breakpoints: list[Snapshot] = field(default_factory=list, repr=False)

@@ -39,11 +39,19 @@ def all_causes(trace: Trace) -> Causes:
     takers, givers = takers_and_givers(trace, _givers)
     pairs = Causes.between(trace, takers, givers)
     calls = trace.columns.calls
-    counts = calls.start[pairs.causes] <= calls.end[pairs.waiters]
+    lateness = calls.start[pairs.causes] - calls.end[pairs.waiters]
+    counts = lateness <= 0
+    # The times alone do not settle the others. Ask for one pair of each sort.
+    late = arrays.rows_with(~counts)
     operations = trace.all_operations
-    for pair in (~counts).nonzero()[0]:  # the times alone do not settle these
-        op = operations[takers[pair]]
-        counts[pair] = op.finish and _had_started(operations[givers[pair]], op, op.finish)
+    sorts = operations.table.sorts
+    alike = arrays.number_alike(
+        sorts[takers[late]], sorts[givers[late]], lateness[late] < CLOCK_ERROR
+    )
+    samples = late[arrays.first_rows(alike)]
+    asked = zip(operations.only(givers[samples]), operations.only(takers[samples]), strict=True)
+    answers = arrays.flags(op.finish and _had_started(giver, op, op.finish) for giver, op in asked)
+    counts[late] = answers[alike]
     return Causes(pairs.waiters[counts], pairs.causes[counts])
 
 

@@ -11,7 +11,7 @@ some numbers:
 from array import array
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, overload
+from typing import NamedTuple, overload
 
 import numpy as np
 from msgspec import Struct
@@ -28,7 +28,7 @@ class Form(NamedTuple):
     """What the repeats of an event have in common. Only an `Enter` or a `Leave` is ever repeated.
 
     Attributes:
-        event: it has 0 for each number that is taken out. But a negative tag, such as ANY, stays.
+        event: it has 0 for each number that is taken out.
         width: how many numbers are taken out.
         waits: how many of those are an `Enter`'s waits.
     """
@@ -89,6 +89,15 @@ class PackedLog(Sequence[Event]):
             self.notes[len(self.codes)] = event.noted
         self._append(code, event.time)
 
+    def add_repeats(
+        self, codes: list[int], times: list[float], numbers: list[int], calls: int
+    ) -> None:
+        """Add events whose forms it has, in its own terms. `calls` of them are an `Enter`."""
+        self.numbers.fromlist(numbers)
+        self.times.fromlist(times)
+        self.codes.fromlist(codes)
+        self.calls += calls
+
     def _new_form(self, form: Form) -> int:
         self.forms.append(form)
         return len(self.forms) - 1
@@ -132,22 +141,13 @@ class PackedLog(Sequence[Event]):
     def first_numbers(self) -> Ints:
         """For each event, where its numbers begin; and last, where they all end."""
         widths = arrays.ints(form.width for form in self.forms)
-        return arrays.offsets(widths[np.array(self.codes, np.int32)])
+        return arrays.offsets(widths[np.asarray(self.codes)])
 
     def event_at(self, index: int, first_number: int) -> Event:
         """The event with this index, whose numbers begin at that place."""
-        event, width, waits = self.forms[self.codes[index]]
-        if not isinstance(event, Enter | Leave):
-            return event
-        numbers = iter(self.numbers[first_number : first_number + width])
-        fields: dict[str, Any] = {"time": self.times[index], "noted": self.notes.get(index)}
-        if isinstance(event, Enter):
-            fields["posts"] = tuple([_joined_post(post, numbers) for post in event.posts])
-            fields["waits"] = tuple(islice(numbers, waits))
-            fields["waits_since"] = next(numbers, -1)
-        elif event.done:
-            fields["done"] = tuple([_joined_done(done, numbers) for done in event.done])
-        return replace(event, **fields)
+        form = self.forms[self.codes[index]]
+        numbers = self.numbers[first_number : first_number + form.width]
+        return joined(form, self.times[index], numbers, self.notes.get(index))
 
     def other_events(self) -> Iterator[Event]:
         """The events that neither enter nor leave a call. It is quick, however long the log is."""
@@ -192,6 +192,21 @@ class Recording(Struct, frozen=True):
     settled: bool = False
 
 
+def joined(form: Form, time: float, numbers: Iterable[int], noted: Noted | None = None) -> Event:
+    """The event with this form, time and numbers."""
+    event = form.event
+    rest = iter(numbers)
+    if isinstance(event, Enter):
+        posts = tuple([_joined_post(post, rest) for post in event.posts])
+        waits = tuple(islice(rest, form.waits))
+        since = next(rest, -1)
+        return replace(event, time=time, posts=posts, waits=waits, noted=noted, waits_since=since)
+    if isinstance(event, Leave):
+        done = event.done and tuple([_joined_done(done, rest) for done in event.done])
+        return replace(event, time=time, done=done, noted=noted)
+    return event
+
+
 def numbers_of_post(post: Post) -> int:
     """How many numbers are taken out of a post."""
     return 1 if post.claim is None else 2
@@ -231,7 +246,7 @@ def _split_return(event: Leave) -> tuple[Hashable, list[int]]:
     key: list[Hashable] = [event.error, event.done is None]
     for done in event.done or ():
         numbers += (done.operation, done.tag)
-        key += (done.source, done.tag < 0, done.nbytes, done.how, done.data, done.values)
+        key += (done.source, done.nbytes, done.how, done.data, done.values)
     return tuple(key), numbers
 
 
@@ -245,11 +260,11 @@ def _form_of(event: Enter | Leave, width: int) -> Form:
 
 
 def _bare_post(post: Post) -> Post:
-    return replace(post, tag=min(post.tag, 0), claim=post.claim and 0)
+    return replace(post, tag=0, claim=post.claim and 0)
 
 
 def _bare_done(done: Done) -> Done:
-    return replace(done, operation=0, tag=min(done.tag, 0))
+    return replace(done, operation=0, tag=0)
 
 
 def _joined_post(post: Post, numbers: Iterator[int]) -> Post:

@@ -35,7 +35,16 @@ class Causes(NamedTuple):
 
     def and_also(self, others: "Causes") -> "Causes":
         """These pairs and those."""
+        if not len(others.waiters):
+            return self
         return Causes(*map(np.concatenate, zip(self, others, strict=True)))
+
+    def in_order(self) -> "Causes":
+        """The pairs in the order of their waiters, as they mostly are already."""
+        if (self.waiters[1:] >= self.waiters[:-1]).all():
+            return self
+        order = self.waiters.argsort(kind="stable")
+        return Causes(self.waiters[order], self.causes[order])
 
 
 def takers_and_givers(trace: Trace, givers_of: GiversOf) -> tuple[Ints, Ints]:
@@ -47,7 +56,8 @@ def takers_and_givers(trace: Trace, givers_of: GiversOf) -> tuple[Ints, Ints]:
     matching = trace.columns.matching
     roles = [_roles(table[row], givers_of) for row in table.samples]
     takers, items = arrays.expand(table.sorts, arrays.ints(map(len, roles)))
-    places = arrays.ints(role for each in roles for role in each)[items]
+    places = arrays.narrowed(arrays.ints(role for each in roles for role in each))[items]
+    del items
     givers = matching.partner[takers]
     is_member = places != _PARTNER
     first_members = matching.first_member[matching.joins[takers[is_member]]]
@@ -76,10 +86,11 @@ class Replay:
 
     def __init__(self, trace: Trace, causes: Causes) -> None:
         first_calls = trace.columns.first_calls
-        order = causes.waiters.argsort(kind="stable")
-        self.pairs = Causes(causes.waiters[order], causes.causes[order])
-        self.ranks = trace.columns.ranks_of(self.pairs.causes)
-        self.first_pairs: list[int] = self.pairs.waiters.searchsorted(first_calls).tolist()
+        self.pairs = causes.in_order()
+        self.ranks = trace.columns.ranks[self.pairs.causes]
+        self.first_pairs: list[int] = self.pairs.waiters.searchsorted(
+            arrays.ints(first_calls)
+        ).tolist()
         self.entered = [first + NONE for first in first_calls[:-1]]
         self.held: set[int] = set()
         self._trace = trace

@@ -99,8 +99,9 @@ class Table(Generic[T]):
         return item
 
     def by_row(self, function: Callable[[T], int]) -> Ints:
-        """A column with a small number for every row. The function sees one item of each sort."""
-        return arrays.ints(function(self[row]) for row in self.samples)[self.sorts]
+        """A narrowed column with a number for every row. The function sees one of each sort."""
+        by_sort = arrays.ints(function(self[row]) for row in self.samples)
+        return arrays.narrowed(by_sort)[self.sorts]
 
 
 class Rows(Sequence[T]):
@@ -151,6 +152,12 @@ class Rows(Sequence[T]):
         """The first item of each sort, in the order of this list."""
         firsts = arrays.first_rows(self.sorts)
         return self.only(np.sort(firsts[firsts >= 0]))
+
+    def one_of_each(self, column: Ints) -> "Rows[T]":
+        """The first item of each sort and each value in a column of its table, in order."""
+        return self.only(
+            np.sort(arrays.first_rows(arrays.number_alike(self.sorts, column[self.rows])))
+        )
 
     def counted(self) -> Iterator[tuple[T, int]]:
         """The first item of each sort, with the number of items of that sort."""

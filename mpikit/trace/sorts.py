@@ -12,13 +12,10 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mpikit.trace import arrays
 from mpikit.trace.arrays import Ints
 from mpikit.trace.columns import Columns
-
-_ODD_NUMBERS = (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)  # as in SplitMix64
 
 
 class Sorts:
@@ -32,19 +29,22 @@ class Sorts:
         """For the calls."""
         columns = self._columns
         calls = columns.calls
-        ranks = np.arange(len(columns.lanes), dtype=np.int32).repeat(np.diff(columns.first_calls))
-        ended = np.bincount(columns.operations.finish + 1, minlength=len(ranks) + 1)[1:]
-        return arrays.number_alike(ranks, calls.entry, calls.leave, ended)
+        ranks = columns.ranks
+        ended = arrays.counts(columns.operations.finish, len(ranks) + 1)
+        return arrays.number_alike(ranks, calls.entry, calls.leave, ended[:-1])
 
     def of_unmatched_operations(self) -> Ints:
         """For the operations, whatever their messages and collectives are."""
         operations = self._columns.operations
+        calls = arrays.narrowed(self.of_calls)
         return arrays.number_alike(
             operations.post,
             operations.outcome,
-            self.of_calls[operations.start],
-            arrays.look_up(self.of_calls, operations.finish),
+            calls[operations.start],
+            arrays.look_up(calls, operations.finish),
             operations.start == operations.finish,
+            operations.tag < 0,
+            operations.found_tag < 0,
             operations.cancelling,
             operations.dropped,
         )
@@ -53,16 +53,22 @@ class Sorts:
     def of_operations(self) -> Ints:
         """For the operations, and for the messages. Use it only after the matching."""
         matching = self._columns.matching
-        own = 2 * self.of_unmatched_operations() + matching.unsure
-        # Each sort has a random weight. Meetings whose members weigh the same in all are alike.
-        weights = _scrambled(np.arange(own.max(initial=0) + 1, dtype=np.uint64))
-        meetings = matching.meetings()
-        totals = np.zeros(len(own), np.uint64)
-        np.add.at(totals, meetings, weights[own])
-        totals = totals[meetings]
-        totals += _scrambled(weights)[own]
-        totals >>= np.uint64(2)
-        return arrays.number_alike(totals.view(np.int64))
+        own = arrays.narrowed(2 * self.of_unmatched_operations() + matching.unsure)
+        of_partner = arrays.look_up(own, matching.partner)
+        # For a send, who probed it. For a member of a collective, who else is.
+        company = arrays.filled(len(own))
+        company[matching.probed] = _number_groups(own[matching.probes], matching.probed)
+        company[matching.members] = _number_groups(
+            own[matching.members], matching.joins[matching.members]
+        )
+        company = arrays.narrowed(company)
+        return arrays.number_alike(
+            own,
+            of_partner,
+            arrays.look_up(of_partner, matching.partner),  # for a probe, the receive
+            company,
+            arrays.look_up(company, matching.partner),
+        )
 
     @cached_property
     def of_collectives(self) -> Ints:
@@ -71,10 +77,13 @@ class Sorts:
         return arrays.number_alike(self.of_operations[matching.members[matching.first_member[:-1]]])
 
 
-def _scrambled(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """A hash of each number. Importing NumPy's random numbers would slow the first run."""
-    numbers = numbers + np.uint64(1)
-    for factor in _ODD_NUMBERS:
-        numbers *= np.uint64(factor)
-        numbers ^= numbers >> np.uint64(31)
-    return numbers
+def _number_groups(sorts: Ints, groups: Ints) -> Ints:
+    """For items in the order of their groups, a number that is the same for groups that are alike.
+
+    Each sort has a random weight. Groups whose items weigh the same in all are alike.
+    """
+    if not len(sorts):
+        return sorts
+    is_first = arrays.run_starts(groups)
+    totals = np.add.reduceat(arrays.weights_of(sorts), is_first.nonzero()[0]) >> np.uint64(2)
+    return arrays.number_alike(totals.view(np.int64))[arrays.offsets(is_first)[1:] - 1]

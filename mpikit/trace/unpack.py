@@ -41,7 +41,7 @@ class Unpacker:
     def __init__(self, log: PackedLog, origin: float) -> None:
         """`origin` is the time in the log that becomes 0."""
         self._log = log
-        codes = np.array(log.codes, np.int32)
+        codes = arrays.narrowed(np.array(log.codes))
         is_used = np.zeros(len(log.forms), np.bool_)
         is_used[codes] = True
         self._events: list[Event | None] = [
@@ -73,14 +73,13 @@ class Unpacker:
             raise ValueError("a call returns before any is entered")
         leaves = arrays.filled(len(entries))  # the position of each call's Leave
         leaves[returned] = returns
-        times = np.array(self._log.times)
         first_numbers = self._log.first_numbers()
         entry_codes = codes[entries]
         first_operations = arrays.offsets(self._post_counts[entry_codes])
         self.operation_count = int(first_operations[-1])
         return CallColumns(
-            start=times[entries],
-            end=times[np.maximum(entries, leaves)],
+            start=np.asarray(self._log.times)[entries],
+            end=np.asarray(self._log.times)[np.maximum(entries, leaves)],
             entry=entry_codes,
             leave=arrays.look_up(codes, leaves),
             entry_numbers=first_numbers[entries],
@@ -103,14 +102,14 @@ class Unpacker:
 
     def operations(self, numbering: Numbering, outcomes: dict[Done, int]) -> OperationColumns:
         """The columns of the operations. `outcomes` numbers each Done, and gets the new ones."""
-        numbers = np.array(self._log.numbers, np.int64)
+        numbers = arrays.narrowed(np.asarray(self._log.numbers))
         start, post = arrays.expand(self.calls.entry, self._post_counts)
         places = arrays.ints(place for posts in self._posts for place in _places_of_tags(posts))
         tags_at = self.calls.entry_numbers[start] + places[post]
         count = len(post)
         operations = OperationColumns(
             post=post,
-            tag=numbers[tags_at],
+            tag=arrays.narrowed(numbers[tags_at]),
             start=start,
             finish=arrays.filled(count),
             outcome=arrays.filled(count),
@@ -151,7 +150,7 @@ class Unpacker:
         finish, items = arrays.expand(self.calls.leave, arrays.ints(map(len, by_form)))
         places = arrays.ints(place for dones in by_form for place in range(len(dones)))
         numbers_at = self.calls.leave_numbers[finish] + NUMBERS_OF_A_DONE * places[items]
-        if len(items) and numbers[numbers_at].max() >= numbering.number_at(numbering.count):
+        if len(items) and int(numbers[numbers_at].max()) >= numbering.number_at(numbering.count):
             raise IndexError("a call completes an operation that was never started")
         ended = numbering.indices_of(numbers[numbers_at])
         is_known = ended != NONE

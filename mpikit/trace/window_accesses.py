@@ -64,7 +64,11 @@ def by_memory(trace: Trace) -> list[list[WindowAccess]]:
 
     Those of earlier %%px cells are left out, since the trace lacks what came after them.
     """
-    contested = {(op.comm, op.peer) for op in trace.operations("lock") if op.mode == "exclusive"}
+    contested = {
+        (op.comm, op.peer)
+        for op in trace.operations("lock").one_of_each_sort()
+        if op.mode == "exclusive"
+    }
     by_window: dict[tuple[int, Communicator], list[WindowAccess]] = defaultdict(list)
     for lane in trace.lanes:
         local = filter(None, (_local(lane, each) for each in lane.local_accesses))
@@ -204,7 +208,8 @@ def _add_locks(
 def _sharing_memory(lane: Lane) -> list[list[Communicator]]:
     """The rank's windows, in groups that have some memory in common while they exist."""
     freed_at = {
-        op.comm: op.start.index for op in lane.operations if op.start.family is Family.FREE_WINDOW
+        op.comm: op.start.index
+        for op in lane.operations.where(lambda op: op.start.family is Family.FREE_WINDOW)
     }
     made_at = {window: call.index for window, call in creations(lane).items()}
     groups = []

@@ -1,20 +1,26 @@
 """Where puts and gets land in their targets' memory."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from mpikit.prose import byte_range
-from mpikit.trace.events import DYNAMIC, Region
+from mpikit.trace.events import DYNAMIC
 from mpikit.trace.families import Family
 from mpikit.trace.model import Call, Communicator, Lane, Operation, Trace
 
 
-def puts_and_gets(trace: Trace) -> Iterator[Operation]:
-    """Those that move data, also if MPI refused them."""
-    for lane in trace.lanes if trace.windows else ():
-        for op in lane.operations:
-            moves_data = op.kind in ("put", "get") and op.data and op.data.nbytes
-            if moves_data and op.comm in trace.lanes[op.peer].windows:
-                yield op
+def puts_and_gets(trace: Trace) -> Sequence[Operation]:
+    """Those that move data, also if MPI refused them; without the repeats to the same bytes."""
+    if not trace.windows:
+        return ()
+    accesses = trace.all_operations.where(
+        lambda op: (
+            op.kind in ("put", "get")
+            and op.data
+            and op.data.nbytes
+            and op.comm in trace.lanes[op.peer].windows
+        )
+    )
+    return accesses.one_of_each(trace.columns.operations.tag)
 
 
 def is_dynamic(trace: Trace, op: Operation) -> bool:
@@ -39,17 +45,9 @@ def reach(trace: Trace, op: Operation) -> tuple[int, int]:
     return address + low, address + high
 
 
-def region_at(regions: list[Region], address: int) -> Region | None:
-    """The latest of these regions that has this byte, if one has."""
-    for region in reversed(regions):
-        if 0 <= address - region.address < region.nbytes:
-            return region
-    return None
-
-
 def name_bytes(lane: Lane, window: Communicator, first: int, end: int) -> str:
     """These addresses in words, counted from the start of their memory: "bytes 8 to 15"."""
-    region = region_at(lane.regions[window], first)
+    region = lane.regions[window].at(first)
     base = region.address if region else 0
     return byte_range(first - base, end - base)
 
@@ -57,5 +55,5 @@ def name_bytes(lane: Lane, window: Communicator, first: int, end: int) -> str:
 def creations(lane: Lane) -> dict[Communicator, Call]:
     """The call with which the rank made each of its windows, except in earlier %%px cells."""
     windows = (window for window in lane.windows if not window.is_earlier)
-    calls = (call for call in lane.calls if call.family is Family.CREATE_WINDOW and call.completes)
+    calls = lane.calls.where(lambda call: call.family is Family.CREATE_WINDOW and call.completes)
     return dict(zip(windows, calls, strict=False))

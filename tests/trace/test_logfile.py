@@ -84,7 +84,7 @@ def test_a_log_of_any_length_takes_turns_between_two_files(tmp_path):
     events = [Display({"text/plain": f"{i:20000}"}) for i in range(60)]
     for event in events:
         writer.write(event)
-        if reader.is_full():
+        if reader.is_full() or not reader.racing():
             reader.read()
         assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 300_000
     reader.read()
