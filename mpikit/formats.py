@@ -1,5 +1,6 @@
 """Read stored files: each is a JSON object that names its format, and the version of that."""
 
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -33,7 +34,7 @@ class Format:
 
         Raises BadInput for a later version, and ValueError or msgspec's errors for damage.
         """
-        text = data.decode("utf-8-sig")
+        text = data.removeprefix(BOM_UTF8)  # a saved run may be too large to copy
         header = msgspec.json.decode(text, type=_Header)
         if header.format != self.name or header.version < 1:
             raise ValueError(f"its format is {header.format!r}, version {header.version}")

@@ -34,12 +34,6 @@ _SHORTEST_WAIT_SECONDS = 0.005
 _LONGEST_WAIT_SECONDS = 0.5
 _FIRST_WAIT_SECONDS = 0.04  # most cells are over by then
 
-# The most bytes that the kernel needs for a call, and for each call that is unlike all others.
-# The search for races in windows and files makes objects for every call.
-_BYTES_FOR_A_CALL = 300
-_BYTES_FOR_A_CALL_WITH_ACCESSES = 1_800
-_BYTES_FOR_A_FORM = 1_500
-
 
 class MemoryBudget:
     """Says what one run has room for, and stops ranks that take too much.
@@ -71,11 +65,6 @@ class MemoryBudget:
                 over.set()
                 if thread.is_alive():
                     thread.join()
-
-    def can_analyse(self, calls: int, forms: int, has_accesses: bool) -> bool:
-        """Whether there is room for a trace of this size, with or without windows and files."""
-        each = _BYTES_FOR_A_CALL_WITH_ACCESSES if has_accesses else _BYTES_FOR_A_CALL
-        return self.can_hold(each * calls + _BYTES_FOR_A_FORM * forms)
 
     def can_hold(self, size: int) -> bool:
         """Whether the kernel can take this many more bytes."""

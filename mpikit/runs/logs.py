@@ -31,6 +31,15 @@ _KEPT_AFTER_A_CUT = (Display, End, Site, Swept, Unchecked, Variables)
 _KEPT_AT_EACH_END = 4_000
 _BETWEEN_THINNINGS = 300_000
 _BETWEEN_MEMORY_CHECKS = 5_000
+# A call such as Startall may have any number of operations. See packed.py for its numbers.
+_NUMBERS_LIKE_A_CALL = 8
+
+# The most that the kernel needs for a trace and its findings, beside the logs. The search for races
+# in windows and files makes objects for every call, and every rule does for each form.
+_BYTES_FOR_A_CALL = 100
+_BYTES_FOR_A_CALL_WITH_ACCESSES = 1_400
+_BYTES_FOR_A_NUMBER = 80
+_BYTES_FOR_A_FORM = 1_500
 
 
 class RankLog:
@@ -92,7 +101,7 @@ class Thinner:
         calls = self._calls()
         if calls >= self._next_memory_check:
             self._next_memory_check = calls + max(_BETWEEN_MEMORY_CHECKS, calls // 10)
-            if not self._has_room_for(calls):
+            if not self._has_room():
                 self._limit = 0
         return calls > self._limit and not self._logs[0].is_cut
 
@@ -100,21 +109,34 @@ class Thinner:
         """Do so. If too much is still open, cut the logs. Read them all equally far before."""
         _log.debug("leaving out the repeats among %d calls", self._calls())
         trace = build("", [log.events for log in self._logs])
-        thin_logs = thinned(trace, int(min(_KEPT_AT_EACH_END, self._most_calls / 50)))
+        at_each_end = min(_KEPT_AT_EACH_END, self._most_calls / 50)
+        thin_logs = thinned(trace, int(at_each_end * len(trace.calls) / self._calls()))
         for log, events in zip(self._logs, thin_logs, strict=True):
             log.file.go_on_with(events)
         kept = self._calls()
         self._limit = 2 * kept + min(_BETWEEN_THINNINGS, self._most_calls / 2)
         self._next_memory_check = 2 * kept + _BETWEEN_MEMORY_CHECKS
-        if 2 * kept > self._most_calls or not self._has_room_for(2 * kept):
+        if 2 * kept > self._most_calls or not self._has_room():
             for log in self._logs:
                 log.cut()
 
     def _calls(self) -> int:
-        return sum(log.events.calls for log in self._logs)
+        """How many calls the logs have. One with many operations counts as several."""
+        logs = [log.events for log in self._logs]
+        return sum(max(log.calls, len(log.numbers) // _NUMBERS_LIKE_A_CALL) for log in logs)
 
-    def _has_room_for(self, calls: int) -> bool:
+    def _has_room(self) -> bool:
+        """Whether there is memory for the trace of the logs as they are."""
         logs = [log.events for log in self._logs]
         made = (event for log in logs for event in log.other_events() if type(event) is NewComm)
-        has_accesses = any(event.window or event.path for event in made)
-        return self._budget.can_analyse(calls, sum(len(log.forms) for log in logs), has_accesses)
+        with_accesses = any(event.window or event.path for event in made)
+        return self._budget.can_hold(sum(_bytes_to_analyse(log, with_accesses) for log in logs))
+
+
+def _bytes_to_analyse(log: PackedLog, with_accesses: bool) -> int:
+    for_a_call = _BYTES_FOR_A_CALL_WITH_ACCESSES if with_accesses else _BYTES_FOR_A_CALL
+    return (
+        for_a_call * log.calls
+        + _BYTES_FOR_A_NUMBER * len(log.numbers)
+        + _BYTES_FOR_A_FORM * len(log.forms)
+    )

@@ -82,9 +82,7 @@ def _always_kept(trace: Trace) -> Flags:
     """The calls that are not over, and those to which other events refer."""
     kept = np.zeros(len(trace.calls), np.bool_)
     is_blind = trace.blind  # then nothing follows from the matching
-    still_open = trace.all_operations.where(
-        lambda op: not op.done or not (is_blind or _is_over(op))
-    )
+    still_open = trace.all_operations.where(lambda op: not (op.done if is_blind else _is_over(op)))
     kept[trace.columns.operations.start[still_open.rows]] = True
     for lane, own in zip(trace.lanes, trace.columns.lanes, strict=True):
         indices = [index for index, each in own.details.items() if each.made or each.earlier]
@@ -99,16 +97,18 @@ def _always_kept(trace: Trace) -> Flags:
 
 
 def _is_over(op: Operation) -> bool:
-    """Whether an operation that has ended has all its partners, and they have ended too."""
+    """Whether an operation has ended, and so have all its partners.
+
+    A send is over once its message is received, since a program may never wait for its sends.
+    """
     if op.collective:
         members = op.collective.operations.values()
         return not op.collective.missing and all(member.done for member in members)
     if op.kind not in ("send", "receive", "probe") or not op.takes_effect:
-        return True
+        return bool(op.done)
     message = op.message
-    if not (message and message.certain and message.receive):
-        return False
-    return bool(message.send.done and message.receive.done)
+    is_received = message and message.certain and message.receive and message.receive.done
+    return bool(is_received and (op.done or op.kind == "send"))
 
 
 def _with_partners(trace: Trace, wanted: Flags) -> tuple[Flags, Flags]:

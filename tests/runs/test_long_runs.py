@@ -62,6 +62,27 @@ def test_a_mistake_is_found_at_its_line_however_late_it_is(mistake, kind, lines)
     assert run.trace.has_gaps
 
 
+def test_a_late_deadlock_is_found_although_no_send_is_waited_for():
+    program = "for i in range(3000):\n    comm.isend(i, 0)\n    comm.recv()\ncomm.recv()"
+    (error,) = mpikit.run(program, 1, timeout=60).errors
+    assert (error.kind, error.lines) == ("deadlock", (4,))
+
+
+def test_a_few_calls_with_very_many_requests_count_as_a_long_run():
+    program = """
+requests = [comm.Recv_init(np.empty(1), 0) for _ in range(20)]
+requests += [comm.Send_init(np.ones(1), 0) for _ in range(20)]
+for _ in range(300):
+    MPI.Prequest.Startall(requests)
+    MPI.Request.Waitall(requests)
+for request in requests:
+    request.Free()
+"""
+    run = mpikit.run(program, 1, timeout=60)
+    assert [finding.kind for finding in run.findings] == ["unchecked"]
+    assert (run.trace.has_gaps, run.trace.cut, run.trace.lanes[0].calls_made) == (True, False, 680)
+
+
 def test_a_race_in_a_run_past_the_cap_is_found_with_fewer_rounds():
     program = "for _ in range({}):\n    comm.send(0, 0) if rank else (comm.recv(), comm.recv())"
     assert [each.kind for each in mpikit.run(program.format(600), 3).findings] == ["unchecked"]

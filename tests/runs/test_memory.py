@@ -127,7 +127,7 @@ def test_a_small_program_is_not_blamed_for_memory_that_others_took(leave_free):
 
 @pytest.mark.mpi
 def test_a_finished_run_too_large_to_check_whole_gets_only_a_note(monkeypatch):
-    monkeypatch.setattr(budget.MemoryBudget, "can_analyse", lambda self, *size: False)
+    monkeypatch.setattr(budget.MemoryBudget, "can_hold", lambda self, size: size < 1000)
     monkeypatch.setattr(reader, "_BATCH", 333)
     program = PING_PONG.format(loop="for _ in range(1500)") + "    comm.bcast(0)\nrank"
     run = mpikit.run(program, 2)
