@@ -39,7 +39,8 @@ _NUMBERS_LIKE_A_CALL = 8
 _BYTES_FOR_A_CALL = 100
 _BYTES_FOR_A_CALL_WITH_ACCESSES = 1_400
 _BYTES_FOR_A_NUMBER = 80
-_BYTES_FOR_A_FORM = 1_500
+_BYTES_FOR_A_FORM = 2_000
+_MOST_BYTES = 1_800_000_000  # on any machine
 
 
 class RankLog:
@@ -130,7 +131,8 @@ class Thinner:
         logs = [log.events for log in self._logs]
         made = (event for log in logs for event in log.other_events() if type(event) is NewComm)
         with_accesses = any(event.window or event.path for event in made)
-        return self._budget.can_hold(sum(_bytes_to_analyse(log, with_accesses) for log in logs))
+        size = sum(_bytes_to_analyse(log, with_accesses) for log in logs)
+        return size < _MOST_BYTES and self._budget.can_hold(size)
 
 
 def _bytes_to_analyse(log: PackedLog, with_accesses: bool) -> int:

@@ -64,7 +64,7 @@ class LogReader:
     def go_on_with(self, events: PackedLog) -> None:
         """Add later events to these, and forget those that have been read."""
         self.events = events
-        self._stencils.clear()
+        self._stencils = Stencils()
         self._last_payload = b""  # only the event that was read last may be taken back
 
     def is_full(self) -> bool:
@@ -191,13 +191,12 @@ class LogReader:
                 raise
             return 0  # its end has not arrived
         log = self.events
-        forms = len(log.forms)
         numbers = len(log.numbers)
         log.append(event)
+        code = log.codes[-1]
         if not isinstance(event, (Enter, Leave)):
             others.append(event)
-        elif len(log.forms) == forms and not event.noted:  # it is a repeat, so more may follow
-            code = log.codes[-1]
+        elif not event.noted and self._stencils.is_worth_learning(code):
             encoded = data[place : start + length]
             its_numbers = log.numbers[numbers:].tolist()
             self._stencils.learn(encoded, code, log.forms[code], event.time, its_numbers)

@@ -6,6 +6,7 @@ that has been decoded, it has that one's form.
 """
 
 import struct
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ START = 12  # bytes before the time of an Enter or a Leave: its length, its arra
 _TIME = 8  # bytes
 _MOST_NUMBERS = 64  # of one event. Finding their places takes time in proportion to their square.
 _MOST_FORMS = 10_000  # that are known at a time
+_LEAST_REPEATS = 8  # learning a form takes about as long as decoding it so often
 _MOST_ALIKE = 8  # stencils for events with the same start
 
 # By the first byte of a number in MessagePack. Any other first byte is the whole number.
@@ -50,6 +52,12 @@ class Stencils(dict[bytes, list[Stencil]]):
 
     def __init__(self) -> None:
         self._forms = 0
+        self._repeats: Counter[int] = Counter()  # that were decoded, by code
+
+    def is_worth_learning(self, code: int) -> bool:
+        """Count a decoded event of this form, and return whether many more may follow."""
+        self._repeats[code] += 1
+        return self._repeats[code] >= _LEAST_REPEATS
 
     def learn(self, encoded: bytes, code: int, form: Form, time: float, numbers: list[int]) -> None:
         """Take in an event that has been decoded. `encoded` begins with its length."""

@@ -1,8 +1,10 @@
 from time import monotonic
 
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from mpikit.trace.events import At, Data, Display, Enter, Leave, Post
+from mpikit.trace.events import At, Data, Display, Done, Enter, Leave, Post
 from mpikit.trace.log_reader import LogReader
 from mpikit.trace.logfile import LogWriter, encode_once
 
@@ -99,3 +101,26 @@ def test_a_rank_goes_on_and_loses_nothing_while_nobody_reads_its_full_log(tmp_pa
         writer.write(event)
     writer.close()
     assert LogReader(tmp_path / "log", takes_turns=True).read() == events
+
+
+NUMBERS = st.sampled_from([-1, 0, 1, 127, 128, 255, 256, 65535, 65536, 2**31 - 1, 2**40])
+
+
+@settings(max_examples=20)
+@given(st.lists(st.tuples(NUMBERS, NUMBERS, st.sampled_from([8, 200])), min_size=1, max_size=12))
+def test_repeats_are_read_rightly_whatever_room_their_numbers_take(tmp_path_factory, rounds):
+    events = []
+    for time, (tag, operation, nbytes) in enumerate(rounds * 12):
+        post = Post("receive", 0, 1, tag, Data(nbytes, "pickle"))
+        events += [
+            Enter(float(time), "recv", 3, "all", (post,), (operation,)),
+            Leave(time + 0.5, (Done(operation, 1, tag, nbytes),)),
+        ]
+    path = tmp_path_factory.mktemp("repeats") / "log"
+    writer = LogWriter(path)
+    for event in events:
+        writer.write(event)
+    writer.close()
+    reader = LogReader(path)
+    reader.read()
+    assert (list(reader.events), reader.events.calls) == (events, len(events) // 2)
