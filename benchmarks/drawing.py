@@ -21,7 +21,7 @@ token = comm.sendrecv(rank, dest=right, source=left)
 """
 LARGE = """\
 a, b = np.zeros(1), np.zeros(1)
-for i in range(12_500):
+for i in range(rounds):
     if rank == 0:
         comm.Send(a, 1)
         comm.Recv(b, 1)
@@ -31,6 +31,7 @@ for i in range(12_500):
     comm.Sendrecv(a, 1 - rank, recvbuf=b, source=1 - rank)
     comm.Allreduce(a, b)
 """
+_CALLS_IN_A_ROUND = 8  # of LARGE, on both ranks
 
 # Seconds from Ctrl+Enter to the frame after the active cell's new timeline was drawn.
 _STOPWATCH = """() => {
@@ -47,12 +48,20 @@ _STOPWATCH = """() => {
         look();
     }, true));
 }"""
-# The median seconds that a frame takes, while the timeline is panned at this zoom.
-_PAN = """(board, zoom) => {
+# Seconds from a double-click on a fold to the frame that has its calls.
+_OPEN_FOLD = """(board, { x, y }) => new Promise((done) => {
+    const { timeline } = board.board;
+    const start = performance.now();
+    timeline.canvas.addEventListener("draw", () => {
+        const isOpen = timeline.painted.hits.some((hit) => hit.isCall);
+        if (isOpen) done((performance.now() - start) / 1000);
+    });
+    timeline.canvas.ondblclick({ offsetX: x, offsetY: y });
+})"""
+# The median seconds that a frame takes, while the timeline is panned.
+_PAN = """(board) => {
     const { timeline } = board.board;
     const frames = [];
-    timeline.zoomBy(0);
-    timeline.zoomBy(zoom);
     for (let i = 0; i < 21; i++) {
         const start = performance.now();
         timeline.pan(5);
@@ -82,23 +91,27 @@ def _small_run(lab: harness.Lab) -> Iterator[Comparison]:
     yield Comparison("ring, key press to picture", drawn, MPIEXEC_RING, baseline)
 
 
-def _large_run(lab: harness.Lab) -> Iterator[Comparison]:
-    timed = f"start = time.perf_counter()\nrun = mpikit.run({LARGE!r}, 2)"
+def _large_run(lab: harness.Lab, calls: int) -> Iterator[Comparison]:
+    inputs = {"rounds": calls // _CALLS_IN_A_ROUND}
+    timed = f"start = time.perf_counter()\nrun = mpikit.run({LARGE!r}, 2, inputs={inputs})"
     output = lab.run(f"{timed}\nprint(time.perf_counter() - start)")
     ran = float(output.locator(".jp-OutputArea-output").inner_text())
-    cell = lab.add("run.show()")
+    cell = lab.add("board = run.show()\nboard")
     drawn = _seconds_to_picture(lab, cell)
-    yield Comparison("100,000 calls, key press to picture", drawn, "their run and analysis", ran)
+    yield Comparison(f"{calls:,} calls, key press to picture", drawn, "their run and analysis", ran)
     board = lab.cell(cell).locator(".mpikit")
-    for zoom in (2, 100, 5000):
-        frame = board.evaluate(_PAN, zoom)
-        yield Comparison(f"panning them at {zoom} times", frame, "a frame at 60 Hz", 1 / 60)
+    opened = board.evaluate(_OPEN_FOLD, harness.middle(lab.cell(cell), "folded"))
+    yield Comparison("a fold of them, double-click to calls", opened, "their first picture", drawn)
+    yield Comparison("panning there", board.evaluate(_PAN), "a frame at 60 Hz", 1 / 60)
+    sent = lab.run("print(board.nbytes)").locator(".jp-OutputArea-output").inner_text()
+    print(f"sent to the page for {calls:,} calls: {int(sent):,} bytes", file=sys.stderr)
 
 
 def measure(folder: Path) -> Iterator[Comparison]:
-    """Time the pictures of a small and of a large run, in a JupyterLab that works in `folder`."""
+    """Time the pictures of a small run and two large ones, in a JupyterLab in `folder`."""
     with harness.chromium() as browser, harness.jupyterlab(browser, folder) as lab:
         lab.new("drawing.ipynb")
         lab.run("%load_ext mpikit\nimport time, mpikit")
         yield from _small_run(lab)
-        yield from _large_run(lab)
+        for calls in (100_000, 1_000_000):
+            yield from _large_run(lab, calls)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import sys
 from pathlib import Path
@@ -158,7 +157,7 @@ def _write_files(run: Run, arguments: argparse.Namespace) -> None:
             page = html(run, view=arguments.view or "timeline")
             arguments.html.write_text(page, encoding="utf-8")
     if arguments.perfetto:
-        from mpikit.views.exports.perfetto import chrome_trace
+        from mpikit.views.exports.perfetto import write_chrome_trace
 
-        with explain_write_errors(arguments.perfetto):
-            arguments.perfetto.write_text(json.dumps(chrome_trace(run.trace)))
+        with explain_write_errors(arguments.perfetto), arguments.perfetto.open("wb") as file:
+            write_chrome_trace(run.trace, file)

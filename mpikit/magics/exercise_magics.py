@@ -242,10 +242,10 @@ def _show_run(verdict: checker.Verdict) -> None:
 
     if verdict.failure:
         report.display_findings(verdict.failure.findings)
-        report.display_timeline(verdict.failure.attempt.run, can_be_named=False)
+        report.display_timeline(verdict.failure.attempt.run)
     elif verdict.passed:
         report.display_findings(verdict.notes)
-        report.display_timeline(verdict.passes[-1].run, can_be_named=False)
+        report.display_timeline(verdict.passes[-1].run)
 
 
 def _split(line: str) -> list[str]:

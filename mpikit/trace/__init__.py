@@ -8,8 +8,8 @@
 - A part of it: `excerpts`, `numbering`.
 - Where something happened, in words and quoted: `places`.
 - What is hidden when values are shared: `secret_values`.
-- What follows from it: `replay`, `order`, `clocks`, `clock_choice`, `flows`, `grids`, `arrivals`,
-  `queues`, `lateness`, `time_use`.
+- What follows from it: `replay`, `order`, `walk`, `clocks`, `clock_choice`, `flows`, `grids`,
+  `arrivals`, `queues`, `lateness`, `time_use`.
 - Which bytes an access reaches, and which accesses meet: `byte_sets`, `file_bytes`, `overlaps`.
 - The accesses to windows, and their order: `window_addresses`, `window_accesses`, `window_order`,
   `waiting_loops`.

@@ -10,14 +10,15 @@ counts only if it is usual between the same two lines.
 
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Collection, Hashable
-from itertools import pairwise
-from operator import add
+from collections.abc import Hashable
 
-from mpikit.trace.clocks import Walk
+import numpy as np
+
+from mpikit.trace import arrays, clocks
+from mpikit.trace.arrays import NONE, Ints, Times
 from mpikit.trace.events import ANY
 from mpikit.trace.model import Call, Lane, Trace
+from mpikit.trace.walk import Walk
 
 # The shortest pause that counts, in seconds:
 _USUAL_WORK = 0.0008  # if it is usual
@@ -45,26 +46,16 @@ def suitable_clock(trace: Trace, order: Walk) -> str:
     """Return "wall" if a rank was idle for long while others computed, and otherwise "logical"."""
     work = _work_before_calls(trace, order)
     tails = _work_after_last_calls(trace)
-    busy = [
-        tails[lane.rank] + sum(work.get(call, 0.0) for call in lane.calls)
-        for lane in trace.lanes
-        if lane.calls
-    ]
-    between_polls = [sum(call.between for call in lane.calls) for lane in trace.lanes]
+    between = clocks.between_polls(trace)
+    busy = [tails[lane.rank] + work[lane.calls.rows].sum() for lane in trace.lanes if lane.calls]
+    between_polls = [between[lane.calls.rows].sum() for lane in trace.lanes]
     is_noticeable = max(busy + between_polls) >= _LEAST_WORK
-    if not is_noticeable and not (work and any(map(_takes_first_comer, trace.lanes))):
+    if not is_noticeable and not (work.any() and any(map(_takes_first_comer, trace.lanes))):
         return "logical"
     # Play the run again, with only that work taking time. A rank that polls is not busy.
-    now = [0.0] * trace.size
-    entered: dict[Call, float] = {}
-    for call, awaited in order:
-        if awaited is None:
-            now[call.rank] += work.get(call, 0.0)
-            entered[call] = now[call.rank]
-        else:
-            now[call.rank] = max(entered.get(other, 0.0) for other in (call, *awaited))
-            now[call.rank] += call.between
-    length = max(map(add, now, tails))
+    times = clocks.played(trace, order, work, between)
+    points = clocks.Points(trace)
+    length = max(times[points.end(rank)] + tail for rank, tail in enumerate(tails))
     return "wall" if min(busy) < (1 - _IDLE_SHARE) * length else "logical"
 
 
@@ -72,37 +63,39 @@ def _takes_first_comer(lane: Lane) -> bool:
     """Whether a rank took messages from several others in whichever order they came."""
     senders = {
         op.message.source
-        for op in lane.operations
+        for op in lane.operations.one_of_each_sort()
         if op.message and op.finish and op.kind != "send"
         if op.peer == ANY or op.finish.kind in ("any", "poll")
     }
     return len(senders) > 1
 
 
-def _work_before_calls(trace: Trace, order: Walk) -> dict[Call, float]:
-    """The seconds for which a rank surely computed just before a call, for each that has any."""
-    pauses = {}
-    by_lines: dict[Hashable, list[Call]] = defaultdict(list)
+def _work_before_calls(trace: Trace, order: Walk) -> Times:
+    """By call, the seconds for which its rank surely computed just before it."""
+    calls = trace.columns.calls
+    follows = np.ones(len(trace.calls), np.bool_)  # straight after the call in the row before
     for lane in trace.lanes:
-        for before, call in pairwise(lane.calls):
-            pauses[call] = call.start - before.end
-            by_lines[_site(before), _site(call)].append(call)
+        for index in (0, *(gap.before for gap in lane.gaps)):
+            follows[lane.calls[index:][:1].rows] = False
+    rows = arrays.rows_with(follows)
+    pauses = np.zeros(len(follows))
+    pauses[rows] = calls.start[rows] - calls.end[rows - 1]
     text = _text(trace)
     sleeps = "sleep(" in text
-    core_wait = _longest_core_wait(order)
+    core_wait = _longest_core_wait(trace, order)
     shares_cores = core_wait > _CORE_WAIT and not sleeps  # a sleep needs no core
-    work: dict[Call, float] = {}
-    for calls in by_lines.values():
-        alike = {call: pauses[call] for call in calls}
-        work |= (shares_cores and _equal_work(alike, core_wait)) or _usual_work(alike)
+    work = np.zeros(len(follows))
+    for alike in _between_the_same_lines(trace, rows, pauses):
+        lane_starts = arrays.rows_with(arrays.run_starts(trace.columns.ranks_of(alike)))
+        by_rank = np.split(pauses[alike], lane_starts[1:])
+        usual = (shares_cores and _equal_work(by_rank, core_wait)) or _usual_work(by_rank)
+        work[alike] = np.repeat(usual, [len(own) for own in by_rank])
 
     shortest = min(_SINGLE_WORK + core_wait, _SINGLE_WORK_WHEN_BUSY)
-    if sleeps and not work:
+    if sleeps and not work.any():
         shortest = _SINGLE_SLEEP
     slowdown = _SHARED_CORE_SPREAD if shares_cores else 1
-    for call, pause in pauses.items():
-        if pause > slowdown * work.get(call, 0.0) + shortest:
-            work[call] = pause
+    work = np.where(pauses > slowdown * work + shortest, pauses, work)
 
     started = [lane for lane in trace.lanes if lane.calls]
     firsts = {lane.calls[0]: lane.calls[0].start - (lane.start or 0.0) for lane in started}
@@ -110,8 +103,18 @@ def _work_before_calls(trace: Trace, order: Walk) -> dict[Call, float]:
     spread = _IMPORT_SPREAD if _imports_a_library(text) else _START_SPREAD
     for call, pause in firsts.items():
         if pause - common > spread * common + shortest:
-            work[call] = pause - common
+            work[call.row] = pause - common
     return work
+
+
+def _between_the_same_lines(trace: Trace, rows: Ints, pauses: Times) -> list[Ints]:
+    """Group these calls by their site and the one before. Leave out groups of short pauses."""
+    is_long = pauses[rows] >= _USUAL_WORK
+    if not is_long.any():
+        return []
+    sites = sites_of(trace)
+    groups = arrays.number_alike(sites[rows - 1], sites[rows])
+    return [rows[groups == group] for group in arrays.distinct(groups[is_long])]
 
 
 def _work_after_last_calls(trace: Trace) -> list[float]:
@@ -136,55 +139,50 @@ def _imports_a_library(text: str) -> bool:
     return not _QUICK_IMPORTS.issuperset(re.findall(r"(?:^|,) *(\w+)", modules))
 
 
-def _site(call: Call) -> Hashable:
-    """A key for the place of a call, which is the same on all ranks."""
-    return call.name, call.line, call.frames[-1:]
+def sites_of(trace: Trace) -> Ints:
+    """By call, a number for its name and its place, which is the same on all ranks."""
+    numbers: dict[Hashable, int] = {}
+
+    def number(call: Call) -> int:
+        return numbers.setdefault((call.name, call.line, call.frames[-1:]), len(numbers))
+
+    return trace.calls.table.by_row(number)
 
 
-def _longest_core_wait(order: Walk) -> float:
+def _longest_core_wait(trace: Trace, order: Walk) -> float:
     """The longest time by which a call returned after all that it awaited."""
-    delays = (
-        call.end - max(other.start for other in (call, *awaited))
-        for call, awaited in order
-        if awaited
-    )
-    return max(delays, default=0.0)
+    calls = trace.columns.calls
+    awaited = order.last_awaited(calls.start)
+    delays = calls.end - np.maximum(calls.start, calls.start[awaited])
+    return float(delays.max(initial=0.0, where=awaited != NONE))
 
 
-def _equal_work(pauses: dict[Call, float], core_wait: float) -> dict[Call, float]:
+def _equal_work(by_rank: list[Times], core_wait: float) -> list[float]:
     """Like `_usual_work`, if waits for a core explain how the ranks differ; otherwise empty.
 
     Such waits only add time, so a rank's shortest pause is nearest to its work.
     """
-    least = min(pauses.values())
-    if least < _USUAL_WORK or len(pauses) < _LEAST_REPEATS:
-        return {}
-    for own in _by_rank(pauses).values():
-        if min(own) > _SHARED_CORE_SPREAD * least + core_wait / len(own):
-            return {}
-    return dict.fromkeys(pauses, least)
+    least = min(own.min() for own in by_rank)
+    if least < _USUAL_WORK or sum(map(len, by_rank)) < _LEAST_REPEATS:
+        return []
+    if any(own.min() > _SHARED_CORE_SPREAD * least + core_wait / len(own) for own in by_rank):
+        return []
+    return [least] * len(by_rank)
 
 
-def _by_rank(pauses: dict[Call, float]) -> dict[int, list[float]]:
-    by_rank = defaultdict(list)
-    for call, pause in pauses.items():
-        by_rank[call.rank].append(pause)
-    return by_rank
-
-
-def _usual_work(pauses: dict[Call, float]) -> dict[Call, float]:
-    """Given the pauses between two lines, what each call's rank usually computes there."""
-    if max(pauses.values()) < _USUAL_WORK:
-        return {}
-    overall = _quantile(pauses.values(), 1 / 2) if len(pauses) >= _LEAST_REPEATS else 0.0
-    usual = {}
-    for rank, own in _by_rank(pauses).items():
+def _usual_work(by_rank: list[Times]) -> list[float]:
+    """Given each rank's pauses between two lines, what it usually computes there."""
+    pauses = np.concatenate(by_rank)
+    overall = _quantile(pauses, 1 / 2) if len(pauses) >= _LEAST_REPEATS else 0.0
+    usual = []
+    for own in by_rank:
         lower_quartile = _quantile(own, 1 / 4) if len(own) >= _LEAST_REPEATS else 0.0
         like_others = min(_quantile(own, 1 / 2), _USUAL_SPREAD * overall)
-        usual[rank] = max(lower_quartile, like_others if overall > _USUAL_WORK else 0.0)
-    return {call: usual[call.rank] for call in pauses if usual[call.rank] > _USUAL_WORK}
+        usual.append(max(lower_quartile, like_others if overall > _USUAL_WORK else 0.0))
+    return [seconds if seconds > _USUAL_WORK else 0.0 for seconds in usual]
 
 
-def _quantile(values: Collection[float], share: float) -> float:
-    """The value below which this share of the values lies. Importing `statistics` is slow."""
-    return sorted(values)[int(share * (len(values) - 1))]
+def _quantile(values: Times, share: float) -> float:
+    """The value below which this share of the values lies."""
+    place = int(share * (len(values) - 1))
+    return float(np.partition(values, place)[place])

@@ -1,32 +1,27 @@
 """Three ways to tell when things happened: measured, in causal steps, and by a cost model.
 
-A clock is a list of times, one for each point. The points are the entry and the return of every
-call, then the beginning and the end of every rank: see `Points`. Each clock is computed from one
-`walk` through the trace.
+A clock has a time for each point. The points are the entry and the return of every call, then the
+beginning and the end of every rank: see `Points`. Each clock is computed from one `walk` through
+the trace. The wall and logical clocks work on columns, and the cost model needs every object.
 """
 
-from itertools import accumulate
 from math import inf
 from typing import Literal
 
+import numpy as np
+
+from mpikit.trace.arrays import Flags, Times
 from mpikit.trace.families import Family
 from mpikit.trace.model import Call, Collective, Message, Operation, Trace
-from mpikit.trace.order import causal_order, causes
+from mpikit.trace.walk import EAGER_LIMIT as EAGER_LIMIT
+from mpikit.trace.walk import NO_BUFFERING as NO_BUFFERING
+from mpikit.trace.walk import Walk as Walk
 
 LATENCY = 1e-6  # seconds
 BANDWIDTH = 1e9  # bytes a second
 
-# An eager limit: a standard send of more bytes than this is taken to wait for its receive.
-# Neither MPI buffers a larger one on one machine. Whether a smaller one waited cannot be seen, and
-# guessing from the times would change the picture from run to run.
-EAGER_LIMIT = 8192
-NO_BUFFERING = -1  # the limit under which every standard send and blocking collective waits
-
 _STUCK_STEPS = 2  # the least length, on the logical clock, of a call that never returned
 
-# These two are plain tuples, since a long run has millions of them.
-# (call, None) for a call's entry; (call, the calls that it awaited) for its return.
-Walk = list[tuple[Call, list[Call] | None]]
 # (point, earlier, latencies, nbytes): the point comes at least that cost after the earlier point.
 Constraint = tuple[int, int, int, int]
 
@@ -37,11 +32,15 @@ class Points:
     Attributes:
         first: for each rank, the entry of its first call; and last, the point after all calls.
         count: how many points there are.
+        entries: the part of a clock that has the entries of the calls, by row.
+        exits: the same for their returns.
     """
 
     def __init__(self, trace: Trace) -> None:
-        self.first = [0, *accumulate(2 * len(lane.calls) for lane in trace.lanes)]
+        self.first = [2 * row for row in trace.columns.first_calls]
         self.count = self.first[-1] + 2 * trace.size
+        self.entries = slice(0, self.first[-1], 2)
+        self.exits = slice(1, self.first[-1], 2)
 
     def entry(self, call: Call) -> int:
         """The point at which a call was entered."""
@@ -61,34 +60,8 @@ class Points:
 
 
 def walk(trace: Trace, limit: float = EAGER_LIMIT) -> Walk:
-    """Every call's entry and return, in causal order, under this eager limit."""
-    awaited = [_awaited(trace, call, limit) for call in trace.calls]
-    return [
-        (call, awaited[call.row] if returning else None)
-        for call, returning in causal_order(trace, lambda call: reversed(awaited[call.row]))
-        if call.returned or not returning
-    ]
-
-
-def _awaited(trace: Trace, call: Call, limit: float) -> list[Call]:
-    """The calls that this one is shown to wait for: its causes, and what the limit adds."""
-    awaited = list(causes(call))
-    for op in call.completes:
-        if op.kind == "send" and (receive := _awaited_receive(op, limit)):
-            awaited.append(receive)
-        elif op.collective and limit == NO_BUFFERING and not op.nonblocking:
-            return [member.start for member in op.collective.operations.values()]
-        elif op.collective and op.collective.flow == "neighbours":
-            # It waits for no member but its sources.
-            topology = trace.lanes[op.rank].topologies.get(op.comm)
-            sources = topology.sources if topology else ()
-            members = op.collective.operations
-            awaited = [
-                other
-                for other in awaited
-                if other.rank in sources or members.get(other.rank) not in other.posts
-            ]
-    return awaited
+    """The order of a trace's calls, under this eager limit."""
+    return Walk(trace, limit)
 
 
 def _awaited_receive(send: Operation, limit: float) -> Call | None:
@@ -108,59 +81,92 @@ def in_vain(call: Call) -> bool:
     return call.kind == "poll" and not any(op.completed for op in call.completes)
 
 
-def wall(trace: Trace, order: Walk) -> list[float]:
-    """The measured clock, in seconds."""
-    times = [time for call in trace.calls for time in (call.start, call.end)]
+def all_in_vain(trace: Trace) -> Flags:
+    """By call, whether it is `in_vain`."""
+    flags = np.zeros(len(trace.calls), np.bool_)
+    polls = trace.calls.where(lambda call: call.kind == "poll")
+    if polls:
+        flags[polls.rows] = True
+        completed = trace.all_operations.where(lambda op: op.completed)
+        flags[trace.columns.operations.finish[completed.rows]] = False
+    return flags
+
+
+def between_polls(trace: Trace) -> Times:
+    """By call, its `between`."""
+    seconds = np.zeros(len(trace.calls))
+    for own in trace.columns.lanes:
+        for index, details in own.details.items():
+            seconds[own.first_call + index] = details.between
+    return seconds
+
+
+def wall(trace: Trace, order: Walk) -> Times:
+    """The measured clock, in seconds.
+
+    On several hosts, the rest of a rank moves later wherever a call would return before its cause.
+    """
+    points = Points(trace)
+    calls = trace.columns.calls
+    times = np.zeros(points.count)
+    times[points.entries] = calls.start
+    times[points.exits] = calls.end
     for lane in trace.lanes:
-        times += [0.0, 0.0] if lane.start is None else [lane.start, lane.end]
+        if lane.start is not None:
+            times[points.begin(lane.rank)] = lane.start
+            times[points.end(lane.rank)] = lane.end
     if len({lane.host for lane in trace.lanes}) > 1:
-        _correct_drift(trace, order, times)
+        _delay(trace, times, order.delays(calls.start, calls.end))
     return times
 
 
-def _correct_drift(trace: Trace, order: Walk, times: list[float]) -> None:
-    """Move the rest of a rank later wherever a call seems to return before its cause."""
+def _delay(trace: Trace, times: Times, delays: Times) -> None:
+    """Add each call's delay to its return, and to the next point of its rank."""
     points = Points(trace)
-    shift = [0.0] * trace.size
-    for call, awaited in order:
-        if awaited is None:
-            point = points.entry(call)
-        else:
-            point = points.exit(call)
-            for other in awaited:
-                shift[call.rank] = max(shift[call.rank], times[points.entry(other)] - times[point])
-        times[point] += shift[call.rank]
+    times[points.exits] += delays
     for lane in trace.lanes:
-        times[points.end(lane.rank)] += shift[lane.rank]
-        if lane.current:
-            times[points.exit(lane.current)] += shift[lane.rank]
+        first, stop = trace.columns.first_calls[lane.rank : lane.rank + 2]
+        if stop > first:
+            times[points.entries][first + 1 : stop] += delays[first : stop - 1]
+            times[points.end(lane.rank)] += delays[stop - 1]
 
 
-def logical(trace: Trace, order: Walk) -> list[float]:
+def played(trace: Trace, order: Walk, before: Times, during: Times) -> Times:
+    """A clock on which each call has these times before it, and after all that it awaited."""
+    points = Points(trace)
+    times = np.zeros(points.count)
+    times[points.entries] = before
+    times[points.exits] = during
+    for rank in range(trace.size):
+        own = times[points.first[rank] : points.first[rank + 1]]
+        np.cumsum(own, out=own)
+        times[points.end(rank)] = own[-1] if len(own) else 0.0
+    _delay(trace, times, order.delays(times[points.entries], times[points.entries]))
+    return times
+
+
+def logical(trace: Trace, order: Walk) -> Times:
     """The logical clock: a call returns one step after it, and all that it awaited, were entered.
 
     Polls that found nothing take no step, because their number differs from run to run. An
-    endless polling loop lasts to the end, as a call that never returns does.
+    endless polling loop lasts to the end, as a call that never returns does. Each call in a gap
+    takes one step, which is too few if it waited.
     """
     points = Points(trace)
-    times = [0.0] * points.count
-    now = [0.0] * trace.size
-    for call, awaited in order:
-        rank = call.rank
-        entry = 2 * call.row  # as `points.entry`, but much quicker
-        if awaited is None:
-            times[entry] = now[rank]
-        elif in_vain(call):
-            times[entry + 1] = now[rank]
-        else:
-            latest = now[rank]
-            for other in awaited:
-                latest = max(latest, times[2 * other.row])
-            times[entry + 1] = now[rank] = latest + 1
+    steps = np.where(all_in_vain(trace), 0.0, 1.0)
+    left_out = np.zeros(len(steps))
+    for lane in trace.lanes:
+        if lane.current:
+            steps[lane.current.row] = 0
+        for gap in lane.gaps:
+            left_out[lane.calls[gap.before :][:1].rows] += gap.calls
+    times = played(trace, order, left_out, steps)
+    now = [times.item(points.end(rank)) for rank in range(trace.size)]
     stuck = [lane.waiting_in for lane in trace.lanes if lane.waiting_in]
     end = max([*now, *(now[call.rank] + _STUCK_STEPS for call in stuck)], default=0.0)
     for lane in trace.lanes:
-        times[points.end(lane.rank)] = end if lane.current or not lane.ending else now[lane.rank]
+        if lane.current or not lane.ending:
+            times[points.end(lane.rank)] = end
     for call in stuck:
         times[points.exit(call)] = end
     return times

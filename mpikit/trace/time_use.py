@@ -1,11 +1,15 @@
 """Why ranks waited: where each one's time went, and the chain of work that set the run's length."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from array import array
 
-from mpikit.trace.clocks import Points, Walk, in_vain
-from mpikit.trace.lateness import Lateness
-from mpikit.trace.model import Call, Trace
+import numpy as np
+
+from mpikit.trace import arrays, clocks
+from mpikit.trace.arrays import NONE, Ints, Times
+from mpikit.trace.clocks import Points
+from mpikit.trace.lateness import WAYS_TO_WAIT, waits_of
+from mpikit.trace.model import Trace
+from mpikit.trace.walk import Walk, is_ended
 
 USES = (
     "computing",
@@ -15,102 +19,90 @@ USES = (
     "polling",
     "waiting for a window",
     "other time in MPI",
+    "not kept",
     "never returned",
 )
 
 
-def time_spent(trace: Trace, wall: list[float]) -> list[dict[str, float]]:
+def time_spent(trace: Trace, wall: Times) -> list[dict[str, float]]:
     """For each rank, the measured seconds that went to each of `USES`."""
     points = Points(trace)
-    lateness = Lateness(trace, wall)
+    entered = wall[points.entries]
+    lengths = wall[points.exits] - entered
+    is_poll = trace.calls.table.by_row(lambda call: call.kind == "poll") > 0
+    polling = np.maximum(0.0, lengths - clocks.between_polls(trace))
+    late, ways = waits_of(trace, wall, entered)
+    delays = np.where(late == NONE, 0.0, entered[late] - entered)
     spent = [dict.fromkeys(USES, 0.0) for _ in trace.lanes]
     for lane, uses in zip(trace.lanes, spent, strict=True):
-        for call in lane.calls:
-            entry = points.entry(call)
-            length = wall[entry + 1] - wall[entry]
-            if not call.returned:
-                uses["never returned"] += length
-            elif call.kind == "poll":
-                uses["polling"] += max(0.0, length - call.between)
-            else:
-                if wait := lateness.wait_of(call, wall[entry]):
-                    delay = lateness.entered(wait.late) - wall[entry]
-                    uses[wait.use] += delay
-                    length -= delay
-                uses["other time in MPI"] += length
+        returned = lane.calls.rows
+        if lane.current:
+            returned = returned[:-1]
+            uses["never returned"] = lengths.item(lane.current.row)
+        uses["polling"] = float(polling[returned[is_poll[returned]]].sum())
+        others = returned[~is_poll[returned]]
+        by_way = np.bincount(ways[others] + 1, delays[others], len(WAYS_TO_WAIT) + 1)
+        uses.update(zip(WAYS_TO_WAIT, by_way[1:].tolist(), strict=True))
+        uses["other time in MPI"] = float((lengths[others] - delays[others]).sum())
+        uses["not kept"] = sum(gap.end - gap.start for gap in lane.gaps)
         end = points.exit(lane.calls[-1]) if lane.cut and lane.calls else points.end(lane.rank)
-        uses["computing"] = max(0.0, wall[end] - wall[points.begin(lane.rank)] - sum(uses.values()))
+        lasted = wall.item(end) - wall.item(points.begin(lane.rank))
+        uses["computing"] = max(0.0, lasted - sum(uses.values()))
     return spent
 
 
-@dataclass(frozen=True, slots=True)
-class Leg:
-    """A part of the critical path that stays on one rank, from one point to another."""
-
-    rank: int
-    start: int
-    end: int
-
-
-def critical_path(trace: Trace, order: Walk, clock: str, times: list[float]) -> list[Leg]:
+def critical_path(trace: Trace, order: Walk, clock: str, times: Times) -> Ints:
     """The chain of work that set the run's length on the logical or the wall clock, in order.
 
+    It has a row for each *leg*, which stays on one rank: that rank, its first point and its last.
     It is found backwards from the rank that ended last, crossing to each rank that was waited for.
     """
     points = Points(trace)
-    late_for = _by_time(trace, times) if clock == "wall" else _by_steps(trace, order, times)
+    late = _by_time(trace, times) if clock == "wall" else _by_steps(trace, order, times)
+    late_calls = late.data
+    late_ranks = trace.columns.ranks_of(late).data
+    firsts = trace.columns.first_calls
     rank = max(range(trace.size), key=lambda rank: times[points.end(rank)])
     end = points.end(rank)
-    left = [len(lane.calls) for lane in trace.lanes]  # how many calls are still before the path
-    legs = []
-    while left[rank]:
-        left[rank] -= 1
-        call = trace.lanes[rank].calls[left[rank]]
-        late = late_for(call) if call.returned else None
-        if late and late.rank != rank and late.index <= left[late.rank]:
-            legs.append(Leg(rank, points.exit(call), end))
-            rank = late.rank
-            left[rank] = late.index
-            end = points.entry(late)
-    legs.append(Leg(rank, points.begin(rank), end))
-    return legs[::-1]
+    left = firsts[1:]  # by rank, the row before which its calls are still before the path
+    legs = array("i")
+    while left[rank] > firsts[rank]:
+        row = left[rank] = left[rank] - 1
+        other = late_ranks[row]
+        if late_calls[row] != NONE and other != rank and late_calls[row] <= left[other]:
+            legs.extend((rank, 2 * row + 1, end))
+            rank = other
+            left[rank] = late_calls[row]
+            end = 2 * late_calls[row]
+    legs.extend((rank, points.begin(rank), end))
+    return np.array(legs, np.int32).reshape(-1, 3)[::-1]
 
 
-def _by_time(trace: Trace, wall: list[float]) -> Callable[[Call], Call | None]:
-    """Make the function that gives the call for which another waited, on the wall clock."""
-    lateness = Lateness(trace, wall)
-
-    def late_for(call: Call) -> Call | None:
-        calls = trace.lanes[call.rank].calls
-        first = call.index
-        if call.kind == "poll" and not in_vain(call):  # it has waited since its loop began
-            while first and in_vain(calls[first - 1]):
-                first -= 1
-        wait = lateness.wait_of(call, lateness.entered(calls[first]))
-        return wait.late if wait else None
-
-    return late_for
+def _by_time(trace: Trace, wall: Times) -> Ints:
+    """By call, the call for which it waited on the wall clock, or NONE."""
+    in_vain = clocks.all_in_vain(trace)
+    follows_failure = np.append(False, in_vain)
+    follows_failure[trace.columns.first_calls] = False
+    rows = trace.calls.rows
+    loop_starts = np.maximum.accumulate(rows * ~follows_failure[:-1])
+    # A poll that succeeds has waited since its loop began.
+    is_poll = trace.calls.table.by_row(lambda call: call.kind == "poll") > 0
+    firsts = np.where(is_poll & ~in_vain, loop_starts, rows)
+    return waits_of(trace, wall, wall[2 * firsts]).late
 
 
-def _by_steps(trace: Trace, order: Walk, steps: list[float]) -> Callable[[Call], Call | None]:
-    """Make the same function for the logical clock."""
-    points = Points(trace)
-    awaited = {call: others for call, others in order if others}
-
-    def late_for(call: Call) -> Call | None:
-        latest = steps[points.entry(call)]
-        late = None
-        for other in awaited.get(call, ()):
-            step = steps[points.entry(other)]
-            # A send often starts in the same step as its receive: then follow the message.
-            if step > latest or (step == latest and not late and _has_sent_to(other, call)):
-                late = other
-                latest = step
-        return late
-
-    return late_for
-
-
-def _has_sent_to(sender: Call, call: Call) -> bool:
-    received = (op.message for op in call.completes if op.kind != "send")
-    return any(message and message.send.start is sender for message in received)
+def _by_steps(trace: Trace, order: Walk, steps: Times) -> Ints:
+    """The same for the logical clock."""
+    entered = steps[Points(trace).entries]
+    last = order.last_awaited(entered)
+    late = arrays.filled(len(last))
+    # A send often starts in the same step as its receive: then follow the message.
+    columns = trace.columns
+    takers = trace.all_operations.where(
+        lambda op: op.message and op.kind != "send" and op.completed and is_ended(op)
+    ).rows[::-1]
+    calls = columns.operations.finish[takers]
+    senders = columns.operations.start[columns.matching.partner[takers]]
+    is_level = entered[senders] == entered[calls]
+    late[calls[is_level]] = senders[is_level]
+    return np.where((last != NONE) & (entered[last] > entered), last, late)

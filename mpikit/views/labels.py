@@ -5,10 +5,13 @@ from pathlib import PurePath
 
 from mpikit.diagnose.words import tag
 from mpikit.prose import plural
+from mpikit.trace import arrays
 from mpikit.trace.events import ANY, NOBODY
 from mpikit.trace.model import Call, Communicator, Operation, Trace
+from mpikit.trace.rows import Rows
 
 _ROUNDS_TO_ONE = 0.9995  # the least number that is 1 to three digits
+MOST_TOLD_APART = 256  # operations of one call
 PREPOSITIONS = {
     "send": "to",
     "receive": "from",
@@ -27,26 +30,44 @@ def size(nbytes: float) -> str:
     return f"{nbytes:.0f} B"
 
 
-def duration(seconds: float) -> str:
+def duration(seconds: float, digits: int = 3) -> str:
     """Write a time to three digits, as "12.3 ms". static/units.js does the same."""
     for unit, scale in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
         if seconds >= scale * _ROUNDS_TO_ONE:
-            rounded = float(f"{seconds / scale:.3g}")
-            return f"{rounded:g} {unit}"  # "1230 s", where .3g alone gives "1.23e+03 s"
+            rounded = float(f"{seconds / scale:.{digits}g}")
+            return f"{rounded:.12g} {unit}"  # "1230 s", where .3g alone gives "1.23e+03 s"
     return f"{seconds * 1e9:.0f} ns" if seconds else "0"
+
+
+def precise_duration(seconds: float) -> str:
+    """Write a time to nine digits, which the ticks of an axis need after a fold."""
+    return duration(seconds, digits=9)
 
 
 def summary(trace: Trace) -> str:
     """Count what a run has: "2 ranks, 4 calls, 2 messages"."""
     if any(lane.raw for lane in trace.lanes):
         return f"{plural(trace.size, 'rank')}, not recorded"
-    counts = {
-        "rank": trace.size,
-        "call": sum(not call.earlier for call in trace.calls),
-        "message": len(trace.messages),
-        "collective": len(trace.collectives),
-    }
+    earlier = sum(each.earlier for own in trace.columns.lanes for each in own.details.values())
+    counts = {"rank": trace.size, "call": calls_made(trace) - earlier}
+    if not trace.has_gaps:
+        counts |= {"message": len(trace.messages), "collective": len(trace.collectives)}
     return ", ".join(plural(count, noun) for noun, count in counts.items() if count)
+
+
+def calls_made(trace: Trace) -> int:
+    """Count a run's calls, with those that were not kept."""
+    return sum(lane.calls_made for lane in trace.lanes)
+
+
+def not_kept(trace: Trace) -> str:
+    """Say what a table of a run with gaps leaves out. Return "" for any other run."""
+    if not trace.has_gaps:
+        return ""
+    return (
+        f"This run was too long to keep whole. Only {len(trace.calls):,} of its "
+        f"{calls_made(trace):,} calls are counted here, mostly the first and the last."
+    )
 
 
 def why_no_timeline(trace: Trace) -> str:
@@ -60,8 +81,21 @@ def why_no_timeline(trace: Trace) -> str:
 
 
 def operations_of(call: Call) -> Sequence[Operation]:
-    """Return the operations that a call is about: those it starts, completes or waits for."""
-    return call.posts or call.completes or call.waits
+    """Return the operations that a call is about: those it starts, completes or waits for.
+
+    Of very many, each later one is stood in for by the first of its sort, which has the same words
+    except for its tag. So no objects are made for them.
+    """
+    operations = call.posts or call.completes or call.waits
+    if len(operations) <= MOST_TOLD_APART:
+        return operations
+    table = operations[0]._table
+    later = operations[MOST_TOLD_APART:]
+    rows = later.rows if isinstance(later, Rows) else arrays.ints(op.row for op in later)
+    stand_ins = list(operations[:MOST_TOLD_APART])
+    for op, count in Rows(table, rows).counted():
+        stand_ins += [op] * count
+    return stand_ins
 
 
 def found_nothing(call: Call) -> bool:

@@ -90,7 +90,7 @@ def assign_badges(trace: Trace, taken: int = 0) -> Badges:
     the number of badges that other runs in the same picture have.
     """
     comms = {comm.id: comm for comm in trace.communicators if comm.parent}
-    comms |= {op.comm.id: op.comm for lane in trace.lanes for op in lane.operations}
+    comms |= {op.comm.id: op.comm for op in trace.all_operations.one_of_each_sort()}
     by_name: dict[str, list[Communicator]] = {}
     for comm in comms.values():
         if not comm.is_world:

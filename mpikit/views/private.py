@@ -50,7 +50,7 @@ def private_part(trace: Trace, stepped: Collection[Call]) -> Private:
     private = Private(panels={"variables": variables_tables(trace)})
     if stepped:
         private.lanes = [_lane_values(lane) for lane in trace.lanes]
-        private.previews = _previews(trace)
+        private.previews = _previews(trace, stepped)
         texts = {key: preview.text for key, preview in private.previews.items()}
         texts |= {
             sentences.key_of(op): text
@@ -69,12 +69,14 @@ def _lane_values(lane: Lane) -> LaneValues:
     return LaneValues(lane.changes, lane.changes_until, stops)
 
 
-def _previews(trace: Trace) -> dict[str, Preview]:
+def _previews(trace: Trace, stepped: Collection[Call]) -> dict[str, Preview]:
     """Include every send of a Startall, so that no arrow gets the text of another."""
     points = Points(trace)
     return {
         sentences.key_of(op): Preview(text, points.entry(op.start), op.peer)
-        for op in trace.operations("send", "put")
+        for call in stepped
+        for op in call.posts
+        if op.kind in ("send", "put") and op.takes_effect
         if (text := trace.lanes[op.rank].previews.get(op.index, ""))
         or op.start.family is Family.START
     }

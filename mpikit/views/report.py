@@ -9,14 +9,13 @@ from IPython.display import DisplayHandle, display
 from mpikit.diagnose.finding import Finding, table
 from mpikit.diagnose.whereabouts import whereabouts
 from mpikit.observer import Observer
-from mpikit.trace.build import build
 from mpikit.trace.events import Display
 from mpikit.trace.model import Trace
 from mpikit.views import breakpoints, finding_cards, labels, markup, still
 from mpikit.views.cell_output import CellOutput
-from mpikit.views.panels.variables import NOT_SAVED, has_variables, variables_tables
+from mpikit.views.panels.variables import has_variables
 from mpikit.views.run_data import RunData
-from mpikit.views.scene import Scene, ViewSettings, build_scene, scene_of
+from mpikit.views.scene import ViewSettings, build_scene, scene_of
 from mpikit.views.timeline.png import draw_png
 from mpikit.views.widget import PICTURE_METADATA, Board, in_vs_code
 
@@ -29,7 +28,6 @@ _REPORT_IS_ABOVE = (
     "The report is above this output. Scroll up inside a box to read its earlier lines."
 )
 
-_MOST_CALLS = 100_000  # a larger run is drawn only when asked for
 _MOST_LIVE_CALLS = 5_000  # that are drawn while the run goes on, which takes a core from the ranks
 
 # The widgets of the latest cells, oldest first. Older ones are released.
@@ -63,14 +61,12 @@ def display_timeline(
     run: RunData,
     clock: str = "auto",
     view: str | None = None,
-    can_be_named: bool = True,
     show: _Show = _display,
 ) -> None:
     """Show a run's widget, unless `view` is "none".
 
     With no `view`, a run that did not communicate gets it only for its variables: after an error,
-    or a breakpoint. `can_be_named` says whether its cell has an option that keeps the run, as no
-    exercise has.
+    or a breakpoint.
     """
     trace = run.trace
     if notice := breakpoints.notice(trace):
@@ -80,36 +76,13 @@ def display_timeline(
         return
     failed = any(finding.severity == "error" for finding in run.findings)
     needs_variables = has_variables(trace) and bool(failed or notice or view == "variables")
-    if len(trace.calls) > _MOST_CALLS:
-        how = "--out ar, then ar.run" if trace.continues else "--name run, then run"
-        more = f"To draw so many, use {how}.show()." if can_be_named else "Too many to draw."
-        display_caption(f"{labels.summary(trace)}. {more}")
-        if not needs_variables:
-            return
-        settings = ViewSettings(view="variables")
-        scene = _scene_of_variables(trace, more)
-    elif view or _communicated(trace) or needs_variables:
+    if view or _communicated(trace) or needs_variables:
         settings = ViewSettings(
             clock, view or ("timeline" if _communicated(trace) else "variables")
         )
-        scene = scene_of(run, settings)
-    else:
-        return
-    board = Board([scene], settings)
-    _keep(board)
-    show(board)
-
-
-def _scene_of_variables(trace: Trace, why_no_timeline: str) -> Scene:
-    """Build a scene that has only the Variables tab, for a run that is too large to draw."""
-    scene = build_scene(build(trace.source, [[]] * trace.size), ViewSettings())
-    scene.summary = labels.summary(trace)
-    scene.notice = markup.tag("p", why_no_timeline)
-    scene.panels = {"variables": markup.caption(NOT_SAVED)}
-    scene.variables_in_sight = True
-    assert scene.private
-    scene.private.panels = {"variables": variables_tables(trace)}
-    return scene
+        board = Board([scene_of(run, settings)], settings)
+        _keep(board)
+        show(board)
 
 
 def display_caption(text: str) -> None:
@@ -120,7 +93,7 @@ def display_caption(text: str) -> None:
 def run_html(run: RunData) -> str:
     """Return a run's findings and timeline as HTML that needs no script and no other file."""
     html = finding_cards.cards(run.findings)
-    if _communicated(run.trace) and len(run.trace.calls) <= _MOST_CALLS:
+    if _communicated(run.trace):
         settings = ViewSettings()
         scene = scene_of(run, settings)
         html += still.image(
@@ -223,7 +196,7 @@ class CellObserver(Observer):
         title = f"Running for {trace.duration:.0f} s. The stop button (■) interrupts it."
         card = markup.card(title + finding_cards.rows_table(rows), markup.BLUE)
         self._status.show({"text/html": card, "text/plain": f"{title}\n{table(rows)}"})
-        if self._settings and _communicated(trace) and len(trace.calls) <= _MOST_LIVE_CALLS:
+        if self._settings and _communicated(trace) and labels.calls_made(trace) <= _MOST_LIVE_CALLS:
             scene = build_scene(trace, self._settings, live=True)
             if self._board:
                 self._board.update([scene])

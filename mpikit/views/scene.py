@@ -6,6 +6,7 @@ static/scene.js reads it in the browser.
 from collections.abc import Sequence
 from math import isfinite
 
+import numpy as np
 from msgspec import Struct
 
 from mpikit.diagnose.finding import Finding
@@ -15,6 +16,7 @@ from mpikit.trace.arrivals import StepOrder
 from mpikit.trace.clock_choice import suitable_clock
 from mpikit.trace.garbage import collector_paused
 from mpikit.trace.model import Trace
+from mpikit.trace.queues import Stay
 from mpikit.views import labels, markup
 from mpikit.views.palette import assign_badges
 from mpikit.views.panels import PANELS, render_panels
@@ -24,16 +26,19 @@ from mpikit.views.routes import Routes, routes_of
 from mpikit.views.run_data import RunData
 from mpikit.views.steps import QueueItem, calls_in, first_steps, queue_item, steps_and_queues
 from mpikit.views.timeline.diagram import Diagram
-from mpikit.views.timeline.layout import lay_out
+from mpikit.views.timeline.timings import Timings
 from mpikit.views.timeline.widening import widened
+from mpikit.views.zooming import Diagrams
 
 CLOCKS = ("logical", "wall", "model")  # "auto" can also choose "widened"
 CLOCK_CHOICES = ("auto", *CLOCKS)
 TIMELINE_VIEWS = ("timeline", "steps", "path")
 VIEWS = (*TIMELINE_VIEWS, *PANELS)
 
-# A run of more calls gets all its steps, the critical path and the model clock only if it asks.
+# A run of more calls is folded. It gets all its steps, the critical path and the model clock only
+# if it asks.
 MOST_DETAILED_CALLS = 5_000
+MOST_UNFOLDED_CALLS = 100_000  # all the steps and the model clock need a shape for every call
 
 
 class ViewSettings(Struct, frozen=True):
@@ -91,12 +96,16 @@ class Scene(Struct, rename="camel"):
     panels: dict[str, str]  # the HTML of those that have something to show, or were asked for
     variables_in_sight: bool  # their tab is not among the tools, after an error or a breakpoint
     private: Private | None  # None while the run goes on
+    opening: Diagram | None = None  # for "Step through", if `diagram` has folds
+    diagrams: Diagrams | None = None  # gives the detail of those folds; it stays in the kernel
 
 
 def first_clock(scenes: Sequence[Scene]) -> str:
     """Return the clock on which these scenes are first shown. static/scene.js does the same."""
     clock = next((scene.clock for scene in scenes if scene.clock != "logical"), "logical")
-    return "wall" if clock == "widened" and len(scenes) > 1 else clock  # they share one axis
+    if clock == "widened" and len(scenes) > 1:  # they share one axis
+        return "wall"
+    return clock if all(clock in scene.diagram.clocks for scene in scenes) else "logical"
 
 
 def scene_of(run: RunData, settings: ViewSettings, title: str = "", badges_taken: int = 0) -> Scene:
@@ -121,24 +130,34 @@ def build_scene(
 
     `live` says that the run has not ended. `badges_taken` counts those of the scenes above it.
     """
-    small = len(trace.calls) <= MOST_DETAILED_CALLS
+    small = len(trace.calls) <= MOST_DETAILED_CALLS and not trace.has_gaps
+    can_unfold = len(trace.calls) <= MOST_UNFOLDED_CALLS and not trace.has_gaps
+    with_model = small or (can_unfold and settings.clock == "model")
+    with_steps = small or (can_unfold and settings.view == "steps")
+    is_folded = not (with_model or with_steps)
+    with_path = small or (settings.with_path and not trace.has_gaps)
     eager_limit = clocks.NO_BUFFERING if strict else clocks.EAGER_LIMIT
     order = clocks.walk(trace, eager_limit)
     badges = assign_badges(trace, badges_taken)
-    with_path = small or settings.with_path
-    diagram = lay_out(trace, order, findings, badges, title=title, live=live, with_path=with_path)
-    if small or settings.clock == "model":
+    timings = Timings(trace, order, with_path, is_folded)
+    remarks = _remarks(trace, settings) if is_folded else []
+    diagrams = Diagrams(timings, findings, badges, title, live, remarks)
+    diagram = diagrams.draw(diagrams.in_overview if is_folded else None)
+    if with_model:
         model = clocks.CostModel(trace, order, eager_limit, settings.latency, settings.bandwidth)
         diagram.clocks["model"] = model.times
         diagram.model_rules = model.rules
-    with_steps = trace.calls and (small or settings.view == "steps")
-    steps, stays = steps_and_queues(trace, order, diagram.clocks) if with_steps else ({}, [])
-    if trace.calls and not steps and not live:
-        steps = first_steps(trace, order, diagram.clocks)
+    steps: dict[str, StepOrder] = {}
+    stays: list[Stay] = []
+    if trace.calls and with_steps:
+        steps, stays = steps_and_queues(trace, order, diagram.clocks)
+    elif trace.calls and not live:
+        modelled = {"model": np.array(diagram.clocks["model"])} if with_model else {}
+        steps = first_steps(trace, timings.drawn | modelled)
     stepped = calls_in(trace, steps)
-    time_spent = time_use.time_spent(trace, diagram.clocks["wall"])
-    clock = suitable_clock(trace, order) if settings.clock == "auto" else settings.clock
-    may_widen = settings.clock == "auto" and clock == "wall"
+    time_spent = time_use.time_spent(trace, timings.exact["wall"])
+    clock = settings.clock if settings.clock in diagram.clocks else suitable_clock(trace, order)
+    may_widen = settings.clock == "auto" and clock == "wall" and not is_folded
     if may_widen and (times := widened(trace, order, diagram.clocks["wall"])):
         clock = "widened"
         _add_widened(diagram, steps, times)
@@ -167,7 +186,36 @@ def build_scene(
         panels=panels,
         variables_in_sight=failed or any(lane.breakpoints for lane in trace.lanes),
         private=private,
+        opening=_opening(diagrams, list(stepped)) if is_folded and steps else None,
+        diagrams=diagrams if is_folded else None,
     )
+
+
+def _opening(diagrams: Diagrams, stepped: list[int]) -> Diagram:
+    """Make the diagram of a long run in which the calls in these rows are shown too."""
+    shown = diagrams.in_overview.copy()
+    shown[stepped] = True
+    return diagrams.draw(shown)
+
+
+def _remarks(trace: Trace, settings: ViewSettings) -> list[str]:
+    """Say what a picture with folds lacks, of all that was asked for."""
+    remarks = []
+    if trace.has_gaps:
+        remarks.append(
+            "This run was too long to keep whole. After the calls that were not kept, the "
+            "numbers of the steps may be too low."
+        )
+    needs = "a run that was kept whole"
+    if settings.with_path and trace.has_gaps:
+        remarks.append(f"The critical path is not drawn: it needs {needs}.")
+    if not trace.has_gaps:
+        needs = f"a run of at most {MOST_UNFOLDED_CALLS:,} calls"
+    if settings.clock == "model":
+        remarks.append(f"The model clock is not shown: it needs {needs}.")
+    if settings.view == "steps":
+        remarks.append(f"Only the first calls have steps. To have all, use {needs}.")
+    return remarks
 
 
 def _add_widened(diagram: Diagram, steps: dict[str, StepOrder], times: list[float]) -> None:
@@ -181,5 +229,5 @@ def _add_widened(diagram: Diagram, steps: dict[str, StepOrder], times: list[floa
 
 def _finding_button(trace: Trace, finding: Finding) -> FindingButton:
     points = clocks.Points(trace)
-    entries = [points.entry(trace.lanes[rank].calls[index]) for rank, index in finding.calls]
+    entries = [points.first[rank] + 2 * index for rank, index in finding.calls]
     return FindingButton(finding.label, finding.severity, entries)

@@ -45,7 +45,7 @@ def content(
 
     `report` is HTML to go under the scenes. `version` counts the contents of one widget.
     """
-    public = [msgspec.structs.replace(scene, private=None) for scene in scenes]
+    public = [msgspec.structs.replace(scene, private=None, diagrams=None) for scene in scenes]
     parts = {"settings": settings, "scenes": public, "report": report, "version": version}
     return msgspec.json.encode(parts)
 

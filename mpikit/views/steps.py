@@ -1,8 +1,10 @@
 """The steps of "Step through" on each clock, and what is in the ranks' queues at each step."""
 
+import numpy as np
 from msgspec import Struct
 
 from mpikit.trace import queues
+from mpikit.trace.arrays import Times
 from mpikit.trace.arrivals import Moments, StepOrder, unsure_ranks
 from mpikit.trace.clocks import Points, Walk
 from mpikit.trace.model import Call, Trace
@@ -46,14 +48,28 @@ def steps_and_queues(
     return steps, sorted(stays, key=lambda stay: places.get(stay.start, 0))
 
 
-def first_steps(trace: Trace, order: Walk, clocks: dict[str, list[float]]) -> dict[str, StepOrder]:
-    """Return only the first steps of a long run, on each clock. They have no `positions`."""
+def first_steps(trace: Trace, clocks: dict[str, Times]) -> dict[str, StepOrder]:
+    """Return only the first steps of a long run, on each clock. They have no `positions`.
+
+    They end before the first call that the trace has not kept.
+    """
     points = Points(trace)
-    walked = [points.entry(call) + (awaited is not None) for call, awaited in order]
-    return {
-        clock: StepOrder(sorted(walked, key=times.__getitem__)[:_FIRST_STEPS], [])
-        for clock, times in clocks.items()
-    }
+    of_lanes = []
+    last_kept = []
+    for lane in trace.lanes:
+        first, stop = points.first[lane.rank : lane.rank + 2]
+        stop -= bool(lane.current)
+        if lane.gaps:
+            stop = first + 2 * lane.gaps[0].before
+            last_kept.append(stop - 1 if stop > first else points.begin(lane.rank))
+        of_lanes.append(np.arange(first, min(stop, first + _FIRST_STEPS)))
+    early = np.concatenate(of_lanes)
+    steps = {}
+    for clock, times in clocks.items():
+        ordered = early[np.lexsort((clocks["logical"][early], times[early]))][:_FIRST_STEPS]
+        in_time = times[ordered] <= times[last_kept].min(initial=np.inf)
+        steps[clock] = StepOrder(ordered[in_time].tolist(), [])
+    return steps
 
 
 def calls_in(trace: Trace, steps: dict[str, StepOrder]) -> dict[int, Call]:

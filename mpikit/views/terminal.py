@@ -93,7 +93,7 @@ class TerminalObserver(Observer):
     def progress(self, trace: Trace) -> None:
         """Say where the ranks are, once, if one is blocked and nothing has changed for a while."""
         now = self._stopwatch.elapsed()
-        seen: list[tuple[int, str]] = [(len(lane.calls), lane.state) for lane in trace.lanes]
+        seen: list[tuple[int, str]] = [(lane.calls_made, lane.state) for lane in trace.lanes]
         if seen != self._last_seen:
             self._last_seen = seen
             self._report_after = now + _STALL

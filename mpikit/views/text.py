@@ -1,14 +1,17 @@
 """The timeline as plain text, for a terminal."""
 
+from mpikit.prose import plural
 from mpikit.trace import clocks
+from mpikit.trace.arrays import Times
 from mpikit.trace.clock_choice import suitable_clock
-from mpikit.trace.model import Call, Trace
+from mpikit.trace.model import Call, Lane, Trace
 from mpikit.views import labels
 from mpikit.views.bar_labels import bar_label
 
 # A long timeline is shown without its middle.
 _FIRST_STEPS = 30
 _LAST_STEPS = 10
+_LONG_RUN = 5_000  # calls; for more, a sentence says how much is left out
 _WIDEST_CELL = 32  # characters, unless a call's name alone has more
 
 
@@ -18,27 +21,35 @@ def timeline(trace: Trace, strict: bool = False) -> str:
         return reason
     order = clocks.walk(trace, clocks.NO_BUFFERING if strict else clocks.EAGER_LIMIT)
     times = clocks.logical(trace, order)
-    steps = range(int(max(times, default=0)))
+    steps = range(int(times.max()))
     shown = [*steps[:_FIRST_STEPS], *steps[-_LAST_STEPS:]]
-    cells = {step: [""] * trace.size for step in shown}
-    points = clocks.Points(trace)
-    for call in trace.calls:
-        own_steps = range(int(times[points.entry(call)]), int(times[points.exit(call)]))
-        for step in own_steps:
-            if step in cells:
-                cells[step][call.rank] = _cell(call, step, own_steps)
     rows = [["step", *(f"rank {rank}" for rank in range(trace.size))]]
-    for step, row in cells.items():
-        if step > 0 and step - 1 not in cells:
+    for step in sorted(set(shown)):
+        if step > 0 and step - 1 not in shown:
             rows.append(["..."] * (trace.size + 1))
-        rows.append([str(step), *row])
+        rows.append([str(step), *(_cell_at(trace, lane, times, step) for lane in trace.lanes)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     if suitable_clock(trace, order) == "wall":
         lines.append("Steps are not time: they hide this run's computing. --html shows it.")
+    if len(trace.calls) > _LONG_RUN or trace.has_gaps:
+        left_out = plural(max(0, len(steps) - len(shown)), "step")
+        lines.append(f"... stands for {left_out}. The run has {labels.summary(trace)}.")
+    if trace.has_gaps:
+        lines.append("It was too long to keep whole, so the last steps' numbers may be too low.")
     if trace.cut:
         lines.append("Later calls were not recorded.")
     return "\n".join(lines)
+
+
+def _cell_at(trace: Trace, lane: Lane, times: Times, step: int) -> str:
+    """Return what is shown for a rank at a step."""
+    first, stop = clocks.Points(trace).first[lane.rank : lane.rank + 2]
+    index, is_in_call = divmod(int(times[first:stop].searchsorted(step, "right")), 2)
+    if not is_in_call:
+        return "(not kept)" if any(gap.before == index for gap in lane.gaps) else ""
+    entry = first + 2 * index
+    return _cell(lane.calls[index], step, range(int(times[entry]), int(times[entry + 1])))
 
 
 def _cell(call: Call, step: int, own_steps: range) -> str:

@@ -18,7 +18,7 @@ from mpikit.views.labels import (
     rank_in,
 )
 
-_MOST_OPERATIONS = 4  # that the tip of one call describes
+MOST_OPERATIONS = 4  # that the tip of one call describes
 _SPECIAL_SENDS = ("synchronous", "buffered", "ready")
 
 
@@ -29,8 +29,8 @@ def call_tip(call: Call, main: str = "", planned: Sequence[Operation] = ()) -> s
     """
     operations = sorted(planned or operations_of(call), key=is_null)
     lines = [f"{call.name} on rank {call.rank}{_at(call)}"]
-    lines += [_operation_tip(op, call) for op in operations[:_MOST_OPERATIONS]]
-    if rest := operations[_MOST_OPERATIONS:]:
+    lines += [_operation_tip(op, call) for op in operations[:MOST_OPERATIONS]]
+    if rest := operations[MOST_OPERATIONS:]:
         lines.append(f"and {len(rest):,} more{' with PROC_NULL' if is_null(rest[0]) else ''}")
     if planned:
         lines.append("does nothing until the request is started")

@@ -10,7 +10,7 @@ it shows the picture by itself when a widget has gone, so there the output has b
 
 A notebook can also save a widget's state. So the values of variables (private.py) are not in it.
 They go to the page in a custom message: at once, since the kernel may be busy later, and again
-whenever a reloaded page asks.
+whenever a reloaded page asks. The page asks in the same way for the detail of a long run.
 """
 
 from base64 import b64encode
@@ -23,11 +23,13 @@ import traitlets
 from anywidget import AnyWidget
 from IPython.core.getipython import get_ipython
 from IPython.display import display
+from msgspec import json
 
 from mpikit.views import markup, scripts, still
 from mpikit.views.scene import Scene, ViewSettings
 from mpikit.views.timeline.looks import SIZES
 from mpikit.views.timeline.png import empty_png
+from mpikit.views.zooming import Diagrams
 
 # A board's key is these bytes of its PNG, in base64: the chunk that follows the header, which holds
 # a random name. Both ends are multiples of 3, so static/jupyter_page.js finds the same characters
@@ -36,6 +38,15 @@ _KEY_BYTES = slice(33, 81)
 _NAME_LENGTH = 40  # enough to fill the rest of those bytes
 
 PICTURE_METADATA = {"image/png": {"width": SIZES.width}}
+
+# By the key of a board, the oldest first: for each of its scenes, what gives its detail.
+_long_runs: dict[str, list[Diagrams | None]] = {}
+_MOST_CALLS_KEPT = 1_500_000
+
+
+def _calls_kept() -> int:
+    kept = (each for runs in _long_runs.values() for each in runs if each)
+    return sum(len(each.timings.trace.calls) for each in kept)
 
 
 class Slider(TypedDict):
@@ -85,7 +96,8 @@ class Board(AnyWidget):
         # With the key as its id, static/widget_model.js can ask the widget manager for the model.
         super().__init__(model_id=key, key=key, content=content, **traits)
         self._send_private()
-        self.on_msg(self._send_private)
+        self._keep_for_detail(scenes)
+        self.on_msg(self._answer)
         self._draw_still(scenes, report)  # last, so that the browser makes the widget meanwhile
 
     def _draw_still(self, scenes: Sequence[Scene], report: str) -> None:
@@ -102,6 +114,7 @@ class Board(AnyWidget):
         version = self.private[0] + 1
         self.private = (version, scripts.private_content(scenes))
         self._send_private()
+        self._keep_for_detail(scenes)
         self.content = scripts.content(scenes, self.settings, report, version)
 
     @property
@@ -109,13 +122,32 @@ class Board(AnyWidget):
         """About how much memory it takes, in the kernel and in the page."""
         return len(self.content) + len(self.private[1])
 
-    def _send_private(self, *_request: object) -> None:
+    def _keep_for_detail(self, scenes: Sequence[Scene]) -> None:
+        """Keep the long runs of these scenes, and let older boards' go if there are too many."""
+        _long_runs.pop(self.key, None)
+        if any(scene.diagrams for scene in scenes):
+            _long_runs[self.key] = [scene.diagrams for scene in scenes]
+        while len(_long_runs) > 1 and _calls_kept() > _MOST_CALLS_KEPT:
+            del _long_runs[next(iter(_long_runs))]
+
+    def _answer(self, _widget: object, request: Any, _buffers: object) -> None:
+        """Send what the page asks for: the values, or the detail that static/zooming.js wants."""
+        if not isinstance(request, dict):
+            self._send_private()
+            return
+        kept = _long_runs.get(self.key, [])
+        stretch = (request["clock"], request["start"], request["end"])
+        details = [each.detail(*stretch) if each else None for each in kept]
+        self.send({"answers": request["id"], "released": not kept}, [json.encode(details)])
+
+    def _send_private(self) -> None:
         """Send the values. JupyterLab asks from another thread, so read them in one step."""
-        version, json = self.private
-        self.send({"version": version}, [json])
+        version, values = self.private
+        self.send({"version": version}, [values])
 
     def release(self) -> None:
         """Free the widget in the kernel and in the page. After a reload, its picture is shown."""
+        _long_runs.pop(self.key, None)
         self.layout.close()  # a second widget, which ipywidgets makes for each and never closes
         self.close()
 

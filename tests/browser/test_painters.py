@@ -6,10 +6,11 @@ Their fonts differ, so both are given the same rule for the width of a text.
 import json
 
 import pytest
-from views.sketch import Rank, sketch
+from views.sketch import Rank, ping_pong, sketch
 
 import mpikit
 from browser.harness import drawn, watch_errors
+from mpikit.trace.excerpts import excerpt
 from mpikit.views import markup, scripts
 from mpikit.views.palette import shade
 from mpikit.views.scene import ViewSettings, build_scene, first_clock, scene_of
@@ -183,6 +184,19 @@ def test_both_painters_draw_the_same_on_the_widened_clock(chromium):
     assert_alike(chromium, [scene], ViewSettings())
 
 
+@pytest.mark.parametrize("clock", ["logical", "wall"])
+def test_both_painters_draw_the_same_folds(chromium, clock):
+    settings = ViewSettings(clock, "path")
+    assert_alike(chromium, folded_scenes(settings), settings)
+
+
+def folded_scenes(settings):
+    """A long run, and one of which only the first and the last calls were kept."""
+    trace = ping_pong(1300)
+    ends = excerpt(trace, trace.calls.rows % 2600 < 8)
+    return [build_scene(each, settings) for each in (trace, ends)]
+
+
 def assert_alike(chromium, scenes, settings):
     browser = painted_in_browser(chromium, scenes, settings)
     python = painted_in_python(scenes, settings)
@@ -193,9 +207,10 @@ def assert_alike(chromium, scenes, settings):
 
 def test_the_runs_that_are_compared_have_every_look(runs):
     used = set()
-    for scene in all_scenes(runs, ViewSettings("logical", "path")):
+    settings = ViewSettings("logical", "path")
+    for scene in all_scenes(runs, settings) + folded_scenes(settings):
         diagram = scene.diagram
-        layers = diagram.layers | diagram.critical_path["logical"]
+        layers = diagram.layers | diagram.critical_path.get("logical", {})
         layers["last"] = diagram.last_arrivals["logical"]
         used |= {name for name, shapes in layers.items() if shapes}
     assert used == LOOKS.keys()

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from views.sketch import chrome_trace
 
 import mpikit
 from mpikit.exercises import Case, Exercise, Problem
@@ -12,7 +13,6 @@ from mpikit.exercises.checker import check
 from mpikit.observer import Observer
 from mpikit.trace.events import Site
 from mpikit.views.exports.page import html
-from mpikit.views.exports.perfetto import chrome_trace
 from mpikit.views.report import run_html
 
 pytestmark = pytest.mark.mpi

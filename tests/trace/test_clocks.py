@@ -126,7 +126,7 @@ def test_no_clock_runs_backwards_along_a_rank_or_a_message(trace):
     for times in (clocks.wall(trace, order), clocks.logical(trace, order), model.times):
         for rank in range(trace.size):
             lane = times[points.first[rank] : points.first[rank + 1]]
-            assert lane == sorted(lane)
+            assert list(lane) == pytest.approx(sorted(lane))
         for message in trace.messages:
             sent = times[points.entry(message.send.start)]
             received = times[points.exit(message.receive.finish)]

@@ -18,7 +18,7 @@ def path(*ranks):
     order = clocks.walk(trace)
     times = clocks.wall(trace, order)
     legs = time_use.critical_path(trace, order, "wall", times)
-    return [(leg.rank, times[leg.start], times[leg.end]) for leg in legs]
+    return [(rank, times[start], times[end]) for rank, start, end in legs]
 
 
 def test_a_receive_waits_for_a_late_sender():
@@ -49,7 +49,7 @@ def test_the_critical_path_follows_the_token():
     trace = ring(4)
     order = clocks.walk(trace)
     legs = time_use.critical_path(trace, order, "logical", clocks.logical(trace, order))
-    assert [leg.rank for leg in legs] == [0, 1, 2, 3, 0]
+    assert [rank for rank, _, _ in legs] == [0, 1, 2, 3, 0]
 
 
 def test_the_critical_path_passes_through_the_slow_rank_only():
@@ -133,6 +133,6 @@ def test_the_shares_add_up_to_each_lane_and_the_path_never_goes_back(make_run):
             length = times[points.end(rank)] - times[points.begin(rank)]
             assert sum(uses.values()) == pytest.approx(length)
         legs = time_use.critical_path(trace, order, "wall", times)
-        ends = [times[point] for leg in legs for point in (leg.start, leg.end)]
+        ends = [times[point] for _, start, end in legs for point in (start, end)]
         assert ends == pytest.approx(sorted(ends))
         assert ends[-1] == pytest.approx(max(times))

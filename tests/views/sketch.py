@@ -1,9 +1,12 @@
 """Traces written by hand, so that tests of clocks and pictures need no MPI."""
 
+import io
+import json
 import random
 
 from mpikit.trace.build import build
 from mpikit.trace.events import NOBODY, WORLD, Begin, Data, Done, End, Enter, Leave, Part, Post
+from mpikit.views.exports.perfetto import write_chrome_trace
 
 
 class Rank:
@@ -111,6 +114,16 @@ def halo(rows, columns, rounds=1):
     return sketch(*ranks)
 
 
+def ping_pong(rounds):
+    """Rank 0 sends and rank 1 answers, again and again. A round takes 4 ms."""
+    first = Rank()
+    second = Rank()
+    for start in range(0, 4 * rounds, 4):
+        first.compute(start / 1000).send(1).recv(1, until=(start + 3) / 1000)
+        second.recv(0, until=(start + 1) / 1000).compute((start + 2) / 1000).send(0)
+    return sketch(first, second)
+
+
 def random_run(seed):
     """Messages of every size and barriers, in an order that could happen, on hosts out of step."""
     chance = random.Random(seed)
@@ -132,3 +145,10 @@ def random_run(seed):
             ranks[source].isend(dest, nbytes).wait(len(ranks[source].posted) - 1)
             ranks[dest].irecv(source, nbytes).wait(len(ranks[dest].posted) - 1)
     return sketch(*ranks)
+
+
+def chrome_trace(trace):
+    """What `--perfetto` writes, as data."""
+    file = io.BytesIO()
+    write_chrome_trace(trace, file)
+    return json.loads(file.getvalue())

@@ -3,10 +3,11 @@
 import json
 
 import pytest
+from views.sketch import chrome_trace
 
 import mpikit
 from mpikit.views import text
-from mpikit.views.exports import page, perfetto
+from mpikit.views.exports import page
 from mpikit.views.scene import VIEWS
 
 pytestmark = pytest.mark.mpi
@@ -33,7 +34,7 @@ def test_a_run_without_calls_says_why_everywhere(program, raw, words, leaky, tmp
         assert words in bundle["text/html"] and "image/png" not in bundle
     (written,) = run.plot().axes[0].texts
     assert words in written.get_text() and words in text.timeline(run.trace)
-    assert words in json.dumps(perfetto.chrome_trace(run.trace))
+    assert words in json.dumps(chrome_trace(run.trace))
     assert "There is nothing to draw" in page.html(run)
     assert words in saved(mpikit.compare(run, leaky))["text/html"]
 

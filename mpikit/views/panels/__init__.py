@@ -1,6 +1,7 @@
 """The views of a run that are tables. Each is HTML, with the program's own text escaped."""
 
 from mpikit.trace.model import Trace
+from mpikit.views.labels import not_kept
 from mpikit.views.markup import caption
 from mpikit.views.palette import Badges
 from mpikit.views.panels.data import LIMITS, before_and_after
@@ -32,6 +33,6 @@ def render_panels(
         "groups": groups_table(trace, badges),
         "grid": grid_tables(trace, badges),
         "bytes": traffic_tables(trace),
-        "time": time_table(time_spent) if trace.calls else "",
+        "time": time_table(time_spent) + caption(not_kept(trace)) if trace.calls else "",
     }
     return {name: html for name, html in panels.items() if html}

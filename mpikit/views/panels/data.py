@@ -11,6 +11,7 @@ from mpikit.trace.events import MOST_COLLECTIVES_WITH_VALUES, MOST_VALUES
 from mpikit.trace.flows import received
 from mpikit.trace.model import Call, Collective, Trace
 from mpikit.trace.secret_values import HIDDEN, secret_hider
+from mpikit.views.labels import not_kept
 from mpikit.views.markup import MONO, QUIET, caption, cell, table, tag, tint
 from mpikit.views.palette import GREY, Badges, series_ink
 from mpikit.views.panels.blocks import Block, Blocks, given, taken
@@ -55,13 +56,13 @@ class _Side(NamedTuple):
 def before_and_after(trace: Trace, badges: Badges) -> str:
     """Return tables for the first collective of each group on each line, or "" if none has data."""
     lines: dict[Hashable, _Line] = {}
-    for collective in trace.collectives:
+    for collective, count in trace.collectives.counted():
         if collective.flow != "none":
             place = (collective.name, _first_call(collective).place)
             line = lines.get(place) or lines.setdefault(place, _Line({}, Counter()))
             group = (collective.comm.name, collective.comm.ranks)
             line.firsts.setdefault(group, collective)
-            line.counts[group] += 1
+            line.counts[group] += count
     with_values = [line for line in lines.values() if any(map(_values, line.firsts.values()))]
     if not with_values:
         return ""
@@ -78,7 +79,7 @@ def before_and_after(trace: Trace, badges: Badges) -> str:
         html += caption(f"No values were kept for {_names(without)}.")
     if without or _NOT_KEPT in html:
         html += caption(LIMITS)
-    return html
+    return html + caption(not_kept(trace))
 
 
 def _first_call(collective: Collective) -> Call:

@@ -81,13 +81,13 @@ def _lineage(comm: Communicator) -> list[Communicator]:
 def _explanation(trace: Trace, comms: set[Communicator]) -> str:
     """Say what the figures count, and what they leave out."""
     notes = ["An arrow gives the totals that went that way. Ranks are numbered as in COMM_WORLD."]
-    moving = [each for each in trace.collectives if each.flow != "none"]
+    moving = [each for each in trace.collectives.one_of_each_sort() if each.flow != "none"]
     if names := dict.fromkeys(each.name for each in moving if each.flow == "neighbours"):
         notes.append(f"A block is what one neighbour gets in one {' or '.join(names)}.")
     if names := dict.fromkeys(each.name for each in moving if each.flow != "neighbours"):
         notes.append(f"The data of {listing(names)} is in the view Bytes, and not here.")
-    sends = (op for lane in trace.lanes for op in lane.operations if op.kind == "send")
-    if count := sum(op.peer == NOBODY and op.comm in comms for op in sends):
+    sends = trace.all_operations.where(lambda op: op.kind == "send" and op.comm in comms)
+    if count := len(sends.where(lambda op: op.peer == NOBODY)):
         notes.append(f"{plural(count, 'send')} to PROC_NULL moved nothing.")
     return " ".join([*notes, uncounted(trace)]).rstrip()
 

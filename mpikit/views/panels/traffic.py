@@ -1,11 +1,12 @@
 """The "Bytes" panel: who sent how much to whom."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from mpikit.trace.flows import transfers
 from mpikit.trace.model import Collective, Communicator, Trace, Transfer
+from mpikit.trace.rows import Rows
 from mpikit.views import labels
 from mpikit.views.markup import caption, cell, centred_cell, table, tint
 from mpikit.views.palette import series_ink
@@ -47,7 +48,8 @@ def traffic_tables(trace: Trace) -> str:
 def uncounted(trace: Trace) -> str:
     """Say so if some traffic may be missing from the totals."""
     is_partial = trace.cut or trace.blind
-    return "Some calls were not recorded, and are not counted." if is_partial else ""
+    unrecorded = "Some calls were not recorded, and are not counted." if is_partial else ""
+    return f"{labels.not_kept(trace)} {unrecorded}".strip()
 
 
 def first_alike(trace: Trace) -> dict[Communicator, Communicator]:
@@ -68,7 +70,7 @@ def streams(trace: Trace) -> list[Stream]:
     firsts = {comm.id: first for comm, first in first_alike(trace).items()}
 
     def add(
-        source: int, dest: int, comm: Communicator, noun: str, nbytes: int, count: int = 1
+        source: int, dest: int, comm: Communicator, noun: str, nbytes: int, count: int
     ) -> Stream:
         comm = firsts.get(comm.id, comm)
         key = (source, dest, comm.id, noun)
@@ -77,16 +79,16 @@ def streams(trace: Trace) -> list[Stream]:
         stream.nbytes += nbytes * count
         return stream
 
-    for message in trace.messages:
-        stream = add(message.source, message.dest, message.comm, "message", message.nbytes)
-        stream.unreceived += not message.receive
-    for op in trace.operations("put", "get"):
+    for message, count in trace.messages.counted():
+        stream = add(message.source, message.dest, message.comm, "message", message.nbytes, count)
+        stream.unreceived += 0 if message.receive else count
+    for op, count in trace.operations("put", "get").counted():
         nbytes = op.data.nbytes if op.data else 0
         if op.kind == "put":
-            add(op.rank, op.peer, op.comm, "put", nbytes)
+            add(op.rank, op.peer, op.comm, "put", nbytes, count)
         else:
-            add(op.peer, op.rank, op.comm, "get", nbytes)
-    among_neighbours = [each for each in trace.collectives if each.flow == "neighbours"]
+            add(op.peer, op.rank, op.comm, "get", nbytes, count)
+    among_neighbours = trace.collectives.where(lambda each: each.flow == "neighbours")
     for transfer, count in _repeated_transfers(trace, among_neighbours):
         giver = transfer.giver
         add(giver.rank, transfer.taker.rank, giver.comm, "block", transfer.sent, count)
@@ -111,19 +113,21 @@ def collective_bytes(trace: Trace) -> Traffic:
 
 
 def _repeated_transfers(
-    trace: Trace, collectives: Iterable[Collective]
+    trace: Trace, collectives: Rows[Collective]
 ) -> Iterator[tuple[Transfer, int]]:
     """Yield each transfer that has data, and how often it was made."""
-    # A solver repeats a few collectives thousands of times, so work out each only once.
-    repeats: dict[Hashable, list[Collective]] = {}
-    for collective in collectives:
+    # Collectives of different sorts often move the same bytes, so work out each only once.
+    firsts: dict[Hashable, Collective] = {}
+    counts: Counter[Hashable] = Counter()
+    for collective, count in collectives.counted():
         buffers = frozenset((rank, op.data) for rank, op in collective.operations.items())
         facts = (collective.name, collective.comm.id, collective.root, buffers)
-        repeats.setdefault(facts, []).append(collective)
-    for same in repeats.values():
-        for transfer in transfers(trace, same[0]):
+        firsts.setdefault(facts, collective)
+        counts[facts] += count
+    for key, first in firsts.items():
+        for transfer in transfers(trace, first):
             if transfer.sent > 0:
-                yield transfer, len(same)
+                yield transfer, counts[key]
 
 
 def _matrix(size: int, traffic: Traffic, title: str, note: str) -> str:

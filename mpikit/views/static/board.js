@@ -49,7 +49,10 @@ export class Board {
     this.#stepper = null;
 
     const hasDefaultClock = this.#settings.clock === firstClock(this.#scenes);
-    if (hasDefaultClock) this.#settings.clock = firstClock(scenes);
+    const lacksClock = scenes.some((scene) => !scene.diagram.clocks[this.#settings.clock]);
+    if (hasDefaultClock || (lacksClock && !this.#scenes.length)) {
+      this.#settings.clock = firstClock(scenes);
+    }
     this.#scenes = scenes;
     if (!this.#clocks.includes(this.#settings.clock)) this.#settings.clock = "logical";
     if (!this.#tabs.includes(this.#tab)) this.#settings.view = "timeline";
@@ -94,7 +97,7 @@ export class Board {
 
   /** The scenes for the timeline. If none has calls, it has them all, and is hidden. */
   get #drawn() {
-    if (this.#tab === "steps") return [this.#withSteps[this.#steppedRun]];
+    if (this.#tab === "steps") return [this.#withSteps[this.#steppedRun].stepped];
     const withCalls = this.#scenes.filter((scene) => !scene.notice);
     return withCalls.length ? withCalls : this.#scenes;
   }

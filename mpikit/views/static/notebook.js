@@ -3,7 +3,7 @@
 import { Board } from "./board.js";
 import { element } from "./dom.js";
 import { savedOutputs, showInPlace, watchOutputs } from "./jupyter_page.js";
-import { addPrivateParts, readContent } from "./scene.js";
+import { addPrivateParts, readContent, readDiagram } from "./scene.js";
 import { interactSliders } from "./sliders.js";
 
 // One page can hold many notebooks and kernels, and runs these modules again for each. All that
@@ -35,10 +35,11 @@ function replaceSavedOutputs() {
 /** Make one view of a widget. The signal `ended` is aborted once its kernel has gone. */
 function createView(tables, widget) {
   const { model, ended } = widget;
-  const decode = (bytes) => new TextDecoder().decode(bytes);
   let content = readContent(decode(model.get("content")));
   let lacksValues = true;
   const board = new Board(tables, content.settings);
+  board.timeline.zooming.kernel = { ended, ask: (view) => askForDetail(model, view) };
+  ended.addEventListener("abort", () => board.timeline.redraw());
   const report = element("div", { class: "mpikit-report", "aria-live": "polite" });
 
   function load() {
@@ -65,4 +66,23 @@ function createView(tables, widget) {
   if (lacksValues && !ended.aborted) model.send("values");
   const sliders = model.get("sliders").length ? interactSliders(model, ended) : null;
   return element("div", { class: "mpikit-host" }, sliders, board.element, report);
+}
+
+/** Ask the kernel for the calls in a view: see `Zooming.kernel`. Every view hears the answer. */
+function askForDetail(model, view) {
+  const id = Math.random().toString(36);
+  return new Promise((resolve) => {
+    function listen({ answers, released }, [json]) {
+      if (answers !== id) return;
+      model.off("msg:custom", listen);
+      const diagrams = JSON.parse(decode(json)).map((each) => each && readDiagram(each));
+      resolve({ diagrams, released });
+    }
+    model.on("msg:custom", listen);
+    model.send({ id, ...view });
+  });
+}
+
+function decode(bytes) {
+  return new TextDecoder().decode(bytes);
 }

@@ -12,8 +12,8 @@ import { asides, fit } from "./fitting.js";
  * A scene as it is to be painted now.
  * @typedef {object} TimedScene
  * @property {any} scene
- * @property {number[]} times of each point, on the chosen clock
- * @property {number} length the latest of those times
+ * @property {number[]} times the place of each point on the axis: see axis.js
+ * @property {number} length the latest time, on the chosen clock
  * @property {(look: any, shape: Shape) => boolean} isFaint
  */
 
@@ -124,7 +124,7 @@ export class Painter {
     const returnX = (entry) => this.x(times[entry + 1]);
     switch (look.form) {
       case "bar":
-        if (look.isCall) this.#barLabel(look, [x0, y0], [x1, y1], shape);
+        if (look.isCall || look.isFold) this.#barLabel(look, [x0, y0], [x1, y1], shape);
         return this.#bar(look, [x0, y0], [x1, y1], shape.ink);
       case "band": {
         const corners = [[x0, y0], [returnX(shape.start), y0], [returnX(shape.end), y1], [x1, y1]];
@@ -161,6 +161,12 @@ export class Painter {
     const cutRight = Math.min(right, this.width + OFF_CANVAS);
     const corners = box(cutLeft, top, cutRight, bottom);
     surface.fillBox(corners, ink, look.fill);
+    const slant = (bottom - top) / 2;
+    const hatches = look.isFold ? Math.ceil((cutRight - cutLeft - slant) / sizes.hatchGap) : 0;
+    for (let index = 0; index < hatches; index++) {
+      const x = cutLeft + index * sizes.hatchGap;
+      surface.outline([[x, bottom], [x + slant, top]], ink, sizes.hatchStrength, 1);
+    }
     if (look.stroke) surface.outline(corners, ink, look.strength, look.stroke, look.dashed);
     return corners;
   }
@@ -171,7 +177,8 @@ export class Painter {
     const left = Math.max(start, sizes.left - OVERHANG);
     const right = Math.min(end, this.width);
     const rows = fit(shape, right - left, bottom - top, this);
-    const unlabelled = !rows.length && look.strength === 1 && right >= left ? shape : null;
+    const needsLabel = !rows.length && look.strength === 1 && !look.isFold;
+    const unlabelled = needsLabel && right >= left ? shape : null;
     this.#bars.push({ y: (top + bottom) / 2, left, right, unlabelled, faint: surface.faint });
     const x = (left + right) / 2;
     let y = (top + bottom - (rows.length - 1) * sizes.lineHeight) / 2;
@@ -341,7 +348,8 @@ function hashPlace(startColumn, endColumn, shape, faint) {
   return (columns + rest) & 0x3fffffff;
 }
 
-function box(left, top, right, bottom) {
+/** Return the corners of an upright rectangle. */
+export function box(left, top, right, bottom) {
   return [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
 }
 

@@ -3,7 +3,7 @@
 // timeline/picture.py does the same for a saved picture, with the same names: change both files
 // together.
 
-import { OVERHANG, Painter } from "./painter.js";
+import { box, OVERHANG, Painter } from "./painter.js";
 import { duration, preciseDuration } from "./units.js";
 
 const LANE_NAME_REACH = 14; // pixels above and below a lane's name in which a click finds it
@@ -16,7 +16,7 @@ const LANE_NAME_REACH = 14; // pixels above and below a lane's name in which a c
  * @param {import("./painter.js").TimedScene[]} timedScenes
  */
 export function paint(surface, tables, timedScenes, options) {
-  const { clock, withPath, width, length, theme, chosenRank } = options;
+  const { clock, withPath, width, axis, theme, chosenRank } = options;
   const { sizes } = tables;
   const painter = new Painter(surface, tables, options);
   const diagrams = timedScenes.map((timed) => timed.scene.diagram);
@@ -41,6 +41,7 @@ export function paint(surface, tables, timedScenes, options) {
       top += sizes.titleHeight;
     }
     tops.set(timed.scene, top);
+    paintSqueezed(painter, axis, top, top + diagram.height);
     laneNames.push(...paintLaneNames(painter, diagram, top, chosenRank));
     if (paintLayers(painter, layersOf(diagram, clock, withPath, tables), timed, top)) {
       const note = "too crowded to draw in full: zoom in";
@@ -54,8 +55,8 @@ export function paint(surface, tables, timedScenes, options) {
   }
   const ticks = clock === "widened"
     ? trueTicks(painter, diagrams[0])
-    : ticksOf(painter, clock, length);
-  paintAxis(painter, clock, ticks, length, axisY);
+    : ticksOf(painter, clock, axis);
+  paintAxis(painter, clock, ticks, axis, axisY);
   paintKey(painter, key.entries);
   return { hits: painter.hits, laneNames, tops, axisY, height };
 }
@@ -101,6 +102,24 @@ function paintLaneNames({ surface, sizes, tables }, diagram, top, chosenRank) {
   });
 }
 
+/** Return the squeezed pieces of the axis, unless all that is in sight has one scale. */
+function squeezedInSight(painter, axis) {
+  const inSight = axis.pieces.filter(({ place, end }) => {
+    return painter.x(place) < painter.width && painter.x(axis.place(end)) > painter.sizes.left;
+  });
+  return inSight.length > 1 ? inSight.filter(({ scale }) => scale < 1) : [];
+}
+
+/** Shade where the axis is squeezed. */
+function paintSqueezed(painter, axis, top, bottom) {
+  const { surface, sizes, tables } = painter;
+  for (const piece of squeezedInSight(painter, axis)) {
+    const left = Math.max(painter.x(piece.place), sizes.left - OVERHANG);
+    const right = Math.min(painter.x(axis.place(piece.end)), painter.width);
+    surface.fillBox(box(left, top, right, bottom), tables.inks.grey, sizes.squeezedFill);
+  }
+}
+
 /**
  * Return whether the layers were too crowded to show in full.
  * @param {Painter} painter
@@ -119,36 +138,45 @@ function paintLayers(painter, layers, timed, top) {
 }
 
 /** @param {Painter} painter */
-function paintAxis(painter, clock, ticks, length, y) {
+function paintAxis(painter, clock, ticks, axis, y) {
   const { surface, sizes, tables } = painter;
   const { grey, foreground } = tables.inks;
-  const right = Math.min(painter.x(length), painter.width);
+  const right = Math.min(painter.x(axis.length), painter.width);
   surface.outline([[sizes.left, y], [right, y]], grey, sizes.axisStrength, 1);
   const labelY = y + sizes.tickLabelY;
   const nameX = sizes.left - sizes.nameGap;
   surface.text(nameX, labelY, tables.axisNames[clock], grey, sizes.smallFont, "right");
-  const caption = tables.axisCaptions[clock];
+  const remark = squeezedInSight(painter, axis).length ? tables.squeezedCaption : "";
+  const caption = tables.axisCaptions[clock] + remark;
   const rightmost = painter.width - sizes.margin - surface.measure(caption, sizes.smallFont);
   const captionX = Math.min(sizes.left, rightmost);
   surface.text(captionX, y + sizes.captionY, caption, foreground, sizes.smallFont);
-  for (const { time, label } of ticks) {
-    const x = painter.x(time);
+  for (const { place, label } of ticks) {
+    const x = painter.x(place);
     surface.outline([[x, y], [x, y + sizes.tickLength]], grey, 1, 1);
     surface.text(x, labelY, label, grey, sizes.smallFont, "center");
   }
 }
 
-/** Return the time and the label of each tick in sight. */
-function ticksOf({ sizes, scale, offset, width }, clock, length) {
-  const interval = tickInterval(sizes, clock, scale);
-  const timeAt = (x) => (x - offset) / scale;
-  // The small terms put a tick at each very end, if one fits.
-  const first = Math.max(0, Math.ceil(timeAt(sizes.left) / interval - 1e-6));
-  const count = Math.ceil(Math.min(length, timeAt(width)) / interval + 1e-6);
-  return Array.from({ length: count - first }, (_, index) => {
-    const time = (first + index) * interval;
-    return { time, label: clock === "logical" ? time.toLocaleString("en") : preciseDuration(time) };
-  });
+/** Return the place and the label of each tick in sight. Those that are not squeezed come first. */
+function ticksOf({ sizes, scale, offset, width }, clock, axis) {
+  const timeAt = (x) => axis.timeAt((x - offset) / scale);
+  const ticks = [];
+  const pieces = axis.pieces.toSorted((one, other) => +(one.scale < 1) - +(other.scale < 1));
+  for (const piece of pieces) {
+    const interval = tickInterval(sizes, clock, scale * piece.scale);
+    // The small terms put a tick at each very end, if one fits.
+    const first = Math.ceil(Math.max(piece.start, timeAt(sizes.left)) / interval - 1e-6);
+    const stop = Math.ceil(Math.min(piece.end, timeAt(width)) / interval + 1e-6);
+    for (let index = Math.max(0, first); index < stop; index++) {
+      const time = index * interval;
+      const place = axis.place(time);
+      if (ticks.some((tick) => Math.abs(place - tick.place) * scale < sizes.leastTickGap)) continue;
+      const label = clock === "logical" ? time.toLocaleString("en") : preciseDuration(time);
+      ticks.push({ place, label });
+    }
+  }
+  return ticks;
 }
 
 /** Return ticks for the widened clock: some of its points, each with its measured time. */
@@ -157,11 +185,11 @@ function trueTicks(painter, { clocks }) {
   const points = clocks.widened.map((time, point) => [time, clocks.wall[point]]);
   const ticks = [];
   for (const [time, measured] of points.sort(([one], [other]) => one - other)) {
-    if (ticks.length && (time - ticks.at(-1).time) * scale < sizes.stepTickSpacing) continue;
+    if (ticks.length && (time - ticks.at(-1).place) * scale < sizes.stepTickSpacing) continue;
     const label = duration(measured);
-    if (label !== ticks.at(-1)?.label) ticks.push({ time, label });
+    if (label !== ticks.at(-1)?.label) ticks.push({ place: time, label });
   }
-  return ticks.filter(({ time }) => painter.x(time) >= sizes.left - 1);
+  return ticks.filter(({ place }) => painter.x(place) >= sizes.left - 1);
 }
 
 /** Choose the time between ticks: 1, 2 or 5 times a power of ten, with room for their labels. */
@@ -189,7 +217,10 @@ function keyOf(diagrams, clock, withPath, tables) {
     const meaning = title ? `${title}: ${deadlock}` : deadlock;
     return { look: "", ink: tables.inks.alarm, meaning, heading: true };
   });
-  return [...deadlocks, { ...first, heading: true }, ...rest];
+  const remarks = [...new Set(diagrams.flatMap((diagram) => diagram.remarks))].map((meaning) => {
+    return { look: "", ink: tables.inks.foreground, meaning, heading: true };
+  });
+  return [...deadlocks, ...remarks, { ...first, heading: true }, ...rest];
 }
 
 /** Explain the signs that are in the labels so far. */

@@ -20,17 +20,33 @@ export const LABEL_BREAK = "|"; // stands between the name of a call and its det
 /** Parse the JSON from `content` in scripts.py, and name the fields of what came as arrays. */
 export function readContent(json) {
   const content = JSON.parse(json);
-  for (const scene of content.scenes) {
-    const { diagram } = scene;
-    diagram.layers = readLayers(diagram.layers);
-    diagram.folded = readLayers(diagram.folded);
-    diagram.lastArrivals = readLayers(diagram.lastArrivals);
-    diagram.criticalPath = mapValues(diagram.criticalPath, readLayers);
-    diagram.tips = diagram.tips.map((tip) => readTip(tip, diagram.quotes));
-    diagram.modelRules = diagram.modelRules.map(readRule);
+  for (const [index, scene] of content.scenes.entries()) {
+    scene.index = index;
+    scene.diagram = readDiagram(scene.diagram);
     scene.queueItems = scene.queueItems.map(readQueueItem);
+    scene.stepped = scene.opening ? withDiagram(scene, readDiagram(scene.opening)) : scene;
   }
   return content;
+}
+
+/** Name the fields of a diagram. If it has folds, its clocks become objects with some points. */
+export function readDiagram(diagram) {
+  diagram.layers = readLayers(diagram.layers);
+  diagram.folded = readLayers(diagram.folded);
+  diagram.lastArrivals = readLayers(diagram.lastArrivals);
+  diagram.criticalPath = mapValues(diagram.criticalPath, readLayers);
+  diagram.tips = diagram.tips.map((tip) => readTip(tip, diagram.quotes));
+  diagram.modelRules = diagram.modelRules.map(readRule);
+  if (diagram.points.length) {
+    const byPoint = (times) => diagram.points.map((point, index) => [point, times[index]]);
+    diagram.clocks = mapValues(diagram.clocks, (times) => Object.fromEntries(byPoint(times)));
+  }
+  return diagram;
+}
+
+/** Return a scene that follows another in everything, but draws other calls of its run. */
+export function withDiagram(scene, diagram) {
+  return Object.assign(Object.create(scene), { diagram });
 }
 
 /** Give each scene its part of the JSON from `private_content` in scripts.py. */
@@ -76,7 +92,8 @@ function mapValues(object, change) {
 export function firstClock(scenes) {
   if (scenes.length === 0) return "auto";
   const clock = scenes.find((scene) => scene.clock !== "logical")?.clock ?? "logical";
-  return clock === "widened" && scenes.length > 1 ? "wall" : clock; // they share one axis
+  if (clock === "widened" && scenes.length > 1) return "wall"; // they share one axis
+  return scenes.every((scene) => scene.diagram.clocks[clock]) ? clock : "logical";
 }
 
 /** Return the time of each point on the chosen clock. The model's rules are from clocks.py. */

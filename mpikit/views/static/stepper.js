@@ -19,7 +19,7 @@ const HELP =
   "Keys: ← → step, ↑ ↓ follow one rank, Space plays. Click a line or a call to go there, and a row to see all of it.";
 const NO_STEP = "Steps are at MPI calls, and that line has no step. A breakpoint() there adds one.";
 const PARTIAL = "This long run has steps for its first calls and its end, and no queues. " +
-  "To get them all, run the cell with --view steps.";
+  "For up to 100,000 calls, --view steps gives them all.";
 const OWNED = "Striped: MPI owns all or part of it until the operation completes. " +
   "A ? is an item that is still to be received.";
 const NO_VALUES = {

@@ -1,5 +1,6 @@
 // The timeline's canvas: when it is drawn, and what the pointer and the keys do on it.
 
+import { Axis } from "./axis.js";
 import { Details } from "./details.js";
 import { element } from "./dom.js";
 import { Emphasis, neverFaint, relatedTo } from "./emphasis.js";
@@ -10,10 +11,12 @@ import { bringOut, paint } from "./picture.js";
 import { callsOf, timesOf } from "./scene.js";
 import { Surface } from "./surface.js";
 import { Viewport } from "./viewport.js";
+import { Zooming } from "./zooming.js";
 
 const KEYS_HELP = "Plus and minus zoom, arrows pan, N and P go through the calls.";
 const LEAST_DRAG = 3; // pixels; a smaller movement is still a click
 const DOUBLE_CLICK_ZOOM = 3;
+const CALLS_AFTER_JUMP = 24; // of one rank, that a double-click on a fold brings into view
 const WHEEL_ZOOM_PIXELS = 200; // of scrolling, for a zoom by the factor e
 const ARROW_PAN = 1 / 5; // of the visible time
 const CHOSEN_EDGE = 3; // pixels
@@ -27,7 +30,10 @@ export class Timeline {
   painted = { hits: [], laneNames: [], tops: new Map(), axisY: 0, height: undefined };
   /** The hits that are brought out, because they belong with the one that is pointed at. */
   broughtOut = [];
-  #timedScenes = [];
+  /** Where each time lies. `times` and the viewport work with these places. */
+  axis = null;
+  zooming = new Zooming(() => this.redraw());
+  #timedScenes = []; // what is painted: each scene, or its detail
   #chosen = null; // the hit whose line of code is shown
   #pointed = null; // the hit under the pointer
   #lingering = undefined; // a timer, after the pointer has left that
@@ -45,6 +51,7 @@ export class Timeline {
     this.details = new Details(this.canvas, tables.looks);
     const { tooltip, source } = this.details;
     this.element = element("div", { class: "mpikit-timeline" }, this.canvas, tooltip, source);
+    source.before(this.zooming.note);
     this.#listenToPointer();
     this.#listenToKeys();
     new ResizeObserver(() => this.pan(0)).observe(this.canvas);
@@ -53,8 +60,9 @@ export class Timeline {
   /** Show other scenes, with the same zoom. */
   load(scenes) {
     this.scenes = scenes;
+    this.zooming.reset();
     this.emphasis.finding = null;
-    this.#calls = null;
+    this.#chosen = null;
     this.#pointed = null;
     const summaries = scenes.map((scene) => scene.summary).join(", and of ");
     this.canvas.ariaLabel = `Timeline of ${summaries}. ${KEYS_HELP}`;
@@ -64,19 +72,67 @@ export class Timeline {
 
   /** Work out every time again, after a change of the clock, the latency or the bandwidth. */
   retime() {
-    this.#timedScenes = this.scenes.map((scene) => {
-      const times = timesOf(scene.diagram, this.settings);
-      const length = times.reduce((latest, time) => Math.max(latest, time), 0);
-      return { scene, times, length };
-    });
-    const longest = Math.max(...this.#timedScenes.map((timed) => timed.length));
-    this.viewport.setClock(this.settings.clock, longest);
+    const timed = this.scenes.map((scene) => this.#timed(scene));
+    this.axis = new Axis(timed, this.tables);
+    this.#paintInstead(timed);
+    this.viewport.setClock(this.settings.clock, this.axis.length);
     this.pan(0);
   }
 
-  /** Return the time of each point of a scene, on the chosen clock. */
+  /** Return the place on the axis of each point of a scene, or of its detail. */
   times(scene) {
-    return this.#timedScenes.find((timed) => timed.scene === scene).times;
+    return this.#timedScenes.find((timed) => timed.scene.index === scene.index).times;
+  }
+
+  #timed(scene) {
+    const times = timesOf(scene.diagram, this.settings);
+    const all = scene.diagram.points.length ? Object.values(times) : times;
+    return { scene, times, length: all.reduce((latest, time) => Math.max(latest, time), 0) };
+  }
+
+  /** Paint these from now on. A chosen call stays chosen, if they have it. */
+  #paintInstead(timed) {
+    this.#timedScenes = timed.map((each) => ({ ...each, times: this.axis.places(each.times) }));
+    const isPainted = (hit) => timed.some(({ scene }) => scene === hit.scene);
+    if (this.#pointed && !isPainted(this.#pointed)) {
+      this.#pointed = null;
+      this.details.showTooltip(null);
+    }
+    this.#calls = null;
+    const chosen = this.#chosen;
+    if (!chosen || isPainted(chosen)) return;
+    this.#chosen = this.#allCalls.find(({ scene, lookName, shape }) => {
+      const isAlike = lookName === chosen.lookName && shape.start === chosen.shape.start;
+      return isAlike && scene.index === chosen.scene.index;
+    });
+    this.details.showSource(this.#chosen);
+  }
+
+  /** The stretch of time that is in sight. */
+  get #view() {
+    const { axis, viewport, canvas } = this;
+    const timeAt = (x) => axis.timeAt((x - viewport.offset) / viewport.scale);
+    const start = timeAt(this.tables.sizes.left - OVERHANG);
+    const isZoomed = viewport.zoom > 1;
+    return { clock: this.settings.clock, start, end: timeAt(canvas.clientWidth), isZoomed };
+  }
+
+  /** Choose between each scene and its detail. */
+  #useDetail(view) {
+    const scenes = this.scenes.map((scene) => this.zooming.detailOf(scene, view));
+    if (scenes.every((scene, index) => scene === this.#timedScenes[index].scene)) return;
+    this.#paintInstead(scenes.map((scene) => this.#timed(scene)));
+  }
+
+  /** Zoom in on a fold until its calls can be read. */
+  #jumpInto({ scene, shape }, x) {
+    const { viewport } = this;
+    const times = this.times(scene);
+    const width = (times[shape.end] - times[shape.start]) * viewport.scale;
+    this.#choose(null); // the first of the two clicks chose the fold
+    this.details.showTooltip(null);
+    const calls = (shape.end - shape.start + 1) / 2;
+    this.zoomBy(Math.max(DOUBLE_CLICK_ZOOM, viewport.room / width * calls / CALLS_AFTER_JUMP), x);
   }
 
   /** Move later by some pixels. */
@@ -110,7 +166,9 @@ export class Timeline {
   /** Draw now, unless the canvas is hidden or not yet in the page. */
   draw() {
     const { canvas, viewport, emphasis } = this;
-    if (viewport.room <= 0) return;
+    if (viewport.room <= 0 || !this.axis) return;
+    const view = this.#view;
+    this.#useDetail(view);
     const dark = hasDarkTheme(canvas);
     this.element.classList.toggle("mpikit-dark", dark);
     const timedScenes = this.#timedScenes.map((timed) => {
@@ -121,12 +179,14 @@ export class Timeline {
       clock: this.settings.clock,
       withPath: this.settings.view === "path",
       height: this.painted.height,
-      length: viewport.length,
+      axis: this.axis,
       theme: dark ? "dark" : "light",
       chosenRank: emphasis.rank,
     });
     this.#plain = null;
     this.#drawOver();
+    const folds = this.painted.hits.filter((hit) => this.tables.looks[hit.lookName].isFold);
+    this.zooming.follow(emphasis.stepper ? [] : this.scenes, view, emphasis.stepper ? [] : folds);
     canvas.style.cursor = viewport.zoom > 1 ? "grab" : "";
     canvas.dataset.drawn = ""; // tests and benchmarks wait for this
     canvas.dispatchEvent(new Event("draw")); // the toolbar follows the zoom and the emphasis
@@ -211,7 +271,11 @@ export class Timeline {
       this.#pointAt(null);
     };
     canvas.ondblclick = (event) => {
-      this.zoomBy(event.shiftKey ? 1 / DOUBLE_CLICK_ZOOM : DOUBLE_CLICK_ZOOM, event.offsetX);
+      const { offsetX: x, offsetY: y, shiftKey } = event;
+      const folds = this.painted.hits.filter((hit) => hit.lookName === "folded");
+      const fold = this.zooming.kernel && !this.emphasis.stepper && hitAt(folds, x, y);
+      if (fold && !shiftKey) this.#jumpInto(fold, x);
+      else this.zoomBy(shiftKey ? 1 / DOUBLE_CLICK_ZOOM : DOUBLE_CLICK_ZOOM, x);
     };
     canvas.onwheel = (event) => {
       if (event.ctrlKey || event.metaKey) {
@@ -257,14 +321,19 @@ export class Timeline {
     this.redraw();
   }
 
-  /** Choose the call after (1) or before (-1) the chosen one, rank after rank, and round again. */
-  #chooseNextCall(direction) {
-    this.#calls ??= this.scenes.flatMap((scene) => {
+  /** The bar of every call that can be painted now, with its scene. */
+  get #allCalls() {
+    return this.#calls ??= this.#timedScenes.flatMap(({ scene }) => {
       return callsOf(scene.diagram, this.tables.looks).map((call) => ({ ...call, scene }));
     });
-    const now = this.#calls.findIndex((call) => call.shape === this.#chosen?.shape);
+  }
+
+  /** Choose the call after (1) or before (-1) the chosen one, rank after rank, and round again. */
+  #chooseNextCall(direction) {
+    const calls = this.#allCalls;
+    const now = calls.findIndex((call) => call.shape === this.#chosen?.shape);
     const firstOrLast = direction > 0 ? 0 : -1;
-    const call = this.#calls.at(now < 0 ? firstOrLast : (now + direction) % this.#calls.length);
+    const call = calls.at(now < 0 ? firstOrLast : (now + direction) % calls.length);
     if (call) this.reveal(this.times(call.scene)[call.shape.start]);
     this.#choose(call);
   }

@@ -16,11 +16,11 @@ export function duration(seconds) {
   return `${rounded(seconds / unit.scale, 3)} ${unit.name}`;
 }
 
-/** Write a time to six digits, which the ticks of an axis need after a zoom. */
+/** Write a time to nine digits, which the ticks of an axis need after a zoom. */
 export function preciseDuration(seconds) {
   if (!seconds) return "0";
   const unit = unitFor(seconds);
-  return `${rounded(seconds / unit.scale, 6)} ${unit.name}`;
+  return `${rounded(seconds / unit.scale, 9)} ${unit.name}`;
 }
 
 /** Write a bandwidth, given in bytes a second. */

@@ -59,7 +59,7 @@ export default function () {
     initialize({ model }) {
       widget.model = model;
       model.on("msg:custom", ({ version }, [json]) => {
-        widget.private = { version, json };
+        if (version !== undefined) widget.private = { version, json }; // otherwise it is detail
       });
       register(widget, life);
       return () => life.abort();

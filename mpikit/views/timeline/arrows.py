@@ -12,9 +12,8 @@ _UNRECEIVED_GAP = 1 / 8  # the share of its way that a message without a receive
 
 def add_arrows(sheet: Sheet) -> None:
     """Add all that joins one lane to another."""
-    trace = sheet.trace
-    blind = trace.blind  # then an unrecorded call may have received a message
-    for message in trace.messages:
+    blind = sheet.trace.blind  # then an unrecorded call may have received a message
+    for message in sheet.part.messages:
         if message.receive and message.receive.finish:
             if message.receive.finish.earlier:  # it is no part of this %%px cell
                 continue
@@ -23,9 +22,9 @@ def add_arrows(sheet: Sheet) -> None:
             _add_unreceived(sheet, message)
         for probe in message.probes:
             _add_message(sheet, message, probe, "probe")
-    for op in trace.operations("put", "get"):
+    for op in sheet.part.accesses:
         _add_access(sheet, op)
-    for collective in trace.collectives:
+    for collective in sheet.part.collectives:
         _add_collective(sheet, collective)
     for waiter, ranks in sheet.deadlock.awaited.items():
         if waiter not in sheet.deadlock.behind:  # its arcs would hide the cycle

@@ -1,6 +1,9 @@
 """The shapes on a lane: its line, a bar for each call, and its ending."""
 
+import numpy as np
+
 from mpikit.prose import name_ranks
+from mpikit.trace.arrays import Times
 from mpikit.trace.events import ANY
 from mpikit.trace.families import Family
 from mpikit.trace.model import Call, Lane
@@ -23,26 +26,31 @@ def add_bars(sheet: Sheet) -> None:
     awaited = sheet.deadlock.awaited
     for lane in sheet.trace.lanes:
         _add_line(sheet, lane)
-        for call in lane.calls:
+        for call in sheet.part.calls(lane):
             bar = _add_call(sheet, call)
             if lane.rank in awaited and call is lane.waiting_in:
                 _say_whom(bar, call, awaited[lane.rank])
         _add_ending(sheet, lane)
 
 
-def add_long_work(sheet: Sheet, wall: list[float]) -> None:
+def add_long_work(sheet: Sheet, wall: Times) -> None:
     """Label the long stretches of computing with their measured times, unless there are many."""
     points = sheet.points
-    shortest = max(_LONG_WORK, _LONG_WORK_SHARE * max(wall))
+    shortest = max(_LONG_WORK, _LONG_WORK_SHARE * wall.max())
+    folds = sheet.layers.get("folded", []) + sheet.layers.get("not kept", [])
     shapes = []
     for lane in sheet.trace.lanes:
         y = sheet.lanes.ys[lane.rank]
-        ends = [points.begin(lane.rank), *range(*points.first[lane.rank : lane.rank + 2])]
-        if not (lane.cut or lane.raw):
-            ends.append(points.end(lane.rank))
-        for start, end in zip(ends[::2], ends[1::2], strict=False):
-            if wall[end] - wall[start] >= shortest:
-                took = duration(wall[end] - wall[start])
+        folded = [
+            (wall[each.start], wall[each.end]) for each in folds if each.start_y < y < each.end_y
+        ]
+        ends = np.arange(points.first[lane.rank] - 1, points.first[lane.rank + 1] + 1)
+        ends[0] = points.begin(lane.rank)
+        ends[-1] = ends[-2] if lane.cut or lane.raw else points.end(lane.rank)
+        pauses = ends.reshape(-1, 2)
+        for start, end in pauses[np.diff(wall[pauses])[:, 0] >= shortest].tolist():
+            if not any(first <= wall[start] and wall[end] <= last for first, last in folded):
+                took = duration(wall.item(end) - wall.item(start))
                 shapes.append(Shape(start, y, end, y, GREY, f"computing {took}", shorter=(took,)))
     if 0 < len(shapes) < SIZES.few_shapes:
         sheet.layers["long work"] = shapes

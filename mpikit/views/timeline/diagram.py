@@ -8,6 +8,7 @@ There can be a million shapes, so an `array_like` record goes to the browser as 
 without the names of its fields. static/scene.js puts them back: change both files together.
 """
 
+from collections.abc import Mapping
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -83,3 +84,10 @@ class Diagram(Struct, rename="camel"):
     key: list[KeyEntry]  # to its looks, on any clock
     communicators: list[KeyEntry]
     quotes: list[tuple[QuotedLine, ...]]  # each from the innermost line outwards
+    points: list[int] = []  # if it has folds, `clocks` has the times of only these points
+    remarks: list[str] = []  # sentences above the key, on what a long run's picture lacks
+
+    def times(self, clock: str) -> Mapping[int, float]:
+        """Return the time of each point."""
+        times = self.clocks[clock]
+        return dict(zip(self.points or range(len(times)), times, strict=True))

@@ -1,11 +1,12 @@
 """Find the epochs of one-sided communication: the stretches in which a window may be accessed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from mpikit.prose import name_ranks
 from mpikit.trace.families import Family
-from mpikit.trace.model import Call, Communicator, Lane, Operation, Trace
+from mpikit.trace.model import Call, Communicator, Lane, Operation
+from mpikit.views.timeline.part import Part
 
 
 @dataclass(eq=False, slots=True)
@@ -43,11 +44,11 @@ class Epoch:
         return "epoch: from fence to fence", "epoch"
 
 
-def epochs_of(trace: Trace) -> list[Epoch]:
+def epochs_of(part: Part) -> list[Epoch]:
     """List the epochs of all ranks, but not those between fences that no rank has used."""
-    if not trace.windows:
+    if not part.trace.windows:
         return []
-    epochs = [epoch for lane in trace.lanes for epoch in _epochs(lane)]
+    epochs = [epoch for lane in part.trace.lanes for epoch in _in_sight(part, lane)]
     used = {epoch.opener.posts[0].collective for epoch in epochs if epoch.accesses}
     return [
         epoch
@@ -56,13 +57,28 @@ def epochs_of(trace: Trace) -> list[Epoch]:
     ]
 
 
-def _epochs(lane: Lane) -> Iterator[Epoch]:
+def _in_sight(part: Part, lane: Lane) -> Iterator[Epoch]:
+    """Yield the epochs of a lane in which some call is shown, and none was lost."""
+    calls = lane.calls.where(
+        lambda call: (
+            call.posts and call.posts[0].comm.is_window and call.returned and not call.error
+        )
+    )
+    stretches = part.stretches(lane)
+    epochs = list(_epochs(part.with_neighbours(calls, lane)))  # only now have they their closers
+    for epoch in epochs:
+        opened = epoch.opener.index
+        closed = epoch.closer.index if epoch.closer else len(lane.calls)
+        is_broken = any(opened < gap.before <= closed for gap in lane.gaps)
+        if not is_broken and any(opened < stop and first <= closed for first, stop in stretches):
+            yield epoch
+
+
+def _epochs(calls: Iterable[Call]) -> Iterator[Epoch]:
     """Yield each epoch as it is opened. The calls that follow fill it in."""
     # By window and target, the latest epoch that allows an access. A fence's has the target None.
     allowing: dict[tuple[Communicator, int | None], Epoch] = {}
-    for call in lane.calls:
-        if not call.posts or not call.posts[0].comm.is_window or call.error or not call.returned:
-            continue
+    for call in calls:
         first = call.posts[0]
         window = first.comm
         if first.kind in ("put", "get"):

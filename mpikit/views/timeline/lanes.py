@@ -7,10 +7,11 @@ the same time.
 from typing import NamedTuple
 
 from mpikit.trace.clocks import Points
-from mpikit.trace.model import Call, Operation, Trace
+from mpikit.trace.model import Call, Operation
 from mpikit.trace.queues import is_request
 from mpikit.views.labels import is_null
 from mpikit.views.timeline.epochs import Epoch, epochs_of
+from mpikit.views.timeline.part import Part
 
 # In pixels
 _TOP_MARGIN = 14
@@ -52,9 +53,10 @@ class Lanes:
         track_ys: the height of each request and epoch.
     """
 
-    def __init__(self, trace: Trace, points: Points) -> None:
+    def __init__(self, part: Part, points: Points) -> None:
+        trace = part.trace
         self.half, pitch, most = _lane_size(trace.size)
-        by_rank = _spans(trace, points)
+        by_rank = _spans(part, points)
         tracks = [_assign_tracks(spans, most) for spans in by_rank]
         if any(most in each for each in tracks):
             most = _TRACKS_OVER_FOLD
@@ -107,18 +109,17 @@ def _lane_size(ranks: int) -> _LaneSize:
     return _LaneSize(half=8, pitch=28, most_tracks=12)
 
 
-def _spans(trace: Trace, points: Points) -> list[list[Span]]:
+def _spans(part: Part, points: Points) -> list[list[Span]]:
     """List each rank's spans by their ends. Of those that end together, the latest comes first."""
-    by_rank: list[list[Span]] = [[] for _ in trace.lanes]
+    by_rank: list[list[Span]] = [[] for _ in part.trace.lanes]
 
     def add(subject: Operation | Epoch, rank: int, start: int, closer: Call | None) -> None:
         end = points.exit(closer) if closer else points.end(rank)
         by_rank[rank].append(Span(subject, start, end))
 
-    for lane in trace.lanes:
-        for op in filter(_has_track, lane.operations):
-            add(op, lane.rank, points.entry(op.start), completer(op))
-    for epoch in epochs_of(trace):
+    for op in filter(_has_track, part.operations):
+        add(op, op.rank, points.entry(op.start), completer(op))
+    for epoch in epochs_of(part):
         add(epoch, epoch.opener.rank, points.exit(epoch.opener), epoch.closer)
     return [sorted(spans, key=lambda span: (span.end, -span.start)) for spans in by_rank]
 

@@ -67,6 +67,7 @@ class Look(Struct, frozen=True, rename="camel"):
     reach: float = 0  # how far a line goes past its end point, or an arc bends out
     small_label: bool = False  # on a mark
     is_call: bool = False  # each call has exactly one shape with such a look
+    is_fold: bool = False  # it stands for calls that are not drawn, and is hatched
     needs_end: bool = False  # "Step through" shows it only once its end has happened
 
 
@@ -108,6 +109,10 @@ LOOKS: dict[str, Look] = {
     ),
     "message": Look("line", "message", stroke=1.5, head="arrow", needs_end=True),
     # A call hides the arrows that only pass it.
+    "folded": Look("bar", "calls that are not drawn", stroke=1, thin_fill=0.4, is_fold=True),
+    "not kept": Look(
+        "bar", "calls that were not kept", stroke=1, thin_fill=0.4, dashed=True, is_fold=True
+    ),
     "null": Look(
         "bar",
         "no-op: no neighbour (PROC_NULL), so it does nothing",
@@ -204,12 +209,22 @@ class Sizes(Struct, frozen=True, rename="camel"):
     busy_stroke: float = 1.1
     busy_strength: float = 0.75
 
+    # Folds
+    hatch_gap: int = 7
+    hatch_strength: float = 0.4
+    most_squeezed: int = 16  # stretches of the axis
+    squeezed_share: float = 0.3  # the width of one, as a share of all that is not squeezed
+    all_squeezed_share: float = 0.9  # the same for all of them together
+    least_squeeze: float = 1.5  # a stretch that would not shrink by this factor stays as it is
+    squeezed_fill: float = 0.11
+
     # The axis
     axis_height: int = 37
     axis_strength: float = 0.6
     tick_length: int = 4
     tick_label_y: int = 13
     caption_y: int = 27
+    least_tick_gap: int = 69  # between those of two pieces of a squeezed axis
     step_tick_spacing: int = 70  # the least, on the logical clock
     time_tick_spacing: int = 90  # the least, on the others
 
@@ -223,6 +238,7 @@ class Sizes(Struct, frozen=True, rename="camel"):
 SIZES = Sizes()
 MEASURED_CLOCKS = ("wall", "widened")
 AXIS_NAMES = {"logical": "steps", "wall": "time", "widened": "time", "model": "time"}  # by clock
+SQUEEZED_CAPTION = "; shaded parts are squeezed"
 AXIS_CAPTIONS = {
     "logical": "steps show only the order: a bar's length is not its time",
     "wall": "time as measured in this run",

@@ -3,7 +3,8 @@
 static/painter.js does the same in the browser, with the same names: change both files together.
 """
 
-from math import floor, hypot, log2
+from collections.abc import Mapping
+from math import ceil, floor, hypot, log2
 from typing import Literal
 
 from msgspec import Struct
@@ -47,7 +48,7 @@ class Painter:
         self._labels: list[Text] = []
         self._bars: list[PaintedBar] = []
 
-    def layer(self, look: Look, shapes: list[Shape], xs: list[float], top: float) -> bool:
+    def layer(self, look: Look, shapes: list[Shape], xs: Mapping[int, float], top: float) -> bool:
         """Paint the shapes of one look, and return whether they were too crowded to show in full.
 
         `xs` has the x of each point, and `top` is added to each y.
@@ -88,7 +89,7 @@ class Painter:
             ]
             self.items.append(replace(outline, corners=corners, ink=ink))
 
-    def _shape(self, look: Look, shape: Shape, xs: list[float], top: float) -> None:
+    def _shape(self, look: Look, shape: Shape, xs: Mapping[int, float], top: float) -> None:
         x0 = xs[shape.start]
         x1 = xs[shape.end]
         y0 = top + shape.start_y
@@ -96,7 +97,7 @@ class Painter:
         match look.form:
             case "bar":
                 self._bar(look, (x0, y0), (x1, y1), shape.ink)
-                if look.is_call:
+                if look.is_call or look.is_fold:
                     self._bar_label(look, (x0, y0), (x1, y1), shape)
             case "band":  # the point after a call's entry is its return
                 corners = [(x0, y0), (xs[shape.start + 1], y0), (xs[shape.end + 1], y1), (x1, y1)]
@@ -119,11 +120,17 @@ class Painter:
         right, bottom = bottom_right
         shortfall = SIZES.thinnest_bar - (right - left)
         if shortfall > 0:
-            corners = _box(left - shortfall / 2, top, right + shortfall / 2, bottom)
+            corners = box(left - shortfall / 2, top, right + shortfall / 2, bottom)
             self.items.append(Outline(corners, ink, look.thin_fill))
             return
-        corners = _box(left, top, right, bottom)
+        corners = box(left, top, right, bottom)
         self.items.append(Outline(corners, ink, look.fill))
+        slant = (bottom - top) / 2
+        for index in range(ceil((right - left - slant) / SIZES.hatch_gap) if look.is_fold else 0):
+            x = left + index * SIZES.hatch_gap
+            self.items.append(
+                Outline([(x, bottom), (x + slant, top)], ink, SIZES.hatch_strength, 1)
+            )
         if look.stroke:
             self.items.append(Outline(corners, ink, look.strength, look.stroke, look.dashed))
 
@@ -132,7 +139,7 @@ class Painter:
         left, top = top_left
         right, bottom = bottom_right
         rows = fit(shape, right - left, bottom - top, self.measure)
-        needs_label = not rows and look.strength == 1
+        needs_label = not rows and look.strength == 1 and not look.is_fold
         self._bars.append(
             PaintedBar((top + bottom) / 2, left, right, shape if needs_label else None)
         )
@@ -207,7 +214,7 @@ class Painter:
         return [item for item in painter.items if isinstance(item, Outline)]
 
 
-def _thin_out(look: Look, shapes: list[Shape], xs: list[float]) -> list[Shape]:
+def _thin_out(look: Look, shapes: list[Shape], xs: Mapping[int, float]) -> list[Shape]:
     """Keep only the last of the shapes that would hide each other."""
     if len(shapes) < SIZES.few_shapes:
         return shapes
@@ -231,12 +238,13 @@ def _busy(look: Look, count: int) -> Look:
     return replace(look, head="small arrow", stroke=SIZES.busy_stroke, strength=strength)
 
 
-def _box(left: float, top: float, right: float, bottom: float) -> list[XY]:
+def box(left: float, top: float, right: float, bottom: float) -> list[XY]:
+    """Return the corners of an upright rectangle."""
     return [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
 
 
 def _around(x: float, y: float, width: float, height: float) -> list[XY]:
-    return _box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+    return box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
 
 
 def _line(look: Look, start: XY, end: XY) -> list[XY]:

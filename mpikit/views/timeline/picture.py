@@ -3,7 +3,7 @@
 static/picture.js does the same in the browser, with the same names: change both files together.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil, floor, log10
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from mpikit.prose import plural
 from mpikit.views import labels, palette
 from mpikit.views.bar_labels import SIGNS
 from mpikit.views.palette import ALARM, FOREGROUND, GREY
+from mpikit.views.timeline.axis import Axis
 from mpikit.views.timeline.diagram import Diagram, KeyEntry, Layers
 from mpikit.views.timeline.fitting import Measure
 from mpikit.views.timeline.looks import (
@@ -21,10 +22,11 @@ from mpikit.views.timeline.looks import (
     LOOKS,
     MEASURED_CLOCKS,
     SIZES,
+    SQUEEZED_CAPTION,
     SYMBOLS,
     Outline,
 )
-from mpikit.views.timeline.painter import LINK_PLACES, Painter, Text
+from mpikit.views.timeline.painter import LINK_PLACES, Painter, Text, box
 
 _WORLD_ENTRY = KeyEntry("made", palette.WORLD_BADGE.ink, "COMM_WORLD")
 _KEY_SAMPLES = {
@@ -41,8 +43,8 @@ class Picture(NamedTuple):
 
 def paint(diagrams: Sequence[Diagram], clock: str, with_path: bool, measure: Measure) -> Picture:
     """Paint diagrams one under the other, on one clock, with or without the critical path."""
-    length = max(max(diagram.clocks[clock]) for diagram in diagrams) or 1.0
-    scale = (SIZES.width - SIZES.left - SIZES.right) / length  # pixels for each unit of time
+    axis = Axis(diagrams, clock)
+    scale = (SIZES.width - SIZES.left - SIZES.right) / axis.length  # pixels for each unit of time
     if clock == "logical":
         scale = min(scale, SIZES.longest_step)
     painter = Painter(measure)
@@ -51,12 +53,14 @@ def paint(diagrams: Sequence[Diagram], clock: str, with_path: bool, measure: Mea
         if diagram.title:
             painter.items.append(Text(SIZES.margin, top + SIZES.title_y, _title(diagram, clock)))
             top += SIZES.title_height
-        xs = [SIZES.left + time * scale for time in diagram.clocks[clock]]
+        times = diagram.times(clock)
+        xs = {point: SIZES.left + axis.place(time) * scale for point, time in times.items()}
+        _paint_squeezed(painter, axis, scale, top, top + diagram.height)
         _paint_lane_names(painter, diagram, top)
         _paint_layers(painter, _layers(diagram, clock, with_path), xs, top)
         top += diagram.height
-    ticks = _true_ticks(diagrams[0], scale) if clock == "widened" else _ticks(clock, length, scale)
-    _paint_axis(painter, clock, ticks, length, scale, top)
+    ticks = _true_ticks(diagrams[0], scale) if clock == "widened" else _ticks(clock, axis, scale)
+    _paint_axis(painter, clock, ticks, axis, scale, top)
     key = _key(diagrams, clock, with_path) + _key_to_signs(painter.written)
     bottom = _paint_key(painter, key, top + SIZES.axis_height)
     return Picture(painter.items, bottom)
@@ -66,6 +70,7 @@ def tables() -> dict[str, Any]:
     """Return all the sizes, looks and colours that the browser needs to paint the same picture."""
     strengths = {0, 1, SIZES.faint_name, SIZES.axis_strength, SIZES.aside_fill}
     strengths |= {SIZES.stem_strength, SIZES.busy_strength, SIZES.hairline_strength}
+    strengths |= {SIZES.hatch_strength, SIZES.squeezed_fill}
     strengths |= {
         strength
         for look in LOOKS.values()
@@ -88,6 +93,7 @@ def tables() -> dict[str, Any]:
         "linkPlaces": LINK_PLACES,
         "axisNames": AXIS_NAMES,
         "axisCaptions": AXIS_CAPTIONS,
+        "squeezedCaption": SQUEEZED_CAPTION,
         "measuredClocks": MEASURED_CLOCKS,
         "inks": {"foreground": FOREGROUND, "grey": GREY, "alarm": ALARM},
         "shades": shades,
@@ -122,7 +128,16 @@ def _paint_lane_names(painter: Painter, diagram: Diagram, top: int) -> None:
             painter.items.append(Text(x, note_y, note, GREY, SIZES.tiny_font, "right"))
 
 
-def _paint_layers(painter: Painter, layers: Layers, xs: list[float], top: int) -> None:
+def _paint_squeezed(painter: Painter, axis: Axis, scale: float, top: int, bottom: int) -> None:
+    """Shade where the axis is squeezed."""
+    for piece in axis.pieces:
+        if piece.scale < 1:
+            left = SIZES.left + piece.place * scale
+            right = SIZES.left + axis.place(piece.end) * scale
+            painter.items.append(Outline(box(left, top, right, bottom), GREY, SIZES.squeezed_fill))
+
+
+def _paint_layers(painter: Painter, layers: Layers, xs: Mapping[int, float], top: int) -> None:
     crowded = [painter.layer(look, layers.get(name, []), xs, top) for name, look in LOOKS.items()]
     painter.finish_labels()
     if any(crowded):
@@ -134,30 +149,39 @@ def _paint_axis(
     painter: Painter,
     clock: str,
     ticks: list[tuple[float, str]],
-    length: float,
+    axis: Axis,
     scale: float,
     y: int,
 ) -> None:
-    right = SIZES.left + length * scale
+    right = SIZES.left + axis.length * scale
     painter.items.append(Outline([(SIZES.left, y), (right, y)], GREY, SIZES.axis_strength, width=1))
     label_y = y + SIZES.tick_label_y
     name_x = SIZES.left - SIZES.name_gap
     painter.items.append(Text(name_x, label_y, AXIS_NAMES[clock], GREY, SIZES.small_font, "right"))
     caption_y = y + SIZES.caption_y
-    painter.items.append(Text(SIZES.left, caption_y, AXIS_CAPTIONS[clock], size=SIZES.small_font))
-    for time, label in ticks:
-        x = SIZES.left + time * scale
+    caption = AXIS_CAPTIONS[clock] + (SQUEEZED_CAPTION if len(axis.pieces) > 1 else "")
+    painter.items.append(Text(SIZES.left, caption_y, caption, size=SIZES.small_font))
+    for place, label in ticks:
+        x = SIZES.left + place * scale
         painter.items.append(Outline([(x, y), (x, y + SIZES.tick_length)], GREY, width=1))
         painter.items.append(Text(x, label_y, label, GREY, SIZES.small_font, "center"))
 
 
-def _ticks(clock: str, length: float, scale: float) -> list[tuple[float, str]]:
-    """Return the time and the label of each tick, with one at the very end if it fits."""
-    interval = _tick_interval(clock, scale)
-    times = [index * interval for index in range(ceil(length / interval + 1e-6))]
-    return [
-        (time, f"{time:,.0f}" if clock == "logical" else labels.duration(time)) for time in times
-    ]
+def _ticks(clock: str, axis: Axis, scale: float) -> list[tuple[float, str]]:
+    """Return the place and the label of each tick, with one at the very end if it fits.
+
+    Where the axis is not squeezed, they come first.
+    """
+    ticks: list[tuple[float, str]] = []
+    for piece in sorted(axis.pieces, key=lambda piece: piece.scale < 1):
+        interval = _tick_interval(clock, scale * piece.scale)
+        for index in range(ceil(piece.start / interval - 1e-6), ceil(piece.end / interval + 1e-6)):
+            time = index * interval
+            place = axis.place(time)
+            if all(abs(place - other) * scale >= SIZES.least_tick_gap for other, _ in ticks):
+                label = f"{time:,.0f}" if clock == "logical" else labels.precise_duration(time)
+                ticks.append((place, label))
+    return ticks
 
 
 def _true_ticks(diagram: Diagram, scale: float) -> list[tuple[float, str]]:
@@ -195,12 +219,14 @@ def _key(diagrams: Sequence[Diagram], clock: str, with_path: bool) -> list[KeyEn
     communicators = [entry for diagram in diagrams for entry in diagram.communicators]
     world = [_WORLD_ENTRY] if communicators else []
     entries = [*by_look.values(), *world, *communicators]
-    deadlocks = [
+    sentences = [
         KeyEntry("", ALARM, ": ".join(filter(None, (diagram.title, diagram.deadlock))), True)
         for diagram in diagrams
         if diagram.deadlock
     ]
-    return [*deadlocks, replace(entries[0], heading=True), *entries[1:]]
+    remarks = dict.fromkeys(remark for diagram in diagrams for remark in diagram.remarks)
+    sentences += [KeyEntry("", FOREGROUND, remark, True) for remark in remarks]
+    return [*sentences, replace(entries[0], heading=True), *entries[1:]]
 
 
 def _key_to_signs(written: set[str]) -> list[KeyEntry]:

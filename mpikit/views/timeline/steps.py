@@ -1,49 +1,57 @@
 """Change the logical clock for drawing."""
 
-from itertools import pairwise
+import numpy as np
 
-from mpikit.trace.clocks import Points, in_vain
-from mpikit.trace.model import Lane, Trace
+from mpikit.trace import arrays
+from mpikit.trace.arrays import Times
+from mpikit.trace.clocks import Points, all_in_vain
+from mpikit.trace.model import Trace
 
 _STEP_INSET = 0.09  # the share of a logical step that is left free on each side of a call
 _POLLS_SHARE = 0.4  # of a step, that polls which found nothing take from the next call
+_FOLDED_LENGTH = 48  # steps; about so many are in sight in a picture with folds
 
 
-def space_out_steps(trace: Trace, times: list[float]) -> None:
+def spaced_out(trace: Trace, steps: Times, is_folded: bool) -> Times:
     """Make gaps between calls, and room for polls that found nothing and for calls that hang."""
     points = Points(trace)
-    for lane in trace.lanes:
-        _widen_polls(lane, points, times)
-    for entry in range(0, 2 * len(trace.calls), 2):
-        length = times[entry + 1] - times[entry]
-        inset = _STEP_INSET if length >= 1 else _STEP_INSET * length
-        times[entry] += inset
-        times[entry + 1] -= inset
+    times = steps.copy()
+    entries = times[points.entries]
+    exits = times[points.exits]
+    _widen_polls(trace, entries, exits)
+    insets = _STEP_INSET * np.minimum(exits - entries, 1)
+    entries += insets
+    exits -= insets
     # The clock gives a call that hangs two steps. After a long run, give it a sixth of the length.
-    length = max(times)
-    hangs_until = length + max(0, length / 6 - 2)
+    length = times.max()
+    hangs_until = length + max(0, (_FOLDED_LENGTH if is_folded else length) / 6 - 2)
     for lane in trace.lanes:
         if lane.current:
             times[points.exit(lane.current)] = hangs_until
             times[points.end(lane.rank)] = hangs_until
+    return times
 
 
-def _widen_polls(lane: Lane, points: Points, times: list[float]) -> None:
+def _widen_polls(trace: Trace, entries: Times, exits: Times) -> None:
     """Give the polls that found nothing the start of the next call's time, as they have none.
 
     If that call is a poll too, they get all the time for which it seems to wait.
     """
-    failed = []
-    for call in lane.calls:
-        if in_vain(call):
-            failed.append(points.entry(call))
-            continue
-        if failed:
-            entry = points.entry(call)
-            length = times[entry + 1] - times[entry]
-            waited = max(length - 1, length / 2) if call.kind == "poll" else _POLLS_SHARE
-            shares = [times[entry] + waited * i / len(failed) for i in range(len(failed) + 1)]
-            for poll, (start, end) in zip(failed, pairwise(shares), strict=True):
-                times[poll : poll + 2] = start, end
-            times[entry] = shares[-1]
-        failed.clear()
+    in_vain = all_in_vain(trace)
+    failed = arrays.rows_with(in_vain)
+    if not len(failed):
+        return
+    others = arrays.rows_with(~in_vain)
+    nexts = np.append(others, len(in_vain))[others.searchsorted(failed)]
+    has_next = trace.columns.ranks_of(nexts) == trace.columns.ranks_of(failed)
+    failed = failed[has_next]
+    nexts = nexts[has_next]
+    places = arrays.places_in_runs(nexts)
+    counts = places + nexts - failed
+    starts = entries[nexts]
+    lengths = exits[nexts] - starts
+    is_poll = trace.calls.table.by_row(lambda call: call.kind == "poll")[nexts] > 0
+    waited = np.where(is_poll, np.maximum(lengths - 1, lengths / 2), _POLLS_SHARE)
+    entries[failed] = starts + waited * places / counts
+    exits[failed] = starts + waited * (places + 1) / counts
+    entries[nexts] = exits[nexts - 1]

@@ -67,10 +67,12 @@ def _add_epoch(sheet: Sheet, span: Span, epoch: Epoch, layers: Layers) -> None:
 def _add_fold(sheet: Sheet, rank: int, spans: list[Span]) -> None:
     """Add one shape for spans that have no tracks of their own."""
     has_requests = any(isinstance(span.subject, Operation) for span in spans)
-    label = plural(len(spans), "more request" if has_requests else "more epoch")
-    tip = sheet.words.tip(f"{label}\nPoint at a call to see its own.")
+    noun = "more request" if has_requests else "more epoch"
+    labels = (plural(len(spans), noun), f"+{len(spans):,}")
+    if not sheet.part.is_whole:  # there may be others, which are not drawn
+        labels = (f"{noun}s", "more")
+    tip = sheet.words.tip(f"{labels[0]}\nPoint at a call to see its own.")
     whole = spans[0]._replace(end=max(span.end for span in spans))
-    labels = (label, f"+{len(spans):,}")
     sheet.layers["fold"].append(_track(sheet, rank, whole, GREY, labels, tip, ()))
 
 

@@ -34,6 +34,18 @@ class Wording(NamedTuple):
     shorter: tuple[str, ...] = ()
 
 
+class _Kinds(dict[Call | Operation | None, int]):
+    """Works out the number of a call or an operation when it is first asked for."""
+
+    def __init__(self, kind_of: Callable[[Call | Operation], int]) -> None:
+        super().__init__({None: -1})
+        self._kind_of = kind_of
+
+    def __missing__(self, item: Call | Operation) -> int:
+        kind = self[item] = self._kind_of(item)
+        return kind
+
+
 class Words:
     """Words each call, request, message and collective, and collects `Diagram.tips`."""
 
@@ -47,13 +59,7 @@ class Words:
         }
         # Calls or operations that are alike in all their facts get the same number.
         self._numbers: dict[Hashable, int] = {}
-        self._kinds: dict[Call | Operation | None, int] = {None: -1}
-        for call in trace.calls:
-            # A rank's calls at one site share their frames.
-            self._kinds[call] = self._number((_call_fields(call), id(call.frames)))
-        for lane in trace.lanes:
-            for op in lane.operations:
-                self._kinds[op] = self._number(self._facts(op))
+        self._kinds = _Kinds(self._kind)
         self._of_calls: dict[Hashable, Wording] = {}
         self._of_requests: dict[int, Wording] = {}
         self._of_messages: dict[int, int] = {}
@@ -124,7 +130,11 @@ class Words:
         tip = self.tip(tips.call_tip(call, self._main, self._planned.get(call, ())), call)
         return Wording(ink, label, tip, details[1:])
 
-    def _number(self, facts: Hashable) -> int:
+    def _kind(self, item: Call | Operation) -> int:
+        # A rank's calls at one site share their frames.
+        facts = (
+            (_call_fields(item), id(item.frames)) if isinstance(item, Call) else self._facts(item)
+        )
         return self._numbers.setdefault(facts, len(self._numbers))
 
     def _facts(self, op: Operation) -> Hashable:

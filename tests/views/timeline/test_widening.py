@@ -35,7 +35,7 @@ def test_the_wall_clock_that_is_asked_for_is_not_stretched():
 def test_all_lanes_are_stretched_alike_and_the_length_is_kept(seed):
     trace = random_run(seed)
     order = clocks.walk(trace)
-    wall = clocks.wall(trace, order)
+    wall = clocks.wall(trace, order).tolist()
     times = widened(trace, order, wall) or wall
     assert max(times) == pytest.approx(max(wall))
     assert all(a <= b for (_, a), (_, b) in pairwise(sorted(zip(wall, times, strict=True))))
@@ -51,4 +51,4 @@ def test_a_rank_does_not_seem_busier_because_others_made_calls_meanwhile():
         listener.recv(2)
     trace = sketch(idler, busier, talker, listener.compute(0.5).send(1))
     order = clocks.walk(trace)
-    assert widened(trace, order, clocks.wall(trace, order)) is None
+    assert widened(trace, order, clocks.wall(trace, order).tolist()) is None

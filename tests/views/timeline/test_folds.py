@@ -1,0 +1,105 @@
+"""The picture of a long run, whose repeats are folded."""
+
+import numpy as np
+import pytest
+from views.sketch import Rank, chrome_trace, ping_pong, random_run, sketch
+
+from mpikit.diagnose.finding import Finding
+from mpikit.trace import clocks
+from mpikit.trace.excerpts import excerpt
+from mpikit.views import scene as scenes
+from mpikit.views import text
+from mpikit.views.scene import ViewSettings, build_scene
+from mpikit.views.timeline.axis import Axis
+from mpikit.views.timeline.looks import LOOKS
+
+
+@pytest.fixture(autouse=True)
+def short_runs_are_folded(monkeypatch):
+    monkeypatch.setattr(scenes, "MOST_DETAILED_CALLS", 0)
+    monkeypatch.setattr(scenes, "MOST_UNFOLDED_CALLS", 0)
+
+
+def fold_labels(diagram, look="folded"):
+    return [shape.label.partition("| ")[2] for shape in diagram.layers[look]]
+
+
+def rows_with_bars(diagram):
+    layers = diagram.layers.items()
+    return [bar.start // 2 for name, bars in layers if LOOKS[name].is_call for bar in bars]
+
+
+def test_a_loop_shows_its_first_and_last_rounds_and_leaves_them_most_of_the_room():
+    diagram = build_scene(ping_pong(100), ViewSettings()).diagram
+    assert fold_labels(diagram) == ["92 more rounds"] * 2
+    for clock in ("logical", "wall"):
+        axis = Axis([diagram], clock)
+        (squeezed,) = (piece for piece in axis.pieces if piece.scale < 1)
+        assert axis.place(squeezed.end) - squeezed.place < axis.length / 4
+
+
+def test_each_loop_has_its_own_fold_and_a_finding_is_always_shown():
+    ranks = [Rank(), Rank()]
+    for _ in range(100):
+        ranks[0].send(1)
+        ranks[1].recv(0)
+    for rank in ranks * 200:
+        rank.barrier()
+    finding = Finding("deadlock", "", calls=((0, 200),))
+    diagram = build_scene(sketch(*ranks), ViewSettings(), [finding]).diagram
+    assert len(diagram.layers["folded"]) == 2 * 3
+    assert {99, 100, 200} <= set(rows_with_bars(diagram))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_part_covers_each_call_once_and_has_only_true_arrows(seed):
+    trace = random_run(seed)
+    diagrams = build_scene(trace, ViewSettings()).diagrams
+    whole = diagrams.draw()
+    part = diagrams.draw(np.random.default_rng(seed).random(len(trace.calls)) < 0.3)
+    folds = part.layers.get("folded", [])
+    folded = [row for fold in folds for row in range(fold.start // 2, fold.end // 2 + 1)]
+    assert sorted(rows_with_bars(part) + folded) == list(range(len(trace.calls)))
+
+    def arrows(diagram):
+        shapes = diagram.layers.get("message", [])
+        return {(each.start, each.end, diagram.tips[each.tip].text) for each in shapes}
+
+    touching = {each for each in arrows(whole) if not {each[0] // 2, each[1] // 2} <= set(folded)}
+    assert touching <= arrows(part) <= arrows(whole)
+    for clock in part.clocks:
+        assert part.times(clock).items() <= whole.times(clock).items()
+
+
+def test_detail_has_every_call_in_sight_unless_they_are_too_many():
+    diagrams = build_scene(ping_pong(600), ViewSettings()).diagrams
+    assert set(range(500, 520)) <= set(rows_with_bars(diagrams.detail("logical", 500, 520)))
+    assert diagrams.detail("logical", 0, 1200) is None
+
+
+def test_tables_count_the_folded_calls():
+    assert "1.6 kB in all" in build_scene(ping_pong(100), ViewSettings()).panels["bytes"]
+
+
+def test_calls_that_were_not_kept_are_never_computing():
+    whole = ping_pong(100)
+    trace = excerpt(whole, (whole.calls.rows + 4) % 200 < 8)
+    scene = build_scene(trace, ViewSettings(view="path"))
+    assert fold_labels(scene.diagram, "not kept") == ["192 calls"] * 2
+    assert "long work" not in scene.diagram.layers
+    assert "Only 16 of its 400 calls" in scene.panels["bytes"]
+    assert "not kept" in scene.panels["time"]
+    assert "not kept" in text.timeline(trace)
+    assert "192 calls not kept" in str(chrome_trace(trace))
+    assert "critical path is not drawn" in scene.diagram.remarks[-1]
+
+
+def test_a_model_clock_that_is_refused_gives_the_reason_and_another_clock():
+    scene = build_scene(ping_pong(100), ViewSettings("model"))
+    assert scene.clock in scene.diagram.clocks
+    assert "model clock is not shown" in scene.diagram.remarks[0]
+
+
+def test_a_barrier_needs_no_pair_for_every_two_ranks():
+    trace = sketch(*(Rank().barrier() for _ in range(20)))
+    assert len(clocks.walk(trace).pairs.waiters) == 2 * 20
