@@ -18,7 +18,7 @@ _LEAST_SHARE_OF_PAUSES = 0.05
 
 
 class Poll(NamedTuple):
-    """What a poll asks. Its key is a plain tuple of these, which is quicker to make."""
+    """What a poll asks. Its key may be a plain tuple of these, which is quicker to make."""
 
     spot: Spot
     subject: tuple[int, ...]  # what a test waits for; a probe's communicator, source and tag

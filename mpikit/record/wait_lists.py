@@ -58,7 +58,7 @@ class WaitList:
 
     def update(self, requests: Sequence[Any]) -> bool:
         """Take in the list of the current call. Returns whether each request is known or null."""
-        ids = np.fromiter(requests, object, len(requests)).tobytes()  # twice as fast as `id`
+        ids = np.fromiter(requests, object, len(requests)).tobytes()  # far faster than `id`
         if ids == self._ids:
             return True
         gone, places = _changes(np.frombuffer(self._ids, np.intp), np.frombuffer(ids, np.intp))

@@ -17,6 +17,7 @@ from mpikit.record.memory import specs
 from mpikit.record.memory.buffers import Buffer
 from mpikit.record.memory.holds import Hold, holds_for
 from mpikit.record.methods import METHODS, Method, Unwrapped, Values
+from mpikit.record.polls import Poll
 from mpikit.record.recorder import Recorder
 from mpikit.record.spots import NOT_KNOWN, Entry
 from mpikit.record.state import Context, Pending, ProbedMessage
@@ -244,34 +245,45 @@ def probe(recorder: Recorder, call: Invocation) -> Any:
     forced = _forced_sender(recorder, call, context, source) if recorder.job.forced else ANY
     key = (context, source, tag, forced)
     try:
-        entry, envelope, own_status = spot.known[key]
+        entry, in_vain, own_status = spot.known[key]
     except NOT_KNOWN:
-        entry, envelope, own_status = spot.remember(key, _describe_probe(call, *key))
+        entry, in_vain, own_status = spot.remember(key, _describe_probe(call, *key))
     if forced != ANY:
         source = context.peers.index(forced)
     status = status or own_status
-    post = entry.posts[0]
 
     if entry.kind == "all":
         operation = log.enter(entry)
         result = call.method.real(comm, source, tag, status)
-    else:
-        fails = recorder.polls_may_fail and recorder.failing_polls.probe_fails(
-            call, post, recorder.strict
-        )
-        log.begin_poll()
-        if fails:
-            result = failing_polls.failure(call.method)
-        else:
-            result = call.method.real(comm, source, tag, status)
-        saw = (status.source, status.tag) if result else None
-        poll = None if saw and post.mode == "matched" else (spot, envelope, saw)
-        if log.polls.count(poll):
-            return result
-        operation = log.enter_poll(entry, poll, (), fails)
-        if not result:
-            call.leave(Done(operation, how="void"))
-            return result
+        return _leave_probe(recorder, call, context, operation, status, result)
+    fails = recorder.polls_may_fail and recorder.failing_polls.probe_fails(
+        call, entry.posts[0], recorder.strict
+    )
+    log.begin_poll()
+    result = (
+        failing_polls.failure(call.method) if fails else call.method.real(comm, source, tag, status)
+    )
+    if not result:
+        if not log.polls.count(in_vain):
+            call.leave(Done(log.enter_poll(entry, in_vain, (), fails), how="void"))
+        return result
+    is_matched = entry.posts[0].mode == "matched"
+    poll = None if is_matched else in_vain._replace(saw=(status.source, status.tag))
+    if log.polls.count(poll):
+        return result
+    return _leave_probe(recorder, call, context, log.enter_poll(entry, poll), status, result)
+
+
+def _leave_probe(
+    recorder: Recorder,
+    call: Invocation,
+    context: Context,
+    operation: int,
+    status: MPI.Status,
+    result: Any,
+) -> Any:
+    """Leave a probe that has found a message, and return its result."""
+    (post,) = call.log.posts
     done = requests.received(context, operation, post, status)
     if recorder.polls_may_fail:
         recorder.failing_polls.note_found(post, done)
@@ -285,14 +297,14 @@ def probe(recorder: Recorder, call: Invocation) -> Any:
 
 def _describe_probe(
     call: Invocation, context: Context, source: int, tag: int, forced: int
-) -> tuple[Entry, tuple[int, int, int], MPI.Status]:
-    """A probe's entry, what it asks for, and a status in case the learner gives none."""
+) -> tuple[Entry, Poll, MPI.Status]:
+    """A probe's entry, its key as a failed poll, and a status in case the learner gives none."""
     tag = _tag(tag, may_be_any=True)
     peer = context.world_rank(source, "source")
     mode: Mode = "matched" if call.method.family is Family.MATCHED_PROBE else ""
     post = Post("probe", context.number, peer, tag, mode=mode, forced=forced)
     entry = Entry(call.spot, "all" if call.method.style == "blocking" else "poll", (post,))
-    return entry, (context.number, peer, tag), MPI.Status()
+    return entry, Poll(call.spot, (context.number, peer, tag), None), MPI.Status()
 
 
 def matched_probe(recorder: Recorder, call: Invocation) -> Any:
