@@ -1,12 +1,16 @@
-"""What the benchmarks share: a clock, the plain `mpiexec` baseline, and the table of results."""
+"""What the benchmarks share: a clock, a shell, the `mpiexec` baseline, and the table."""
 
 import os
 import subprocess
 import sys
 import time
+from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
 
 from mpikit.cluster.mpi import ONE_MACHINE, ONE_THREAD, search_path
 
@@ -49,6 +53,14 @@ def seconds(function, *arguments, **options) -> float:
     start = time.perf_counter()
     function(*arguments, **options)
     return time.perf_counter() - start
+
+
+@cache
+def shell():
+    """An IPython shell with mpikit's magics."""
+    new = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    new.run_line_magic("load_ext", "mpikit")
+    return new
 
 
 def baseline_environment() -> dict[str, str]:

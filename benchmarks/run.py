@@ -73,25 +73,16 @@ with ipp.Cluster(engines="mpi", n=4, log_level=50) as client:
 """
 # Prints the fields of a Cost. A new process each time, so that its memory is this run's alone.
 GROWTH = """\
-import gc, json, psutil, sys, time, mpikit
-from mpikit.diagnose.rules import diagnose
-from mpikit.trace.build import build
+import json, resource, sys, time, mpikit
 
 program, n, calls = json.loads(sys.argv[1])
 mpikit.run("pass", n)
-before = psutil.Process().memory_info().rss
 start = time.perf_counter()
+processor = time.process_time()
 run = mpikit.run(program, n, inputs={"calls": calls})
-whole = time.perf_counter() - start
-megabytes = (psutil.Process().memory_info().rss - before) / 1e6
+seconds = [time.perf_counter() - start, time.process_time() - processor]
 assert run.ok and len(run.trace.calls) >= calls
-
-recording = run.recording
-del run
-gc.collect()
-start = time.perf_counter()
-diagnose(build(recording.source, recording.logs))
-print(json.dumps([whole, time.perf_counter() - start, megabytes]))
+print(json.dumps([*seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3]))
 """
 
 
@@ -107,8 +98,8 @@ class Cost(NamedTuple):
     """What a long run costs the kernel."""
 
     whole_seconds: float
-    analysis_seconds: float
-    megabytes: float
+    processor_seconds: float
+    megabytes: float  # at its peak, with all that it had before the run
 
 
 def _each_field(average, samples):
@@ -240,8 +231,8 @@ def growth(folder):
         large = _each_field(mean, large_costs)
         for what, of_large, of_small, unit in (
             ("whole run", large.whole_seconds, small.whole_seconds, "s"),
-            ("analysis", large.analysis_seconds, small.analysis_seconds, "s"),
-            ("memory", large.megabytes, small.megabytes, "MB"),
+            ("processor", large.processor_seconds, small.processor_seconds, "s"),
+            ("peak memory", large.megabytes, small.megabytes, "MB"),
         ):
             title = f"a million calls, {name}: {what}"
             yield Comparison(title, of_large, "100,000 calls", of_small, unit)

@@ -1,6 +1,6 @@
-"""Seeded runs that mix right programs, wrong ones and accidents, on one long-lived cluster.
+"""Seeded runs that mix right programs, wrong ones, %%px cells and accidents, in one process.
 
-    python benchmarks/soak.py --runs 1000 --confined
+    python benchmarks/soak.py --runs 2000 --confined
 
 Every verdict must be right, or a clear error if an accident came between; the run after an
 accident must work; and processes, descriptors, files and memory must stay flat.
@@ -20,25 +20,17 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psutil
+from IPython.core.interactiveshell import InteractiveShell
+from soak_trials import TRIALS
 
 import mpikit
 from mpikit import cluster
 from mpikit.errors import ClusterError
-
-
-@dataclass(frozen=True)
-class Program:
-    """A program to run, and the verdict that it must get."""
-
-    weight: int  # how often it is chosen
-    source: str
-    error: str | None = None  # the kind of its one error finding
-    options: dict = field(default_factory=dict)
-    fewest_ranks: int = 1
 
 
 @dataclass(frozen=True)
@@ -50,31 +42,13 @@ class Accident:
     excuses: type[BaseException]  # what the run may raise because of it
 
 
-RING = "assert comm.sendrecv(rank, (rank + 1) % size) == (rank - 1) % size"
-PROGRAMS = {
-    "ring": Program(8, RING),
-    "strict": Program(3, "comm.Allreduce(MPI.IN_PLACE, np.ones(50_000))", options={"strict": True}),
-    "split": Program(3, "half = comm.Split(rank % 2); half.barrier(); half.Free()"),
-    "raw": Program(1, RING, options={"raw": True}),
-    "flood": Program(1, "for i in range(30_000): print('x' * 99)"),
-    "deadlock": Program(2, "comm.recv(source=(rank + 1) % size)", "deadlock"),
-    "exception": Program(2, "1 / (size - 1 - rank)\ncomm.barrier()", "exception"),
-    # MPICH buffers no send to oneself.
-    "unreceived": Program(
-        1, "comm.isend(1, (rank + 1) % size).wait()", "unreceived-message", fewest_ranks=2
-    ),
-    "segfault": Program(
-        1, "import ctypes\nif rank == 0: ctypes.string_at(0)\ncomm.barrier()", "crash"
-    ),
-    "abort": Program(1, "if rank == size - 1: comm.Abort(2)\ncomm.barrier()", "crash"),
-    "endless": Program(1, "while True: pass", "timeout", options={"timeout": 0.3}),
-}
 USUAL_SIZES = [1, 2, 2, 3, 3, 4, 4, 4, 5]
 LARGE_SIZE = 8
 LARGE_SHARE = 0.005  # of the runs
 NO_ACCIDENT_WEIGHT = 50
 ALLOWED_GROWTH = {"memory MB": 30, "descriptors": 4}
 HANG_SECONDS = 400
+INTERRUPTIBLE = (mpikit.run.__code__, InteractiveShell.run_cell_magic.__code__)
 
 
 @contextlib.contextmanager
@@ -100,15 +74,17 @@ def interrupt(rng, folder):
 
     def raise_inside_run(number, frame):
         while frame:
-            if frame.f_code is mpikit.run.__code__:  # elsewhere it would hit this script
+            if frame.f_code in INTERRUPTIBLE:  # elsewhere it would hit this script
                 raise KeyboardInterrupt
             frame = frame.f_back
 
     before = signal.signal(signal.SIGINT, raise_inside_run)
-    with _after(_random_delay(rng), lambda: os.kill(os.getpid(), signal.SIGINT)):
-        yield
-    time.sleep(0.01)  # a signal that was sent may not have been handled yet
-    signal.signal(signal.SIGINT, before)
+    try:
+        with _after(_random_delay(rng), lambda: os.kill(os.getpid(), signal.SIGINT)):
+            yield
+    finally:
+        time.sleep(0.01)  # a signal that was sent may not have been handled yet
+        signal.signal(signal.SIGINT, before)
 
 
 @contextlib.contextmanager
@@ -141,9 +117,11 @@ def killed_process(rng, folder):
         with contextlib.suppress(psutil.Error, ValueError, IndexError):
             _controller_and_keepers()[index].kill()
 
-    with _after(_random_delay(rng), kill):
-        yield
-    time.sleep(0.2)  # for it to die
+    try:
+        with _after(_random_delay(rng), kill):
+            yield
+    finally:
+        time.sleep(0.2)  # for it to die
 
 
 @contextlib.contextmanager
@@ -156,9 +134,11 @@ def full_folder(rng, folder):
             while True:
                 file.write(bytes(2**20))
 
-    with _after(_random_delay(rng) / 10, fill):
-        yield
-    filler.unlink(missing_ok=True)
+    try:
+        with _after(_random_delay(rng) / 10, fill):
+            yield
+    finally:
+        filler.unlink(missing_ok=True)
 
 
 ACCIDENTS = [
@@ -169,52 +149,27 @@ ACCIDENTS = [
 FULL_FOLDER = Accident(2, full_folder, ClusterError)  # only on a small file system of our own
 
 
-def _try_program(program, n, excuses=()):
-    """Run a program, and say what is wrong with the outcome, if anything is."""
-    options = {"timeout": 120} | program.options
-    try:
-        run = mpikit.run(program.source, n, **options)
-    except excuses:
-        return None
-    except Exception as error:
-        return f"raised {error!r}"
-    expected = [program.error] if program.error else []
-    if [finding.kind for finding in run.errors] != expected:
-        return f"expected {program.error}, got {[finding.message for finding in run.errors]}"
-    return None
-
-
-def _try_with_accident(program, n, accident, rng, folder):
-    """Run a program during an accident and a ring after it, and say what is wrong, if anything."""
-    with accident.happen(rng, folder):
-        fault = _try_program(program, n, accident.excuses)
-    if fault:
-        return fault
-    fault = _try_program(PROGRAMS["ring"], n)
-    return f"the next run {fault}" if fault else None
-
-
 def _one_run(rng, accidents, folder, tally):
-    """Choose a program and perhaps an accident, and count them. Return the fault, if any."""
-    (name,) = rng.choices(list(PROGRAMS), [program.weight for program in PROGRAMS.values()])
+    """Choose a trial and perhaps an accident, and count them. Return the fault, if any."""
+    (name,) = rng.choices(list(TRIALS), [trial.weight for trial in TRIALS.values()])
     weights = [NO_ACCIDENT_WEIGHT, *(accident.weight for accident in accidents)]
     (accident,) = rng.choices([None, *accidents], weights)
     n = LARGE_SIZE if rng.random() < LARGE_SHARE else rng.choice(USUAL_SIZES)
-    program = PROGRAMS[name]
-    n = max(n, program.fewest_ranks)
     tally[name] += 1
-    what = f"{name} on {n}"
-    if accident:
-        tally[accident.happen.__name__] += 1
-        what += f", {accident.happen.__name__}"
-        fault = _try_with_accident(program, n, accident, rng, folder)
-    else:
-        fault = _try_program(program, n)
-    return f"{what}: {fault}" if fault else None
+    if not accident:
+        fault = TRIALS[name].try_on(n)
+        return fault and f"{name} on {n}: {fault}"
+    tally[accident.happen.__name__] += 1
+    fault = TRIALS[name].try_on(n, partial(accident.happen, rng, folder), (accident.excuses,))
+    for later in ("ring", "px ring"):
+        if not fault and (its_fault := TRIALS[later].try_on(n)):
+            fault = f"the next {later}: {its_fault}"
+    return fault and f"{name} on {n}, {accident.happen.__name__}: {fault}"
 
 
 def _count_resources(folder):
-    """Count what the cluster holds with four new ranks, so that two counts can be compared."""
+    """Count what both clusters hold with new ranks, so that two counts can be compared."""
+    TRIALS["px deadlock"].try_on(4)
     mpikit.run("raise SystemExit(1)", 1)  # the ranks are replaced after this
     with cluster.lease(4, exact=True):
         time.sleep(0.5)
@@ -272,7 +227,7 @@ def _shared_memory_left():
 def main():
     """Soak the cluster, and return 1 if there was a fault or something was left behind."""
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--confined", action="store_true", help="also run short of space (Linux)")
     parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)  # for _rerun_confined

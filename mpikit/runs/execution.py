@@ -1,9 +1,11 @@
 """Run one job on leased ranks: hand it over, watch it, have it diagnosed, fetch its results."""
 
 import logging
+import shutil
 from contextlib import closing
 from dataclasses import replace
 from math import inf
+from pathlib import Path
 from typing import NamedTuple
 
 from mpikit import cluster
@@ -108,12 +110,17 @@ def follow(
 def _write_job(job: Job, inputs: Inputs, ranks: Ranks) -> None:
     """Put all that the ranks need into the run's folder."""
     folder = ranks.folder
-    if not ranks.keeps_folder:  # the ranks log every call, and the kernel drops what it cannot keep
-        job = replace(job, max_calls=inf, log_size=_LOG_BYTES / job.n)
     try:
+        if not ranks.keeps_folder:  # the ranks log every call, and the kernel drops some
+            job = replace(job, max_calls=inf, log_size=_log_bytes(folder) / job.n)
         replace(job, environ=ranks.environment_changes()).write(folder)
         inputs.write(folder)
         if ranks.keeps_folder:  # then `mpikit.load` can open it
             job.manifest(ranks.library).write(folder)
     except OSError as error:
         raise ClusterError(f"Cannot write to {folder}: {error.strerror}.") from None
+
+
+def _log_bytes(folder: Path) -> float:
+    """The size at which the logs' files are full, together. There are two, and they overshoot."""
+    return min(_LOG_BYTES, shutil.disk_usage(folder).free / 8)
