@@ -46,7 +46,8 @@ TOTAL = Exercise(
     hints=["Use allreduce."],
     solution={solution!r},
     explanation="Each round adds the number of ranks.",
-    wrong=[Wrong("value", "total = rounds")],
+    also_right=["total = comm.allreduce(rounds)"],
+    wrong=[Wrong("value", "total = rounds"), Wrong("value", "total = size")],
 )
 """
 SOLUTION = "total = sum(comm.allreduce(1) for _ in range(rounds))"

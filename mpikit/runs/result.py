@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from mpikit.diagnose.finding import Finding
 from mpikit.prose import plural
 from mpikit.runs import storage
+from mpikit.trace.build import trace_of
 from mpikit.trace.clocks import BANDWIDTH, LATENCY
 from mpikit.trace.events import Display
 from mpikit.trace.model import Trace
@@ -121,6 +122,13 @@ class Run:
             values=self.values,
         )
         storage.save(saved, self.recording, path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the trace out of a pickle or a copy. It is built again from the recording."""
+        return {name: value for name, value in vars(self).items() if name != "trace"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, trace=trace_of(state["recording"]))
 
     def __repr__(self) -> str:
         calls = plural(sum(lane.calls_made for lane in self.trace.lanes), "call")

@@ -19,8 +19,6 @@ from nbformat.v4 import new_code_cell
 
 from authoring.site import execution
 from mpikit.exercises import catalog
-from mpikit.runs.result import Run
-from mpikit.trace.build import build
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 IN_KERNEL = Path(__file__).with_name("in_kernel.py")
@@ -37,11 +35,11 @@ class Lesson:
 
     def run(self, cell_id):
         """Return the Run that this cell made."""
-        return _unpickled(self.runs[self.cells[cell_id].execution_count])
+        return pickle.loads(self.runs[self.cells[cell_id].execution_count])
 
     def variable(self, name):
         """Return the value that a variable had at the end of the notebook."""
-        return _unpickled(self.variables[name])
+        return pickle.loads(self.variables[name])
 
     def output(self, cell_id):
         """Return all that this cell printed and showed, as plain text."""
@@ -50,14 +48,6 @@ class Lesson:
     def shows_figure(self, cell_id):
         """Say whether this cell showed a picture."""
         return any("image/png" in output.get("data", {}) for output in self.cells[cell_id].outputs)
-
-
-def _unpickled(data):
-    value = pickle.loads(data)
-    if isinstance(value, Run):
-        kept = value.recording
-        value.trace = build(kept.source, kept.logs, kept.until, kept.settled)
-    return value
 
 
 def _fill_in_solutions(notebook):

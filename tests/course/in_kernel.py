@@ -48,7 +48,7 @@ def finish(path):
 
 
 def _pickled(value):
-    """Pickle a value. A Run goes without its traces, which are too deep a graph to pickle."""
+    """Pickle a value. A Run goes without its reruns, which no test reads."""
     if isinstance(value, mpikit.Run):
-        value = dataclasses.replace(value, trace=None, reruns=[])
+        value = dataclasses.replace(value, reruns=[])
     return cloudpickle.dumps(value)

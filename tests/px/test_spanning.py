@@ -1,9 +1,12 @@
 """Requests, messages and communicators may span %%px cells."""
 
 import random
+from functools import partial
 
 import pytest
 from mpi_engine import check_steps
+
+from mpikit.runs import parts
 
 pytestmark = pytest.mark.mpi
 
@@ -156,3 +159,13 @@ def test_the_queues_begin_with_what_earlier_cells_left_open(px):
     trace = px(rest + "_ = [request.wait() for request in left_open]").run.trace
     assert sum(call.earlier for call in trace.calls) == 2 * trace.size
     assert not check_steps(trace)
+
+
+def test_a_request_stays_open_through_a_cell_past_the_cap(px, monkeypatch):
+    monkeypatch.setattr(parts, "Job", partial(parts.Job, max_calls=2000))
+    px("far = comm.irecv(source=(rank - 1) % size, tag=9)")
+    loop = "for i in range(1000): comm.sendrecv(i, rank, source=rank)"
+    shown = px(f"{loop}\nsent = comm.isend(rank, (rank + 1) % size, 9)", findings=["unchecked"])
+    assert shown.run.trace.has_gaps
+    trace = px("sent.wait()\nassert far.wait() == (rank - 1) % size").run.trace
+    assert [message.receive.start.earlier for message in trace.messages] == [True] * trace.size

@@ -1,4 +1,5 @@
 import json
+import pickle
 import random
 import shutil
 from pathlib import Path
@@ -64,6 +65,11 @@ def test_a_run_with_windows_that_version_1_stored_still_opens(name):
     ]
     assert sorted((m.source, m.dest) for m in run.trace.messages) == [(0, 1), (1, 0)]
     assert "Put" in html(run)
+
+
+def test_a_run_can_be_pickled():
+    run = mpikit.load(STORED / "run-1.json")
+    assert summary(pickle.loads(pickle.dumps(run))) == summary(run)
 
 
 def test_a_bom_and_crlf_change_nothing(tmp_path):
