@@ -1,5 +1,6 @@
 """The bars that stand for calls which are not drawn, so that these never look like computing."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -44,22 +45,30 @@ def add_folds(sheet: Sheet, timings: Timings) -> None:
             sheet.layers[look].append(shape)
 
 
-def _folds(sheet: Sheet, lane: Lane) -> list[_Fold]:
-    """List a lane's folds. One that begins or ends with a gap reaches to the call beyond that."""
+def _folds(sheet: Sheet, lane: Lane) -> Iterator[_Fold]:
+    """Yield a lane's folds. Gaps get one of their own, since zooming cannot open them."""
     points = sheet.points
     first_point, stop_point = points.first[lane.rank : lane.rank + 2]
-    # The calls have the odd places here, and the gaps between them the even ones.
+    # The calls have the odd places here, and the pauses between them the even ones.
     is_left_out = np.zeros(2 * len(lane.calls) + 1, np.bool_)
     is_left_out[1::2] = ~sheet.part.shown[first_point // 2 : stop_point // 2]
     is_left_out[2:-1:2] = is_left_out[1:-2:2] & is_left_out[3::2]
     is_left_out[[2 * gap.before for gap in lane.gaps]] = True
-    folds = []
-    for first, stop in series(is_left_out):
+
+    def fold(first: int, stop: int, lost: int = 0) -> _Fold:
         start = first_point + first - 1 if first else points.begin(lane.rank)
         end = first_point + stop - 1 if stop < len(is_left_out) else points.end(lane.rank)
-        lost = sum(gap.calls for gap in lane.gaps if first <= 2 * gap.before < stop)
-        folds.append(_Fold(first // 2, stop // 2, start, end, lost))
-    return folds
+        return _Fold(first // 2, stop // 2, start, end, lost)
+
+    for first, stop in series(is_left_out):
+        gaps = [gap for gap in lane.gaps if first <= 2 * gap.before < stop]
+        if gaps:
+            if first < 2 * gaps[0].before:
+                yield fold(first, 2 * gaps[0].before)
+            first = 2 * gaps[-1].before + 1
+            yield fold(2 * gaps[0].before, first, sum(gap.calls for gap in gaps))
+        if first < stop:
+            yield fold(first, stop)
 
 
 def _words(timings: Timings, lane: Lane, fold: _Fold) -> tuple[tuple[str, ...], list[str]]:
@@ -71,7 +80,8 @@ def _words(timings: Timings, lane: Lane, fold: _Fold) -> tuple[tuple[str, ...], 
     took = duration(wall.item(fold.end) - wall.item(fold.start))
     lines = [f"{amounts[0]} on rank {lane.rank}"]
     if fold.lost:
-        lines.append(f"{fold.lost:,} of them were not kept, because the run was too long")
+        which = f"{fold.lost:,} of them" if calls else "They"
+        lines.append(f"{which} were not kept, because the run was too long")
         return (plural(fold.lost, "call"),), [*lines, f"{took} measured"]
     sites = timings.sites[calls.rows]
     period = period_of(sites)

@@ -114,8 +114,10 @@ def _landmarks(timings: Timings, lane: Lane) -> Iterator[_Window]:
 def _long_lasting(timings: Timings) -> list[int]:
     """Return the rows of the calls that last long in measured time, or follow a long pause."""
     wall = timings.exact["wall"]
-    lasted = np.diff(wall[: timings.points.first[-1]])
-    rows: list[int] = ((arrays.rows_with(lasted > _LONG_SHARE * wall.max()) + 1) // 2).tolist()
+    lasted = np.diff(wall[: timings.points.first[-1]], prepend=0)  # by the point at its end
+    for lane, first in zip(timings.trace.lanes, timings.points.first, strict=False):
+        lasted[[first + 2 * gap.before for gap in lane.gaps if gap.before < len(lane.calls)]] = 0
+    rows: list[int] = (arrays.rows_with(lasted > _LONG_SHARE * wall.max()) // 2).tolist()
     return rows[:_MOST_WINDOWS]
 
 

@@ -94,6 +94,14 @@ def test_calls_that_were_not_kept_are_never_computing():
     assert "critical path is not drawn" in scene.diagram.remarks[-1]
 
 
+def test_kept_calls_beside_a_gap_have_a_fold_that_can_be_opened():
+    whole = ping_pong(100)
+    trace = excerpt(whole, (whole.calls.rows + 40) % 200 < 80)
+    diagram = build_scene(trace, ViewSettings()).diagram
+    assert fold_labels(diagram, "not kept") == ["120 calls"] * 2
+    assert fold_labels(diagram) == ["16 more rounds"] * 4
+
+
 def test_a_model_clock_that_is_refused_gives_the_reason_and_another_clock():
     scene = build_scene(ping_pong(100), ViewSettings("model"))
     assert scene.clock in scene.diagram.clocks
