@@ -24,29 +24,32 @@ _FOR_SENDER, _FOR_RECEIVER, _IN_COLLECTIVE, _FOR_WINDOW = range(len(WAYS_TO_WAIT
 _ALWAYS_BUFFERED = 4016  # bytes of a standard send that neither MPI lets wait for the other rank
 
 
-class Waits(NamedTuple):
-    """By call, the call of another rank that it waited for, and which of `WAYS_TO_WAIT` that is."""
+class Lateness(NamedTuple):
+    """By call, its last candidate, and which of `WAYS_TO_WAIT` it is to wait for that.
 
-    late: Ints  # NONE if it did not wait
+    The call has waited only if that candidate was entered after the call itself.
+    """
+
+    late: Ints  # NONE if it has none
     way: Ints
 
 
-def waits_of(trace: Trace, wall: Times, since: Times) -> Waits:
-    """For each call, the last candidate that was entered after its `since`, before it returned."""
+def lateness_of(trace: Trace, wall: Times) -> Lateness:
+    """For each call, find the last candidate of another rank that came before it returned."""
     entered = wall[Points(trace).entries]
-    since = since.copy()
-    waits = Waits(arrays.filled(len(since)), arrays.filled(len(since)))
+    latest = np.full(len(entered), -np.inf)
+    found = Lateness(arrays.filled(len(entered)), arrays.filled(len(entered)))
     ranks = np.arange(trace.size, dtype=np.int32).repeat(np.diff(trace.columns.first_calls))
     for calls, candidates, way in _Candidates(trace, wall).all():
         counts = (candidates != NONE) & (ranks[candidates] != ranks[calls])
-        counts &= entered[candidates] > since[calls]
+        counts &= entered[candidates] > latest[calls]
         calls = calls[counts]
         candidates = candidates[counts]
-        np.maximum.at(since, calls, entered[candidates])
-        is_last = entered[candidates] == since[calls]
-        waits.late[calls[is_last][::-1]] = candidates[is_last][::-1]  # of equals, the first
-        waits.way[calls[is_last]] = way
-    return waits
+        np.maximum.at(latest, calls, entered[candidates])
+        is_last = entered[candidates] == latest[calls]
+        found.late[calls[is_last][::-1]] = candidates[is_last][::-1]  # of equals, the first
+        found.way[calls[is_last]] = way
+    return found
 
 
 class _Candidates:
@@ -64,7 +67,8 @@ class _Candidates:
         ended = self._trace.all_operations.where(is_ended)
         if self._trace.messages:
             for way, awaits in ((_FOR_SENDER, _awaits_sender), (_FOR_RECEIVER, _awaits_receiver)):
-                yield *self._of_partners(ended.where(awaits).rows), way
+                if waiting := ended.where(awaits):
+                    yield *self._of_partners(waiting.rows), way
         if self._trace.collectives:
             members = ended.where(lambda op: op.collective).rows
             yield *self._of_members(self._columns.finish[members], members), _IN_COLLECTIVE

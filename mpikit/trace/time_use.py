@@ -7,7 +7,7 @@ import numpy as np
 from mpikit.trace import arrays, clocks
 from mpikit.trace.arrays import NONE, Ints, Times
 from mpikit.trace.clocks import Points
-from mpikit.trace.lateness import WAYS_TO_WAIT, waits_of
+from mpikit.trace.lateness import WAYS_TO_WAIT, Lateness, lateness_of
 from mpikit.trace.model import Trace
 from mpikit.trace.walk import Walk, is_ended
 
@@ -24,21 +24,26 @@ USES = (
 )
 
 
-def time_spent(trace: Trace, wall: Times) -> list[dict[str, float]]:
-    """For each rank, the measured seconds that went to each of `USES`."""
+def time_spent(
+    trace: Trace, wall: Times, lateness: Lateness | None = None
+) -> list[dict[str, float]]:
+    """For each rank, the measured seconds that went to each of `USES`.
+
+    Give `lateness` if it is known already.
+    """
     points = Points(trace)
     entered = wall[points.entries]
     lengths = wall[points.exits] - entered
     is_poll = trace.calls.table.by_row(lambda call: call.kind == "poll") > 0
     polling = np.maximum(0.0, lengths - clocks.between_polls(trace))
-    late, ways = waits_of(trace, wall, entered)
-    delays = np.where(late == NONE, 0.0, entered[late] - entered)
+    late, ways = lateness or lateness_of(trace, wall)
+    delays = np.where(late == NONE, 0.0, np.maximum(0.0, entered[late] - entered))
     spent = [dict.fromkeys(USES, 0.0) for _ in trace.lanes]
     for lane, uses in zip(trace.lanes, spent, strict=True):
         returned = lane.calls.rows
-        if lane.current:
+        if current := lane.current:
             returned = returned[:-1]
-            uses["never returned"] = lengths.item(lane.current.row)
+            uses["never returned"] = lengths.item(current.row)
         uses["polling"] = float(polling[returned[is_poll[returned]]].sum())
         others = returned[~is_poll[returned]]
         by_way = np.bincount(ways[others] + 1, delays[others], len(WAYS_TO_WAIT) + 1)
@@ -51,14 +56,19 @@ def time_spent(trace: Trace, wall: Times) -> list[dict[str, float]]:
     return spent
 
 
-def critical_path(trace: Trace, order: Walk, clock: str, times: Times) -> Ints:
+def critical_path(
+    trace: Trace, order: Walk, clock: str, times: Times, lateness: Lateness | None = None
+) -> Ints:
     """The chain of work that set the run's length on the logical or the wall clock, in order.
 
     It has a row for each *leg*, which stays on one rank: that rank, its first point and its last.
     It is found backwards from the rank that ended last, crossing to each rank that was waited for.
     """
     points = Points(trace)
-    late = _by_time(trace, times) if clock == "wall" else _by_steps(trace, order, times)
+    if clock == "wall":
+        late = _by_time(trace, times, lateness or lateness_of(trace, times))
+    else:
+        late = _by_steps(trace, order, times)
     late_calls = late.data
     late_ranks = trace.columns.ranks_of(late).data
     firsts = trace.columns.first_calls
@@ -78,7 +88,7 @@ def critical_path(trace: Trace, order: Walk, clock: str, times: Times) -> Ints:
     return np.array(legs, np.int32).reshape(-1, 3)[::-1]
 
 
-def _by_time(trace: Trace, wall: Times) -> Ints:
+def _by_time(trace: Trace, wall: Times, lateness: Lateness) -> Ints:
     """By call, the call for which it waited on the wall clock, or NONE."""
     in_vain = clocks.all_in_vain(trace)
     follows_failure = np.append(False, in_vain)
@@ -88,7 +98,7 @@ def _by_time(trace: Trace, wall: Times) -> Ints:
     # A poll that succeeds has waited since its loop began.
     is_poll = trace.calls.table.by_row(lambda call: call.kind == "poll") > 0
     firsts = np.where(is_poll & ~in_vain, loop_starts, rows)
-    return waits_of(trace, wall, wall[2 * firsts]).late
+    return np.where(wall[2 * lateness.late] > wall[2 * firsts], lateness.late, NONE)
 
 
 def _by_steps(trace: Trace, order: Walk, steps: Times) -> Ints:

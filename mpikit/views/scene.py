@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from mpikit.diagnose.finding import Finding
 from mpikit.errors import BadInput
-from mpikit.trace import clocks, time_use
+from mpikit.trace import clocks
 from mpikit.trace.arrivals import StepOrder
 from mpikit.trace.clock_choice import suitable_clock
 from mpikit.trace.garbage import collector_paused
@@ -155,7 +155,6 @@ def build_scene(
         modelled = {"model": np.array(diagram.clocks["model"])} if with_model else {}
         steps = first_steps(trace, timings.drawn | modelled)
     stepped = calls_in(trace, steps)
-    time_spent = time_use.time_spent(trace, timings.exact["wall"])
     clock = settings.clock if settings.clock in diagram.clocks else suitable_clock(trace, order)
     may_widen = settings.clock == "auto" and clock == "wall" and not is_folded
     if may_widen and (times := widened(trace, order, diagram.clocks["wall"])):
@@ -163,7 +162,7 @@ def build_scene(
         _add_widened(diagram, steps, times)
     failed = any(finding.severity == "error" for finding in findings)
     reason = labels.why_no_timeline(trace)
-    panels = render_panels(trace, badges, time_spent)
+    panels = render_panels(trace, badges, timings.time_spent)
     if settings.view in PANELS:
         panels.setdefault(settings.view, markup.caption(reason or PANELS[settings.view]))
     private = None if live else private_part(trace, stepped.values())

@@ -7,6 +7,7 @@ import numpy as np
 from mpikit.trace import clocks, time_use
 from mpikit.trace.arrays import Ints, Times
 from mpikit.trace.clock_choice import sites_of
+from mpikit.trace.lateness import lateness_of
 from mpikit.trace.model import Trace
 from mpikit.views.timeline.steps import spaced_out
 
@@ -17,6 +18,7 @@ class Timings:
     Attributes:
         exact: by clock, the time of each point. The logical clock has whole steps.
         drawn: the same, with room between the steps.
+        time_spent: by rank, the measured seconds of each use.
         paths: by clock, the critical path, as `critical_path` gives it. Empty if it is not drawn.
     """
 
@@ -25,8 +27,10 @@ class Timings:
         self.points = clocks.Points(trace)
         self.exact = {"logical": clocks.logical(trace, order), "wall": clocks.wall(trace, order)}
         self.drawn = self.exact | {"logical": spaced_out(trace, self.exact["logical"], is_folded)}
+        lateness = lateness_of(trace, self.exact["wall"])
+        self.time_spent = time_use.time_spent(trace, self.exact["wall"], lateness)
         self.paths: dict[str, Ints] = {
-            clock: time_use.critical_path(trace, order, clock, times)
+            clock: time_use.critical_path(trace, order, clock, times, lateness)
             for clock, times in self.exact.items()
             if with_path
         }
