@@ -68,7 +68,7 @@ def complete(recorder: Recorder, call: Invocation) -> Any:
     result = failure = None
     try:
         result = failing_polls.failure(method) if fails else method.real(*given)
-        ready = _ready(method, result, len(requests)) if result or not is_poll else ()
+        ready = _ready(method, result, len(requests)) if not is_poll or result else ()
     except Exception as error:
         failure = error
         ready = [i for i, request in enumerate(requests) if not request]
@@ -194,9 +194,11 @@ def _statuses(recorder: Recorder, method: Method, given: Any) -> tuple[list[MPI.
 
 def _ready(method: Method, result: Any, count: int) -> Sequence[int]:
     """The indices of the requests that a call with this result found complete."""
+    if method.style == "blocking" and not method.one_is_enough:
+        return range(count)  # the result of `wait` is the learner's object, and may be anything
     answer = result[0] if type(result) is tuple else result  # an object or a flag may follow
     if not method.one_is_enough:
-        return range(count) if answer or method.style == "blocking" else ()
+        return range(count) if answer else ()
     if method.family is _COMPLETE_ANY:
         return () if answer == MPI.UNDEFINED else (answer,)
     return answer or ()

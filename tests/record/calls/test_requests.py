@@ -1,5 +1,6 @@
 """What the log says that a call waits for."""
 
+import numpy as np
 import pytest
 
 import mpikit
@@ -101,3 +102,33 @@ for _ in range(2):
     (lane,) = mpikit.run(program, 1, timeout=60).trace.lanes
     assert [op.completed for op in lane.operations] == [True] * 12
     assert [op.tag for call in lane.calls[6:9] for op in call.completes] == [2, 1, 0]
+
+
+def receive_in_every_way(comm, message):
+    from mpi4py import MPI
+
+    def requests():
+        comm.bsend(message, 0)
+        return [comm.irecv(source=0)]
+
+    MPI.Attach_buffer(bytearray(10_000))
+    received = [
+        requests()[0].wait(),
+        requests()[0].test()[1],
+        MPI.Request.waitall(requests())[0],
+        MPI.Request.testall(requests())[1][0],
+        MPI.Request.waitany(requests())[1],
+        MPI.Request.testany(requests())[2],
+        MPI.Request.waitsome(requests())[1][0],
+        MPI.Request.testsome(requests())[1][0],
+    ]
+    MPI.Detach_buffer()
+    return list(map(repr, received))
+
+
+@pytest.mark.parametrize("message", [np.ones(3), (), (np.ones(3), 1), None, False], ids=repr)
+def test_a_lowercase_call_returns_any_object_that_it_received(message):
+    run = mpikit.run(receive_in_every_way, 1, inputs={"message": message}, timeout=60)
+    assert run.errors == []
+    assert run.results == [[repr(message)] * 8]
+    assert all(op.completed for op in run.trace.lanes[0].operations)
