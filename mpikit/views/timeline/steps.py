@@ -43,7 +43,8 @@ def _widen_polls(trace: Trace, entries: Times, exits: Times) -> None:
         return
     others = arrays.rows_with(~in_vain)
     nexts = np.append(others, len(in_vain))[others.searchsorted(failed)]
-    has_next = trace.columns.ranks_of(nexts) == trace.columns.ranks_of(failed)
+    lane_ends = np.array(trace.columns.first_calls[1:])
+    has_next = nexts < lane_ends[trace.columns.ranks_of(failed)]
     failed = failed[has_next]
     nexts = nexts[has_next]
     places = arrays.places_in_runs(nexts)
