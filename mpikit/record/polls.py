@@ -3,10 +3,12 @@
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from time import monotonic
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from mpikit.record.spots import Spot
 from mpikit.trace.events import EndlessLoop, Event, Polls
+
+if TYPE_CHECKING:  # it needs an MPI library
+    from mpikit.record.spots import Spot
 
 _FIRST_REPORT = 0.05  # seconds
 _FIRST_EXAMINATION = 0.08  # seconds
@@ -20,7 +22,7 @@ _LEAST_SHARE_OF_PAUSES = 0.05
 class Poll(NamedTuple):
     """What a poll asks. Its key may be a plain tuple of these, which is quicker to make."""
 
-    spot: Spot
+    spot: "Spot"
     subject: tuple[int, ...]  # what a test waits for; a probe's communicator, source and tag
     saw: Hashable  # what it found and left in place
 
