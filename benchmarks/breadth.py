@@ -217,7 +217,7 @@ def exercise_rows() -> Iterator[Row]:
         paths = [f"learner{number}.ipynb" for number in range(2 * scale)]
         for path in paths:
             nbformat.write(nbformat.v4.new_notebook(cells=[cell]), path)
-        return _command("mpikit", "grade", *paths)
+        return _command("mpikit", "grade", *paths, "--csv", "grades.csv")
 
     what = "an exercise of 2,000 calls"
     yield Row(what, "`%%exercise`", checked)
