@@ -17,8 +17,10 @@ from mpikit.record.handles import Handles
 from mpikit.record.history.notes import History
 from mpikit.record.memory.guard import MemoryGuard
 from mpikit.record.originals import Originals
+from mpikit.record.spots import Spot
 from mpikit.record.state import Requests
 from mpikit.record.touches.watcher import LineWatcher
+from mpikit.record.wait_lists import WaitList
 from mpikit.trace.events import End
 from mpikit.trace.logfile import LogWriter
 
@@ -35,6 +37,7 @@ class Recorder:
         strict: As the job asks, unless strict.py has turned it off.
         polls_may_fail: Whether `failing_polls` must be asked before each poll.
         threads_before: The threads that are not the program's.
+        wait_lists: The long list of requests that was last passed at each spot.
         wildcards: How many receives and probes from ANY_SOURCE it has made, for `explore`.
         collectives: How many collectives it has described.
         finalized: Whether the program has called Finalize.
@@ -58,6 +61,7 @@ class Recorder:
         self.memory = MemoryGuard(self.log, self.lines)
         self.requests = Requests()
         self.originals = Originals(self.requests.live)
+        self.wait_lists: dict[Spot, WaitList] = {}
         self.dropped = DroppedReceives(self.log, self.requests.live)
         self.failing_polls = FailingPolls(job)
         self.wildcards = 0
@@ -72,6 +76,7 @@ class Recorder:
         self.folder = folder
         self.collectives = 0
         self.finalized = False  # or the notebook could not be run again from its top
+        self.wait_lists.clear()
         self.failing_polls.begin_part()
         self.log.begin_part(writer, job, folder)
         self._begin_history()

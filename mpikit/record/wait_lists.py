@@ -77,6 +77,15 @@ class WaitList:
         self._clear()
         return False
 
+    def let_go(self, request: Any) -> None:
+        """Stop keeping an inactive request. If the next list still has it, it counts as new."""
+        key = id(request)
+        if key in self.pendings:
+            self._remove(key)
+            ids = np.frombuffer(self._ids, np.intp)
+            self._ids = ids[ids != key].tobytes()
+            self._loop_of_operations = -1
+
     def operations(self, loop: int) -> tuple[int, ...]:
         """All the active ones. They stay so within one polling loop, which has this number."""
         if loop != self._loop_of_operations:

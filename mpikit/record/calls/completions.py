@@ -71,7 +71,7 @@ def complete(recorder: Recorder, call: Invocation) -> Any:
         ready = _ready(method, result, len(requests)) if not is_poll or result else ()
     except Exception as error:
         failure = error
-        ready = [i for i, request in enumerate(requests) if not request]
+        ready = _made_null(requests, pendings)
 
     is_logged = True
     if is_poll:
@@ -126,9 +126,9 @@ def _follow(recorder: Recorder, call: Invocation, requests: Sequence[Any]) -> Wa
     method = call.method
     if not (method.one_is_enough or method.style == "poll") or recorder.job.forced_requests:
         return None
-    long_list: WaitList = call.spot.known.get(WaitList) or call.spot.remember(
-        WaitList, WaitList(recorder.requests.live)
-    )
+    long_list = recorder.wait_lists.get(call.spot)
+    if long_list is None:
+        long_list = recorder.wait_lists[call.spot] = WaitList(recorder.requests.live)
     return long_list if long_list.update(requests) else None
 
 
@@ -175,6 +175,14 @@ def _inactive(requests: Sequence[Any], pendings: _Pendings) -> tuple[Persistent,
         if pending and pending.made_by is not None and not pending.is_active
     ]
     return tuple(inactive)
+
+
+def _made_null(requests: Sequence[Any], pendings: _Pendings) -> list[int]:
+    """The indices of the requests that a call has completed before it raised.
+
+    One that was null already is left out, since Waitany and Waitsome give it no status.
+    """
+    return [i for i, each in enumerate(requests) if _has_active(pendings, (i,)) and not each]
 
 
 def _has_active(pendings: _Pendings, ready: Sequence[int]) -> bool:

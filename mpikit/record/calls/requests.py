@@ -137,6 +137,12 @@ def forget(recorder: Recorder, pending: Pending) -> None:
         recorder.originals.remove(pending)
 
 
+def _let_go(recorder: Recorder, pending: Pending) -> None:
+    """Let no long list keep an inactive request alive, and with it the learner's buffers."""
+    for long_list in recorder.wait_lists.values():
+        long_list.let_go(pending.request)
+
+
 def pendings_of(recorder: Recorder, requests: Sequence[Any]) -> list[Pending | None]:
     """What each of these requests stands for. That is None for one that is unknown or null."""
     live = recorder.requests.live
@@ -226,8 +232,8 @@ def free(recorder: Recorder, call: Invocation) -> None:
     call.enter("local")
     _free(recorder, call, pending)
     if not pending or not pending.is_active:
-        if pending:  # a `WaitList` may keep it, and must not keep its buffers
-            pending.holds = ()
+        if pending:
+            _let_go(recorder, pending)
         call.leave()
         return
     freed = [Done(operation, how="freed") for operation in pending.operations]
@@ -272,4 +278,6 @@ def free_aside(recorder: Recorder, call: Invocation) -> None:
 def release_completed_aside(recorder: Recorder) -> None:
     """In the main thread, stop watching the buffers of requests that others have completed."""
     while recorder.requests.completed_aside:
-        deactivate(recorder, recorder.requests.completed_aside.popleft(), report_changes=False)
+        pending = recorder.requests.completed_aside.popleft()
+        deactivate(recorder, pending, report_changes=False)
+        _let_go(recorder, pending)

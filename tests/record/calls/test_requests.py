@@ -132,3 +132,50 @@ def test_a_lowercase_call_returns_any_object_that_it_received(message):
     assert run.errors == []
     assert run.results == [[repr(message)] * 8]
     assert all(op.completed for op in run.trace.lanes[0].operations)
+
+
+@pytest.mark.parametrize("name", ["Waitany", "Waitsome"])
+def test_a_wait_that_raises_logs_the_status_of_its_own_message(name):
+    program = f"""
+earlier = [comm.irecv(), comm.isend(1, 0, 7), comm.irecv(), comm.isend(2, 0, 7)]
+MPI.Request.waitall(earlier)
+receive = comm.Irecv(np.zeros(1))
+comm.Isend(np.ones(2), 0, 5)
+MPI.Request.{name}([MPI.Request(), MPI.Request(), receive])
+"""
+    (receive,) = last_call(program).completes
+    assert (receive.done.source, receive.done.tag) == (0, 5)
+
+
+def test_a_long_list_keeps_no_buffer_of_a_request_that_is_over():
+    program = """
+import threading
+
+freed, completed_aside = bytearray(1), bytearray(1)
+requests = [comm.Recv_init(freed, 0), comm.Irecv(completed_aside, 0), *[MPI.Request()] * 64]
+MPI.Request.Testany(requests)
+comm.Send(b"x", 0)
+thread = threading.Thread(target=requests[1].Wait)
+thread.start()
+thread.join()
+requests.pop(0).Free()
+freed += b"longer"
+completed_aside += b"longer"
+"""
+    assert mpikit.run(program, 1, timeout=60).errors == []
+
+
+def test_strict_delivers_a_freed_receive_that_another_thread_started():
+    program = """
+import threading
+
+a = np.zeros(1)
+request = comm.Recv_init(a, 0)
+thread = threading.Thread(target=request.Start)
+thread.start()
+thread.join()
+request.Free()
+comm.Ssend(np.ones(1), 0)
+print(a)
+"""
+    assert mpikit.run(program, 1, strict=True, timeout=60).stdout == ["[1.]\n"]
