@@ -164,7 +164,9 @@ function ticksOf({ sizes, scale, offset, width }, clock, axis) {
   const ticks = [];
   const pieces = axis.pieces.toSorted((one, other) => +(one.scale < 1) - +(other.scale < 1));
   for (const piece of pieces) {
-    const interval = tickInterval(sizes, clock, scale * piece.scale);
+    // A narrow piece needs a tick too, or nothing would say how much time a fold has taken.
+    const leastScale = sizes.leastTickedWidth / (piece.end - piece.start || Infinity);
+    const interval = tickInterval(sizes, clock, Math.max(scale * piece.scale, leastScale));
     // The small terms put a tick at each very end, if one fits.
     const first = Math.ceil(Math.max(piece.start, timeAt(sizes.left)) / interval - 1e-6);
     const stop = Math.ceil(Math.min(piece.end, timeAt(width)) / interval + 1e-6);

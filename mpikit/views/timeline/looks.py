@@ -225,6 +225,7 @@ class Sizes(Struct, frozen=True, rename="camel"):
     tick_label_y: int = 13
     caption_y: int = 27
     least_tick_gap: int = 69  # between those of two pieces of a squeezed axis
+    least_ticked_width: int = 225  # a narrower piece gets the ticks of one so wide, where they fit
     step_tick_spacing: int = 70  # the least, on the logical clock
     time_tick_spacing: int = 90  # the least, on the others
 

@@ -4,7 +4,7 @@ static/picture.js does the same in the browser, with the same names: change both
 """
 
 from collections.abc import Mapping, Sequence
-from math import ceil, floor, log10
+from math import ceil, floor, inf, log10
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -174,7 +174,9 @@ def _ticks(clock: str, axis: Axis, scale: float) -> list[tuple[float, str]]:
     """
     ticks: list[tuple[float, str]] = []
     for piece in sorted(axis.pieces, key=lambda piece: piece.scale < 1):
-        interval = _tick_interval(clock, scale * piece.scale)
+        # A narrow piece needs a tick too, or nothing would say how much time a fold has taken.
+        least_scale = SIZES.least_ticked_width / (piece.end - piece.start or inf)
+        interval = _tick_interval(clock, max(scale * piece.scale, least_scale))
         for index in range(ceil(piece.start / interval - 1e-6), ceil(piece.end / interval + 1e-6)):
             time = index * interval
             place = axis.place(time)

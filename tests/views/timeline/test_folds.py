@@ -1,5 +1,6 @@
 """The picture of a long run, whose repeats are folded."""
 
+
 import numpy as np
 import pytest
 from views.sketch import Rank, chrome_trace, ping_pong, random_run, sketch
@@ -12,6 +13,8 @@ from mpikit.views import text
 from mpikit.views.scene import ViewSettings, build_scene
 from mpikit.views.timeline.axis import Axis
 from mpikit.views.timeline.looks import LOOKS
+from mpikit.views.timeline.painter import Text
+from mpikit.views.timeline.picture import paint
 
 
 @pytest.fixture(autouse=True)
@@ -49,6 +52,15 @@ def test_each_loop_has_its_own_fold_and_a_finding_is_always_shown():
     diagram = build_scene(sketch(*ranks), ViewSettings(), [finding]).diagram
     assert len(diagram.layers["folded"]) == 2 * 3
     assert {99, 100, 200} <= set(rows_with_bars(diagram))
+
+
+def test_a_tick_after_the_fold_says_how_long_the_run_took():
+    rank = Rank().barrier(until=0.035)
+    for index in range(1, 201):
+        rank.barrier(until=rank.now + (0.027 if 20 < index < 180 else 0.0002))
+    diagram = build_scene(sketch(rank), ViewSettings()).diagram
+    items = paint([diagram], "wall", False, lambda text, size: 0).items
+    assert "4.335 s" in [item.text for item in items if isinstance(item, Text)]
 
 
 @pytest.mark.parametrize("seed", range(10))
