@@ -88,12 +88,12 @@ def _words(timings: Timings, lane: Lane, fold: _Fold) -> tuple[tuple[str, ...], 
     if period and period > 1 and count % period == 0:
         amounts = (plural(count // period, "more round"), plural(count // period, "round"))
         lines = [f"{amounts[0]} on rank {lane.rank}, each of {period:,} calls"]
-    counts = np.bincount(sites)
+    counts = np.bincount(sites, timings.counts[calls.rows])
     firsts = np.sort(arrays.first_rows(sites)[counts > 0])
     for call, site in zip(calls.only(firsts[:_MOST_LINES]), sites[firsts], strict=False):
         name = ", ".join(filter(None, (call.name, call.place)))
         lines.append(f"{name}: {plural(int(counts[site]), 'time')}")
     if len(firsts) > _MOST_LINES:
         lines.append(f"and {plural(len(firsts) - _MOST_LINES, 'more line')}")
-    in_calls = np.diff(wall[fold.start : fold.end + 1])[::2].sum()
+    in_calls = float(timings.in_mpi[calls.rows].sum())
     return amounts, [*lines, f"{took} measured, {duration(in_calls)} of it in MPI calls"]

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mpikit.trace import clocks, time_use
+from mpikit.trace import arrays, clocks, time_use
 from mpikit.trace.arrays import Ints, Times
 from mpikit.trace.clock_choice import sites_of
 from mpikit.trace.lateness import lateness_of
@@ -39,6 +39,22 @@ class Timings:
     def sites(self) -> Ints:
         """By call, a number for its name and its place."""
         return sites_of(self.trace)
+
+    @cached_property
+    def in_mpi(self) -> Times:
+        """By call, its measured seconds, without those in which its rank worked between polls."""
+        wall = self.exact["wall"]
+        lengths = wall[self.points.exits] - wall[self.points.entries]
+        return np.maximum(0.0, lengths - clocks.between_polls(self.trace))
+
+    @cached_property
+    def counts(self) -> Ints:
+        """By call, its `count`."""
+        counts = arrays.filled(len(self.trace.calls), 1)
+        for own in self.trace.columns.lanes:
+            for index, details in own.details.items():
+                counts[own.first_call + index] = details.count
+        return counts
 
     def rows_during(self, times: Times, start: float, end: float) -> list[range]:
         """By rank, the rows of the calls that reach into a stretch of time on a clock."""

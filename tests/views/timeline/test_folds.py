@@ -7,6 +7,7 @@ from views.sketch import Rank, chrome_trace, ping_pong, random_run, sketch
 
 from mpikit.diagnose.finding import Finding
 from mpikit.trace import clocks
+from mpikit.trace.events import Polls
 from mpikit.trace.excerpts import excerpt
 from mpikit.views import scene as scenes
 from mpikit.views import text
@@ -52,6 +53,22 @@ def test_each_loop_has_its_own_fold_and_a_finding_is_always_shown():
     diagram = build_scene(sketch(*ranks), ViewSettings(), [finding]).diagram
     assert len(diagram.layers["folded"]) == 2 * 3
     assert {99, 100, 200} <= set(rows_with_bars(diagram))
+
+
+def test_a_fold_counts_every_poll_and_not_the_work_between_polls():
+    rank = Rank().irecv(0)
+    for second in range(100):
+        rank.test(0, succeeds=False).compute(second + 1)
+        rank.events.append(Polls(rank.now, call=1 + 2 * second, count=9, between=0.75))
+        rank.barrier()
+    diagrams = build_scene(sketch(rank), ViewSettings()).diagrams
+    diagram = diagrams.draw(np.arange(201) == 0)
+    (fold,) = diagram.layers["folded"]
+    assert diagram.tips[fold.tip].text.splitlines()[1:] == [
+        "Test, line 1: 1,000 times",
+        "Barrier, line 1: 100 times",
+        "100 s measured, 25 s of it in MPI calls",
+    ]
 
 
 def test_a_tick_after_the_fold_says_how_long_the_run_took():
