@@ -26,6 +26,7 @@ from mpikit.views.routes import Routes, routes_of
 from mpikit.views.run_data import RunData
 from mpikit.views.steps import QueueItem, calls_in, first_steps, queue_item, steps_and_queues
 from mpikit.views.timeline.diagram import Diagram
+from mpikit.views.timeline.overview import tidied
 from mpikit.views.timeline.timings import Timings
 from mpikit.views.timeline.widening import widened
 from mpikit.views.zooming import Diagrams
@@ -194,7 +195,7 @@ def _opening(diagrams: Diagrams, stepped: list[int]) -> Diagram:
     """Make the diagram of a long run in which the calls in these rows are shown too."""
     shown = diagrams.in_overview.copy()
     shown[stepped] = True
-    return diagrams.draw(shown)
+    return diagrams.draw(tidied(diagrams.timings, shown))
 
 
 def _remarks(trace: Trace, settings: ViewSettings) -> list[str]:

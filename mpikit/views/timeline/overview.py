@@ -6,13 +6,15 @@ from rank to rank. Around each such *landmark*, all ranks are shown for the same
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 import numpy as np
 
 from mpikit.diagnose.finding import Finding
 from mpikit.trace import arrays
 from mpikit.trace.arrays import Flags, Ints
-from mpikit.trace.model import Lane
+from mpikit.trace.model import Lane, Trace
 from mpikit.views.timeline.part import series
 from mpikit.views.timeline.timings import Timings
 
@@ -29,9 +31,9 @@ _MOST_FOLDS = 8  # on one lane
 _MOST_WINDOWS = 400
 
 _MOST_AT_ONCE = 32  # calls of a rank in one window; polls that find nothing take no step
-_MOST_NAMED = 200  # calls of one finding
+_NAMED_AT_EACH_END = 3  # of a rank's calls that one finding names; it may name a whole loop
 _SHORTEST_FOLD = 6  # calls
-_LONG_SHARE = 0.1  # of the run; a call or a pause that lasts so long is a landmark too
+_LONG_SHARE = 0.1  # of the run; a call or a pause that lasts so long is always shown
 _MOST_REPEATS_IN_A_ROUND = 32  # of its rarest line
 
 
@@ -39,19 +41,23 @@ def overview(timings: Timings, findings: Sequence[Finding]) -> Flags:
     """Return, by call, whether it is shown."""
     trace = timings.trace
     shown = np.zeros(len(trace.calls), np.bool_)
-    named = [
-        [trace.columns.first_calls[rank] + index for rank, index in finding.calls[:_MOST_NAMED]]
-        for finding in findings
-    ]
+    named = [_named(trace, finding) for finding in findings]
+    named += [[row] for row in _long_lasting(timings)]
     shown[[row for rows in named for row in rows]] = True
     for start, end in _windows(timings, named):
         for rows in timings.rows_during(timings.exact["logical"], start, end):
             most = _MOST_AT_ONCE + int(end - start)
             shown[rows[:most]] = shown[rows[-most:]] = True
-    for lane in trace.lanes:
-        own = slice(*trace.columns.first_calls[lane.rank : lane.rank + 2])
-        shown[own][:1] = shown[own][-1:] = True
-        _tidy(shown[own], timings.sites[own])
+    return tidied(timings, shown)
+
+
+def tidied(timings: Timings, shown: Flags) -> Flags:
+    """Return these flags, with each lane's ends and the calls that even out its folds."""
+    shown = shown.copy()
+    for first, stop in pairwise(timings.trace.columns.first_calls):
+        own = shown[first:stop]
+        own[:1] = own[-1:] = True
+        _tidy(own, timings.sites[first:stop])
     return shown
 
 
@@ -64,6 +70,15 @@ def period_of(sites: Ints) -> int | None:
         if 2 * period <= len(sites) and np.array_equal(sites[period:], sites[:-period]):
             return int(period)
     return None
+
+
+def _named(trace: Trace, finding: Finding) -> list[int]:
+    """Return the rows of the first and the last calls that a finding names on each rank."""
+    rows = []
+    for rank, calls in groupby(sorted(finding.calls), itemgetter(0)):
+        own = [trace.columns.first_calls[rank] + index for _, index in calls]
+        rows += own[:_NAMED_AT_EACH_END] + own[-_NAMED_AT_EACH_END:]
+    return rows
 
 
 def _tidy(shown: Flags, sites: Ints) -> None:
@@ -83,9 +98,8 @@ def _windows(timings: Timings, named: list[list[int]]) -> list[_Window]:
     wanted += [_around(timings, row) for rows in named for row in rows[:1] + rows[-1:]]
     landmarks = {each for lane in timings.trace.lanes for each in _landmarks(timings, lane)}
     wanted += sorted(landmarks, key=lambda window: min(window[0], length - window[1]))
-    wanted = wanted[:_MOST_WINDOWS] + [_around(timings, row) for row in _long_lasting(timings)]
     chosen: list[_Window] = []
-    for window in wanted:
+    for window in wanted[:_MOST_WINDOWS]:
         joined = _joined([*chosen, window])
         steps = sum(end - start for start, end in joined)
         if steps <= _MOST_STEPS and len(joined) <= _MOST_FOLDS + 1:

@@ -1,8 +1,10 @@
 """The picture of a long run, whose repeats are folded."""
 
+from itertools import product
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from views.sketch import Rank, chrome_trace, ping_pong, random_run, sketch
 
 from mpikit.diagnose.finding import Finding
@@ -55,6 +57,21 @@ def test_each_loop_has_its_own_fold_and_a_finding_is_always_shown():
     assert {99, 100, 200} <= set(rows_with_bars(diagram))
 
 
+def test_a_finding_that_names_every_round_leaves_the_loop_folded():
+    finding = Finding("lost-request", "", calls=tuple((0, index) for index in range(0, 200, 2)))
+    diagram = build_scene(ping_pong(100), ViewSettings(), [finding]).diagram
+    assert fold_labels(diagram) == ["92 more rounds"] * 2
+
+
+def test_a_long_pause_is_shown_although_there_are_more_loops_than_folds():
+    ranks = [Rank(), Rank()]
+    for index, rank in product(range(600), ranks):
+        rank.compute(int(index >= 325)).barrier()
+        rank.events[-2] = replace(rank.events[-2], line=1 + index // 50)
+    diagram = build_scene(sketch(*ranks), ViewSettings()).diagram
+    assert [shape.label for shape in diagram.layers["long work"]] == ["computing 1 s"] * 2
+
+
 def test_a_fold_counts_every_poll_and_not_the_work_between_polls():
     rank = Rank().irecv(0)
     for second in range(100):
@@ -69,6 +86,13 @@ def test_a_fold_counts_every_poll_and_not_the_work_between_polls():
         "Barrier, line 1: 100 times",
         "100 s measured, 25 s of it in MPI calls",
     ]
+
+
+def test_the_folds_of_step_through_have_whole_rounds_too(monkeypatch):
+    monkeypatch.setattr("mpikit.views.steps._FIRST_STEPS", 84)
+    assert (
+        fold_labels(build_scene(ping_pong(100), ViewSettings()).opening) == ["85 more rounds"] * 2
+    )
 
 
 def test_a_tick_after_the_fold_says_how_long_the_run_took():
