@@ -33,8 +33,9 @@ def timeline(trace: Trace, strict: bool = False) -> str:
     if suitable_clock(trace, order) == "wall":
         lines.append("Steps are not time: they hide this run's computing. --html shows it.")
     if len(trace.calls) > _LONG_RUN or trace.has_gaps:
-        left_out = plural(max(0, len(steps) - len(shown)), "step")
-        lines.append(f"... stands for {left_out}. The run has {labels.summary(trace)}.")
+        left_out = len(steps) - len(shown)
+        dots = f"... stands for {plural(left_out, 'step')}. " if left_out > 0 else ""
+        lines.append(f"{dots}The run has {labels.summary(trace)}.")
     if trace.has_gaps:
         lines.append("It was too long to keep whole, so the last steps' numbers may be too low.")
     if trace.cut:

@@ -25,3 +25,8 @@ def test_a_long_timeline_keeps_its_start_and_its_end():
         receiver.recv(0)
     lines = text.timeline(sketch(sender, receiver.recv(0, until="never"))).splitlines()
     assert len(lines) < 50 and lines[-1].endswith("never returned")
+
+
+def test_dots_are_explained_only_where_there_are_some(monkeypatch):
+    monkeypatch.setattr(text, "_LONG_RUN", 0)
+    assert text.timeline(ring(3)).endswith("Send to 0\nThe run has 3 ranks, 6 calls, 3 messages.")
