@@ -15,6 +15,9 @@ def test_a_fold_opens_when_it_is_zoomed_into_until_the_kernel_has_gone(lab):
     drawn(cell).dblclick(position=middle(cell, "folded"))
     expect(cell.locator(".mpikit-zooming")).to_have_text("", **SOON)
     assert 20 < ask(cell, "timeline.painted.hits.filter(hit => hit.isCall).length") < 100
-    cell.get_by_role("button", name="Undo: zoomed in").click()
+    cell.get_by_role("button", name="Step through").click()
+    assert 20 < ask(cell, "timeline.painted.hits.filter(hit => hit.isCall).length") < 100
+    cell.get_by_role("button", name="Timeline", exact=True).click()
+    assert ask(cell, "timeline.viewport.zoom") == 1
     lab.shut_down_kernel()
     expect(cell).to_contain_text("The kernel has stopped", **SOON)

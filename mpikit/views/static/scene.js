@@ -49,6 +49,11 @@ export function withDiagram(scene, diagram) {
   return Object.assign(Object.create(scene), { diagram });
 }
 
+/** Tell whether a scene is the one that draws a long run's first calls, for "Step through". */
+export function isOpening(scene) {
+  return Boolean(scene?.opening) && scene.stepped === scene;
+}
+
 /** Give each scene its part of the JSON from `private_content` in scripts.py. */
 export function addPrivateParts(scenes, json) {
   JSON.parse(json).forEach((part, index) => {

@@ -8,7 +8,7 @@ import { hitAt } from "./hits.js";
 import { claimKeys, hasDarkTheme } from "./jupyter_page.js";
 import { OVERHANG } from "./painter.js";
 import { bringOut, paint } from "./picture.js";
-import { callsOf, timesOf } from "./scene.js";
+import { callsOf, isOpening, rankOf, timesOf } from "./scene.js";
 import { Surface } from "./surface.js";
 import { Viewport } from "./viewport.js";
 import { Zooming } from "./zooming.js";
@@ -57,8 +57,9 @@ export class Timeline {
     new ResizeObserver(() => this.pan(0)).observe(this.canvas);
   }
 
-  /** Show other scenes, with the same zoom. */
+  /** Show other scenes, with the same zoom. But a long run's first steps have their own axis. */
   load(scenes) {
+    const [before] = this.scenes;
     this.scenes = scenes;
     this.zooming.reset();
     this.emphasis.finding = null;
@@ -67,7 +68,18 @@ export class Timeline {
     const summaries = scenes.map((scene) => scene.summary).join(", and of ");
     this.canvas.ariaLabel = `Timeline of ${summaries}. ${KEYS_HELP}`;
     this.retime();
+    if (before !== scenes[0] && [before, scenes[0]].some(isOpening)) this.#zoomAnew();
     this.#choose(null);
+  }
+
+  /** Show all, or else so few of a long run's first calls that each step can be seen. */
+  #zoomAnew() {
+    const [{ diagram }] = this.scenes;
+    this.zoomBy(0);
+    if (!isOpening(this.scenes[0])) return;
+    const counts = diagram.laneYs.map(() => 0);
+    for (const { shape } of this.#allCalls) counts[rankOf(diagram, shape.start)] += 1;
+    this.zoomBy(Math.max(...counts) / CALLS_AFTER_JUMP, this.tables.sizes.left);
   }
 
   /** Work out every time again, after a change of the clock, the latency or the bandwidth. */
