@@ -122,8 +122,9 @@ class _Candidates:
         columns = self._trace.columns
         on_windows = self._trace.all_operations.where(lambda op: op.comm.is_window)
         ended = on_windows.where(is_ended).rows
-        calls = [self._columns.finish[ended], self._columns.start[on_windows.rows]]
-        operations = [ended, on_windows.rows]
+        started = on_windows.where(lambda op: op.finish is not op.start).rows
+        calls = [self._columns.finish[ended], self._columns.start[started]]
+        operations = [ended, started]
         is_on_window = np.zeros(len(self._columns.start), np.bool_)
         is_on_window[on_windows.rows] = True
         for lane, own in zip(self._trace.lanes, columns.lanes, strict=True):

@@ -98,7 +98,9 @@ def _by_time(trace: Trace, wall: Times, lateness: Lateness) -> Ints:
     # A poll that succeeds has waited since its loop began.
     is_poll = trace.calls.table.by_row(lambda call: call.kind == "poll") > 0
     firsts = np.where(is_poll & ~in_vain, loop_starts, rows)
-    return np.where(wall[2 * lateness.late] > wall[2 * firsts], lateness.late, NONE)
+    late = np.where(wall[2 * lateness.late] > wall[2 * firsts], lateness.late, NONE)
+    late[[lane.current.row for lane in trace.lanes if lane.current]] = NONE  # nothing let it return
+    return late
 
 
 def _by_steps(trace: Trace, order: Walk, steps: Times) -> Ints:

@@ -3,7 +3,7 @@ import pytest
 from views.sketch import Rank, random_run, ring, sketch
 
 from mpikit.trace import clocks, time_use
-from mpikit.trace.events import NOBODY, WORLD, NewComm, Part, Polls, Post
+from mpikit.trace.events import NOBODY, WORLD, Done, Leave, NewComm, Part, Polls, Post
 
 
 def spent(*ranks):
@@ -100,6 +100,19 @@ def test_an_access_waits_for_a_target_that_is_outside_mpi():
     target = with_window().compute(3).call("Iprobe", "poll")
     origin = lock(with_window()).call("Unlock", "opaque", waits=[1], until=3)
     assert spent(target, origin, with_window())[1] == {"waiting for a window": 3}
+
+
+def test_the_critical_path_does_not_cross_to_a_lock_that_never_returned():
+    waiter = with_window().call("Lock", "opaque", [Post("lock", 2, 1)], until="never")
+    target = with_window().compute(2).recv(0, until="never")
+    assert path(waiter, target, with_window()) == [(0, 0, 2)]
+
+
+def test_an_access_that_failed_did_not_wait_for_its_target():
+    target = with_window().compute(1).call("Iprobe", "poll")
+    origin = with_window().call("Put", "local", [Post("put", 2, 0)], until=2)
+    origin.events[-1] = Leave(2, (Done(1, how="void"),))
+    assert spent(target, origin, with_window())[1] == {"other time in MPI": 2}
 
 
 def polling_loop(count, between):
