@@ -114,6 +114,10 @@ def _teacher_file(scale: int) -> Path:
     return path
 
 
+def _write_notebook(path: Path | str, cell: str) -> None:
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell)]), path)
+
+
 def program_rows() -> Iterator[Row]:
     """Running and diagnosing programs."""
     for name, program in PROGRAMS.items():
@@ -210,13 +214,15 @@ def exercise_rows() -> Iterator[Row]:
 
     def handed_out(scale):
         file = _teacher_file(scale)
-        return lambda: _command("mpikit", "handout", file, "--to", f"handout{next(_names)}")()
+        notebook = file.with_suffix(".ipynb")
+        _write_notebook(notebook, f"%%exercise counting\n{SOLUTION}")
+        arguments = ("mpikit", "handout", file, notebook, "--to")
+        return lambda: _command(*arguments, f"handout{next(_names)}")()
 
     def graded(scale):
-        cell = nbformat.v4.new_code_cell(f"%%exercise ring\n{catalog.course()['ring'].solution}")
         paths = [f"learner{number}.ipynb" for number in range(2 * scale)]
         for path in paths:
-            nbformat.write(nbformat.v4.new_notebook(cells=[cell]), path)
+            _write_notebook(path, f"%%exercise ring\n{catalog.course()['ring'].solution}")
         return _command("mpikit", "grade", *paths, "--csv", "grades.csv")
 
     what = "an exercise of 2,000 calls"

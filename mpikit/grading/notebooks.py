@@ -20,10 +20,12 @@ _CLEAN_UPS: list[Any] = TransformerManager().cleanup_transforms  # type: ignore[
 class _Cell(msgspec.Struct):
     cell_type: str
     source: str | list[str] = ""
+    metadata: dict[str, Any] = {}
 
 
 class _Notebook(msgspec.Struct):
     cells: list[_Cell]
+    metadata: dict[str, Any] = {}
 
 
 class ExerciseCell(NamedTuple):
@@ -45,14 +47,25 @@ def read_bytes(file: Path) -> bytes:
         raise BadInput(f"cannot be read ({error.strerror})") from None
 
 
-def code_cells(data: bytes) -> list[str]:
-    """List the texts of a notebook's code cells. A BadInput's message follows the file's name."""
+def read_notebook(data: bytes) -> dict[str, Any]:
+    """Return a notebook's checked JSON. A BadInput's message follows the file's name."""
     try:
         # Python's own reader, as in Jupyter: a stored output may hold NaN.
-        notebook = msgspec.convert(json.loads(data), _Notebook)
+        notebook: dict[str, Any] = json.loads(data)
+        msgspec.convert(notebook, _Notebook)
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
         raise BadInput(f"is damaged, or is no notebook ({error})") from None
-    return ["".join(cell.source) for cell in notebook.cells if cell.cell_type == "code"]
+    return notebook
+
+
+def text_of(cell: dict[str, Any]) -> str:
+    """The text of a cell of such a notebook."""
+    return "".join(cell.get("source", ""))
+
+
+def code_cells(data: bytes) -> list[str]:
+    """List the texts of a notebook's code cells. Raises as `read_notebook` does."""
+    return [text_of(cell) for cell in read_notebook(data)["cells"] if cell["cell_type"] == "code"]
 
 
 def unix_line_ends(text: str) -> str:

@@ -1,15 +1,23 @@
-"""Take the answers and outputs out of a notebook."""
+"""Take the answers and outputs out of a notebook.
 
+It works on the file's JSON, because importing nbformat takes longer than the rest of a handout.
+"""
+
+import json
 import re
 from pathlib import Path
-
-import nbformat
-from nbformat import NotebookNode
+from typing import Any
 
 from mpikit.errors import BadInput
 from mpikit.exercises.catalog import Catalog
 from mpikit.exercises.model import Exercise
-from mpikit.grading.notebooks import ExerciseCell, exercise_cell, unix_line_ends
+from mpikit.grading.notebooks import (
+    ExerciseCell,
+    exercise_cell,
+    read_notebook,
+    text_of,
+    unix_line_ends,
+)
 
 # What may stand above the magic in a cell that is still plainly an exercise's.
 _LEADING_COMMENTS = re.compile(r"\A(?:[\s\ufeff]|#.*)*")
@@ -31,17 +39,15 @@ def without_answers(path: Path, data: bytes, exercises: Catalog) -> tuple[str, l
         exercises: Those that its cells may name.
     """
     try:
-        text = data.decode("utf-8-sig")
-        notebook = nbformat.reads(text, as_version=4)  # type: ignore[no-untyped-call]
-        sources = [unix_line_ends(cell.source) for cell in notebook.cells]
-    except (ValueError, TypeError, AttributeError, nbformat.ValidationError) as error:
-        raise BadInput(f"{path} is damaged, or is no notebook ({error}).") from None
-    notebook.metadata.pop("widgets", None)
+        notebook = read_notebook(data)
+    except BadInput as error:
+        raise BadInput(f"{path} {error}.") from None
+    notebook.setdefault("metadata", {}).pop("widgets", None)
     erased = []
-    for number, (cell, source) in enumerate(zip(notebook.cells, sources, strict=True), 1):
-        if cell.cell_type == "code":
-            cell.outputs = []
-            cell.execution_count = None
+    for number, cell in enumerate(notebook["cells"], 1):
+        source = unix_line_ends(text_of(cell))
+        if cell["cell_type"] == "code":
+            cell.update(outputs=[], execution_count=None)
         if found := exercise_cell(_LEADING_COMMENTS.sub("", source)):
             if found.id not in exercises:
                 raise BadInput(f"{path} uses the exercise {found.id!r}: name its file too.")
@@ -49,12 +55,12 @@ def without_answers(path: Path, data: bytes, exercises: Catalog) -> tuple[str, l
             erased.append(ExerciseCell(found.id, source))
             _put_starter_back(cell, exercises[found.id])
         misplaced = _misplaced_magics(source, exercises)
-        if misplaced and cell.cell_type != "markdown":
+        if misplaced and cell["cell_type"] != "markdown":
             raise BadInput(
                 f"{path}, cell {number}: cannot take the answer to {misplaced[0]!r} out. Make"
                 f" `%%exercise {misplaced[0]}` the first line of a cell of its own, or delete it."
             )
-    return f"{nbformat.writes(notebook)}\n", erased  # type: ignore[no-untyped-call]
+    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n", erased  # as Jupyter does
 
 
 def _misplaced_magics(source: str, exercises: Catalog) -> list[str]:
@@ -63,6 +69,7 @@ def _misplaced_magics(source: str, exercises: Catalog) -> list[str]:
     return _MISPLACED.findall(source) + commented_out
 
 
-def _put_starter_back(cell: NotebookNode, exercise: Exercise) -> None:
-    cell.source = f"%%exercise {exercise.id}\n{exercise.starter}"
-    cell.metadata = {key: cell.metadata[key] for key in _KEPT_METADATA if key in cell.metadata}
+def _put_starter_back(cell: dict[str, Any], exercise: Exercise) -> None:
+    cell["source"] = f"%%exercise {exercise.id}\n{exercise.starter}".splitlines(keepends=True)
+    metadata = cell.get("metadata", {})
+    cell["metadata"] = {key: metadata[key] for key in _KEPT_METADATA if key in metadata}

@@ -14,7 +14,7 @@ from mpikit.exercises.verify import failure_in_new_folder
 from mpikit.grading.file_names import is_notebook
 from mpikit.grading.handout.answers import Answer, answers_of, gives_away
 from mpikit.grading.handout.contents import FileCopy, Handout
-from mpikit.grading.notebooks import ExerciseCell
+from mpikit.grading.notebooks import ExerciseCell, text_of
 
 _USES_MPI = re.compile(r"\b(comm|MPI)\b")
 
@@ -54,7 +54,7 @@ def _texts(copy: FileCopy) -> Iterator[tuple[str, str]]:
         return
     notebook = json.loads(text)
     for number, cell in enumerate(notebook["cells"], 1):
-        cell["source"] = "".join(cell["source"])
+        cell["source"] = text_of(cell)
         yield f"{copy.original}, cell {number},", json.dumps(cell, ensure_ascii=False)
     yield f"The metadata of {copy.original}", json.dumps(notebook["metadata"], ensure_ascii=False)
 
