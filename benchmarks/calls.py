@@ -7,14 +7,13 @@ and its figure is the shortest of several runs, since other processes can only a
 """
 
 import sys
-import tempfile
+from functools import partial
 from inspect import getsource
-from pathlib import Path
 from textwrap import dedent
 from typing import NamedTuple
 
 import cg
-from comparing import REPEATS, TABLE_HEAD, Comparison
+from comparing import KEEP_FREED_MEMORY, REPEATS, TABLE_HEAD, Comparison
 
 import mpikit
 from mpikit.course.project_heat.exercise4_heat_overlap import HEAT_OVERLAP
@@ -40,10 +39,10 @@ class Loop(NamedTuple):
     rounds: int = 5_000
     ranks: int = 1
 
-    def seconds(self, raw: bool) -> float:
-        """Run it once, and return the time of all its rounds."""
+    def seconds(self, **options) -> float:
+        """Run it once with these options of `mpikit.run`, and return the time of all its rounds."""
         program = TIMED.format(**self._asdict() | {"body": "\n    ".join(self.body)})
-        run = mpikit.run(program, self.ranks, raw=raw, outputs=["seconds"])
+        run = mpikit.run(program, self.ranks, outputs=["seconds"], **options)
         assert not run.errors, run.errors
         return max(run.values["seconds"])
 
@@ -83,6 +82,7 @@ requests = [
 HEAT = f"""\
 {getsource(advance)}
 {dedent(HEAT_OVERLAP.solution)}
+{KEEP_FREED_MEMORY}
 u = np.ones((448 // size + 2, 850))  # the notebook's largest plate"""
 PENDING = """\
 u = np.zeros((4_000, 1))
@@ -147,33 +147,31 @@ def _compare(what, ours, baseline, theirs):
 
 def _against_raw(name, loop):
     what = f"{name}, {loop.rounds:,} rounds"
-    return _compare(what, lambda: loop.seconds(False), "`--raw`", lambda: loop.seconds(True))
+    return _compare(what, loop.seconds, "`--raw`", partial(loop.seconds, raw=True))
 
 
 def _growth(name, loop_of_size):
-    small = loop_of_size(400)
-    large = loop_of_size(4_000)
-    what = f"4,000 {name}"
-    return _compare(what, lambda: large.seconds(False), "400", lambda: small.seconds(False))
+    """Leave out the noting of variables. It has a fixed limit, and would hide the growth."""
+    small, large = (partial(loop_of_size(count).seconds, history=False) for count in (400, 4_000))
+    return _compare(f"4,000 {name}", large, "400", small)
 
 
 SOLVER = "lesson 12's CG solver, 2 ranks"
 GROWING = {"pending receives into columns of one array": columns, "copied requests": copies}
 
 
-def measure(folder, words=("",)):
+def measure(words):
     """Compare recorded loops with raw ones, and many pending operations with a tenth as many."""
     for table, compare in ((LOOPS, _against_raw), (GROWING, _growth)):
         for name, loop in table.items():
             if any(word in name for word in words):
                 yield compare(name, loop)
     if any(word in SOLVER for word in words):
-        solve = cg.measure(repeats=REPEATS)
+        solve = cg.measure(repeats=3 * REPEATS)
         yield Comparison(SOLVER, solve["recorded_seconds"], "`--raw`", solve["raw_seconds"])
 
 
 if __name__ == "__main__":
     print(TABLE_HEAD)
-    with tempfile.TemporaryDirectory() as folder:
-        for comparison in measure(Path(folder), sys.argv[1:] or ("",)):
-            print(comparison, flush=True)
+    for comparison in measure(sys.argv[1:] or [""]):
+        print(comparison, flush=True)

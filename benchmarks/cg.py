@@ -10,15 +10,18 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+from comparing import KEEP_FREED_MEMORY
+
 import mpikit
 
 NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
-PROGRAM = """\
+PROGRAM = f"""\
 import sys
 
 sys.path.insert(0, notebooks)
 from flow.poisson import cg, laplacian, my_rows
 
+{KEEP_FREED_MEMORY}
 whole = np.random.default_rng(0).normal(size=(cells, cells))
 b = (whole - whole.mean())[my_rows(comm, cells)]
 

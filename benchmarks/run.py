@@ -14,7 +14,6 @@ from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
 
-import cg
 import psutil
 import watching
 from comparing import (
@@ -199,9 +198,6 @@ def recording(folder):
             ours.append(microseconds_a_round_trip(round_trips))
             theirs.append(microseconds_a_round_trip(round_trips, **options))
         yield Comparison(what, median(ours), baseline, median(theirs), "µs")
-    solve = cg.measure()
-    what = "CG at 256 by 256, 2 ranks, recorded"
-    yield Comparison(what, solve["recorded_seconds"], "`raw`", solve["raw_seconds"])
 
 
 def checks(folder):
@@ -224,7 +220,7 @@ def growth(folder):
         small_costs = []
         large_costs = []
         for _ in range(3):
-            small_costs += [_cost(program, n, 100_000) for _ in range(3)]
+            small_costs.append(_cost(program, n, 100_000))
             large_costs.append(_cost(program, n, 1_000_000))
         # Means: a median would drop the machine's slow spells from the short runs alone.
         small = _each_field(mean, small_costs)

@@ -18,10 +18,13 @@ DEADLOCK = "comm.recv(source=(rank + 1) % size)"
 EXCEPTION = "1 / (size - 1 - rank)\ncomm.barrier()"
 SEGFAULT = "import ctypes\nif rank == 0: ctypes.string_at(0)\ncomm.barrier()"
 RUNAWAY = "import time\nhoard = []\nwhile True: hoard.append(np.ones(10**6)); time.sleep(0.004)"
+# None of its calls has to wait, because on a busy machine each wait is a sleep.
 PAST_THE_CAP = """\
 a, b = np.zeros((2, 1))
-for _ in range(1_300_000 if rank == 0 else 0):
-    comm.Sendrecv(a, 0, recvbuf=b, source=0)
+for _ in range(450_000 if rank == 0 else 0):
+    request = comm.Irecv(b, 0)
+    comm.Send(a, 0)
+    request.Wait()
 comm.recv()
 """
 # Each line changes a library, and the next run must find it as new.
@@ -130,7 +133,7 @@ TRIALS = {
     "abort": Program(1, "if rank == size - 1: comm.Abort(2)\ncomm.barrier()", "crash"),
     "endless": Program(1, "while True: pass", "timeout", options={"timeout": 0.3}),
     "runaway memory": Program(0.7, RUNAWAY, "timeout", setting=little_memory, afterwards=RING),
-    "past the cap": Program(0.05, PAST_THE_CAP, "deadlock"),
+    "past the cap": Program(0.05, PAST_THE_CAP, "deadlock", options={"timeout": 350}),
     **{
         f"changed library {number}": Program(0.3, change, afterwards=f"assert {is_new}")
         for number, (change, is_new) in enumerate(CHANGES.items())
