@@ -22,12 +22,12 @@ from mpikit import cluster
 from mpikit.views.exports.page import html
 from mpikit.views.exports.perfetto import write_chrome_trace
 
-# Each makes some 1,150,000 calls at this scale.
+# At its scale, each is a little below the length at which only an excerpt of it would be kept.
 SCALED = {
     "Jacobi": (JACOBI, 96),
     "task farm": (FARM, 288),
-    "counter under `Lock`": (PROGRAMS["a counter under `Lock`"], 192),
-    "`Write_at`": (PROGRAMS["records written with `Write_at`"], 575),
+    "counter under `Lock`": (PROGRAMS["a counter under `Lock`"], 160),
+    "`Write_at`": (PROGRAMS["records written with `Write_at`"], 190),
 }
 STEPS = ("`%%mpi`", "`plot`", "`--html`", "`--perfetto`", "`save`", "`load`")
 ARRAY_MEGABYTES = 500
@@ -47,7 +47,7 @@ def _cell(text: str) -> None:
 
 
 def _run_and_export(program: Program, scale: int) -> list[str]:
-    _cell(f"%%mpi -n {program.ranks}\npass")
+    _cell(f"%%mpi -n {program.ranks}\ncomm.barrier()")
     costs = [_cost(lambda: _cell(f"%%mpi -n {program.ranks} --name run\n{program.text(scale)}"))]
     cluster.stop()
     run = shell().user_ns["run"]

@@ -13,17 +13,16 @@ from mpikit.cluster.ranks import Ranks
 from mpikit.cluster.reuse import Outcome
 from mpikit.diagnose.endings import Stop
 from mpikit.diagnose.exceptions import with_unset_outputs
-from mpikit.diagnose.rules import diagnose
 from mpikit.errors import ClusterError
 from mpikit.job import Job
 from mpikit.observer import Observer
+from mpikit.runs.analysis import analyse
 from mpikit.runs.budget import MemoryBudget
 from mpikit.runs.reader import RunReader
 from mpikit.runs.result import Interrupted, Run
 from mpikit.runs.stopping import StopRequest
 from mpikit.runs.transfer import Inputs, Load, fetch_results
 from mpikit.runs.watch import Watch
-from mpikit.trace.build import trace_of
 from mpikit.trace.packed import Recording
 
 _log = logging.getLogger(__name__)
@@ -52,11 +51,11 @@ def execute(job: Job, inputs: Inputs, timeout: float | None, observer: Observer,
         recording, stdout, stderr, stop, outcome, budget = follow(
             job, inputs, ranks, timeout, observer
         )
-        trace = trace_of(recording)
+        trace, findings = analyse(recording, stop, job.strict)
         run = Run(
             recording,
             trace,
-            findings=diagnose(trace, stop, job.strict),
+            findings,
             stdout=stdout,
             stderr=stderr,
             results=[None] * job.n,

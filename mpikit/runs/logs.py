@@ -40,7 +40,7 @@ _BYTES_FOR_A_CALL = 100
 _BYTES_FOR_A_CALL_WITH_ACCESSES = 1_400
 _BYTES_FOR_A_NUMBER = 80
 _BYTES_FOR_A_FORM = 2_000
-_MOST_BYTES = 1_800_000_000  # on any machine
+_MOST_BYTES = 1_500_000_000  # on any machine, so that the ranks fit in 2 GB too
 
 
 class RankLog:

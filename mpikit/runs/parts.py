@@ -8,10 +8,10 @@ from dataclasses import replace
 from mpikit.cluster.client_pool import PartRanks
 from mpikit.diagnose import unchecked
 from mpikit.diagnose.exceptions import syntax_error
-from mpikit.diagnose.rules import diagnose
 from mpikit.errors import working_folder
 from mpikit.job import Job
 from mpikit.observer import Observer
+from mpikit.runs.analysis import analyse
 from mpikit.runs.execution import follow
 from mpikit.runs.result import Interrupted, Run
 from mpikit.runs.runner import never_started
@@ -89,8 +89,7 @@ class PartRunner:
 
         if logs := without_bystanders(trace):
             recording = Recording(job.source, logs, recording.until, recording.settled)
-            trace = trace_of(recording)
-        findings = diagnose(trace, followed.stop)
+        trace, findings = analyse(recording, followed.stop)
         if not trace.calls:  # then nothing was left unchecked
             findings = [finding for finding in findings if finding.kind != "unchecked"]
         run = Run(

@@ -77,6 +77,11 @@ class Table(Generic[T]):
         firsts: list[int] = arrays.first_rows(self.sorts).tolist()
         return firsts
 
+    @property
+    def room(self) -> int:
+        """How many items its pages have room for. That is about their number, if there are many."""
+        return len(self._pages) * _PAGE_SIZE
+
     def link(self, row: int) -> T:
         """The item for this row, to be put in a field of another. It may still be blank."""
         page = self._pages[row >> _PAGE_BITS]

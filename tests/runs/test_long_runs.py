@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import mpikit
-from mpikit.runs import execution, reader, runner
+from mpikit.runs import analysis, execution, reader, runner
 
 pytestmark = pytest.mark.mpi
 
@@ -87,3 +87,21 @@ def test_a_race_in_a_run_past_the_cap_is_found_with_fewer_rounds():
     program = "for _ in range({}):\n    comm.send(0, 0) if rank else (comm.recv(), comm.recv())"
     assert [each.kind for each in mpikit.run(program.format(600), 3).findings] == ["unchecked"]
     assert [each.kind for each in mpikit.run(program.format(6), 3).findings] == ["message-race"]
+
+
+def test_a_run_keeps_no_objects_from_the_search_for_races(monkeypatch):
+    monkeypatch.setattr(analysis, "_MOST_CALLS_KEPT_AS_OBJECTS", 1000)
+    program = """
+a = np.zeros(1)
+win = MPI.Win.Allocate(8, 8, comm=comm)
+for _ in range(300):
+    win.Lock(0, MPI.LOCK_SHARED)
+    win.Put(a, 0)
+    win.Unlock(0)
+win.Free()
+"""
+    run = mpikit.run(program, 2, timeout=60)
+    (finding,) = run.errors
+    assert finding.kind == "data-race"
+    assert run.trace.calls.table.room < 1000 < len(run.trace.calls)
+    assert {run.trace.lanes[rank].calls[index].name for rank, index in finding.calls} == {"Put"}
