@@ -8,6 +8,7 @@ accident must work; and processes, descriptors, files and memory must stay flat.
 
 import argparse
 import contextlib
+import ctypes
 import faulthandler
 import gc
 import os
@@ -113,7 +114,8 @@ def killed_process(rng, folder):
     def kill():
         # While ranks start, only the controller. They would die with their keeper, and nothing
         # could then remove a file that MPI_Init had open.
-        index = chosen if cluster.status().state == "ready" else 0
+        pools = (cluster._pool, cluster._client_pool)
+        index = 0 if any(pool.status().state == "starting" for pool in pools) else chosen
         with contextlib.suppress(psutil.Error, ValueError, IndexError):
             _controller_and_keepers()[index].kill()
 
@@ -174,6 +176,7 @@ def _count_resources(folder):
     with cluster.lease(4, exact=True):
         time.sleep(0.5)
         gc.collect()
+        ctypes.CDLL(None).malloc_trim(0)  # glibc keeps what a long run has freed, for the next
         family = [psutil.Process(), *psutil.Process().children(recursive=True)]
         return {
             "processes": len(family),
