@@ -13,7 +13,7 @@ from textwrap import dedent
 from typing import NamedTuple
 
 import cg
-from comparing import KEEP_FREED_MEMORY, REPEATS, TABLE_HEAD, Comparison
+from comparing import REPEATS, TABLE_HEAD, Comparison
 
 import mpikit
 from mpikit.course.project_heat.exercise4_heat_overlap import HEAT_OVERLAP
@@ -82,7 +82,7 @@ requests = [
 HEAT = f"""\
 {getsource(advance)}
 {dedent(HEAT_OVERLAP.solution)}
-{KEEP_FREED_MEMORY}
+{cg.KEEP_FREED_MEMORY}
 u = np.ones((448 // size + 2, 850))  # the notebook's largest plate"""
 PENDING = """\
 u = np.zeros((4_000, 1))

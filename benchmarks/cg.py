@@ -10,11 +10,12 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from comparing import KEEP_FREED_MEMORY
-
 import mpikit
 
 NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
+# For a solver's program. Until glibc has freed a large block, it may give each temporary array
+# back to the system. Page faults then take most of the time, and hide what recording costs.
+KEEP_FREED_MEMORY = "np.ones(2_000_000)"
 PROGRAM = f"""\
 import sys
 

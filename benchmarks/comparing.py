@@ -23,9 +23,6 @@ comm = MPI.COMM_WORLD
 got = np.empty(1)
 comm.Sendrecv(np.ones(1), (comm.rank + 1) % comm.size, recvbuf=got)
 """
-# For a solver's program. Until glibc has freed a large block, it may give each temporary array
-# back to the system. Page faults then take most of the time, and hide what recording costs.
-KEEP_FREED_MEMORY = "np.ones(2_000_000)"
 MPIEXEC_RING = "`mpiexec -n 4 python ring.py`"
 TABLE_HEAD = "| What | mpikit | Baseline | | Ratio |\n|---|--:|---|--:|--:|"
 
