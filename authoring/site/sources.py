@@ -16,7 +16,13 @@ from mpikit.views import scripts
 
 EXTRA = "_extra"  # Sphinx copies this folder's contents to the top of the site
 _HERE = Path(__file__).parent
-_ABOUT = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "tests/cases/README.md"]
+_ABOUT = [
+    "README.md",
+    "CHANGELOG.md",
+    "CONTRIBUTING.md",
+    "tests/cases/README.md",
+    "benchmarks/README.md",
+]
 
 
 def lay_out(source: Path, lessons: dict[str, Executed]) -> None:
