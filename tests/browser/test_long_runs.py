@@ -1,8 +1,11 @@
 """The detail of a long run, which the page gets from the kernel."""
 
+import pytest
 from playwright.sync_api import expect
 
 from browser.harness import ask, drawn, middle
+
+pytestmark = [pytest.mark.browser, pytest.mark.mpi]
 
 SOON = {"timeout": 15_000}
 
