@@ -69,12 +69,14 @@ def test_a_question_is_answered_by_a_click_and_its_experiment_is_folded(page):
 
 def test_a_timeline_can_be_stepped_through_with_its_variables(page):
     visit(page, "notebooks/00_start")
-    board = page.locator(".cell:not(.tag_hide-output) .mpikit-host").last
+    cell = page.locator(".cell:not(.tag_hide-output)", has_text="visited.append(rank)")
+    board = cell.locator(".mpikit-host")
     board.get_by_role("button", name="Step through").click()
     before = board.inner_text()
     board.get_by_role("slider").first.press("End")
     assert board.inner_text() != before
     expect(board).to_contain_text(re.compile(r"\w+ = "))
+    expect(board.locator(".mpikit-ranks")).to_contain_text("[0, 1, 2, 3]")
 
 
 def test_a_slider_shows_another_run(page):
