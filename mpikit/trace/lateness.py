@@ -39,7 +39,7 @@ def lateness_of(trace: Trace, wall: Times) -> Lateness:
     entered = wall[Points(trace).entries]
     latest = np.full(len(entered), -np.inf)
     found = Lateness(arrays.filled(len(entered)), arrays.filled(len(entered)))
-    ranks = np.arange(trace.size, dtype=np.int32).repeat(np.diff(trace.columns.first_calls))
+    ranks = trace.columns.ranks
     for calls, candidates, way in _Candidates(trace, wall).all():
         counts = (candidates != NONE) & (ranks[candidates] != ranks[calls])
         counts &= entered[candidates] > latest[calls]
