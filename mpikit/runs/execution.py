@@ -13,16 +13,18 @@ from mpikit.cluster.ranks import Ranks
 from mpikit.cluster.reuse import Outcome
 from mpikit.diagnose.endings import Stop
 from mpikit.diagnose.exceptions import with_unset_outputs
+from mpikit.diagnose.rules import diagnose
 from mpikit.errors import ClusterError
 from mpikit.job import Job
 from mpikit.observer import Observer
-from mpikit.runs.analysis import analyse
 from mpikit.runs.budget import MemoryBudget
 from mpikit.runs.reader import RunReader
 from mpikit.runs.result import Interrupted, Run
+from mpikit.runs.slimming import drop_objects
 from mpikit.runs.stopping import StopRequest
 from mpikit.runs.transfer import Inputs, Load, fetch_results
 from mpikit.runs.watch import Watch
+from mpikit.trace.build import trace_of
 from mpikit.trace.packed import Recording
 
 _log = logging.getLogger(__name__)
@@ -51,11 +53,11 @@ def execute(job: Job, inputs: Inputs, timeout: float | None, observer: Observer,
         recording, stdout, stderr, stop, outcome, budget = follow(
             job, inputs, ranks, timeout, observer
         )
-        trace, findings = analyse(recording, stop, job.strict)
+        trace = trace_of(recording)
         run = Run(
             recording,
             trace,
-            findings,
+            findings=diagnose(trace, stop, job.strict),
             stdout=stdout,
             stderr=stderr,
             results=[None] * job.n,
@@ -66,6 +68,8 @@ def execute(job: Job, inputs: Inputs, timeout: float | None, observer: Observer,
         unset = fetch_results(ranks.folder, run, load, budget)
         run.findings = with_unset_outputs(run.findings, unset)
         ranks.report(replace(outcome, errors=tuple(error.kind for error in run.errors)))
+    del trace
+    drop_objects(run)
     if stop.reason == "interrupt":
         raise Interrupted(run)
     return run

@@ -8,13 +8,14 @@ from dataclasses import replace
 from mpikit.cluster.client_pool import PartRanks
 from mpikit.diagnose import unchecked
 from mpikit.diagnose.exceptions import syntax_error
+from mpikit.diagnose.rules import diagnose
 from mpikit.errors import working_folder
 from mpikit.job import Job
 from mpikit.observer import Observer
-from mpikit.runs.analysis import analyse
 from mpikit.runs.execution import follow
 from mpikit.runs.result import Interrupted, Run
 from mpikit.runs.runner import never_started
+from mpikit.runs.slimming import drop_objects
 from mpikit.runs.transfer import Inputs
 from mpikit.source_files import remember_text
 from mpikit.trace.build import trace_of
@@ -89,7 +90,8 @@ class PartRunner:
 
         if logs := without_bystanders(trace):
             recording = Recording(job.source, logs, recording.until, recording.settled)
-        trace, findings = analyse(recording, followed.stop)
+            trace = trace_of(recording)
+        findings = diagnose(trace, followed.stop)
         if not trace.calls:  # then nothing was left unchecked
             findings = [finding for finding in findings if finding.kind != "unchecked"]
         run = Run(
@@ -106,6 +108,8 @@ class PartRunner:
         ranks.report(replace(followed.outcome, errors=errors, failed_half_way=failed_half_way))
         if not ranks.must_be_replaced():
             self._open = now_open
+        del trace
+        drop_objects(run)
         if followed.stop.reason == "interrupt":
             raise Interrupted(run)
         return run

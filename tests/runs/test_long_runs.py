@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import mpikit
-from mpikit.runs import analysis, execution, reader, runner
+from mpikit.runs import execution, reader, runner, slimming
 
 pytestmark = pytest.mark.mpi
 
@@ -90,7 +90,7 @@ def test_a_race_in_a_run_past_the_cap_is_found_with_fewer_rounds():
 
 
 def test_a_run_keeps_no_objects_from_the_search_for_races(monkeypatch):
-    monkeypatch.setattr(analysis, "_MOST_CALLS_KEPT_AS_OBJECTS", 1000)
+    monkeypatch.setattr(slimming, "_MOST_CALLS_KEPT_AS_OBJECTS", 1000)
     program = """
 a = np.zeros(1)
 win = MPI.Win.Allocate(8, 8, comm=comm)
